@@ -1,0 +1,49 @@
+TARGET := $(or $(CARGO_TARGET_DIR),target)
+HEDDLE := $(TARGET)/release/heddle
+WITH_PEERS = peers=$$(benchmarks/peers.sh) && PATH="$$peers:$$PATH"
+
+.PHONY: build v8 run test lint bench bench-http conformance conformance-peers dist
+
+build: v8
+	cargo build --release --workspace --locked
+
+v8:
+	@tools/provide-v8
+
+node_modules: package-lock.json
+	npm ci --ignore-scripts --no-audit --no-fund
+	@touch $@
+
+run: build
+	$(HEDDLE) run examples/primes.mjs
+
+# ARGS goes to the runner, here and below: make test ARGS=tests/loop
+test: build node_modules
+	cargo test --release --workspace --locked
+	node tools/run-tests.mjs --heddle $(HEDDLE) $(ARGS)
+
+# In the release profile, clippy reuses the build scripts and macros that `make build` compiled.
+lint: v8 node_modules
+	cargo fmt --all --check
+	node_modules/.bin/oxlint --deny-warnings
+	node_modules/.bin/tsc -p js
+	cargo clippy --release --workspace --all-targets --locked -- -D warnings
+
+bench: build
+	$(WITH_PEERS) benchmarks/compare.py --heddle $(HEDDLE) --chart $(TARGET)/leads.svg $(ARGS)
+
+bench-http: build
+	$(WITH_PEERS) benchmarks/http_compare.py $(or $(ARGS),serve) --heddle $(HEDDLE)
+
+conformance: build
+	tools/conformance/fetch-suites
+	node tools/conformance/run.mjs --heddle $(HEDDLE) $(ARGS)
+
+conformance-peers: conformance
+	for peer in node deno bun; do $(WITH_PEERS) node tools/conformance/run.mjs --runtime $$peer $(ARGS) || exit; done
+	node tools/conformance/run.mjs --compare $(ARGS)
+
+dist: build
+	name=$$($(HEDDLE) --version | tr ' ' -)-linux-$$(uname -m) && mkdir -p $(TARGET)/dist && \
+	tar -czvf $(TARGET)/dist/$$name.tar.gz --owner=0 --group=0 --transform "s|^|$$name/|" \
+		LICENSE README.md docs examples -C $(dir $(HEDDLE)) heddle
