@@ -41,11 +41,11 @@ export function printSummary(byFolder) {
   });
 }
 
-/** Counts every run that any runtime made, so one that heddle alone skips counts against it. */
+/** Of the tests on which every runtime was tried. One that heddle alone skips counts against it. */
 export function printComparison(runtimes, folders) {
   const byFolder = Object.fromEntries(folders.map((folder) => {
     const saved = runtimes.map((runtime) => load(fileOf(runtime, folder)));
-    const ids = [...new Set(saved.flatMap(Object.keys))];
+    const ids = Object.keys(saved[0]).filter((id) => saved.every((tallies) => id in tallies));
     const rows = ids.map((id) => saved.map((tallies) => (tallies[id]?.skipped ? undefined : tallies[id])));
     return [folder, rows.filter((row) => row.some(Boolean))];
   }));

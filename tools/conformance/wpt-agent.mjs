@@ -1,5 +1,4 @@
 // Runs inside the runtime under test: loads one WPT test and writes down its results.
-/* global add_completion_callback, done, setup, timeout */
 import { readFileSync, writeFileSync } from 'node:fs';
 import process from 'node:process';
 import { pathToFileURL } from 'node:url';
@@ -51,19 +50,19 @@ export function runInPeerWorker(job) {
   const post = postMessage.bind(globalThis);
   prepareScope(job);
   runScript({ file: job.harness });
-  add_completion_callback((tests, status) => post({
+  self.add_completion_callback((tests, status) => post({
     type: 'complete', tests: tests.map((test) => test.structured_clone()), status: status.structured_clone(),
   }));
   job.scripts.forEach(runScript);
-  done();
+  self.done();
 }
 
 /** Returns a function that gives up on the test. */
 function startHere(job, finish) {
   runScript({ file: job.harness });
-  setup({ explicit_timeout: true });
-  add_completion_callback(finish);
-  const giveUp = timeout;
+  self.setup({ explicit_timeout: true });
+  self.add_completion_callback(finish);
+  const giveUp = self.timeout;
   job.scripts.forEach(runScript);
   return giveUp;
 }
