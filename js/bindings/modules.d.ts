@@ -1,0 +1,62 @@
+/** A place in the text that the user wrote. Lines and columns count from 1. */
+interface SourcePlace {
+  url: string;
+  line: number;
+  column: number;
+  sourceLine: string;
+}
+
+interface Bindings {
+  modules: {
+    /**
+     * Runs a script, and for an ES module returns the promise of its end. A failure to read, parse or link is
+     * thrown with a hidden `loadFailed: true`, and with hidden `url`, `line` and `column` if it has a place.
+     */
+    runEntry(
+      urlOrPath: string,
+      options?: { source?: string; format?: 'module' | 'classic' | 'commonjs' },
+    ): Promise<unknown> | undefined;
+    /** Throws as `runEntry` does. */
+    entryFormat(urlOrPath: string): 'module' | 'commonjs';
+    resolveEntry(pathOrUrl: string, baseUrl?: string): string;
+    importModule(specifier: string, referrerUrl: string): Promise<any>;
+    stalledAwait(): SourcePlace | undefined;
+    /** Maps a position that V8 reports. A stack trace's positions have been mapped already. */
+    locate(urlOrPath: string, line: number, column: number): SourcePlace | undefined;
+    /** One line of the text that the user wrote. */
+    sourceLine(urlOrPath: string, line: number): string | undefined;
+    /** The path of every file that this agent has read as a module, whether or not it parsed. */
+    loadedFiles(): string[];
+  };
+
+  commonjs: {
+    /** A filename, or the URL of a built-in. */
+    resolve(specifier: string, directory: string): string;
+    builtinUrl(specifier: string): string | undefined;
+    /** Node's built-in modules, separated by spaces. */
+    builtinNames(): string;
+    loadBuiltin(url: string): unknown;
+    loadFile(filename: string): ['commonjs', Function] | ['json', unknown] | ['module', string];
+    compileText(text: string, filename: string): Function;
+    requireModule(url: string): Record<string, unknown>;
+    /** The absolute form of a path or a `file:` URL. */
+    toPath(location: string): string;
+    originalPosition(scriptName: string, line: number, column: number): [number, number];
+    refreshBuiltins(): void;
+    ipVersion(text: string): 0 | 4 | 6;
+  };
+
+  vm: {
+    compileScript(text: string, filename: string, lineOffset: number, columnOffset: number): Resource;
+    runScript(script: Resource): unknown;
+    createCodeCache(script: Resource): Uint8Array<ArrayBuffer>;
+    compileFunction(
+      text: string,
+      filename: string,
+      lineOffset: number,
+      columnOffset: number,
+      parameters: string[],
+      extensions: object[],
+    ): Function;
+  };
+}

@@ -1,0 +1,206 @@
+// `require` and `module`. Finding, reading and compiling files is native, and shared by every agent.
+
+const native = binding('commonjs');
+
+/** @param {string} filename */
+const directoryOf = (filename) => filename.slice(0, filename.lastIndexOf('/')) || '/';
+
+/** @param {unknown} request */
+function checkRequest(request) {
+  if (typeof request === 'string' && request !== '') return;
+  const { checkType, invalidValue } = require('node/internal/errors');
+  checkType(request, 'string', 'id');
+  throw invalidValue('id', request, 'must be a non-empty string');
+}
+
+/** @type {Module | undefined} */
+let mainModule;
+
+/** The underscored members are not documented by Node, but tools call and replace them. */
+class Module {
+  /** @type {Record<string, Module | undefined>} */
+  static _cache = Object.create(null);
+
+  /** @type {Record<string, (module: Module, filename: string) => void>} */
+  static _extensions = Object.assign(Object.create(null), { '.js': runFile, '.json': runFile, '.node': runFile });
+
+  /** @type {Module | null | undefined} */
+  #parent;
+
+  /** @param {string} [id] @param {Module | null} [parent] */
+  constructor(id = '', parent = undefined) {
+    this.id = id;
+    this.path = id.includes('/') ? directoryOf(id) : '.';
+    /** @type {unknown} */
+    this.exports = {};
+    /** @type {string | null} */
+    this.filename = null;
+    this.loaded = false;
+    /** @type {Module[]} */
+    this.children = [];
+    /** @type {string[]} */
+    this.paths = [];
+    this.#parent = parent;
+    parent?.children?.push(this);
+  }
+
+  get parent() {
+    return this.#parent;
+  }
+
+  set parent(parent) {
+    this.#parent = parent;
+  }
+
+  /** @param {string} request */
+  require(request) {
+    checkRequest(request);
+    return Module._load(request, this);
+  }
+
+  /** @param {string} filename */
+  load(filename) {
+    this.filename = filename;
+    this.paths = Module._nodeModulePaths(directoryOf(filename));
+    const run = Module._extensions[filename.slice(filename.lastIndexOf('.'))] ?? Module._extensions['.js'];
+    run(this, filename);
+    this.loaded = true;
+  }
+
+  /** @param {string} text @param {string} filename */
+  _compile(text, filename) {
+    return runBody(this, native.compileText(text, filename), filename);
+  }
+
+  /** @param {string} request @param {Module | null} [parent] @returns {unknown} */
+  static _load(request, parent) {
+    const found = Module._resolveFilename(request, parent);
+    if (found.startsWith('/')) return loadOnce(found, parent).exports;
+    return native.loadBuiltin(native.builtinUrl(found) ?? found);
+  }
+
+  /**
+   * @param {string} request
+   * @param {Module | null} [parent]
+   * @param {boolean} [_isMain]
+   * @param {{ paths?: string[] }} [options]
+   * @returns {string}
+   */
+  static _resolveFilename(request, parent, _isMain, options) {
+    if (native.builtinUrl(request)) return request;
+    const own = parent?.filename ? directoryOf(parent.filename) : native.toPath('.');
+    const directories = options?.paths?.map((path) => native.toPath(path)) ?? [];
+    for (const directory of directories.slice(0, -1)) {
+      try {
+        return native.resolve(request, directory);
+      } catch (error) {
+        if (/** @type {{ code?: string }} */ (error).code !== 'MODULE_NOT_FOUND') throw error;
+      }
+    }
+    return native.resolve(request, directories.at(-1) ?? own);
+  }
+
+  /** @param {string} directory */
+  static _nodeModulePaths(directory) {
+    const paths = [];
+    for (let at = directory; at.lastIndexOf('/') >= 0 && at !== '/'; at = directoryOf(at)) {
+      if (!at.endsWith('/node_modules')) paths.push(`${at}/node_modules`);
+    }
+    return [...paths, '/node_modules'];
+  }
+}
+
+const compileText = Module.prototype._compile;
+
+/** @param {string} filename @param {Module | null} [parent] `null` for the entry script */
+function loadOnce(filename, parent) {
+  const cached = Module._cache[filename];
+  if (cached) {
+    if (parent?.children?.includes(cached) === false) parent.children.push(cached);
+    return cached;
+  }
+  const loading = new Module(filename, parent);
+  if (parent === null && !mainModule) {
+    loading.id = '.';
+    mainModule = loading;
+  }
+  Module._cache[filename] = loading;
+  // Not a catch: an error that is thrown again would be reported at this line.
+  try {
+    loading.load(filename);
+  } finally {
+    if (!loading.loaded) {
+      delete Module._cache[filename];
+      if (parent?.children) parent.children = parent.children.filter((child) => child !== loading);
+    }
+  }
+  return loading;
+}
+
+/** @param {Module} target @param {string} filename */
+function runFile(target, filename) {
+  if (target._compile !== compileText && !/\.(json|node)$/.test(filename)) {
+    // A tool that transforms sources has asked to see the text.
+    target._compile(String(require('node/fs').readFileSync(filename, 'utf8')), filename);
+    return;
+  }
+  const [format, content] = native.loadFile(filename);
+  if (format === 'commonjs') runBody(target, content, filename);
+  else target.exports = format === 'json' ? content : requireModule(content);
+}
+
+/** @param {Module} target @param {Function} body @param {string} filename */
+function runBody(target, body, filename) {
+  return body.call(target.exports, target.exports, requireFor(target), target, filename, directoryOf(filename));
+}
+
+/** @param {string} url */
+function requireModule(url) {
+  const namespace = native.requireModule(url);
+  if ('module.exports' in namespace) return namespace['module.exports'];
+  if (!('default' in namespace) || '__esModule' in namespace) return namespace;
+  // Code that was compiled from ES modules finds a default export only behind this mark.
+  const from = `from ${JSON.stringify(url)};`;
+  const marked = `export * ${from} export { default } ${from} export const __esModule = true;`;
+  return native.requireModule(`data:text/javascript,${encodeURIComponent(marked)}`);
+}
+
+/** @param {Module} owner */
+function requireFor(owner) {
+  /** @param {string} request @param {{ paths?: string[] }} [options] */
+  function resolve(request, options) {
+    checkRequest(request);
+    return Module._resolveFilename(request, owner, false, options);
+  }
+  /** @param {string} request */
+  resolve.paths = (request) => {
+    if (native.builtinUrl(request)) return null;
+    return /^\.\.?(\/|$)/.test(request) ? [owner.path] : owner.paths;
+  };
+  const members = { resolve, main: mainModule, extensions: Module._extensions, cache: Module._cache };
+  return Object.assign(/** @param {string} request */ (request) => owner.require(request), members);
+}
+
+/** A module that stands at `filename` without having been loaded from it. @param {string} filename */
+function moduleAt(filename) {
+  const standIn = new Module(filename);
+  standIn.filename = filename;
+  standIn.paths = Module._nodeModulePaths(standIn.path);
+  return standIn;
+}
+
+/** Gives a script that has no file what CommonJS gives to one that has. @param {string} name */
+function exposeGlobals(name) {
+  const owner = moduleAt(name.startsWith('/') ? name : native.toPath('[eval]'));
+  const __filename = owner.id.slice(owner.id.lastIndexOf('/') + 1);
+  Object.assign(globalThis, { module: owner, exports: owner.exports, require: requireFor(owner) });
+  Object.assign(globalThis, { __filename, __dirname: '.' });
+}
+
+/** @param {string} filename */
+const runMain = (filename) => loadOnce(filename, null);
+
+/** @param {string} filename */
+const importFile = (filename) => loadOnce(filename).exports;
+
+module.exports = { Module, requireFor, moduleAt, exposeGlobals, runMain, importFile };

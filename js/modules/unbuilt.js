@@ -1,0 +1,105 @@
+// Node's built-in modules that have no file in js/node/. Packages import them on paths they never take, so each
+// can be loaded and has its export names. Plain questions get true answers; every other call throws.
+
+const { notBuilt } = require('node/internal/errors');
+
+const DNS = 'Resolver getDefaultResultOrder getServers lookup lookupService resolve resolve4 resolve6 resolveAny '
+  + 'resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTlsa resolveTxt '
+  + 'reverse setDefaultResultOrder setServers';
+
+/** The functions and classes that throw. @type {Record<string, string>} */
+const REFUSED = {
+  child_process: 'ChildProcess exec execFile execFileSync execSync fork spawn spawnSync',
+  cluster: 'Worker disconnect fork setupMaster setupPrimary',
+  dgram: 'Socket createSocket',
+  dns: DNS,
+  'dns/promises': DNS,
+  domain: 'Domain create createDomain',
+  http: 'Agent ClientRequest IncomingMessage OutgoingMessage Server ServerResponse createServer get request '
+    + 'setMaxIdleHTTPParsers validateHeaderName validateHeaderValue',
+  http2: 'Http2ServerRequest Http2ServerResponse connect createSecureServer createServer getDefaultSettings '
+    + 'getPackedSettings getUnpackedSettings performServerHandshake',
+  https: 'Agent Server createServer get request',
+  inspector: 'Session close open waitForDebugger',
+  'inspector/promises': 'Session close open waitForDebugger',
+  net: 'BlockList Server Socket SocketAddress Stream connect createConnection createServer getDefaultAutoSelectFamily '
+    + 'getDefaultAutoSelectFamilyAttemptTimeout setDefaultAutoSelectFamily setDefaultAutoSelectFamilyAttemptTimeout',
+  punycode: 'decode encode toASCII toUnicode',
+  repl: 'REPLServer Recoverable start writer',
+  sea: 'getAsset getAssetAsBlob getAssetKeys getRawAsset',
+  sqlite: 'DatabaseSync Session StatementSync backup',
+  test: 'after afterEach before beforeEach describe it only run skip suite test todo',
+  'test/reporters': 'dot junit lcov spec tap',
+  tls: 'SecureContext Server TLSSocket checkServerIdentity connect createSecureContext createServer getCACertificates '
+    + 'getCiphers setDefaultCACertificates',
+  trace_events: 'createTracing',
+  wasi: 'WASI',
+};
+
+/** A function, not a class, so that it can be extended in either style. @param {string} owner @param {string} name */
+function refusal(owner, name) {
+  function refuse() {
+    throw notBuilt(`${owner}.${name}`);
+  }
+  return Object.defineProperty(refuse, 'name', { value: name });
+}
+
+/** @param {string} owner @param {string} names separated by spaces */
+const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name) => [name, refusal(owner, name)]));
+
+/** @param {unknown} input */
+const isIP = (input) => binding('commonjs').ipVersion(String(input));
+
+/** What each module can answer without doing its job. @type {Record<string, () => object>} */
+const ANSWERED = {
+  cluster: () => Object.assign(new (require('node/events'))(), {
+    isPrimary: true,
+    isMaster: true,
+    isWorker: false,
+    worker: undefined,
+    workers: {},
+    settings: {},
+    SCHED_NONE: 1,
+    SCHED_RR: 2,
+    schedulingPolicy: 2,
+  }),
+  dns: () => ({ ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8, promises: standIn('dns/promises') }),
+  domain: () => ({ active: null }),
+  http: () => ({ ...require('modules/http-names'), maxHeaderSize: 16384, globalAgent: undefined }),
+  http2: () => ({ constants: {}, sensitiveHeaders: Symbol('sensitiveHeaders') }),
+  https: () => ({ globalAgent: undefined }),
+  inspector: () => ({ url: () => undefined }),
+  'inspector/promises': () => ({ url: () => undefined }),
+  net: () => ({
+    isIP,
+    isIPv4: (/** @type {unknown} */ input) => isIP(input) === 4,
+    isIPv6: (/** @type {unknown} */ input) => isIP(input) === 6,
+  }),
+  punycode: () => ({ ucs2: refusals('punycode.ucs2', 'decode encode') }),
+  sea: () => ({ isSea: () => false }),
+  test: () => refusal('test', 'test'),
+  tls: () => ({ DEFAULT_MIN_VERSION: 'TLSv1.2', DEFAULT_MAX_VERSION: 'TLSv1.3' }),
+  trace_events: () => ({ getEnabledCategories: () => undefined }),
+};
+
+/** Other names for what is built. @type {Record<string, () => object>} */
+const ALIASES = {
+  constants() {
+    const { errno, signals, priority } = require('node/os').constants;
+    return { ...errno, ...signals, ...priority, ...require('node/fs').constants };
+  },
+  sys: () => require('node/util'),
+};
+
+/** @type {Map<string, object>} */
+const made = new Map();
+
+/** @param {string} name without `node:` @returns {object} */
+function standIn(name) {
+  if (!(name in REFUSED || name in ALIASES)) throw notBuilt(`node:${name}`);
+  const exports = made.get(name) ?? ALIASES[name]?.() ?? Object.assign(ANSWERED[name]?.() ?? {}, refusals(name, REFUSED[name]));
+  made.set(name, exports);
+  return exports;
+}
+
+module.exports = { standIn };

@@ -1,0 +1,157 @@
+//! Hands sources to V8. What one isolate has compiled, the others load from a code cache.
+
+use crate::failure::{self, attempt};
+use crate::graph::Graph;
+use crate::source::{Format, Source};
+use crate::text::string;
+use heddle_runtime::bind::{Error, Result, Scope, ToJs, Value, name};
+use once_cell::sync::OnceCell;
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::thread::ThreadId;
+use v8::script_compiler::{self, CachedData, CompileOptions, NoCacheReason};
+
+#[derive(Clone, Copy, PartialEq)]
+enum Goal {
+    Module,
+    Function,
+    Script,
+}
+
+#[derive(Default)]
+pub struct CodeCaches {
+    /// One for each [`Goal`]. The lock is held while the source is compiled, so that other threads wait for the cache.
+    by_goal: [Mutex<Option<Arc<[u8]>>>; 3],
+    first_thread: OnceCell<ThreadId>,
+    /// A cache is made only once a second thread has asked. A thread's own isolate remembers what it compiled.
+    is_shared: AtomicBool,
+}
+
+pub fn origin<'s>(scope: &Scope<'s, '_>, name: Value<'s>, offset: (i32, i32), is_module: bool) -> v8::ScriptOrigin<'s> {
+    v8::ScriptOrigin::new(scope, name, offset.0, offset.1, false, 0, None, false, false, is_module, None)
+}
+
+fn compile<'s, T: Copy>(
+    scope: &mut Scope<'s, '_>,
+    source: &Arc<Source>,
+    goal: Goal,
+    run_compiler: impl FnOnce(&Scope<'s, '_>, &mut script_compiler::Source, CompileOptions) -> Option<T>,
+    make_cache: impl FnOnce(&Scope<'s, '_>, T) -> Option<v8::UniqueRef<CachedData<'static>>>,
+) -> Result<T> {
+    let script_name = if goal == Goal::Function { source.filename() } else { &source.url };
+    Graph::current().name_source(script_name, source);
+    let caches = &source.code_caches;
+    let thread = std::thread::current().id();
+    if *caches.first_thread.get_or_init(|| thread) != thread {
+        caches.is_shared.store(true, Ordering::Relaxed);
+    }
+    let text = match source.code() {
+        Ok(code) => code.text.to_v8(scope)?,
+        Err(refusal) => {
+            let error = Error::syntax(refusal.message).code("ERR_INVALID_TYPESCRIPT_SYNTAX").to_js(scope)?;
+            return Err(failure::throw_at(scope, error, &source.url, refusal.position));
+        }
+    };
+    if source.is_typescript() {
+        heddle_runtime::require(scope, "modules/stack-trace")?;
+    }
+    let script_name = script_name.to_js(scope)?;
+    let origin = origin(scope, script_name, (0, 0), goal == Goal::Module);
+
+    let outcome = attempt(scope, |scope| {
+        let mut slot = caches.by_goal[goal as usize].lock();
+        if let Some(cache) = slot.clone() {
+            drop(slot);
+            let mut input = script_compiler::Source::new_with_cached_data(text, Some(&origin), CachedData::new(&cache));
+            return run_compiler(scope, &mut input, CompileOptions::ConsumeCodeCache).ok_or(Error::THROWN);
+        }
+        let mut input = script_compiler::Source::new(text, Some(&origin));
+        let compiled = run_compiler(scope, &mut input, CompileOptions::NoCompileOptions).ok_or(Error::THROWN)?;
+        if caches.is_shared.load(Ordering::Relaxed) {
+            *slot = make_cache(scope, compiled).map(|cache| cache[..].into());
+        }
+        Ok(compiled)
+    })?;
+    outcome.map_err(|caught| caught.throw_placed(scope))
+}
+
+pub fn module<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8::Local<'s, v8::Module>> {
+    compile(
+        scope,
+        source,
+        Goal::Module,
+        |scope, input, options| script_compiler::compile_module2(scope, input, options, NoCacheReason::NoReason),
+        |scope, module| module.get_unbound_module_script(scope).create_code_cache(),
+    )
+}
+
+pub fn script<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8::Local<'s, v8::Script>> {
+    compile(
+        scope,
+        source,
+        Goal::Script,
+        |scope, input, options| script_compiler::compile(scope, input, options, NoCacheReason::NoReason),
+        |scope, script| script.get_unbound_script(scope).create_code_cache(),
+    )
+}
+
+pub fn commonjs<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8::Local<'s, v8::Function>> {
+    let parameters = ["exports", "require", "module", "__filename", "__dirname"].map(|word| name(scope, word));
+    compile(
+        scope,
+        source,
+        Goal::Function,
+        |scope, input, options| {
+            script_compiler::compile_function(scope, input, &parameters, &[], options, NoCacheReason::NoReason)
+        },
+        |_, function| function.create_code_cache(),
+    )
+}
+
+pub fn json<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<Value<'s>> {
+    Graph::current().name_source(&source.url, source);
+    let text = string(scope, &source.original)?;
+    attempt(scope, |scope| v8::json::parse(scope, text).ok_or(Error::THROWN))?.map_err(|caught| {
+        let reason = caught.exception.to_rust_string_lossy(scope);
+        Error::syntax(format!("{}: {}", source.filename(), reason.trim_start_matches("SyntaxError: ")))
+    })
+}
+
+pub enum Compiled<'s> {
+    Module(v8::Local<'s, v8::Module>),
+    CommonJs(v8::Local<'s, v8::Function>),
+    Json(Value<'s>),
+}
+
+/// Compiles a source in its own format.
+pub fn detecting<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<Compiled<'s>> {
+    match source.declared_format()? {
+        Some(Format::Module) => module(scope, source).map(Compiled::Module),
+        Some(Format::CommonJs) => commonjs(scope, source).map(Compiled::CommonJs),
+        Some(Format::Json) => json(scope, source).map(Compiled::Json),
+        None => by_syntax(scope, source),
+    }
+}
+
+/// Compiles a source as CommonJS, unless only a module parses.
+pub fn by_syntax<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<Compiled<'s>> {
+    let (format, compiled) = match attempt(scope, |scope| commonjs(scope, source))? {
+        Ok(function) => (Format::CommonJs, Compiled::CommonJs(function)),
+        Err(as_commonjs) => match attempt(scope, |scope| module(scope, source))? {
+            Ok(module) => (Format::Module, Compiled::Module(module)),
+            Err(as_module) => {
+                // The reading that got further is the one that was meant.
+                let reach = |error: Value| {
+                    let error = error.try_cast::<v8::Object>().ok()?;
+                    let number = |key| error.get(scope, name(scope, key).into())?.uint32_value(scope);
+                    Some((number("line")?, number("column")?))
+                };
+                let is_module = reach(as_module.exception) > reach(as_commonjs.exception);
+                return Err(failure::throw(scope, if is_module { as_module } else { as_commonjs }.exception));
+            }
+        },
+    };
+    source.format.get_or_init(|| format);
+    Ok(compiled)
+}

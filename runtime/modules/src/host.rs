@@ -1,0 +1,179 @@
+//! The callbacks through which V8 asks for modules.
+#![allow(unsafe_code, reason = "opens a scope from the context that V8 passes to a callback")]
+
+use crate::graph::{self, Graph};
+use crate::{address, failure, resolve, synthetic};
+use heddle_runtime::bind::{Error, FromJs, List, Result, Scope, ToJs, Value, name};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
+
+pub fn prepare_isolate(isolate: &mut v8::Isolate) {
+    isolate.set_host_import_module_dynamically_callback(import_dynamically);
+    isolate.set_host_initialize_import_meta_object_callback(initialize_import_meta);
+}
+
+/// Runs `step`, and throws its error or its panic: neither may cross V8's frames.
+fn guarded<'s, T>(scope: &mut Scope<'s, '_>, step: impl FnOnce(&mut Scope<'s, '_>) -> Result<T>) -> Option<T> {
+    let outcome = catch_unwind(AssertUnwindSafe(|| step(scope)));
+    outcome.unwrap_or_else(|_| Err(Error::new("Internal error in heddle"))).map_err(|error| error.throw(scope)).ok()
+}
+
+/// A function of one argument that also receives `data`.
+fn closure<'s>(
+    scope: &mut Scope<'s, '_>,
+    data: Value<'s>,
+    body: impl for<'a, 'b> Fn(&mut Scope<'a, 'b>, Value<'a>, Value<'a>) -> Result<Value<'a>> + Copy,
+) -> Result<v8::Local<'s, v8::Function>> {
+    fn as_callback<F>(callback: F) -> F
+    where
+        F: for<'a, 'b> Fn(&mut Scope<'a, 'b>, v8::FunctionCallbackArguments<'a>, v8::ReturnValue<'a>),
+    {
+        callback
+    }
+    let callback = as_callback(move |scope, arguments, mut returned| {
+        if let Some(value) = guarded(scope, |scope| body(scope, arguments.data(), arguments.get(0))) {
+            returned.set(value);
+        }
+    });
+    let builder = v8::Function::builder(callback).data(data).constructor_behavior(v8::ConstructorBehavior::Throw);
+    builder.build(scope).ok_or(Error::THROWN)
+}
+
+fn resolved<'s>(scope: &mut Scope<'s, '_>, value: Value) -> Result<v8::Local<'s, v8::Promise>> {
+    let resolver = v8::PromiseResolver::new(scope).ok_or(Error::THROWN)?;
+    resolver.resolve(scope, value).ok_or(Error::THROWN)?;
+    Ok(resolver.get_promise(scope))
+}
+
+pub fn resolve_module<'s>(
+    context: v8::Local<'s, v8::Context>,
+    specifier: v8::Local<'s, v8::String>,
+    _attributes: v8::Local<'s, v8::FixedArray>,
+    referrer: v8::Local<'s, v8::Module>,
+) -> Option<v8::Local<'s, v8::Module>> {
+    // SAFETY: V8 calls this with the context that it has entered.
+    v8::callback_scope!(unsafe scope, context);
+    guarded(scope, |scope| {
+        let specifier = specifier.to_rust_string_lossy(scope);
+        let record = Graph::current().record_of(scope, referrer);
+        let module = record.and_then(|record| Some(v8::Local::new(scope, record.dependency(&specifier)?)));
+        module.ok_or_else(|| Error::new(format!("The module '{specifier}' has not been loaded")))
+    })
+}
+
+pub fn evaluate_synthetic<'s>(
+    context: v8::Local<'s, v8::Context>,
+    module: v8::Local<'s, v8::Module>,
+) -> Option<Value<'s>> {
+    // SAFETY: as in `resolve_module`.
+    v8::callback_scope!(unsafe scope, context);
+    guarded(scope, |scope| {
+        synthetic::fill(scope, module)?;
+        let nothing = ().to_js(scope)?;
+        resolved(scope, nothing).map(Into::into)
+    })
+}
+
+extern "C" fn initialize_import_meta(
+    context: v8::Local<v8::Context>,
+    module: v8::Local<v8::Module>,
+    meta: v8::Local<v8::Object>,
+) {
+    // SAFETY: as in `resolve_module`.
+    v8::callback_scope!(unsafe scope, context);
+    v8::scope!(let scope, scope);
+    guarded(scope, |scope| {
+        let graph = Graph::current();
+        let Some(record) = graph.record_of(scope, module) else { return Ok(()) };
+        let source = &record.source;
+        let url = source.url.to_js(scope)?;
+        let is_main = graph.entry.get().is_some_and(|entry| entry.module == record.module);
+        let directory = source.path.as_ref().and_then(|path| path.parent()?.to_str());
+        let properties = [
+            ("dirname", directory.to_js(scope)?),
+            ("filename", directory.map(|_| source.filename()).to_js(scope)?),
+            ("main", is_main.to_js(scope)?),
+            ("resolve", closure(scope, url, resolve_for_meta)?.into()),
+            ("url", url),
+        ];
+        for (key, value) in properties.into_iter().filter(|(_, value)| !value.is_undefined()) {
+            meta.create_data_property(scope, name(scope, key).into(), value).ok_or(Error::THROWN)?;
+        }
+        Ok(())
+    });
+}
+
+fn resolve_for_meta<'s>(scope: &mut Scope<'s, '_>, referrer: Value<'s>, specifier: Value<'s>) -> Result<Value<'s>> {
+    let referrer = String::from_js(scope, referrer)?;
+    let specifier = specifier.to_string(scope).ok_or(Error::THROWN)?.to_rust_string_lossy(scope);
+    match resolve::for_import(&specifier, &referrer) {
+        Ok(url) => url.to_js(scope),
+        // A URL resolves whether or not anything is there.
+        Err(error) if address::is_relative(&specifier) || address::is_url(&specifier) => {
+            address::join(&referrer, &specifier).ok_or(error)?.to_js(scope)
+        }
+        Err(error) => Err(error),
+    }
+}
+
+fn import_dynamically<'s>(
+    scope: &mut Scope<'s, '_>,
+    _options: v8::Local<'s, v8::Data>,
+    referrer: Value<'s>,
+    specifier: v8::Local<'s, v8::String>,
+    attributes: v8::Local<'s, v8::FixedArray>,
+) -> Option<v8::Local<'s, v8::Promise>> {
+    guarded(scope, |scope| match failure::attempt(scope, |scope| graph::wants_json(scope, attributes, 2))? {
+        Ok(wants_json) => import_later(scope, specifier.into(), referrer, wants_json),
+        Err(caught) => {
+            let resolver = v8::PromiseResolver::new(scope).ok_or(Error::THROWN)?;
+            resolver.reject(scope, caught.exception).ok_or(Error::THROWN)?;
+            Ok(resolver.get_promise(scope))
+        }
+    })
+}
+
+/// The promise of a module's namespace. Loading starts in a microtask, when no other module is half-way evaluated.
+pub fn import_later<'s>(
+    scope: &mut Scope<'s, '_>,
+    specifier: Value<'s>,
+    referrer: Value<'s>,
+    wants_json: bool,
+) -> Result<v8::Local<'s, v8::Promise>> {
+    let request = (specifier, referrer, wants_json).to_js(scope)?;
+    let start = closure(scope, request, import_now)?;
+    let nothing = ().to_js(scope)?;
+    resolved(scope, nothing)?.then(scope, start).ok_or(Error::THROWN)
+}
+
+fn import_now<'s>(scope: &mut Scope<'s, '_>, request: Value<'s>, _: Value<'s>) -> Result<Value<'s>> {
+    let List(request) = List::<Value>::from_js(scope, request)?;
+    let specifier = String::from_js(scope, request[0])?;
+    // CommonJS scripts are named by path, and code from `vm` by anything at all.
+    let referrer = match String::from_js(scope, request[1]).unwrap_or_default() {
+        script if script.starts_with('/') => address::file_url(Path::new(&script))?,
+        script if address::is_url(&script) => script,
+        _ => address::file_url(Path::new("./"))?,
+    };
+    let url = resolve::for_import(&specifier, &referrer)?;
+    let module = Graph::current().load(scope, &url, request[2].is_true())?;
+    let finished = graph::evaluate(scope, module)?;
+    if finished.state() == v8::PromiseState::Fulfilled {
+        return Ok(module.get_module_namespace());
+    }
+    let give_namespace = closure(scope, module.get_module_namespace(), |_, namespace, _| Ok(namespace))?;
+    finished.then(scope, give_namespace).map(Into::into).ok_or(Error::THROWN)
+}
+
+/// Evaluates a linked module to its end, as `require` must, and returns its namespace.
+pub fn evaluate_now<'s>(scope: &mut Scope<'s, '_>, module: v8::Local<'s, v8::Module>) -> Result<Value<'s>> {
+    let finished = graph::evaluate(scope, module)?;
+    if finished.state() != v8::PromiseState::Rejected {
+        return Ok(module.get_module_namespace());
+    }
+    // The error is thrown at the caller, so it is not also an unhandled rejection.
+    let error = finished.result(scope);
+    let ignore = closure(scope, error, |scope, _, _| ().to_js(scope))?;
+    finished.catch(scope, ignore).ok_or(Error::THROWN)?;
+    Err(failure::throw(scope, error))
+}

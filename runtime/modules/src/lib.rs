@@ -1,0 +1,33 @@
+//! Finds, reads, transforms, compiles and links a program's modules.
+//!
+//! What does not depend on an isolate (`resolve`, `files`, `source`, code caches) is kept once for the process.
+//! Each agent has its own `graph`. `require` itself is JavaScript, in `js/modules/`.
+
+mod address;
+mod builtins;
+mod commonjs_names;
+mod compile;
+mod deep_stack;
+mod entry;
+mod failure;
+mod files;
+mod graph;
+mod host;
+mod import_clause;
+mod natives;
+mod resolve;
+mod source;
+mod synthetic;
+mod text;
+mod typescript;
+mod vm;
+
+use heddle_runtime::bind::Binding;
+
+pub use host::prepare_isolate;
+
+pub const BINDINGS: &[Binding] = &[
+    Binding { name: "modules", install: entry::install },
+    Binding { name: "commonjs", install: natives::install },
+    Binding { name: "vm", install: vm::install },
+];

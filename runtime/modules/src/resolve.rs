@@ -1,0 +1,219 @@
+//! From a specifier to the module it names, by Node's rules. Successes are remembered for the whole process.
+
+use crate::{address, builtins, files};
+use heddle_runtime::bind::{Error, Result};
+use once_cell::sync::Lazy;
+use oxc_resolver::{ResolveError, ResolveOptions, Resolver};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+const MAX_REMEMBERED: usize = 200_000;
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Rules {
+    Import,
+    /// As `Import`, but a TypeScript file may leave out an extension, or write `.js` for `.ts`.
+    ImportFromTypeScript,
+    Require,
+    Entry,
+}
+
+fn remembered(rules: Rules, base: &str, specifier: &str, find: impl FnOnce() -> Result<String>) -> Result<Arc<str>> {
+    type Answers = FxHashMap<(Rules, String, String), Arc<str>>;
+    static ANSWERS: Lazy<Mutex<Answers>> = Lazy::new(Mutex::default);
+    let key = (rules, base.to_owned(), specifier.to_owned());
+    if let Some(answer) = ANSWERS.lock().get(&key) {
+        return Ok(answer.clone());
+    }
+    let answer: Arc<str> = find()?.into();
+    let mut answers = ANSWERS.lock();
+    if answers.len() >= MAX_REMEMBERED {
+        answers.clear();
+    }
+    answers.insert(key, answer.clone());
+    Ok(answer)
+}
+
+/// The URL that `import` loads.
+pub fn for_import(specifier: &str, referrer: &str) -> Result<Arc<str>> {
+    if let Some(url) = builtins::url_of(specifier) {
+        return Ok(url.into());
+    }
+    if specifier.starts_with("file:") || referrer.starts_with("file:") && !specifier.contains(':') {
+        return remembered(Rules::Import, referrer, specifier, || find_import(specifier, referrer));
+    }
+    find_import(specifier, referrer).map(Into::into)
+}
+
+fn find_import(specifier: &str, referrer: &str) -> Result<String> {
+    let referrer_path = address::file_path(referrer);
+    let rules = match referrer_path.as_ref().and_then(|path| path.extension()?.to_str()) {
+        Some("ts" | "mts" | "cts") => Rules::ImportFromTypeScript,
+        _ => Rules::Import,
+    };
+    let from = || format!(" imported from {}", address::display(referrer));
+    if !address::is_relative(specifier) && !address::is_url(specifier) {
+        let directory = match referrer_path {
+            Some(path) if referrer.ends_with('/') => path,
+            Some(path) => path.parent().map(Path::to_owned).unwrap_or_default(),
+            None => std::env::current_dir().unwrap_or_default(),
+        };
+        return match search(rules, &directory, specifier) {
+            Ok(path) => address::file_url(&path),
+            Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
+            Err(error) => Err(explain(error, rules, specifier, &from())),
+        };
+    }
+    let base = if specifier.starts_with('/') && referrer_path.is_none() { "file:///" } else { referrer };
+    let url = address::join(base, specifier).ok_or_else(|| {
+        Error::type_error(format!("Cannot resolve '{specifier}'{}, which has no folder", from()))
+            .code("ERR_UNSUPPORTED_RESOLVE_REQUEST")
+    })?;
+    if url.starts_with("node:") {
+        return builtin(&url);
+    }
+    if !url.starts_with("file:") {
+        return check_scheme(url);
+    }
+    let path = address::file_path(&url).ok_or_else(|| files::not_local(&url))?;
+    let found = real_file(&path).or_else(|| (rules != Rules::Import).then(|| search_near(rules, &path))?);
+    match found {
+        Some(real) => Ok(address::file_url(&real)? + address::suffix(&url)),
+        None if path.is_dir() => Err(Error::new(format!("Cannot import the directory '{}'{}", path.display(), from()))
+            .code("ERR_UNSUPPORTED_DIR_IMPORT")
+            .with_text("url", url)),
+        None => Err(Error::new(format!("Cannot find module '{}'{}", path.display(), from()))
+            .code("ERR_MODULE_NOT_FOUND")
+            .with_text("url", url)),
+    }
+}
+
+fn builtin(specifier: &str) -> Result<String> {
+    builtins::url_of(specifier)
+        .ok_or_else(|| Error::new(format!("No such built-in module: {specifier}")).code("ERR_UNKNOWN_BUILTIN_MODULE"))
+}
+
+fn check_scheme(url: String) -> Result<String> {
+    if url.starts_with("data:") || url.starts_with("blob:") {
+        return Ok(url);
+    }
+    Err(Error::new(format!("Cannot load {url}: modules come from file:, data:, blob: and node: URLs only"))
+        .code("ERR_UNSUPPORTED_ESM_URL_SCHEME"))
+}
+
+/// The file, or the built-in's URL, that `require` loads.
+pub fn for_require(specifier: &str, directory: &str) -> Result<Arc<str>> {
+    if specifier.starts_with("node:") {
+        return builtin(specifier).map(Into::into);
+    }
+    remembered(Rules::Require, directory, specifier, || {
+        let directory = Path::new(directory);
+        // Tried first because the resolver would read `?` in a file's name as the start of a query.
+        let exact = address::is_relative(specifier).then(|| real_file(&directory.join(specifier))).flatten();
+        match exact.map_or_else(|| search(Rules::Require, directory, specifier), Ok) {
+            Ok(path) => Ok(path.to_string_lossy().into_owned()),
+            Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
+            Err(error) => Err(explain(error, Rules::Require, specifier, &format!(" from {}", directory.display()))),
+        }
+    })
+}
+
+/// The URL of an agent's first script. As in Node, its extension may be left out, and a folder stands for its main file.
+pub fn for_entry(url: &str) -> Result<Arc<str>> {
+    if !url.starts_with("file:") {
+        return check_scheme(url.to_owned()).map(Into::into);
+    }
+    remembered(Rules::Entry, "", url, || {
+        let path = address::file_path(url).ok_or_else(|| files::not_local(url))?;
+        match real_file(&path).or_else(|| search_near(Rules::Require, &path)) {
+            Some(real) => Ok(address::file_url(&real)? + address::suffix(url)),
+            None => Err(match path.metadata() {
+                Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => files::unreadable(&path, &error),
+                _ => Error::new(format!("Cannot find module '{}'", path.display())).code("MODULE_NOT_FOUND"),
+            }),
+        }
+    })
+}
+
+fn real_file(path: &Path) -> Option<PathBuf> {
+    // A pipe, such as /dev/stdin, has no real path.
+    (!path.metadata().ok()?.is_dir()).then(|| path.canonicalize().unwrap_or_else(|_| path.to_owned()))
+}
+
+fn search_near(rules: Rules, path: &Path) -> Option<PathBuf> {
+    search(rules, path.parent()?, &format!("./{}", path.file_name()?.to_str()?)).ok()
+}
+
+struct Resolvers {
+    import: Resolver,
+    import_from_typescript: Resolver,
+    require: Resolver,
+}
+
+impl Resolvers {
+    fn new() -> Self {
+        let words = |list: &str| list.split(' ').map(String::from).collect::<Vec<_>>();
+        let options = |condition: &str, is_strict: bool| ResolveOptions {
+            condition_names: words(&format!("heddle node module-sync {condition}")),
+            extensions: words(if is_strict { ".js .json .node" } else { ".js .json .node .ts" }),
+            extension_alias: [".js .ts", ".mjs .mts", ".cjs .cts"]
+                .into_iter()
+                .filter(|_| !is_strict)
+                .map(|list| (words(list).swap_remove(0), words(list)))
+                .collect(),
+            fully_specified: is_strict,
+            builtin_modules: true,
+            ..ResolveOptions::default()
+        };
+        let import = Resolver::new(options("import", true));
+        Self {
+            import_from_typescript: import.clone_with_options(options("import", false)),
+            require: import.clone_with_options(ResolveOptions { extension_alias: vec![], ..options("require", false) }),
+            import,
+        }
+    }
+
+    fn resolve(&self, rules: Rules, directory: &Path, specifier: &str) -> std::result::Result<PathBuf, ResolveError> {
+        let resolver = match rules {
+            Rules::Import => &self.import,
+            Rules::ImportFromTypeScript => &self.import_from_typescript,
+            Rules::Require | Rules::Entry => &self.require,
+        };
+        resolver.resolve(directory, specifier).map(|found| found.into_path_buf())
+    }
+}
+
+fn search(rules: Rules, directory: &Path, specifier: &str) -> std::result::Result<PathBuf, ResolveError> {
+    static RESOLVERS: Mutex<Option<Arc<Resolvers>>> = Mutex::new(None);
+    let known = RESOLVERS.lock().clone();
+    if let Some(Ok(path)) = known.map(|resolvers| resolvers.resolve(rules, directory, specifier)) {
+        return Ok(path);
+    }
+    // A resolver also remembers what was missing, and the program may have made the file since.
+    let fresh = Arc::new(Resolvers::new());
+    let outcome = fresh.resolve(rules, directory, specifier);
+    if outcome.is_ok() {
+        *RESOLVERS.lock() = Some(fresh);
+    }
+    outcome
+}
+
+fn explain(error: ResolveError, rules: Rules, specifier: &str, from: &str) -> Error {
+    let code = match &error {
+        ResolveError::Json(json) => return files::invalid_package(&json.path, &json.message),
+        ResolveError::PackagePathNotExported { .. } => "ERR_PACKAGE_PATH_NOT_EXPORTED",
+        ResolveError::PackageImportNotDefined(..) => "ERR_PACKAGE_IMPORT_NOT_DEFINED",
+        ResolveError::InvalidPackageTarget(..) => "ERR_INVALID_PACKAGE_TARGET",
+        ResolveError::InvalidModuleSpecifier(..) | ResolveError::Specifier(_) => "ERR_INVALID_MODULE_SPECIFIER",
+        ResolveError::InvalidPackageConfig(_)
+        | ResolveError::InvalidPackageConfigDefault(_)
+        | ResolveError::InvalidPackageConfigDirectory(_) => "ERR_INVALID_PACKAGE_CONFIG",
+        _ if rules == Rules::Require => {
+            return Error::new(format!("Cannot find module '{specifier}'\nRequired{from}")).code("MODULE_NOT_FOUND");
+        }
+        _ => return Error::new(format!("Cannot find package '{specifier}'{from}")).code("ERR_MODULE_NOT_FOUND"),
+    };
+    Error::new(format!("Cannot resolve '{specifier}'{from}: {error}")).code(code)
+}

@@ -1,0 +1,105 @@
+//! One version of one module's text, with everything that can be derived from it without an isolate.
+
+use crate::compile::CodeCaches;
+use crate::text::{self, Text};
+use crate::{address, files, graph, typescript};
+use heddle_runtime::bind::Result;
+use once_cell::sync::OnceCell;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Format {
+    Module,
+    CommonJs,
+    Json,
+}
+
+/// A line and a column, both counted from 1. Columns count UTF-16 units.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+pub struct Position {
+    pub line: u32,
+    pub column: u32,
+}
+
+/// The JavaScript that V8 is given.
+pub struct Code {
+    pub text: Text,
+    /// Positions in `text`, in order, each with its place in the original. Empty if the two are the same.
+    pub mapping: Vec<(Position, Position)>,
+}
+
+pub struct Source {
+    pub url: Arc<str>,
+    pub path: Option<PathBuf>,
+    pub original: Arc<str>,
+    /// Empty until the name, the package or the syntax has decided it.
+    pub format: OnceCell<Format>,
+    pub code_caches: CodeCaches,
+    pub imports: OnceCell<Vec<graph::Import>>,
+    code: OnceCell<Code>,
+}
+
+impl Source {
+    pub fn new(url: &str, text: &str) -> Self {
+        Self {
+            url: url.into(),
+            path: address::file_path(url),
+            original: text.strip_prefix('\u{feff}').unwrap_or(text).into(),
+            format: OnceCell::new(),
+            code_caches: CodeCaches::default(),
+            imports: OnceCell::new(),
+            code: OnceCell::new(),
+        }
+    }
+
+    pub fn extension(&self) -> &str {
+        self.path.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or("")
+    }
+
+    pub fn is_typescript(&self) -> bool {
+        matches!(self.extension(), "ts" | "mts" | "cts")
+    }
+
+    /// What CommonJS calls this module, in `__filename` and in stack traces.
+    pub fn filename(&self) -> &str {
+        self.path.as_ref().and_then(|path| path.to_str()).unwrap_or(&self.url)
+    }
+
+    /// The format, unless only the syntax can tell.
+    pub fn declared_format(&self) -> Result<Option<Format>> {
+        if let Some(format) = self.format.get() {
+            return Ok(Some(*format));
+        }
+        let declared = match (self.extension(), &self.path) {
+            ("mjs" | "mts", _) => Some(Format::Module),
+            ("cjs" | "cts", _) => Some(Format::CommonJs),
+            ("json", _) => Some(Format::Json),
+            ("js" | "ts" | "", Some(path)) => files::package_format(path)?,
+            _ => None,
+        };
+        Ok(declared.map(|format| *self.format.get_or_init(|| format)))
+    }
+
+    pub fn code(&self) -> std::result::Result<&Code, typescript::Failure> {
+        self.code.get_or_try_init(|| match &self.path {
+            Some(path) if self.is_typescript() => typescript::transform(path, &self.original),
+            _ => Ok(Code { text: Text::new(self.original.clone()), mapping: Vec::new() }),
+        })
+    }
+
+    /// Where a position that V8 reports lies in the text that the user wrote.
+    pub fn original_position(&self, position: Position) -> Position {
+        let mapping = self.code.get().map_or(&[][..], |code| &code.mapping);
+        let following = mapping.partition_point(|(generated, _)| *generated <= position);
+        let Some(&(generated, original)) = following.checked_sub(1).map(|index| &mapping[index]) else {
+            return position;
+        };
+        let past = if generated.line == position.line { position.column - generated.column } else { 0 };
+        Position { line: original.line, column: original.column.saturating_add(past) }
+    }
+
+    pub fn line(&self, number: u32) -> Option<&str> {
+        text::lines(&self.original).nth(number.checked_sub(1)? as usize)
+    }
+}

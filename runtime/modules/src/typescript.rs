@@ -1,0 +1,68 @@
+//! TypeScript to JavaScript, with the way back for positions.
+
+use crate::deep_stack;
+use crate::source::{Code, Position};
+use crate::text::{self, Text};
+use oxc::allocator::Allocator;
+use oxc::codegen::{Codegen, CodegenOptions};
+use oxc::diagnostics::Diagnostics;
+use oxc::parser::{ParseOptions, Parser};
+use oxc::semantic::SemanticBuilder;
+use oxc::span::{GetSpan, SourceType};
+use oxc::transformer::{TransformOptions, Transformer};
+use std::path::Path;
+
+const MAX_SOURCE_BYTES: usize = 32 << 20;
+/// Each byte of a source can open one level of nesting, and no pass needs this much stack for a level.
+const STACK_PER_BYTE: usize = 4 << 10;
+
+pub struct Failure {
+    pub message: String,
+    pub position: Position,
+}
+
+pub fn transform(path: &Path, source: &str) -> Result<Code, Failure> {
+    let refuse = |message: String| Err(Failure { message, position: Position { line: 1, column: 1 } });
+    if source.len() > MAX_SOURCE_BYTES {
+        return refuse(format!("A TypeScript file may be at most {} MiB long", MAX_SOURCE_BYTES >> 20));
+    }
+    deep_stack::run((1 << 20) + source.len() * STACK_PER_BYTE, || remove_types(path, source))
+        .unwrap_or_else(|| refuse("The TypeScript compiler failed on this file".into()))
+}
+
+fn remove_types(path: &Path, source: &str) -> Result<Code, Failure> {
+    let is_module = path.extension().is_some_and(|extension| extension == "mts");
+    let source_type = if is_module { SourceType::mjs() } else { SourceType::unambiguous() }.with_typescript(true);
+    let allocator = Allocator::default();
+    // V8 has the last word on what is allowed where.
+    let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
+    let parsed = Parser::new(&allocator, source, source_type).with_options(options).parse();
+    check(&parsed.diagnostics, source)?;
+    let mut program = parsed.program;
+
+    let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
+    let transformer = Transformer::new(&allocator, path, &TransformOptions::default());
+    check(&transformer.build_with_scoping(scoping, &mut program).diagnostics, source)?;
+    // A file that imported only types gains an `export {}`, which would stop it from being CommonJS.
+    if program.body.last().is_some_and(|last| last.span().is_empty())
+        && program.body.iter().position(|statement| statement.is_module_declaration()) == Some(program.body.len() - 1)
+    {
+        program.body.pop();
+    }
+
+    let options = CodegenOptions { source_map_path: Some(path.into()), indent_width: 0, ..CodegenOptions::default() };
+    let printed = Codegen::new().with_options(options).build(&program);
+    let position = |line: u32, column: u32| Position { line: line + 1, column: column + 1 };
+    let mapping = printed.map.iter().flat_map(|map| map.get_tokens()).map(|token| {
+        (position(token.get_dst_line(), token.get_dst_col()), position(token.get_src_line(), token.get_src_col()))
+    });
+    Ok(Code { mapping: mapping.collect(), text: Text::new(printed.code.as_str().into()) })
+}
+
+fn check(diagnostics: &Diagnostics, source: &str) -> Result<(), Failure> {
+    let Some(error) = diagnostics.errors().next() else { return Ok(()) };
+    let offset = error.labels.first().map_or(0, |label| label.offset() as usize);
+    let (line, before) = text::lines(source.get(..offset).unwrap_or("")).enumerate().last().unwrap_or_default();
+    let position = Position { line: line as u32 + 1, column: before.encode_utf16().count() as u32 + 1 };
+    Err(Failure { message: error.message.to_string(), position })
+}
