@@ -1,0 +1,73 @@
+// What a value really is, whatever its prototype or tag claims.
+
+const native = binding('values');
+
+const { kinds } = native;
+
+/** @param {unknown} value */
+const kindOf = (value) => kinds[native.kindIndex(value)];
+
+/**
+ * What a collection holds or an iterator has left, without running it. Paired items are [key, value].
+ * @param {object} collection
+ * @returns {{ items: any[], paired: boolean }}
+ */
+function entriesOf(collection) {
+  const [flat = [], paired] = native.previewEntries(collection);
+  if (!paired) return { items: flat, paired };
+  return { items: Array.from({ length: flat.length / 2 }, (_, i) => [flat[2 * i], flat[2 * i + 1]]), paired };
+}
+
+/** A built-in getter as a function of its receiver. @param {object} prototype @param {PropertyKey} key */
+function getterOf(prototype, key) {
+  const getter = /** @type {() => any} */ (Reflect.getOwnPropertyDescriptor(prototype, key)?.get);
+  return (/** @type {unknown} */ receiver) => getter.call(receiver);
+}
+
+const typedArrayPrototype = Object.getPrototypeOf(Uint8Array.prototype);
+/** @type {(value: unknown) => string | undefined} */
+const typedArrayName = getterOf(typedArrayPrototype, Symbol.toStringTag);
+/** @type {(value: unknown) => number} */
+const typedArrayLength = getterOf(typedArrayPrototype, 'length');
+
+/** @type {Partial<Record<ValueKind, (this: any) => unknown>>} */
+const UNBOX = {
+  Number: Number.prototype.valueOf,
+  String: String.prototype.valueOf,
+  Boolean: Boolean.prototype.valueOf,
+  BigInt: BigInt.prototype.valueOf,
+  Symbol: Symbol.prototype.valueOf,
+};
+
+/** The primitive in a wrapper object, or undefined. @param {unknown} value @param {ValueKind} kind */
+const unbox = (value, kind) => UNBOX[kind]?.call(value);
+
+/** Own enumerable keys, symbols included. @param {object} object @returns {(string | symbol)[]} */
+function enumerableKeys(object) {
+  /** @type {(string | symbol)[]} */
+  const keys = Object.keys(object);
+  for (const symbol of Object.getOwnPropertySymbols(object)) {
+    if (Object.prototype.propertyIsEnumerable.call(object, symbol)) keys.push(symbol);
+  }
+  return keys;
+}
+
+/**
+ * The attributes of a web platform object: the enumerable getters of its tagged prototypes, but for event handlers.
+ * @param {object} object
+ */
+function attributesOf(object) {
+  /** @type {string[]} */
+  const attributes = [];
+  if (!(Symbol.toStringTag in object)) return attributes;
+  for (let owner = Object.getPrototypeOf(object); owner; owner = Object.getPrototypeOf(owner)) {
+    if (!Object.hasOwn(owner, Symbol.toStringTag)) continue;
+    for (const key of Object.keys(owner)) {
+      const { get, set } = Reflect.getOwnPropertyDescriptor(owner, key) ?? {};
+      if (get && !(set && key.startsWith('on')) && !attributes.includes(key)) attributes.push(key);
+    }
+  }
+  return attributes;
+}
+
+module.exports = { kindOf, entriesOf, getterOf, typedArrayName, typedArrayLength, unbox, enumerableKeys, attributesOf };

@@ -1,0 +1,142 @@
+//! What `Buffer` does to whole ranges of bytes.
+
+use crate::strings::{self, JsString};
+use crate::{base64, hex, simd, utf8};
+use heddle_runtime::bind::{Call, Error, Exports, FromJs, List, Result, Scope, Value, bytes_of, bytes_of_mut};
+use memchr::memmem;
+use v8::ValueViewData;
+use v8::simdutf::{self, Base64Options};
+
+pub fn install(exports: &mut Exports) {
+    exports.value("encodings", List(ENCODINGS.map(|(name, _)| name).to_vec()));
+    exports.value("maxStringLength", v8::String::MAX_LENGTH);
+    exports.function("allocate", allocate);
+    exports.function("decode", decode);
+    exports.function("write", write);
+    exports.function("indexOf", index_of);
+    exports.function("swap", swap);
+    exports.function("compare", |call| call.reply(call.bytes(0)?.cmp(call.bytes(1)?) as i32));
+    exports.function("isAscii", |call| call.reply(utf8::is_ascii(call.bytes(0)?)));
+    exports.function("isUtf8", |call| call.reply(simdutf::validate_utf8(call.bytes(0)?)));
+}
+
+#[derive(Clone, Copy)]
+enum Encoding {
+    Utf8,
+    Latin1,
+    Ascii,
+    Utf16,
+    Hex,
+    Base64(Base64Options),
+}
+
+/// Scripts name an encoding by its index here.
+const ENCODINGS: [(&str, Encoding); 7] = [
+    ("utf8", Encoding::Utf8),
+    ("latin1", Encoding::Latin1),
+    ("ascii", Encoding::Ascii),
+    ("utf16le", Encoding::Utf16),
+    ("hex", Encoding::Hex),
+    ("base64", Encoding::Base64(Base64Options::Default)),
+    ("base64url", Encoding::Base64(Base64Options::Url)),
+];
+
+impl<'s> FromJs<'s> for Encoding {
+    fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
+        let entry = ENCODINGS.get(usize::from_js(scope, value)?);
+        entry.map(|&(_, encoding)| encoding).ok_or_else(|| Error::type_error("Unknown encoding"))
+    }
+}
+
+/// The start and end in the arguments at `index` and after it, kept within `length`.
+fn range(call: &mut Call, index: i32, length: usize) -> Result<std::ops::Range<usize>> {
+    let end = call.arg::<usize>(index + 1)?.min(length);
+    Ok(call.arg::<usize>(index)?.min(end)..end)
+}
+
+fn allocate(call: &mut Call) -> Result<()> {
+    let length = call.arg(0)?;
+    let buffer = simd::uncleared_buffer(call.scope, length)?;
+    if call.arg(1)? {
+        // No script knows the key, so none can detach the buffer.
+        buffer.set_detach_key(v8::Symbol::new(call.scope, None).into());
+    }
+    call.reply(buffer)
+}
+
+fn decode(call: &mut Call) -> Result<()> {
+    let bytes = bytes_of(call.arg(0)?)?;
+    let bytes = &bytes[range(call, 1, bytes.len())?];
+    let encoding = call.arg(3)?;
+    let scope = &mut *call.scope;
+    let string = match encoding {
+        Encoding::Utf8 => utf8::decode(scope, bytes),
+        Encoding::Latin1 => strings::from_latin1(scope, bytes),
+        Encoding::Ascii => strings::build(scope, bytes.len(), |text| convert(bytes, text, |byte| byte & 0x7F)),
+        Encoding::Utf16 => {
+            strings::build(scope, bytes.len() / 2, |text| convert(bytes.as_chunks().0, text, u16::from_le_bytes))
+        }
+        Encoding::Hex => strings::build(scope, bytes.len() * 2, |text| hex::encode(bytes, text)),
+        Encoding::Base64(alphabet) => base64::encode(scope, bytes, alphabet),
+    }?;
+    call.reply(string)
+}
+
+/// Converts as many items as both sides have.
+fn convert<A: Copy, B>(input: &[A], output: &mut [B], each: impl Fn(A) -> B) {
+    output.iter_mut().zip(input).for_each(|(slot, &item)| *slot = each(item));
+}
+
+fn write(call: &mut Call) -> Result<()> {
+    let string: JsString = call.arg(0)?;
+    let output = bytes_of_mut(call.arg(1)?)?;
+    let range = range(call, 2, output.len())?;
+    let output = &mut output[range];
+    let encoding = call.arg(4)?;
+    let written = strings::view(call.scope, string, |text| match encoding {
+        Encoding::Utf8 => utf8::write(text, output).1,
+        Encoding::Latin1 | Encoding::Ascii => {
+            let bytes = strings::low_bytes(text);
+            let count = bytes.len().min(output.len());
+            output[..count].copy_from_slice(&bytes[..count]);
+            count
+        }
+        Encoding::Utf16 => {
+            let pairs = output.as_chunks_mut().0;
+            match text {
+                ValueViewData::OneByte(bytes) => convert(bytes, pairs, |byte| [byte, 0]),
+                ValueViewData::TwoByte(units) => convert(units, pairs, u16::to_le_bytes),
+            }
+            2 * pairs.len().min(string.length())
+        }
+        Encoding::Hex => hex::decode(&strings::low_bytes(text), output),
+        Encoding::Base64(alphabet) => base64::decode_leniently(&strings::low_bytes(text), output, alphabet),
+    });
+    call.reply(written)
+}
+
+/// The first or last match that lies within a range. The needle is bytes, or the value of one byte.
+fn index_of(call: &mut Call) -> Result<()> {
+    let haystack = bytes_of(call.arg(0)?)?;
+    let needle: Value = call.arg(1)?;
+    let range = range(call, 2, haystack.len())?;
+    let (start, haystack) = (range.start, &haystack[range]);
+    let found = match (needle.is_number(), call.arg(4)?) {
+        (true, true) => memchr::memchr(call.arg(1)?, haystack),
+        (true, false) => memchr::memrchr(call.arg(1)?, haystack),
+        (false, true) => memmem::find(haystack, bytes_of(needle)?),
+        (false, false) => memmem::rfind(haystack, bytes_of(needle)?),
+    };
+    call.reply(found.map_or(-1.0, |index| (start + index) as f64))
+}
+
+fn swap(call: &mut Call) -> Result<()> {
+    let width: usize = call.arg(1)?;
+    let bytes = call.bytes_mut(0)?;
+    match width {
+        2 => bytes.as_chunks_mut().0.iter_mut().for_each(|group| *group = u16::from_be_bytes(*group).to_le_bytes()),
+        4 => bytes.as_chunks_mut().0.iter_mut().for_each(|group| *group = u32::from_be_bytes(*group).to_le_bytes()),
+        _ => bytes.as_chunks_mut().0.iter_mut().for_each(|group| *group = u64::from_be_bytes(*group).to_le_bytes()),
+    }
+    Ok(())
+}

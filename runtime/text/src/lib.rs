@@ -1,0 +1,25 @@
+//! Text and byte encodings for scripts, and what `inspect` needs to know about a value.
+
+mod base64;
+mod buffer;
+mod decoder;
+mod hex;
+mod simd;
+mod strings;
+mod utf8;
+mod values;
+
+use heddle_runtime::bind::{Binding, Exports};
+
+pub const BINDINGS: &[Binding] =
+    &[Binding { name: "text", install }, Binding { name: "values", install: values::install }];
+
+fn install(exports: &mut Exports) {
+    buffer::install(exports);
+    decoder::install(exports);
+    exports.function("atob", base64::atob);
+    exports.function("btoa", base64::btoa);
+    exports.function("utf8Length", utf8::length);
+    exports.function("encodeUtf8", utf8::encode);
+    exports.function("encodeUtf8Into", utf8::encode_into);
+}
