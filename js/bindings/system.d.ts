@@ -1,0 +1,70 @@
+/** What a failed system call throws. */
+interface SystemError extends Error {
+  errno: number;
+  code: string;
+  syscall: string;
+  path?: string;
+  dest?: string;
+}
+
+interface Bindings {
+  environment: {
+    get(name: string): string | undefined;
+    /** `names` are separated by spaces. */
+    defineLazily(object: object, names: string, compute: (name: string) => unknown): void;
+  };
+  errno: {
+    list(): [number: number, code: string, description: string][];
+  };
+  os: {
+    availableCores(): number;
+    names(): [system: string, host: string, release: string, version: string, machine: string];
+    user(): [uid: number, gid: number, name: string, home: string, shell: string];
+    addresses(): [
+      name: string, address: string, mask: string, prefix: number, mac: string, isLoopback: boolean, scope?: number,
+    ][];
+    priority(pid: number): number;
+    setPriority(pid: number, priority: number): void;
+  };
+  process: {
+    setVariable(name: string, value: string | undefined): void;
+    variableNames(): string[];
+    fact(name: string): any;
+    status(field: string): string;
+    cwd(): string;
+    chdir(path: string): void;
+    setUmask(mask: number): number;
+    /** The monotonic clock, in nanoseconds. */
+    clock(): bigint;
+    uptime(): number;
+    usage(ofThread: boolean, everything: false): [user: number, system: number];
+    usage(ofThread: boolean, everything: true): Record<string, number>;
+    residentBytes(): number;
+    heapStatistics(everything: false): [total: number, used: number, external: number];
+    heapStatistics(everything: true): Record<string, number>;
+    heapSpaces(): [name: string, size: number, used: number, available: number, physical: number][];
+    abort(): never;
+  };
+  serializer: {
+    serialize(value: unknown, kindOf: (view: object) => number): Uint8Array<ArrayBuffer>;
+    deserialize(bytes: ArrayBufferView, createView: (kind: number, bytes: Uint8Array<ArrayBuffer>) => object): unknown;
+  };
+  signals: {
+    numbers: Record<string, number>;
+    listen(signal: number, deliver: (signal: number) => void): void;
+    unlisten(signal: number): void;
+    kill(pid: number, signal: number): void;
+  };
+  stdio: {
+    write(fd: number, data: string | ArrayBufferView): void;
+    hasColors(fd: number): boolean;
+  };
+  terminal: {
+    isTerminal(fd: number): boolean;
+    windowSize(fd: number): [columns: number, rows: number] | undefined;
+    setRawMode(fd: number, isRaw: boolean): void;
+    /** False for a plain file, which cannot be polled. */
+    watchInput(fd: number, onReady: () => void): boolean;
+    unwatchInput(fd: number): void;
+  };
+}

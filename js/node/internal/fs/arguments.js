@@ -1,0 +1,145 @@
+// Checks the arguments of node:fs, and converts them for the natives and back.
+
+const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_SYNC } = require('node/internal/fs/constants');
+
+const INT32_MAX = 2 ** 31 - 1;
+const UINT32_MAX = 2 ** 32 - 1;
+
+const errors = () => require('node/internal/errors');
+/** @type {typeof import('node/buffer').Buffer | undefined} */
+let loadedBuffer;
+/** Scripts that read only text never load it. */
+const bufferClass = () => (loadedBuffer ??= require('node/buffer').Buffer);
+
+/**
+ * The options of any function, not yet checked.
+ * @typedef {Readonly<Record<string, any>>} Options
+ * @typedef {string | null | undefined} Encoding
+ */
+
+/** @type {Options} */
+const NO_OPTIONS = Object.freeze({});
+/** @type {Options} */
+const UTF8_OPTIONS = Object.freeze({ encoding: 'utf8' });
+
+/** @param {any} value @param {string} name @param {number} min @param {number} max @returns {number} */
+function toInteger(value, name, min, max) {
+  if (!(Number.isInteger(value) && value >= min && value <= max)) errors().checkInteger(value, name, min, max);
+  return value;
+}
+
+/** @param {any} path @returns {FsPath} */
+function toPath(path, name = 'path') {
+  if (typeof path !== 'string' && !(path instanceof Uint8Array)) {
+    if (!path?.href || !path.protocol) {
+      throw errors().invalidType(name, 'of type string or an instance of Buffer or URL', path);
+    }
+    path = require('node/url').fileURLToPath(path);
+  }
+  if (typeof path === 'string' ? path.includes('\0') : path.includes(0)) {
+    throw errors().invalidValue(name, path, 'must be a string, Uint8Array, or URL without null bytes');
+  }
+  return path;
+}
+
+/** @param {FsPath} path */
+const pathText = (path) => (typeof path === 'string' ? path : bufferClass().from(path).toString());
+
+/** @param {unknown} fd */
+const toFd = (fd) => toInteger(fd, 'fd', 0, INT32_MAX);
+
+/** @param {unknown} target a path or a descriptor */
+const toTarget = (target) => (typeof target === 'number' && target === (target | 0) ? toFd(target) : toPath(target));
+
+/** @param {Encoding} encoding */
+const isUtf8 = (encoding) => encoding === 'utf8' || encoding === 'utf-8';
+
+/** @param {Encoding} encoding */
+function checkEncoding(encoding) {
+  if (!encoding || isUtf8(encoding) || encoding === 'buffer' || bufferClass().isEncoding(encoding)) return;
+  throw errors().invalidValue('encoding', encoding, 'is invalid encoding');
+}
+
+/** @param {any} options an object, an encoding, or nothing @returns {Options} */
+function toOptions(options) {
+  if (options == null || typeof options === 'function') return NO_OPTIONS;
+  if (options === 'utf8') return UTF8_OPTIONS;
+  if (typeof options === 'string') options = { encoding: options };
+  else if (typeof options !== 'object') throw errors().invalidType('options', 'one of type string or object', options);
+  checkEncoding(options.encoding);
+  if (options.signal !== undefined) errors().checkSignal(options.signal, 'options.signal');
+  return options;
+}
+
+/** @param {Options | undefined} options @param {string} key @returns {boolean} */
+function toSwitch(options, key, fallback = false) {
+  const value = options?.[key];
+  if (value === undefined) return fallback;
+  if (typeof value !== 'boolean') errors().checkType(value, 'boolean', `options.${key}`);
+  return value;
+}
+
+const WRITE = O_CREAT | O_TRUNC;
+const APPEND = O_CREAT | O_APPEND;
+/** @type {Map<unknown, number>} */
+const FLAGS = new Map();
+for (const [names, flags] of Object.entries({
+  r: 0, 'rs sr': O_SYNC, w: WRITE, 'wx xw': WRITE | O_EXCL, a: APPEND, 'ax xa': APPEND | O_EXCL, 'as sa': APPEND | O_SYNC,
+})) {
+  for (const name of names.split(' ')) {
+    FLAGS.set(name, flags | (flags & O_CREAT ? O_WRONLY : O_RDONLY)).set(`${name}+`, flags | O_RDWR);
+  }
+}
+
+/** @param {unknown} flags */
+function toFlags(flags) {
+  if (flags == null) return O_RDONLY;
+  if (typeof flags === 'number') return toInteger(flags, 'flags', -INT32_MAX - 1, INT32_MAX);
+  const known = FLAGS.get(flags);
+  if (known === undefined) throw errors().invalidValue('flags', flags);
+  return known;
+}
+
+/** @param {unknown} mode @param {number} [fallback] */
+function toMode(mode, fallback, name = 'mode') {
+  if (typeof mode !== 'string') return toInteger(mode ?? fallback, name, 0, UINT32_MAX);
+  if (/^[0-7]+$/.test(mode)) return toInteger(parseInt(mode, 8), name, 0, UINT32_MAX);
+  throw errors().invalidValue(name, mode, 'must be a 32-bit unsigned integer or an octal string');
+}
+
+/** A user or group, or -1 to leave it. @param {unknown} id @param {string} name */
+const toId = (id, name) => toInteger(id, name, -1, UINT32_MAX);
+
+/** @param {unknown} time @returns {number} seconds since 1970 */
+function toSeconds(time, name = 'time') {
+  if (typeof time === 'string' && !Number.isNaN(Number(time))) return Number(time);
+  if (typeof time === 'number' && Number.isFinite(time)) return time < 0 ? Date.now() / 1000 : time;
+  if (time instanceof Date) return time.getTime() / 1000;
+  throw errors().invalidType(name, 'an instance of Date or an Time in seconds', time);
+}
+
+/** @param {unknown} data @param {Encoding} encoding @returns {string | ArrayBufferView} a string stands for its UTF-8 */
+function toData(data, encoding, name = 'data') {
+  if (typeof data === 'string') return !encoding || isUtf8(encoding) ? data : bufferClass().from(data, encoding);
+  if (ArrayBuffer.isView(data)) return data;
+  throw errors().invalidType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', data);
+}
+
+/** What a native gave, in the encoding that was asked for. @param {string | ArrayBuffer} output @param {Encoding} encoding */
+function fromOutput(output, encoding) {
+  if (typeof output === 'string') return output;
+  const bytes = bufferClass().from(output);
+  return !encoding || encoding === 'buffer' ? bytes : bytes.toString(encoding);
+}
+
+/** A name, in the encoding that was asked for. @param {string} text @param {Encoding} encoding @param {string} [source] */
+function fromText(text, encoding, source = 'utf8') {
+  if (!encoding || encoding === source) return text;
+  const bytes = bufferClass().from(text, source);
+  return encoding === 'buffer' ? bytes : bytes.toString(encoding);
+}
+
+module.exports = {
+  INT32_MAX, bufferClass, checkEncoding, fromOutput, fromText, isUtf8, pathText, toData, toFd, toFlags, toId, toInteger,
+  toMode, toOptions, toPath, toSeconds, toSwitch, toTarget,
+};

@@ -1,0 +1,29 @@
+// Makes `process` an EventEmitter, which hears of the agent's end, its errors, and signals.
+
+const { agent } = require('core/agent');
+const EventEmitter = require('node/events');
+const process = require('node/process');
+
+const prototype = Object.getPrototypeOf(process);
+Object.setPrototypeOf(prototype, EventEmitter.prototype);
+Reflect.apply(EventEmitter, process, []);
+agent.emit = (/** @type {string} */ name, /** @type {unknown[]} */ ...args) => process.emit(name, ...args);
+
+/** @param {string | symbol} name */
+function signalNumber(name) {
+  if (typeof name !== 'string' || !name.startsWith('SIG') || process.listenerCount(name) > 0) return undefined;
+  return require('node/internal/process/signals').SIGNALS[name];
+}
+
+if (agent.kind === 'main') {
+  process.on('newListener', (name) => {
+    const number = signalNumber(name);
+    if (number) require('node/internal/process/signals').listen(number);
+  });
+  process.on('removeListener', (name) => {
+    const number = signalNumber(name);
+    if (number) require('node/internal/process/signals').unlisten(number);
+  });
+}
+
+module.exports = { EMITTER: EventEmitter.prototype };

@@ -1,0 +1,131 @@
+// The properties of `process`, each made on first use.
+
+const { agent, exit: exitAgent } = require('core/agent');
+
+/** The release of Node whose behaviour heddle follows. */
+const NODE_VERSION = '26.10.0';
+/** @type {Record<string, string>} */
+const NODE_NAMES = { x86_64: 'x64', aarch64: 'arm64', macos: 'darwin' };
+
+const native = () => binding('process');
+const errors = () => require('node/internal/errors');
+const usage = () => require('node/internal/process/usage');
+
+/** @param {string} name */
+const fact = (name) => native().fact(name);
+
+/** @param {string} name */
+const inNodeTerms = (name) => NODE_NAMES[fact(name)] ?? fact(name);
+
+/** @param {unknown} code */
+function toExitCode(code) {
+  if (code == null) return undefined;
+  const number = typeof code === 'string' && code !== '' && !Number.isNaN(Number(code)) ? Number(code) : code;
+  if (!Number.isInteger(number)) errors().checkInteger(number, 'code');
+  return /** @type {number} */ (number);
+}
+
+/** @param {number | string | null} [code] */
+function exit(code) {
+  if (code !== undefined) agent.exitCode = toExitCode(code);
+  exitAgent(agent.exitCode ?? 0);
+}
+
+/** @param {string} what @returns {never} */
+function refuseInWorker(what) {
+  throw errors().nodeError(TypeError, 'ERR_WORKER_UNSUPPORTED_OPERATION', `${what} is not supported in workers`);
+}
+
+/** @template {Function} T @param {string} name @param {T} method @returns {T} */
+function mainOnly(name, method) {
+  if (agent.kind === 'main') return method;
+  return /** @type {any} */ (Object.assign(() => refuseInWorker(`process.${name}()`), { disabled: true }));
+}
+
+/** @param {string} name */
+const unbuilt = (name) => () => {
+  throw errors().notBuilt(name);
+};
+
+/** @param {string} directory */
+function chdir(directory) {
+  errors().checkType(directory, 'string', 'directory');
+  native().chdir(directory);
+}
+
+/** @param {number | string} [mask] */
+function umask(mask) {
+  // Asking the kernel by setting it twice would race with other threads.
+  if (mask === undefined) return parseInt(native().status('Umask'), 8);
+  if (agent.kind !== 'main') refuseInWorker('Setting process.umask()');
+  return native().setUmask(require('node/internal/fs/arguments').toMode(mask, undefined, 'mask'));
+}
+
+function commandLine() {
+  const { url, kind } = agent;
+  const isFile = url.startsWith('file:') && !/\/(\[|%5B)[^/]*eval(\]|%5D)$/.test(url);
+  const script = isFile ? [require('node/url').fileURLToPath(url)] : kind === 'main' ? [] : ['[worker eval]'];
+  return [require('node/process').execPath, ...script, ...agent.argv];
+}
+
+/** @param {string} id */
+function getBuiltinModule(id) {
+  errors().checkType(id, 'string', 'id');
+  const url = binding('commonjs').builtinUrl(id);
+  return url && binding('commonjs').loadBuiltin(url);
+}
+
+const MAKERS = {
+  abort: () => mainOnly('abort', native().abort),
+  allowedNodeEnvironmentFlags: () => new Set(),
+  arch: () => inNodeTerms('arch'),
+  argv: commandLine,
+  argv0: () => fact('argv0'),
+  availableMemory: () => usage().availableMemory,
+  binding: () => unbuilt('process.binding'),
+  chdir: () => mainOnly('chdir', chdir),
+  config: () => ({ target_defaults: {}, variables: { host_arch: inNodeTerms('arch'), v8_enable_i18n_support: 1 } }),
+  constrainedMemory: () => usage().constrainedMemory,
+  cpuUsage: () => usage().cpuUsage,
+  cwd: () => native().cwd,
+  dlopen: () => unbuilt('native addons'),
+  emitWarning: () => require('node/internal/process/warnings').emitWarning,
+  execArgv: () => [...agent.execArgv],
+  execPath: () => fact('execPath'),
+  exit: () => exit,
+  features: () => ({ inspector: false, debug: false, ipv6: true, tls: false, require_module: true, typescript: 'transform' }),
+  getBuiltinModule: () => getBuiltinModule,
+  getegid: () => () => fact('egid'),
+  geteuid: () => () => fact('euid'),
+  getgid: () => () => fact('gid'),
+  getgroups: () => () => [...new Set([...fact('groups'), fact('egid')])],
+  getuid: () => () => fact('uid'),
+  hrtime: () => usage().hrtime,
+  kill: () => require('node/internal/process/signals').kill,
+  memoryUsage: () => usage().memoryUsage,
+  nextTick: () => require('core/loop').nextTick,
+  pid: () => fact('pid'),
+  platform: () => inNodeTerms('platform'),
+  ppid: () => fact('ppid'),
+  release: () => ({ name: 'node' }),
+  resourceUsage: () => usage().resourceUsage,
+  stderr: () => require('node/internal/process/output').openOutput(2),
+  stdin: () => require('node/internal/process/input').openInput(),
+  stdout: () => require('node/internal/process/output').openOutput(1),
+  threadCpuUsage: () => usage().threadCpuUsage,
+  title: () => 'heddle',
+  umask: () => umask,
+  uptime: () => native().uptime,
+  version: () => `v${NODE_VERSION}`,
+  versions: () => ({ node: NODE_VERSION, heddle: fact('heddle'), v8: fact('v8') }),
+};
+
+/**
+ * @typedef {InstanceType<typeof import('node/events')> & Record<string, any>
+ *   & { env: Record<string, string | undefined>, exitCode?: number, cwd(): string, execPath: string }} Process
+ */
+
+/** @param {string} name */
+const create = (name) => MAKERS[/** @type {keyof typeof MAKERS} */ (name)]();
+
+module.exports = { create, toExitCode };

@@ -1,0 +1,116 @@
+//! The descriptors that scripts have opened. Any agent may use one; it is closed at the latest when its owner ends.
+
+use super::Place;
+use crate::errno::During;
+use crate::sys;
+use heddle_runtime::Agent;
+use heddle_runtime::bind::{Call, Exports, FromJs, Result, Scope, ToJs, Value};
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use nix::sys::stat::Mode;
+use parking_lot::Mutex;
+use std::collections::BTreeMap;
+use std::fs::File;
+use std::mem::ManuallyDrop;
+use std::os::fd::AsRawFd;
+use std::path::Path;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+struct Entry {
+    file: Arc<File>,
+    owner: u64,
+}
+
+static OPEN: Mutex<BTreeMap<i32, Entry>> = Mutex::new(BTreeMap::new());
+
+/// The owner of a descriptor on its way to another agent.
+const NOBODY: u64 = 0;
+
+struct Owner(u64);
+
+impl Default for Owner {
+    fn default() -> Self {
+        static NEXT: AtomicU64 = AtomicU64::new(NOBODY + 1);
+        Self(NEXT.fetch_add(1, Ordering::Relaxed))
+    }
+}
+
+impl Drop for Owner {
+    fn drop(&mut self) {
+        let owned: Vec<_> = OPEN.lock().extract_if(.., |_, entry| entry.owner == self.0).collect();
+        // Closing can block, so it happens outside the lock.
+        drop(owned);
+    }
+}
+
+/// A file that becomes the agent's as its number reaches the script. If it never does, it is closed.
+struct Opened(File);
+
+impl ToJs for Opened {
+    fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
+        let fd = self.0.as_raw_fd();
+        let owner = Agent::current().state::<Owner>().0;
+        OPEN.lock().insert(fd, Entry { file: Arc::new(self.0), owner });
+        fd.to_js(scope)
+    }
+}
+
+/// A descriptor in use by one operation. A `close` meanwhile cannot hand its number to another file.
+pub enum Descriptor {
+    Ours(Arc<File>),
+    Other(ManuallyDrop<File>),
+}
+
+impl<'s> FromJs<'s> for Descriptor {
+    fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
+        let fd = i32::from_js(scope, value)?;
+        let ours = OPEN.lock().get(&fd).map(|entry| entry.file.clone());
+        // A stale number may by now be one of the runtime's own: those give `EBADF`.
+        Ok(ours.map_or_else(|| Self::Other(sys::borrow(if sys::is_inherited(fd) { fd } else { -1 })), Self::Ours))
+    }
+}
+
+impl std::ops::Deref for Descriptor {
+    type Target = File;
+
+    fn deref(&self) -> &File {
+        match self {
+            Self::Ours(file) => file,
+            Self::Other(file) => file,
+        }
+    }
+}
+
+pub fn install(exports: &mut Exports) {
+    exports.function("open", |call| {
+        let (path, flags, mode): (Place, _, _) = (call.arg(1)?, call.arg(2)?, call.arg(3)?);
+        call.offload(0, move || open(&path, flags, mode).map(Opened))
+    });
+    exports.function("close", close);
+    exports.function("setOwned", |call| {
+        let fd: i32 = call.arg(0)?;
+        let owner = if call.arg(1)? { call.state::<Owner>().0 } else { NOBODY };
+        OPEN.lock().entry(fd).and_modify(|entry| entry.owner = owner);
+        Ok(())
+    });
+}
+
+pub fn open(path: &Path, flags: i32, mode: u32) -> Result<File> {
+    let flags = OFlag::from_bits_retain(flags) | OFlag::O_CLOEXEC;
+    nix::fcntl::open(path, flags, Mode::from_bits_truncate(mode)).map(File::from).at("open", path)
+}
+
+fn close(call: &mut Call) -> Result<()> {
+    let fd: i32 = call.arg(1)?;
+    let entry = OPEN.lock().remove(&fd);
+    call.offload(0, move || {
+        match entry.map(|entry| Arc::into_inner(entry.file)) {
+            Some(Some(file)) => nix::unistd::close(file).or_else(|e| if e == Errno::EINTR { Ok(()) } else { Err(e) }),
+            // The last operation that uses it will close it.
+            Some(None) => Ok(()),
+            None => sys::close_inherited(fd),
+        }
+        .during("close")
+    })
+}

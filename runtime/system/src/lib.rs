@@ -1,0 +1,26 @@
+//! What scripts ask of the operating system: files, standard streams, signals, and facts about the process.
+
+mod environment;
+mod errno;
+mod fs;
+mod os;
+mod process;
+mod serializer;
+mod signals;
+mod stdio;
+mod sys;
+mod terminal;
+
+use heddle_runtime::bind::Binding;
+
+pub const BINDINGS: &[Binding] = &[
+    Binding { name: "environment", install: environment::install },
+    Binding { name: "errno", install: errno::install },
+    Binding { name: "fs", install: fs::install },
+    Binding { name: "os", install: os::install },
+    Binding { name: "process", install: process::install },
+    Binding { name: "serializer", install: serializer::install },
+    Binding { name: "signals", install: signals::install },
+    Binding { name: "stdio", install: stdio::install },
+    Binding { name: "terminal", install: terminal::install },
+];

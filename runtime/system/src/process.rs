@@ -1,0 +1,144 @@
+//! Facts about this process and this isolate's heap.
+
+use crate::environment;
+use crate::errno::During;
+use heddle_runtime::bind::{Call, Exports, List, Record, Result};
+use nix::sys::resource::{UsageWho, getrusage};
+use nix::sys::stat::{Mode, umask};
+use nix::sys::time::TimeValLike;
+use nix::time::{ClockId, clock_gettime};
+use nix::unistd;
+use std::path::PathBuf;
+
+pub fn install(exports: &mut Exports) {
+    exports.function("setVariable", environment::set);
+    exports.function("variableNames", environment::names);
+    exports.function("fact", fact);
+    exports.function("cwd", |call| call.reply(text(std::env::current_dir().during("getcwd")?)));
+    exports.function("chdir", |call| {
+        let target = PathBuf::from(call.arg::<String>(0)?);
+        let current = std::env::current_dir().unwrap_or_default();
+        unistd::chdir(&target).between("chdir", &[&current, &target])
+    });
+    exports.function("setUmask", |call| {
+        let mask = Mode::from_bits_truncate(call.arg(0)?);
+        call.reply(umask(mask).bits())
+    });
+    exports.function("status", status);
+    exports.function("clock", |call| {
+        let now = clock_gettime(ClockId::CLOCK_MONOTONIC).during("clock_gettime")?;
+        call.reply(v8::BigInt::new_from_i64(call.scope, now.num_nanoseconds()))
+    });
+    exports.function("usage", usage);
+    exports.function("residentBytes", resident_bytes);
+    exports.function("heapStatistics", heap_statistics);
+    exports.function("heapSpaces", heap_spaces);
+    exports.function("abort", |_| {
+        crate::terminal::restore();
+        std::process::abort()
+    });
+}
+
+fn text(path: PathBuf) -> String {
+    path.to_string_lossy().into_owned()
+}
+
+fn fact(call: &mut Call) -> Result<()> {
+    match call.arg::<String>(0)?.as_str() {
+        "pid" => call.reply(std::process::id()),
+        "ppid" => call.reply(unistd::getppid().as_raw()),
+        "uid" => call.reply(unistd::getuid().as_raw()),
+        "euid" => call.reply(unistd::geteuid().as_raw()),
+        "gid" => call.reply(unistd::getgid().as_raw()),
+        "egid" => call.reply(unistd::getegid().as_raw()),
+        "groups" => call.reply(List(unistd::getgroups().during("getgroups")?.iter().map(|id| id.as_raw()).collect())),
+        "execPath" => call.reply(text(std::env::current_exe().during("readlink")?)),
+        "argv0" => call.reply(std::env::args_os().next().map(|name| text(name.into()))),
+        "arch" => call.reply(std::env::consts::ARCH),
+        "platform" => call.reply(std::env::consts::OS),
+        "memoryLimit" => call.reply(heddle_runtime::available_memory()),
+        "heddle" => call.reply(env!("CARGO_PKG_VERSION")),
+        "v8" => call.reply(v8::V8::get_version()),
+        _ => Ok(()),
+    }
+}
+
+/// One field of the kernel's report on this process.
+fn status(call: &mut Call) -> Result<()> {
+    let field: String = call.arg(0)?;
+    let report = std::fs::read_to_string("/proc/self/status").during("read")?;
+    call.reply(report.lines().find_map(|line| line.strip_prefix(&field)?.strip_prefix(':')).map(str::trim))
+}
+
+fn usage(call: &mut Call) -> Result<()> {
+    let who = if call.arg(0)? { UsageWho::RUSAGE_THREAD } else { UsageWho::RUSAGE_SELF };
+    let usage = getrusage(who).during("getrusage")?;
+    let (user, system) = (usage.user_time().num_microseconds(), usage.system_time().num_microseconds());
+    if !call.arg::<bool>(1)? {
+        return call.reply((user, system));
+    }
+    call.reply(Record(vec![
+        ("userCPUTime", user),
+        ("systemCPUTime", system),
+        ("maxRSS", usage.max_rss()),
+        ("sharedMemorySize", usage.shared_integral()),
+        ("unsharedDataSize", usage.unshared_data_integral()),
+        ("unsharedStackSize", usage.unshared_stack_integral()),
+        ("minorPageFault", usage.minor_page_faults()),
+        ("majorPageFault", usage.major_page_faults()),
+        ("swappedOut", usage.full_swaps()),
+        ("fsRead", usage.block_reads()),
+        ("fsWrite", usage.block_writes()),
+        ("ipcSent", usage.ipc_sends()),
+        ("ipcReceived", usage.ipc_receives()),
+        ("signalsCount", usage.signals()),
+        ("voluntaryContextSwitches", usage.voluntary_context_switches()),
+        ("involuntaryContextSwitches", usage.involuntary_context_switches()),
+    ]))
+}
+
+/// Some pools ask after every task, so the file stays open.
+fn resident_bytes(call: &mut Call) -> Result<()> {
+    static REPORT: once_cell::sync::OnceCell<std::fs::File> = once_cell::sync::OnceCell::new();
+    let file = REPORT.get_or_try_init(|| std::fs::File::open("/proc/self/statm")).during("open")?;
+    let mut report = [0; 128];
+    let length = nix::sys::uio::pread(file, &mut report, 0).during("read")?;
+    let pages: Option<i64> = String::from_utf8_lossy(&report[..length]).split(' ').nth(1).and_then(|n| n.parse().ok());
+    let page_size = unistd::sysconf(unistd::SysconfVar::PAGE_SIZE).during("sysconf")?;
+    call.reply(pages.zip(page_size).map(|(pages, size)| pages * size))
+}
+
+fn heap_statistics(call: &mut Call) -> Result<()> {
+    let heap = call.scope.get_heap_statistics();
+    if !call.arg::<bool>(0)? {
+        return call.reply((heap.total_heap_size(), heap.used_heap_size(), heap.external_memory()));
+    }
+    call.reply(Record(vec![
+        ("total_heap_size", heap.total_heap_size()),
+        ("total_heap_size_executable", heap.total_heap_size_executable()),
+        ("total_physical_size", heap.total_physical_size()),
+        ("total_available_size", heap.total_available_size()),
+        ("used_heap_size", heap.used_heap_size()),
+        ("heap_size_limit", heap.heap_size_limit()),
+        ("malloced_memory", heap.malloced_memory()),
+        ("peak_malloced_memory", heap.peak_malloced_memory()),
+        ("does_zap_garbage", heap.does_zap_garbage().into()),
+        ("number_of_native_contexts", heap.number_of_native_contexts()),
+        ("number_of_detached_contexts", heap.number_of_detached_contexts()),
+        ("total_global_handles_size", heap.total_global_handles_size()),
+        ("used_global_handles_size", heap.used_global_handles_size()),
+        ("external_memory", heap.external_memory()),
+        ("total_allocated_bytes", heap.total_allocated_bytes() as usize),
+    ]))
+}
+
+fn heap_spaces(call: &mut Call) -> Result<()> {
+    let spaces = (0..call.scope.number_of_heap_spaces()).filter_map(|index| {
+        let space = call.scope.get_heap_space_statistics(index)?;
+        let name = space.space_name().to_string_lossy().into_owned();
+        let (size, used) = (space.space_size(), space.space_used_size());
+        Some((name, size, used, space.space_available_size(), space.physical_space_size()))
+    });
+    let spaces = List(spaces.collect());
+    call.reply(spaces)
+}

@@ -1,0 +1,66 @@
+//! Signals for the main agent. Any thread may receive one, so a handler passes it through a pipe to the loop.
+
+use crate::errno::During;
+use crate::sys;
+use heddle_runtime::bind::{Call, Callback, Exports, Record, Result};
+use heddle_runtime::{Agent, Watch};
+use nix::errno::Errno;
+use nix::fcntl::OFlag;
+use nix::sys::epoll::EpollFlags;
+use nix::sys::signal::Signal;
+use once_cell::sync::OnceCell;
+use std::cell::RefCell;
+use std::collections::HashMap;
+use std::os::fd::{AsFd, OwnedFd};
+
+/// Never closed, since a handler may be running on another thread.
+static PIPE: OnceCell<(OwnedFd, OwnedFd)> = OnceCell::new();
+
+/// After these a handler would return to the fault, or replace the one that WebAssembly needs.
+const FAULTS: [Signal; 4] = [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGFPE, Signal::SIGILL];
+
+#[derive(Default)]
+struct Listening {
+    watch: RefCell<Option<Watch>>,
+    undo: RefCell<HashMap<i32, Box<dyn FnOnce()>>>,
+}
+
+impl Drop for Listening {
+    fn drop(&mut self) {
+        self.undo.get_mut().drain().for_each(|(_, undo)| undo());
+    }
+}
+
+pub fn install(exports: &mut Exports) {
+    exports.value("numbers", Record(Signal::iterator().map(|signal| (signal.as_str(), signal as i32)).collect()));
+    exports.function("listen", listen);
+    exports.function("unlisten", |call| {
+        let undo = call.state::<Listening>().undo.borrow_mut().remove(&call.arg(0)?);
+        undo.into_iter().for_each(|undo| undo());
+        Ok(())
+    });
+    exports.function("kill", |call| sys::kill(call.arg(0)?, call.arg(1)?).during("kill"));
+}
+
+/// The callback of the first call gets the number of every signal that is listened for.
+fn listen(call: &mut Call) -> Result<()> {
+    let signal = Signal::try_from(call.arg::<i32>(0)?).during("sigaction")?;
+    let callback: Callback = call.arg(1)?;
+    if FAULTS.contains(&signal) {
+        return Err(Errno::EINVAL).during("sigaction");
+    }
+    let (reader, writer) =
+        PIPE.get_or_try_init(|| nix::unistd::pipe2(OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)).during("pipe")?;
+    let listening = call.state::<Listening>();
+    if listening.watch.borrow().is_none() {
+        let watch = Agent::current().watch(reader.as_fd(), EpollFlags::EPOLLIN, move |scope, _| {
+            let mut numbers = [0; 64];
+            let count = nix::unistd::read(reader, &mut numbers).unwrap_or(0);
+            numbers[..count].iter().for_each(|&number| callback.run(scope, (number,)));
+        });
+        listening.watch.replace(Some(watch.during("epoll_ctl")?));
+    }
+    let undo = sys::forward_signal(signal, writer).during("sigaction")?;
+    listening.undo.borrow_mut().entry(signal as i32).or_insert(undo);
+    Ok(())
+}

@@ -1,0 +1,47 @@
+//! Standard output and error. Every `console.log` loads this binding, so it holds nothing else.
+
+use crate::errno::During;
+use crate::sys;
+use heddle_runtime::Agent;
+use heddle_runtime::bind::{Call, Exports, Result, Value, bytes_of};
+use std::io::{ErrorKind, IsTerminal};
+use std::mem::MaybeUninit;
+
+pub fn install(exports: &mut Exports) {
+    exports.function("write", write);
+    exports.function("hasColors", has_colors);
+}
+
+fn write(call: &mut Call) -> Result<()> {
+    let fd: i32 = call.arg(0)?;
+    let data: Value = call.arg(1)?;
+    match data.try_cast::<v8::String>() {
+        Ok(text) => write_whole(fd, text.to_rust_cow_lossy(call.scope, &mut [MaybeUninit::uninit(); 2048]).as_bytes()),
+        Err(_) => write_whole(fd, bytes_of(data)?),
+    }
+}
+
+fn write_whole(fd: i32, bytes: &[u8]) -> Result<()> {
+    // One lock for both streams, which are often one pipe. Rust's own messages take it too.
+    let _lock = std::io::stderr().lock();
+    match sys::write_all(&sys::borrow(fd), bytes) {
+        Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 1 => heddle_runtime::exit_process(0),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 2 => Ok(()),
+        outcome => outcome.during("write"),
+    }
+}
+
+fn has_colors(call: &mut Call) -> Result<()> {
+    let fd: i32 = call.arg(0)?;
+    let agent = Agent::current();
+    let variable = |name| agent.environment.get(name);
+    let is_set = |name| variable(name).is_some_and(|value| !value.is_empty());
+    call.reply(match variable("FORCE_COLOR") {
+        Some(level) => matches!(&*level, "" | "1" | "2" | "3" | "true"),
+        None => {
+            let refused = is_set("NO_COLOR") || is_set("NODE_DISABLE_COLORS");
+            let is_dumb = variable("TERM").as_deref() == Some("dumb");
+            !refused && !is_dumb && sys::borrow(fd).is_terminal()
+        }
+    })
+}

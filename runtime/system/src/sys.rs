@@ -1,0 +1,167 @@
+//! The system calls that have no safe wrapper.
+#![allow(unsafe_code, reason = "descriptors that scripts name by number, signal handlers and raw calls")]
+
+use nix::errno::Errno;
+use nix::libc;
+use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
+use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::mem::ManuallyDrop;
+use std::os::fd::{AsFd, AsRawFd, FromRawFd};
+use std::sync::atomic::{AtomicI32, Ordering};
+
+/// A descriptor that something else owns. Calls on one that is not open fail with `EBADF`.
+pub fn borrow(fd: i32) -> ManuallyDrop<File> {
+    // SAFETY: it is never closed through this value, and -1, which `File` cannot hold, is replaced.
+    ManuallyDrop::new(unsafe { File::from_raw_fd(if fd < 0 { i32::MAX } else { fd }) })
+}
+
+/// Whether the process was started with `fd`. Whatever heddle opens itself is marked close-on-exec.
+pub fn is_inherited(fd: i32) -> bool {
+    nix::fcntl::fcntl(&*borrow(fd), nix::fcntl::F_GETFD) == Ok(0)
+}
+
+pub fn close_inherited(fd: i32) -> nix::Result<()> {
+    if !is_inherited(fd) {
+        return Err(Errno::EBADF);
+    }
+    if fd <= libc::STDERR_FILENO {
+        // Leaving the number free would send the console's output into the next file opened.
+        let null = File::options().read(true).write(true).open("/dev/null").map_err(|_| Errno::last())?;
+        // SAFETY: no Rust value owns a standard descriptor.
+        return Errno::result(unsafe { libc::dup2(null.as_raw_fd(), fd) }).map(drop);
+    }
+    nix::unistd::close(ManuallyDrop::into_inner(borrow(fd)))
+}
+
+/// Waits until a descriptor that another program made non-blocking is ready.
+pub fn wait_until(file: &File, ready: PollFlags) {
+    // The caller's next attempt reports whatever went wrong.
+    let _ = poll(&mut [PollFd::new(file.as_fd(), ready)], PollTimeout::NONE);
+}
+
+pub fn write_all(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
+    while !bytes.is_empty() {
+        match file.write(bytes) {
+            Ok(0) => return Err(Errno::EIO.into()),
+            Ok(count) => bytes = &bytes[count..],
+            Err(error) if error.kind() == ErrorKind::WouldBlock => wait_until(file, PollFlags::POLLOUT),
+            Err(error) if error.kind() == ErrorKind::Interrupted => {}
+            Err(error) => return Err(error),
+        }
+    }
+    Ok(())
+}
+
+/// Repeats a call that a signal interrupted.
+fn counted(mut call: impl FnMut() -> isize) -> nix::Result<usize> {
+    loop {
+        match Errno::result(call()) {
+            Err(Errno::EINTR) => {}
+            outcome => return outcome.map(isize::cast_unsigned),
+        }
+    }
+}
+
+/// One read into the spare capacity of `bytes`, which grows by the count returned.
+pub fn read_more(file: &File, bytes: &mut Vec<u8>) -> nix::Result<usize> {
+    let spare = bytes.spare_capacity_mut();
+    // SAFETY: the kernel writes within `spare` only.
+    let count = counted(|| unsafe { libc::read(file.as_raw_fd(), spare.as_mut_ptr().cast(), spare.len()) })?;
+    // SAFETY: it has filled that many bytes.
+    unsafe { bytes.set_len(bytes.len() + count) };
+    Ok(count)
+}
+
+/// Parts of scripts' buffers, kept allocated while the kernel reads or fills them. Only the kernel touches them,
+/// so a buffer that is detached meanwhile is harmless, and one that shrinks gives `EFAULT`.
+#[derive(Default)]
+pub struct Pinned {
+    parts: Vec<libc::iovec>,
+    stores: Vec<v8::SharedRef<v8::BackingStore>>,
+}
+
+// SAFETY: V8 counts references to a backing store atomically, and lets any thread free it.
+unsafe impl Send for Pinned {}
+
+impl Pinned {
+    /// Adds `length` bytes of `view` from `offset`, or as many of them as it has.
+    pub fn push(&mut self, view: v8::Local<v8::ArrayBufferView>, offset: usize, length: usize) {
+        let length = length.min(view.byte_length().saturating_sub(offset));
+        if let Some(store) = view.get_backing_store().filter(|_| length > 0) {
+            self.parts.push(libc::iovec { iov_base: view.data().wrapping_byte_add(offset), iov_len: length });
+            self.stores.push(store);
+        }
+    }
+
+    /// A `position` of -1 is the file's own.
+    pub fn read(&self, file: &File, position: i64) -> nix::Result<usize> {
+        let count = self.parts.len().min(libc::UIO_MAXIOV as usize) as i32;
+        // SAFETY: each part lies in a store that `self` keeps allocated.
+        counted(|| unsafe { libc::preadv2(file.as_raw_fd(), self.parts.as_ptr(), count, position, 0) })
+    }
+
+    pub fn write(&self, file: &File, position: i64) -> nix::Result<usize> {
+        let mut total = 0;
+        for parts in self.parts.chunks(libc::UIO_MAXIOV as usize) {
+            let at = if position < 0 { -1 } else { position.saturating_add(total as i64) };
+            // SAFETY: as in `read`.
+            match counted(|| unsafe { libc::pwritev2(file.as_raw_fd(), parts.as_ptr(), parts.len() as i32, at, 0) }) {
+                Ok(count) if count == parts.iter().map(|part| part.iov_len).sum() => total += count,
+                Ok(count) => return Ok(total + count),
+                Err(error) if total == 0 => return Err(error),
+                Err(_) => break,
+            }
+        }
+        Ok(total)
+    }
+}
+
+/// Makes `target` share the blocks of `source`, where the file system can.
+pub fn clone_file(source: &File, target: &File) -> nix::Result<()> {
+    // SAFETY: the request takes a descriptor, not a pointer.
+    Errno::result(unsafe { libc::ioctl(target.as_raw_fd(), libc::FICLONE, source.as_raw_fd()) }).map(drop)
+}
+
+/// A terminal's columns and rows.
+pub fn window_size(fd: i32) -> Option<(u16, u16)> {
+    let mut size = libc::winsize { ws_row: 0, ws_col: 0, ws_xpixel: 0, ws_ypixel: 0 };
+    // SAFETY: the request fills one `winsize`.
+    (unsafe { libc::ioctl(fd, libc::TIOCGWINSZ, &raw mut size) } == 0).then_some((size.ws_col, size.ws_row))
+}
+
+pub fn priority(pid: u32) -> nix::Result<i32> {
+    // SAFETY: takes no pointer. The raw call returns 20 minus the value, so -1 always means failure.
+    Errno::result(unsafe { libc::syscall(libc::SYS_getpriority, libc::PRIO_PROCESS, pid) }).map(|raw| 20 - raw as i32)
+}
+
+pub fn set_priority(pid: u32, value: i32) -> nix::Result<()> {
+    // SAFETY: takes no pointer.
+    Errno::result(unsafe { libc::setpriority(libc::PRIO_PROCESS, pid, value) }).map(drop)
+}
+
+/// Unlike `nix`'s, takes any number, real-time signals included.
+pub fn kill(pid: i32, signal: i32) -> nix::Result<()> {
+    // SAFETY: takes no pointer.
+    Errno::result(unsafe { libc::kill(pid, signal) }).map(drop)
+}
+
+static SIGNAL_PIPE: AtomicI32 = AtomicI32::new(-1);
+
+extern "C" fn forward(signal: i32) {
+    let errno = Errno::last_raw();
+    // When the pipe is full the signal is dropped, as the kernel merges repeats.
+    let _ = nix::unistd::write(&*borrow(SIGNAL_PIPE.load(Ordering::Relaxed)), &[signal as u8]);
+    Errno::set_raw(errno);
+}
+
+/// From now on, `signal` writes its number to `pipe`. Returns a function that undoes this.
+pub fn forward_signal(signal: Signal, pipe: &'static impl AsRawFd) -> nix::Result<Box<dyn FnOnce()>> {
+    SIGNAL_PIPE.store(pipe.as_raw_fd(), Ordering::Relaxed);
+    let action = SigAction::new(SigHandler::Handler(forward), SaFlags::SA_RESTART, SigSet::empty());
+    // SAFETY: `forward` calls only `write`, which is safe in a handler.
+    let previous = unsafe { sigaction(signal, &action) }?;
+    // SAFETY: puts back what the kernel reported.
+    Ok(Box::new(move || _ = unsafe { sigaction(signal, &previous) }))
+}
