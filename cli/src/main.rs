@@ -1,0 +1,42 @@
+//! The `heddle` command.
+
+mod run;
+mod startup;
+
+use clap::{Parser, Subcommand};
+use heddle_worker::{Exit, exit_process, run_main};
+
+/// A runtime for parallel JavaScript
+#[derive(Parser)]
+#[command(name = "heddle", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(arg_required_else_help = true, override_usage = "heddle [OPTIONS] FILE [ARGS]...\n       heddle <COMMAND>")]
+struct Cli {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    run: run::Run,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Run a JavaScript or TypeScript program
+    Run(run::Run),
+    /// Run source text as an ES module
+    Eval(run::Eval),
+}
+
+fn main() {
+    let cli = Cli::parse();
+    let record = match cli.command.unwrap_or(Command::Run(cli.run)) {
+        Command::Run(run) => run.record(),
+        Command::Eval(eval) => eval.record(),
+    };
+    exit_process(match run_main(record.to_string()) {
+        Exit::Code(code) => code,
+        Exit::Terminated => 1,
+        Exit::OutOfMemory => {
+            eprintln!("heddle: the main program reached its memory limit (ERR_WORKER_OUT_OF_MEMORY)");
+            1
+        }
+    })
+}

@@ -1,0 +1,158 @@
+//! Reads values where V8 keeps them.
+//!
+//! This module alone knows V8's private layout, as of V8 15.8 on x86-64 without pointer compression. Each offset
+//! names the header that it comes from. `tests/clone/` compares what is read here with V8's own serializer.
+//! Check every constant against V8's source before changing the `v8` crate's version.
+//!
+//! Nothing moves or changes while a [`Frozen`] lives: it borrows the only scope, and V8 collects garbage only on
+//! this thread, when it allocates. Its background threads read and mark, but do not write what is read here.
+#![allow(unsafe_code, reason = "reads V8's heap")]
+
+mod classes;
+mod objects;
+mod strings;
+
+pub use classes::{Body, Classes, Record, watch_collections};
+pub use objects::Elements;
+pub use strings::Text;
+
+use std::marker::PhantomData;
+
+const WORD: usize = 8;
+
+// objects/map.h
+const MAP_INSTANCE_TYPE: usize = 12;
+
+// include/v8-internal.h, objects/instance-type.h
+const SYMBOL_TYPE: u16 = 0x80;
+const HEAP_NUMBER_TYPE: u16 = 0x82;
+const ODDBALL_TYPE: u16 = 0x83;
+const HEAP_NUMBER_VALUE: usize = 8;
+const ODDBALL_KIND: usize = 40;
+const ODDBALL_NULL: i32 = 3;
+
+/// Proof that the heap stands still.
+pub struct Frozen<'h, 's, 'i> {
+    scope: &'h v8::PinScope<'s, 'i>,
+    brand: &'h v8::Global<v8::Private>,
+}
+
+impl<'h, 's, 'i> Frozen<'h, 's, 'i> {
+    #[inline]
+    pub fn new(scope: &'h mut v8::PinScope<'s, 'i>, brand: &'h v8::Global<v8::Private>, classes: &mut Classes) -> Self {
+        classes.forget_if_stale();
+        Self { scope, brand }
+    }
+
+    #[inline]
+    pub fn item(&self, value: v8::Local<v8::Value>) -> Item<'h> {
+        Item::in_handle(&*value)
+    }
+
+    fn brand(&self) -> Item<'h> {
+        Item::in_handle(&*v8::Local::new(self.scope, self.brand))
+    }
+
+    /// Handles for `items`, which stay valid after the heap moves again.
+    pub fn keep(&self, items: Vec<Item>) -> Vec<v8::Local<'s, v8::Value>> {
+        // SAFETY: a `Local` is a pointer to a slot that holds a tagged value. Copying one does not touch the heap.
+        let handle = |item: &Item| unsafe { std::mem::transmute::<&Item, v8::Local<v8::Value>>(item) };
+        items.iter().map(|item| v8::Local::new(self.scope, handle(item))).collect()
+    }
+}
+
+/// A tagged value: a small integer, or the address of a heap object plus one.
+#[derive(Clone, Copy, PartialEq)]
+#[repr(transparent)]
+pub struct Item<'h>(usize, PhantomData<&'h ()>);
+
+pub enum Kind<'h> {
+    Integer(i32),
+    Double(f64),
+    /// In the order of [`super::wire::CONSTANT`].
+    Constant(usize),
+    Text(Text<'h>),
+    Other,
+}
+
+impl<'h> Item<'h> {
+    #[inline]
+    fn in_handle<T>(handle: &T) -> Self {
+        // SAFETY: the crate's references to V8 values point at handle slots.
+        Self(unsafe { *std::ptr::from_ref(handle).cast() }, PhantomData)
+    }
+
+    fn integer(integer: usize) -> Self {
+        Self(integer << 32, PhantomData)
+    }
+
+    #[inline]
+    pub fn address(self) -> usize {
+        self.0
+    }
+
+    #[inline]
+    fn is_integer(self) -> bool {
+        self.0 & 1 == 0
+    }
+
+    #[inline]
+    pub fn integer_bits(self) -> u32 {
+        (self.0 >> 32) as u32
+    }
+
+    /// The value as the public API sees it, for those of its questions that do not allocate.
+    fn as_api<T>(&self) -> &T {
+        const { assert!(size_of::<T>() == 0) };
+        // SAFETY: as in `in_handle`; `T` is one of the crate's opaque types.
+        unsafe { &*std::ptr::from_ref(self).cast() }
+    }
+
+    /// # Safety
+    /// This must be a heap object with a `T` at `offset`.
+    #[inline]
+    unsafe fn read<T: Copy>(self, offset: usize) -> T {
+        // SAFETY: the caller's promise.
+        unsafe { std::ptr::with_exposed_provenance::<T>(self.0 - 1 + offset).read() }
+    }
+
+    /// # Safety
+    /// This must be a heap object with `count` of `T` from `offset` on.
+    #[inline]
+    unsafe fn slice<T>(self, offset: usize, count: usize) -> &'h [T] {
+        // SAFETY: the caller's promise, and the heap stands still for `'h`.
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.0 - 1 + offset), count) }
+    }
+
+    /// The hidden class and its instance type, unless this is a small integer.
+    #[inline]
+    fn class(self) -> Option<(Item<'h>, u16)> {
+        // SAFETY: every heap object begins with its map.
+        (!self.is_integer()).then(|| unsafe {
+            let map = self.read::<Item>(0);
+            (map, map.read(MAP_INSTANCE_TYPE))
+        })
+    }
+
+    /// One of V8's markers for an element or entry that is not there.
+    fn is_hole(self) -> bool {
+        self.class().is_some_and(|(_, kind)| kind > ODDBALL_TYPE && !self.as_api::<v8::Value>().is_object())
+    }
+
+    #[inline(always)]
+    pub fn kind(self) -> Kind<'h> {
+        // SAFETY: each instance type has the layout that is read for it.
+        unsafe {
+            match self.class() {
+                None => Kind::Integer(self.integer_bits() as i32),
+                Some((_, kind @ ..SYMBOL_TYPE)) => Kind::Text(Text::new(self, kind)),
+                Some((_, HEAP_NUMBER_TYPE)) => Kind::Double(self.read(HEAP_NUMBER_VALUE)),
+                Some((_, ODDBALL_TYPE)) => {
+                    let kind = self.read::<Item>(ODDBALL_KIND).integer_bits() as i32;
+                    Kind::Constant((kind - i32::from(kind >= ODDBALL_NULL)) as usize)
+                }
+                _ => Kind::Other,
+            }
+        }
+    }
+}

@@ -1,0 +1,276 @@
+//! The properties, elements and entries of objects.
+
+use super::{Frozen, Item, Kind, WORD};
+
+// objects/map.h
+const MAP_BITS_2: usize = 15;
+const MAP_BITS_3: usize = 16;
+const MAP_PROTOTYPE: usize = 24;
+const MAP_DESCRIPTORS: usize = 40;
+const IS_DICTIONARY: u32 = 1 << 21;
+
+// objects/js-objects.h, js-array.h, fixed-array.h, descriptor-array.h
+const PROPERTIES: usize = 8;
+const ELEMENTS: usize = 16;
+const ARRAY_LENGTH: usize = 24;
+const FIXED_ARRAY_LENGTH: usize = 8;
+const FIXED_ARRAY_ITEMS: usize = 16;
+const DESCRIPTORS: usize = 24;
+
+// objects/elements-kind.h
+const PACKED_SMI: u8 = 0;
+const HOLEY_SMI: u8 = 1;
+const PACKED_DOUBLE: u8 = 4;
+const HOLEY_DOUBLE: u8 = 5;
+const LAST_DENSE: u8 = 11;
+const DICTIONARY_ELEMENTS: u8 = 13;
+
+// objects/hash-table.h, dictionary.h: the slots before the first entry
+const NAME_DICTIONARY_HEADER: usize = 6;
+const NUMBER_DICTIONARY_HEADER: usize = 4;
+
+/// objects/property-details.h
+#[derive(Clone, Copy)]
+struct Details(u32);
+
+impl Details {
+    fn is_accessor(self) -> bool {
+        self.0 & 1 != 0
+    }
+
+    fn is_enumerable(self) -> bool {
+        self.0 & 1 << 3 == 0
+    }
+
+    /// In a dictionary: the order in which properties were added.
+    fn order(self) -> u32 {
+        self.0 >> 8
+    }
+
+    /// In a descriptor: where a data property's value is.
+    fn field(self) -> Option<Field> {
+        let is_in_descriptor = self.0 & 1 << 5 != 0;
+        (!self.is_accessor() && !is_in_descriptor)
+            .then_some(Field { offset: (self.0 >> 19 & 0x7ff) as u16 * WORD as u16, in_object: self.0 & 1 << 30 != 0 })
+    }
+}
+
+#[derive(Clone, Copy)]
+pub(super) struct Field {
+    offset: u16,
+    in_object: bool,
+}
+
+pub enum Elements<'h> {
+    Integers(&'h [Item<'h>]),
+    Doubles(&'h [f64]),
+    /// Some may be holes.
+    Values(&'h [Item<'h>]),
+}
+
+pub type Pairs<'h> = Vec<(Item<'h>, Item<'h>)>;
+
+/// An object with ordinary storage for its properties and elements: not a proxy, a global or a namespace.
+#[derive(Clone, Copy)]
+pub struct Object<'h> {
+    item: Item<'h>,
+    map: Item<'h>,
+}
+
+/// # Safety
+/// `array` must be a `FixedArray`.
+#[inline]
+unsafe fn slots<'h>(array: Item<'h>) -> &'h [Item<'h>] {
+    // SAFETY: the caller's promise.
+    unsafe { array.slice(FIXED_ARRAY_ITEMS, array.read::<u32>(FIXED_ARRAY_LENGTH) as usize) }
+}
+
+impl<'h> Object<'h> {
+    /// # Safety
+    /// `item` must be such an object, and `map` its map.
+    #[inline]
+    pub(super) unsafe fn new(item: Item<'h>, map: Item<'h>) -> Self {
+        Self { item, map }
+    }
+
+    #[inline]
+    fn at<T: Copy>(self, offset: usize) -> T {
+        // SAFETY: callers in this file pass offsets of `JSObject`'s header.
+        unsafe { self.item.read(offset) }
+    }
+
+    #[inline]
+    fn in_map<T: Copy>(self, offset: usize) -> T {
+        // SAFETY: callers in this file pass offsets of `Map`.
+        unsafe { self.map.read(offset) }
+    }
+
+    pub(super) fn is_dictionary(self) -> bool {
+        self.in_map::<u32>(MAP_BITS_3) & IS_DICTIONARY != 0
+    }
+
+    #[inline]
+    fn elements_kind(self) -> u8 {
+        self.in_map::<u8>(MAP_BITS_2) >> 2
+    }
+
+    /// Key, details and type of each property. Empty for a dictionary.
+    pub(super) fn descriptors(self) -> &'h [[Item<'h>; 3]] {
+        let count = self.in_map::<u32>(MAP_BITS_3) >> 10 & 0x3ff;
+        // SAFETY: a map's descriptor array has at least its own descriptors.
+        unsafe { self.in_map::<Item>(MAP_DESCRIPTORS).slice(DESCRIPTORS, count as usize) }
+    }
+
+    /// Key, value and details of each slot. An unused slot's key is `undefined` or a hole.
+    fn dictionary(self) -> &'h [[Item<'h>; 3]] {
+        // SAFETY: the properties of an object in dictionary mode are a `NameDictionary`.
+        if self.is_dictionary() {
+            unsafe { slots(self.at(PROPERTIES))[NAME_DICTIONARY_HEADER..].as_chunks().0 }
+        } else {
+            &[]
+        }
+    }
+
+    /// The key and place of each property that is cloned. `None` stands for one that has no place: a getter.
+    pub(super) fn fields(self) -> impl Iterator<Item = (Item<'h>, Option<Field>)> {
+        let described = self.descriptors().iter().map(|&[key, details, _]| (key, Details(details.integer_bits())));
+        described
+            .filter(|(key, details)| details.is_enumerable() && matches!(key.kind(), Kind::Text(_)))
+            .map(|(key, details)| (key, details.field()))
+    }
+
+    /// # Safety
+    /// `field` must come from an object with the same map.
+    #[inline]
+    pub(super) unsafe fn field(self, field: Field) -> Item<'h> {
+        let storage = if field.in_object { self.item } else { self.at(PROPERTIES) };
+        // SAFETY: the map says that the field is there. A double field holds a heap number.
+        unsafe { storage.read(field.offset.into()) }
+    }
+
+    /// False if it certainly has no index keys.
+    #[inline]
+    pub(super) fn may_have_elements(self) -> bool {
+        // SAFETY: every kind of elements store has a length.
+        let length = unsafe { self.at::<Item>(ELEMENTS).read::<u32>(FIXED_ARRAY_LENGTH) };
+        length != 0 && self.index_properties().is_none_or(|pairs| !pairs.is_empty())
+    }
+
+    fn index_properties(self) -> Option<Pairs<'h>> {
+        // SAFETY: for these kinds, the elements are a `FixedArray` of values or a `NumberDictionary`.
+        let slots = || unsafe { slots(self.at(ELEMENTS)) };
+        match self.elements_kind() {
+            PACKED_DOUBLE | HOLEY_DOUBLE => None,
+            ..=LAST_DENSE => {
+                let present = slots().iter().enumerate().filter(|(_, value)| !value.is_hole());
+                Some(present.map(|(index, &value)| (Item::integer(index), value)).collect())
+            }
+            DICTIONARY_ELEMENTS => {
+                let entries = slots().get(NUMBER_DICTIONARY_HEADER..)?.as_chunks().0;
+                let is_key = |key: Item| matches!(key.kind(), Kind::Integer(_) | Kind::Double(_));
+                Some(data_entries(entries, is_key)?.map(|(_, pair)| pair).collect())
+            }
+            _ => None,
+        }
+    }
+
+    /// Every property that is cloned, or `None` if one has a getter. Names come in the order of their creation.
+    pub fn properties(self) -> Option<Pairs<'h>> {
+        let mut pairs = self.index_properties()?;
+        for (key, field) in self.fields() {
+            // SAFETY: the field is this object's own.
+            pairs.push((key, unsafe { self.field(field?) }));
+        }
+        let mut named: Vec<_> = data_entries(self.dictionary(), |key| matches!(key.kind(), Kind::Text(_)))?.collect();
+        named.sort_unstable_by_key(|&(order, _)| order);
+        pairs.extend(named.into_iter().map(|(_, pair)| pair));
+        Some(pairs)
+    }
+
+    /// # Safety
+    /// This must be an array.
+    #[inline]
+    pub(super) unsafe fn array_elements(self) -> Option<Elements<'h>> {
+        let kind = self.elements_kind();
+        if kind > LAST_DENSE {
+            return None;
+        }
+        // SAFETY: a dense array's length is a small integer, within its store, which is of the map's kind.
+        unsafe {
+            let length = self.item.read::<Item>(ARRAY_LENGTH).integer_bits() as usize;
+            let store = self.at::<Item>(ELEMENTS);
+            let items = store.slice::<Item>(FIXED_ARRAY_ITEMS, length);
+            match kind {
+                PACKED_SMI => Some(Elements::Integers(items)),
+                HOLEY_SMI if items.iter().all(|item| item.is_integer()) => Some(Elements::Integers(items)),
+                PACKED_DOUBLE => Some(Elements::Doubles(store.slice(FIXED_ARRAY_ITEMS, length))),
+                // Holes and `undefined` are kinds of NaN here.
+                HOLEY_DOUBLE => Some(store.slice::<f64>(FIXED_ARRAY_ITEMS, length))
+                    .filter(|doubles| !doubles.iter().any(|double| double.is_nan()))
+                    .map(Elements::Doubles),
+                _ => Some(Elements::Values(items)),
+            }
+        }
+    }
+}
+
+/// The order, key and value of each enumerable entry whose key is wanted, or `None` if one has a getter.
+fn data_entries<'h>(
+    entries: &'h [[Item<'h>; 3]],
+    is_wanted: impl Fn(Item) -> bool + Copy,
+) -> Option<impl Iterator<Item = (u32, (Item<'h>, Item<'h>))>> {
+    let wanted = entries
+        .iter()
+        .map(|&[key, value, details]| (Details(details.integer_bits()), (key, value)))
+        .filter(move |(details, (key, _))| is_wanted(*key) && details.is_enumerable());
+    let has_getter = wanted.clone().any(|(details, _)| details.is_accessor());
+    (!has_getter).then(|| wanted.map(|(details, pair)| (details.order(), pair)))
+}
+
+impl Item<'_> {
+    /// Whether one of its prototypes carries the brand that `defineInterface` gives.
+    pub fn is_platform_object(self, heap: &Frozen) -> bool {
+        let brand = heap.brand();
+        let mut item = self;
+        while let Some((map, _)) = item.class() {
+            // SAFETY: every map has a prototype, and a proxy's is `null`.
+            item = unsafe { map.read(MAP_PROTOTYPE) };
+            match item.class() {
+                Some((map, super::classes::OBJECT_TYPE)) => {
+                    let prototype = Object { item, map };
+                    if prototype.descriptors().iter().chain(prototype.dictionary()).any(|entry| entry[0] == brand) {
+                        return true;
+                    }
+                }
+                _ => break,
+            }
+        }
+        false
+    }
+}
+
+/// The entries of a `Map` or `Set` (objects/ordered-hash-table.h).
+pub struct Table<'h> {
+    slots: &'h [Item<'h>],
+    entry_size: usize,
+}
+
+impl<'h> Table<'h> {
+    const TABLE: usize = 24;
+
+    /// # Safety
+    /// `collection` must be a `Map` (`entry_size` 3) or a `Set` (2).
+    pub(super) unsafe fn new(collection: Item<'h>, entry_size: usize) -> Self {
+        // SAFETY: the caller's promise.
+        Self { slots: unsafe { slots(collection.read(Self::TABLE)) }, entry_size }
+    }
+
+    /// For a set, only the first of each pair has a meaning.
+    pub fn entries(&self) -> Pairs<'h> {
+        let [live, deleted, buckets] = [0, 1, 2].map(|index| self.slots[index].integer_bits() as usize);
+        let used = self.slots[3 + buckets..].chunks_exact(self.entry_size).take(live + deleted);
+        let mut entries = Vec::with_capacity(live);
+        entries.extend(used.filter(|entry| deleted == 0 || !entry[0].is_hole()).map(|entry| (entry[0], entry[1])));
+        entries
+    }
+}

@@ -1,0 +1,25 @@
+//! How many cores the process may use, and how many of its threads want one.
+
+use once_cell::sync::Lazy;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+
+static AWAKE: AtomicUsize = AtomicUsize::new(0);
+
+/// Follows the affinity mask and the cgroup's CPU quota (v1 and v2).
+pub fn available() -> usize {
+    static AVAILABLE: Lazy<usize> = Lazy::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+    *AVAILABLE
+}
+
+/// Agents and I/O threads that are running, spinning, or woken and about to run.
+pub fn awake() -> usize {
+    AWAKE.load(Relaxed)
+}
+
+pub fn count_awake() {
+    AWAKE.fetch_add(1, Relaxed);
+}
+
+pub fn count_asleep() {
+    AWAKE.fetch_sub(1, Relaxed);
+}

@@ -1,0 +1,188 @@
+//! The two ends of a channel.
+//!
+//! A message arrives once and in order, wherever the ends move: the queue belongs to the channel, and a [`Port`]
+//! takes its half-read page along. The receiver locks once for a page of messages, and is notified once
+//! until it has caught up. Dropping a port closes the channel; the other end still reads what was sent.
+
+use crate::{Letter, Mailbox, Page};
+use parking_lot::Mutex;
+use std::cell::RefCell;
+use std::collections::VecDeque;
+use std::sync::Arc;
+
+/// A port that holds this much unread refuses more.
+pub const MAX_QUEUED_BYTES: usize = 1 << 30;
+
+#[derive(Debug)]
+pub struct QueueFull;
+
+/// Whom to tell about a port's messages, and the name that they know it by.
+#[derive(Clone)]
+pub struct Listener {
+    pub mailbox: Arc<Mailbox>,
+    pub token: u32,
+}
+
+#[derive(Default)]
+struct Queued {
+    /// Each page, with the bytes that it added to `bytes`.
+    pages: VecDeque<(Box<Page>, usize)>,
+    bytes: usize,
+    spare: Option<Box<Page>>,
+    listener: Option<Listener>,
+    notified: bool,
+    closed: bool,
+}
+
+/// One direction of a channel, on cache lines of its own.
+#[derive(Default)]
+#[repr(align(128))]
+pub(crate) struct Queue(Mutex<Queued>);
+
+impl Queue {
+    /// Takes the message out of `message`. Where `sender` is the listener too, it gets the token in place of a letter.
+    #[inline]
+    pub(crate) fn push(&self, message: &mut Box<Page>, sender: &Mailbox) -> Result<Option<u32>, QueueFull> {
+        let bytes = message.bytes();
+        let mut guard = self.0.lock();
+        let queued = &mut *guard;
+        if queued.closed {
+            return Ok(None);
+        }
+        if queued.bytes >= MAX_QUEUED_BYTES {
+            return Err(QueueFull);
+        }
+        queued.bytes += bytes;
+        match queued.pages.back_mut() {
+            Some((last, size)) if last.has_room_for(message) => {
+                last.append(message);
+                *size += bytes;
+            }
+            _ => queued.pages.push_back((std::mem::replace(message, queued.spare.take().unwrap_or_default()), bytes)),
+        }
+        let listener = match &queued.listener {
+            Some(listener) if std::ptr::eq(&*listener.mailbox, sender) => return Ok(Some(listener.token)),
+            Some(listener) if !queued.notified => listener.clone(),
+            _ => return Ok(None),
+        };
+        queued.notified = true;
+        drop(guard);
+        listener.mailbox.post(Letter::Port(listener.token));
+        Ok(None)
+    }
+
+    pub(crate) fn is_full(&self) -> bool {
+        self.0.lock().bytes >= MAX_QUEUED_BYTES
+    }
+}
+
+pub struct Port {
+    pub(crate) incoming: Arc<Queue>,
+    outgoing: Arc<Queue>,
+    /// The page being read, which comes before everything in `incoming`.
+    pub reading: Option<Box<Page>>,
+}
+
+impl Port {
+    pub fn pair() -> (Port, Port) {
+        let (there, back) = (Arc::<Queue>::default(), Arc::<Queue>::default());
+        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None };
+        (first, Port { incoming: there, outgoing: back, reading: None })
+    }
+
+    pub fn is_entangled_with(&self, other: &Port) -> bool {
+        Arc::ptr_eq(&self.outgoing, &other.incoming)
+    }
+
+    /// Sends `message`, which the caller may then clear and use again. If the other end listens in the
+    /// `sender`'s own agent, returns its token: the caller queues that task itself, which keeps HTML's order.
+    #[inline]
+    pub fn send(&self, message: &mut Box<Page>, sender: &Mailbox) -> Result<Option<u32>, QueueFull> {
+        self.outgoing.push(message, sender)
+    }
+
+    pub fn is_full(&self) -> bool {
+        self.outgoing.is_full()
+    }
+
+    /// Sets or removes the listener, who is told of later messages only. Returns how many wait already.
+    pub fn listen(&self, listener: Option<Listener>) -> usize {
+        let mut queued = self.incoming.0.lock();
+        queued.listener = listener;
+        queued.notified = false;
+        self.unread_with(&queued)
+    }
+
+    pub fn unread(&self) -> usize {
+        self.unread_with(&self.incoming.0.lock())
+    }
+
+    fn unread_with(&self, queued: &Queued) -> usize {
+        queued.pages.iter().map(|(page, _)| page).chain(&self.reading).map(|page| page.messages).sum()
+    }
+
+    /// Whether the other end is gone and everything that it sent has been read.
+    pub fn has_ended(&self) -> bool {
+        let queued = self.incoming.0.lock();
+        queued.closed && queued.pages.is_empty() && self.reading.as_ref().is_none_or(|page| page.messages == 0)
+    }
+
+    /// Makes `reading` a page with an unread message, if there is one. Returns false if the listener will be told
+    /// of anything that comes after that page, and true if it must ask again.
+    pub fn refill(&mut self) -> bool {
+        if let Some(page) = &mut self.reading {
+            page.skip_continuations();
+            if !page.is_read() {
+                return true;
+            }
+            page.clear();
+        }
+        let mut queued = self.incoming.0.lock();
+        if let Some(spare) = self.reading.take() {
+            queued.spare = Some(spare);
+        }
+        if let Some((page, bytes)) = queued.pages.pop_front() {
+            queued.bytes -= bytes;
+            self.reading = Some(page);
+        }
+        queued.notified &= !queued.pages.is_empty();
+        !queued.pages.is_empty() || queued.closed
+    }
+}
+
+impl Drop for Port {
+    fn drop(&mut self) {
+        let unread = {
+            let mut queued = self.incoming.0.lock();
+            (queued.closed, queued.listener, queued.bytes) = (true, None, 0);
+            std::mem::take(&mut queued.pages)
+        };
+        let listener = {
+            let mut queued = self.outgoing.0.lock();
+            queued.closed = true;
+            queued.listener.clone()
+        };
+        if let Some(listener) = listener {
+            listener.mailbox.post(Letter::Port(listener.token));
+        }
+        discard(unread.into_iter().map(|(page, _)| page).chain(self.reading.take()).map(|page| *page));
+    }
+}
+
+/// Unread messages can hold ports with unread messages, to any depth: drop them in a loop, not by recursion.
+fn discard(pages: impl Iterator<Item = Page>) {
+    thread_local!(static DOOMED: RefCell<Option<Vec<Page>>> = const { RefCell::new(None) });
+    let pages: Vec<_> = pages.filter(|page| !page.parts.is_empty()).collect();
+    if pages.is_empty() {
+        return;
+    }
+    _ = DOOMED.try_with(|doomed| {
+        let is_outermost = doomed.borrow().is_none();
+        doomed.borrow_mut().get_or_insert_default().extend(pages);
+        if is_outermost {
+            let next = || doomed.borrow_mut().as_mut()?.pop();
+            while next().is_some() {}
+            doomed.take();
+        }
+    });
+}

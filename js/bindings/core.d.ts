@@ -1,0 +1,87 @@
+/** URL, line and column (both from 1), and the source line. */
+type Place = [url: string | undefined, line: number | undefined, column: number, sourceLine: string | undefined];
+
+type Definition = (require: unknown, module: { exports: any }, binding: unknown) => void;
+
+/** What the snapshot's maker gives to js/core/. */
+declare const engine: {
+  extras: {
+    getContinuationPreservedEmbedderData(): any;
+    setContinuationPreservedEmbedderData(value: unknown): void;
+  };
+  defineLazyGlobal(name: string, enumerable: boolean): void;
+  /** V8's private symbols: keys that reflection never shows, and that are not inherited. */
+  readonly platformBrand: unique symbol;
+  readonly globalLoader: unique symbol;
+};
+
+/** The native functions of every agent. Those that show frames return the frames' Latin-1 text. */
+interface CoreNatives {
+  now(): number;
+  definition(id: string): Definition;
+  binding(name: string): unknown;
+  runMicrotasks(): void;
+  post(port: number, value: unknown, label: number, transfers: object[] | undefined): void;
+  listen(port: number, started: boolean): void;
+  receive(port: number): string | undefined;
+  continueMessage(): string;
+  wideText(): string;
+  takeParts(count: number): any[];
+}
+
+interface Bindings {
+  agent: {
+    version: string;
+    builtinIds(): string[];
+    idleTime(): number;
+    availableCores(): number;
+    exit(code: number): void;
+    exitProcess(code: number): never;
+    /** Ends the agent after the current task. */
+    close(): void;
+    placeOf(error: unknown): Place;
+    callCatching(action: () => void): [exception: unknown, place: Place | undefined] | undefined;
+  };
+  ports: {
+    channel(): [number, number];
+    close(port: number): void;
+    closeWhenCollected(port: number, owner: object): void;
+    unread(port: number): number;
+    showCopy(value: unknown, transfers: object[] | undefined): string;
+    markUntransferable(object: object): void;
+    isUntransferable(object: object): boolean;
+    shapeKeys(shape: number): string[];
+    joinBroadcast(name: string): number;
+    broadcast(port: number, value: unknown): void;
+    leaveBroadcast(port: number): void;
+  };
+  agents: {
+    /** Gives `port` to a new agent, and returns that agent's id. */
+    spawn(
+      port: number,
+      tie: import('agents/spawn').Tie,
+      limits: (number | undefined)[] | undefined,
+      environment: string[] | boolean,
+      onExit: (code: number, reason: import('agents/spawn').ExitReason) => void,
+    ): number;
+    terminate(id: number): void;
+    /** Old generation, young generation, stack and buffers, in MiB, with the defaults filled in. */
+    limits(wanted: (number | undefined)[] | undefined): number[];
+    /** Gives `connection` to the shared worker of that key. If none runs, starts one from the record on `starter`. */
+    connectShared(
+      key: string,
+      connection: number,
+      starter: number,
+      limits: (number | undefined)[] | undefined,
+      onOutOfMemory: () => void,
+    ): void;
+    /** Gives up this shared worker's key. It ends once it has seen to the connections made so far. */
+    withdrawShared(): void;
+  };
+  locks: {
+    /** Returns nothing for a lock that is not available, else the request and whether it is granted already. */
+    request(name: string, shared: boolean, urgency: number): [id: number, granted: boolean] | undefined;
+    release(id: number): void;
+    query(): [name: string, shared: boolean, client: number, held: boolean][];
+  };
+}

@@ -1,0 +1,47 @@
+// structuredClone, and the transfer lists that it shares with every postMessage.
+
+const { readOne } = require('core/endpoint');
+const { requireArguments } = require('core/interface');
+const { isArray } = require('core/intrinsics');
+
+/** @param {unknown} item */
+function toTransferable(item) {
+  if ((typeof item === 'object' && item !== null) || typeof item === 'function') return item;
+  throw require('node/internal/errors').invalidType('transfer', 'a list of objects', item);
+}
+
+/** A list of our own, which the script cannot change while it is in use. @param {unknown} list */
+function copyTransferList(list) {
+  let items = [];
+  if (isArray(list)) for (let i = 0; i < list.length; i++) items[i] = toTransferable(list[i]);
+  else if (list !== undefined) items = require('web/idl').toSequence(list, toTransferable, 'The transfer list');
+  return items.length > 0 ? items : undefined;
+}
+
+/** The second argument of postMessage: a list, or options that have one. @param {any} options */
+function toTransferList(options) {
+  if (options === undefined || options === null) return undefined;
+  if (typeof options !== 'object' && typeof options !== 'function') {
+    throw require('node/internal/errors').invalidType('transfer', 'an iterable or an object', options);
+  }
+  return copyTransferList(isArray(options) || options[Symbol.iterator] != null ? options : options.transfer);
+}
+
+/**
+ * @template T
+ * @param {T} value @param {{ transfer?: object[] }} [options]
+ * @returns {T}
+ */
+function structuredClone(value, options = undefined) {
+  requireArguments(arguments.length, 1, 'structuredClone');
+  const list = options == null ? undefined : copyTransferList(require('web/idl').toDictionary(options, 'options').transfer);
+  if (list === undefined && (typeof value === 'string' || typeof value === 'number')) return value;
+  return readOne(binding('ports').showCopy(value, list));
+}
+
+/** @param {unknown} value */
+function markAsUntransferable(value) {
+  if (Object(value) === value) binding('ports').markUntransferable(/** @type {object} */ (value));
+}
+
+module.exports = { structuredClone, toTransferList, markAsUntransferable };

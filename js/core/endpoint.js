@@ -1,0 +1,134 @@
+// One end of a channel, under MessagePort, Worker, a worker's own scope and BroadcastChannel alike.
+
+const { counts, times, UNREAD_FRAMES, VISIT_BEGAN } = require('core/cells');
+const { lastLabel, readMessage, rewind } = require('core/decoder');
+const { checkpoint } = require('core/loop');
+const { fireMessage, fireMessageError } = require('core/message-event');
+const { native } = require('core/require');
+
+/** The runtime's own messages share a channel with the script's, and so keep their order. A label tells them apart. */
+const MESSAGE = 0;
+const CONTROL = 1;
+
+/** A batch looks at the clock after this many messages. runtime/src/messaging/deliver.rs has the same time. */
+const VISIT_STRIDE = 16;
+const VISIT_MILLISECONDS = 1;
+const CLOSED = -1;
+
+/** The endpoints that listen, by id. This is what keeps them and their owners alive. @type {(Endpoint | undefined)[]} */
+const listening = [];
+
+/** The ports that came with the message being read. @type {import('core/message-port').MessagePort[] | undefined} */
+let arrivedPorts;
+
+class Endpoint {
+  /** Where messages are dispatched as events. @type {object | undefined} */
+  target;
+  /** The target's. @type {import('core/listeners').Listeners | undefined} */
+  listeners;
+  /** Takes messages that have no target. @type {((data: any, ports?: import('core/message-port').MessagePort[]) => void) | undefined} */
+  onMessage;
+  /** @type {((data: any) => void) | undefined} */
+  onControl;
+  /** Called when the other end is gone and all its messages have been read. @type {(() => void) | undefined} */
+  onEnd;
+  isStarted = false;
+
+  /** @param {number} id */
+  constructor(id) {
+    this.id = id;
+  }
+
+  static pair() {
+    const ids = binding('ports').channel();
+    return [new Endpoint(ids[0]), new Endpoint(ids[1])];
+  }
+
+  get isClosed() {
+    return this.id === CLOSED;
+  }
+
+  /** @param {unknown} value @param {object[]} [transfers] */
+  post(value, transfers) {
+    native.post(this.id, value, MESSAGE, transfers);
+  }
+
+  /** @param {unknown} value @param {object[]} [transfers] */
+  control(value, transfers) {
+    native.post(this.id, value, CONTROL, transfers);
+  }
+
+  /** Hears of the channel's end and, if `started`, delivers its messages. */
+  listen(started = true) {
+    if (this.id === CLOSED || (started === this.isStarted && listening[this.id] === this)) return;
+    while (listening.length < this.id) listening[listening.length] = undefined;
+    listening[this.id] = this;
+    native.listen(this.id, (this.isStarted = started));
+  }
+
+  /** Takes the next message now, without dispatching it. */
+  receive() {
+    const text = this.id === CLOSED ? undefined : native.receive(this.id);
+    return text === undefined ? undefined : { message: readOne(text) };
+  }
+
+  /** Gives up the id, for the caller to close or to transfer. */
+  detach() {
+    const { id } = this;
+    if (listening[id] === this) listening[id] = undefined;
+    this.id = CLOSED;
+    return id;
+  }
+
+  close() {
+    if (this.id !== CLOSED) binding('ports').close(this.detach());
+  }
+}
+
+/** Reads a message that was shown outside a batch. @param {string} text */
+function readOne(text) {
+  rewind(text);
+  try {
+    return readMessage();
+  } finally {
+    arrivedPorts = undefined;
+  }
+}
+
+/** @param {import('core/message-port').MessagePort} port */
+function noteArrivedPort(port) {
+  (arrivedPorts ??= [])[arrivedPorts.length] = port;
+}
+
+/** Runs one task for each message in the window. @param {number} id @param {string} text */
+function deliver(id, text) {
+  const endpoint = /** @type {Endpoint} */ (listening[id]);
+  rewind(text);
+  for (let count = 1; counts[UNREAD_FRAMES] > 0; count++) {
+    let data;
+    try {
+      data = readMessage();
+    } catch (error) {
+      arrivedPorts = undefined;
+      if (endpoint.target === undefined || endpoint.listeners === undefined) throw error;
+      // The decoder has lost its place, so the rest must be shown anew.
+      return fireMessageError(endpoint.target, endpoint.listeners, error);
+    }
+    const ports = arrivedPorts;
+    arrivedPorts = undefined;
+    if (lastLabel() === CONTROL) endpoint.onControl?.(data);
+    else if (endpoint.target === undefined || endpoint.listeners === undefined) endpoint.onMessage?.(data, ports);
+    else fireMessage(endpoint.target, endpoint.listeners, data, ports);
+    checkpoint();
+    if (count % VISIT_STRIDE === 0 && native.now() - times[VISIT_BEGAN] > VISIT_MILLISECONDS) return;
+  }
+}
+
+/** @param {number} id */
+function portEnded(id) {
+  const endpoint = listening[id];
+  endpoint?.close();
+  endpoint?.onEnd?.();
+}
+
+module.exports = { Endpoint, readOne, noteArrivedPort, deliver, portEnded };

@@ -1,0 +1,75 @@
+// The global object's properties. Most load on first use, and are data properties to scripts all the same.
+
+const { defineProperty, globalObject } = require('core/intrinsics');
+const { load } = require('core/require');
+
+/** For each built-in module, those of its exports that are global. @type {Record<string, string>} */
+const IN_EVERY_AGENT = {
+  'core/message-port': 'MessageChannel MessagePort',
+  'node/buffer': 'Buffer',
+  'web/abort': 'AbortController AbortSignal',
+  'web/base64': 'atob btoa',
+  'web/blob': 'Blob File',
+  'web/broadcast-channel': 'BroadcastChannel',
+  'web/cache-storage': 'Cache CacheStorage caches',
+  'web/compression': 'CompressionStream DecompressionStream',
+  'web/console': 'console',
+  'web/crypto': 'Crypto CryptoKey SubtleCrypto crypto',
+  'web/dom-exception': 'DOMException QuotaExceededError',
+  'web/encoding': 'TextDecoder TextEncoder',
+  'web/encoding-streams': 'TextDecoderStream TextEncoderStream',
+  'web/event-kinds': 'CloseEvent CustomEvent ErrorEvent ProgressEvent PromiseRejectionEvent',
+  'web/fetch': 'fetch',
+  'web/fetch/form-data': 'FormData',
+  'web/fetch/headers': 'Headers',
+  'web/fetch/request': 'Request',
+  'web/fetch/response': 'Response',
+  'web/file-reader': 'FileReader',
+  'web/frames': 'IdleDeadline cancelAnimationFrame cancelIdleCallback requestAnimationFrame requestIdleCallback',
+  'web/locks': 'Lock LockManager',
+  'web/navigator': 'navigator',
+  'web/performance': 'Performance performance',
+  'web/performance-timeline': 'PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver PerformanceObserverEntryList',
+  'web/scheduler': 'Scheduler TaskController TaskPriorityChangeEvent TaskSignal scheduler',
+  'web/service-worker/container': 'ServiceWorker ServiceWorkerContainer ServiceWorkerRegistration',
+  'web/shared-worker': 'SharedWorker',
+  'web/streams': 'ByteLengthQueuingStrategy CountQueuingStrategy ReadableByteStreamController ReadableStream '
+    + 'ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController ReadableStreamDefaultReader '
+    + 'TransformStream TransformStreamDefaultController WritableStream WritableStreamDefaultController '
+    + 'WritableStreamDefaultWriter',
+  'web/url': 'URL URLSearchParams',
+  'web/url-pattern': 'URLPattern',
+  'web/websocket': 'WebSocket',
+  'web/worker': 'Worker',
+};
+
+/** @type {Record<string, () => unknown>} */
+const loaders = Object.create(null);
+globalObject[engine.globalLoader] = (/** @type {string} */ name) => loaders[name]();
+
+/** Web IDL hides interfaces and namespaces, and shows the rest. @param {string} name */
+const isEnumerable = (name) => name >= 'a' && name !== 'console' && name !== 'process';
+
+/** @param {string} name @param {() => unknown} loader */
+function addLazyGlobal(name, loader) {
+  loaders[name] = loader;
+  delete globalObject[name];
+  engine.defineLazyGlobal(name, isEnumerable(name));
+}
+
+/** @param {Record<string, string[]>} exportsByModule */
+function addLazyGlobals(exportsByModule) {
+  for (const id in exportsByModule) for (const name of exportsByModule[id]) addLazyGlobal(name, () => load(id)[name]);
+}
+
+/** @param {Record<string, unknown>} values */
+function addGlobals(values) {
+  for (const name in values) {
+    defineProperty(globalObject, name, { value: values[name], writable: true, enumerable: isEnumerable(name), configurable: true });
+  }
+}
+
+for (const id in IN_EVERY_AGENT) addLazyGlobals({ [id]: IN_EVERY_AGENT[id].split(' ') });
+addLazyGlobal('process', () => load('node/process'));
+
+module.exports = { addGlobals, addLazyGlobal, addLazyGlobals };

@@ -1,0 +1,14 @@
+// What Rust finds in a context from the snapshot: see runtime/src/realm.rs.
+
+const { memory } = require('core/cells');
+const { deliver, portEnded } = require('core/endpoint');
+const { runImmediates } = require('core/immediates');
+const { checkpoint, runCloses, runFrame, runPending } = require('core/loop');
+const { native, load } = require('core/require');
+const { prepare, start } = require('core/start');
+const { runTimers } = require('core/timers');
+
+module.exports = {
+  memory, native, require: load, prepare, start, checkpoint,
+  runTimers, runPending, runFrame, deliver, portEnded, runImmediates, runCloses,
+};

@@ -1,0 +1,62 @@
+// Gives a class the outward form of a Web IDL interface, and tells structured clone what to do with it.
+
+const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+
+/**
+ * How structured clone treats an interface's instances. Without a rule it throws DataCloneError.
+ * @typedef {object} CloneRule
+ * @property {string} module the built-in whose export of the interface's name the receiver loads
+ * @property {(object: any) => unknown} [serialize] returns state that can itself be cloned
+ * @property {(state: any) => object} [deserialize]
+ * @property {(object: any) => boolean} [canTransfer] asked before anything is detached
+ * @property {(object: any) => import('core/message-port').MessagePort[]} [transfer] detaches it, behind new ports
+ * @property {(ports: import('core/message-port').MessagePort[]) => object} [receive]
+ */
+
+/** @param {object} target @param {PropertyKey[]} except */
+function makeEnumerable(target, except) {
+  for (const key of ownKeys(target)) {
+    if (typeof key === 'string' && !except.includes(key)) defineProperty(target, key, { enumerable: true });
+  }
+}
+
+/**
+ * Members become enumerable, so keep internals in #private fields, reached from a static block.
+ * @param {Function} Class
+ * @param {{ constants?: Record<string, number>, clone?: CloneRule }} [options]
+ */
+function defineInterface(Class, { constants = {}, clone } = {}) {
+  const { name, prototype } = Class;
+  makeEnumerable(prototype, ['constructor']);
+  makeEnumerable(Class, ['length', 'name', 'prototype']);
+  for (const key of ownKeys(constants)) {
+    const constant = { ...getOwnPropertyDescriptor(constants, key), writable: false, configurable: false };
+    defineProperty(Class, key, constant);
+    defineProperty(prototype, key, constant);
+  }
+  defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
+  prototype[engine.platformBrand] = { __proto__: null, name, ...clone };
+}
+
+/** @param {number} given @param {number} needed @param {string} where such as "Blob.slice" */
+function requireArguments(given, needed, where) {
+  if (given < needed) throw new TypeError(`${where} needs ${needed} argument${needed > 1 ? 's' : ''}, but got ${given}`);
+}
+
+/** The first argument with which the runtime calls a constructor that scripts may not. */
+const INTERNAL = Symbol('internal');
+
+/** @param {unknown} key */
+function checkInternal(key) {
+  if (key !== INTERNAL) throw Object.assign(new TypeError('Illegal constructor'), { code: 'ERR_ILLEGAL_CONSTRUCTOR' });
+}
+
+/** The name and clone rule of the closest interface that `object` has. @param {object} object @returns {(CloneRule & { name: string }) | undefined} */
+function interfaceOf(object) {
+  /** @type {any} */
+  let prototype = object;
+  while (prototype !== null && prototype[engine.platformBrand] === undefined) prototype = getPrototypeOf(prototype);
+  return prototype?.[engine.platformBrand];
+}
+
+module.exports = { defineInterface, interfaceOf, requireArguments, checkInternal, INTERNAL };

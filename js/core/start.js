@@ -1,0 +1,141 @@
+// An agent's life: from a fresh context to its script, and from its last task to its exit.
+
+const { agent, exit } = require('core/agent');
+const { counts, LASTING_EFFECTS } = require('core/cells');
+const { structuredClone } = require('core/clone');
+const { addLateViews } = require('core/decoder');
+const { Endpoint } = require('core/endpoint');
+const { Event, EventTarget } = require('core/events');
+const { addGlobals, addLazyGlobal } = require('core/globals');
+const { clearImmediate, setImmediate } = require('core/immediates');
+const { globalObject, then } = require('core/intrinsics');
+const { hold, queueMicrotask, release, watchMicrotasks } = require('core/loop');
+const { MessageEvent } = require('core/message-event');
+const { load } = require('core/require');
+const { clearInterval, clearTimeout, setInterval, setTimeout } = require('core/timers');
+const { becomeDedicatedWorker, becomeMain, becomeWorker } = require('core/worker-scope');
+
+/**
+ * What an agent is and runs.
+ * @typedef {object} StartRecord
+ * @property {import('core/agent').Kind} kind
+ * @property {string} url of the script; for the main program, a path will do
+ * @property {'module' | 'classic' | 'commonjs'} [format] by default, Node's rules decide
+ * @property {string} [source] the script itself, where the URL is only its name
+ * @property {string} [name]
+ * @property {string[]} [argv]
+ * @property {string[]} [execArgv]
+ * @property {string} [bootstrap] a built-in module whose `start(data, record)` runs in place of the script
+ * @property {any} [data]
+ */
+
+addGlobals({
+  global: globalObject, Event, EventTarget, MessageEvent, structuredClone, queueMicrotask,
+  setTimeout, setInterval, clearTimeout, clearInterval, setImmediate, clearImmediate,
+});
+
+// A registry's callbacks, or a waiter that was never woken, would outlive the context.
+const { FinalizationRegistry } = globalThis;
+addLazyGlobal('FinalizationRegistry', () => {
+  counts[LASTING_EFFECTS] = 1;
+  return FinalizationRegistry;
+});
+
+const { waitAsync } = Atomics;
+Atomics.waitAsync = {
+  /** @param {any} array @param {number} index @param {any} value @param {any} timeout @returns {any} */
+  waitAsync(array, index, value, timeout) {
+    counts[LASTING_EFFECTS] = 1;
+    timeout = +timeout;
+    const result = waitAsync(array, index, value, timeout);
+    // V8 does not say that a timeout is pending, so the promise is tracked.
+    if (result.async && timeout < Infinity) {
+      hold();
+      then(result.value, release);
+    }
+    return result;
+  },
+}.waitAsync;
+
+/** Adds what cannot be in the snapshot. A spare isolate does this before it is needed. @param {ArrayBuffer} microtaskCount */
+function prepare(microtaskCount) {
+  watchMicrotasks(microtaskCount);
+  addLateViews();
+  const { WebAssembly } = globalObject;
+  WebAssembly.compileStreaming = streaming.compileStreaming;
+  WebAssembly.instantiateStreaming = streaming.instantiateStreaming;
+  binding('modules');
+}
+
+const streaming = {
+  /** @param {unknown} source @param {unknown[]} rest */
+  compileStreaming: (source, ...rest) => load('web/wasm-streaming').compileStreaming(source, ...rest),
+  /** @param {unknown} source @param {unknown[]} rest */
+  instantiateStreaming: (source, ...rest) => load('web/wasm-streaming').instantiateStreaming(source, ...rest),
+};
+
+/** @param {[id: number, timeOrigin: number, port: number | undefined, json: string | undefined]} launch */
+function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
+  agent.id = id;
+  agent.timeOrigin = timeOrigin;
+  agent.parent = port === undefined ? undefined : new Endpoint(port);
+  /** @type {StartRecord} */
+  const record = json === undefined ? agent.parent?.receive()?.message : JSON.parse(json);
+  const { kind, url, format, name = '', argv = [], execArgv = [], bootstrap } = record;
+  Object.assign(agent, { kind, format, name, argv, execArgv, url: json === undefined ? url : binding('modules').resolveEntry(url) });
+
+  let onEvaluated;
+  if (kind === 'main') becomeMain();
+  else if (kind === 'dedicated') onEvaluated = becomeDedicatedWorker();
+  else if (kind === 'service') {
+    becomeWorker();
+    load('web/service-worker/scope').install();
+  }
+  if (bootstrap === undefined) runScript(record, onEvaluated);
+  else load(bootstrap).start(record.data, record);
+}
+
+let isAwaitingScript = false;
+
+/**
+ * Runs the agent's script, and reports what it throws.
+ * @param {StartRecord} record
+ * @param {() => void} [onEvaluated] called when it has run, however that went
+ */
+function runScript({ format, source }, onEvaluated) {
+  const modules = binding('modules');
+  /** @param {unknown} error @param {Place} [place] */
+  function fail(error, place) {
+    isAwaitingScript = false;
+    require('web/uncaught').reportScriptFailure(error, place);
+    onEvaluated?.();
+  }
+  function succeed() {
+    isAwaitingScript = false;
+    onEvaluated?.();
+  }
+  function evaluate() {
+    /** @type {Promise<unknown> | undefined} */
+    let evaluation;
+    const caught = binding('agent').callCatching(() => void (evaluation = modules.runEntry(agent.url, { format, source })));
+    if (caught !== undefined) fail(caught[0], caught[1]);
+    else if (evaluation === undefined) succeed();
+    else then(evaluation, succeed, fail);
+  }
+  isAwaitingScript = true;
+  // As in Node, a module's top level counts as a microtask, so its promise jobs come before its ticks.
+  const isModule = (format ?? (source === undefined ? modules.entryFormat(agent.url) : 'module')) === 'module';
+  if (isModule) queueMicrotask(evaluate);
+  else evaluate();
+}
+
+function beforeExit() {
+  agent.emit('beforeExit', agent.exitCode ?? 0);
+}
+
+function finish() {
+  if (isAwaitingScript) require('web/uncaught').reportUnsettledAwait();
+  exit();
+}
+
+module.exports = { prepare, start, runScript, beforeExit, finish };

@@ -1,0 +1,151 @@
+// setTimeout and setInterval. They return Node's Timeout objects, which also convert to HTML's numeric ids.
+
+const { counts, CLOSING, HOLDS, URGENT } = require('core/cells');
+const { SafeMap, globalObject } = require('core/intrinsics');
+const { checkpoint, getAsyncContext, invoke, phases } = require('core/loop');
+const { native } = require('core/require');
+const { dequeue, enqueue, firstDue } = require('core/timer-queue');
+
+const LONGEST_DELAY = 2 ** 31 - 1;
+/** The phase looks at the clock after this many timers, and leaves the rest for the next turn once past its time. */
+const PHASE_STRIDE = 64;
+const PHASE_MILLISECONDS = 10;
+
+const REPEATS = 1;
+const REFERENCED = 2;
+/** Set, or running. */
+const ACTIVE = 4;
+const CLEARED = 8;
+
+/** The active timers whose ids have been asked for. @type {Map<number, Timeout>} */
+const byId = new SafeMap();
+let lastId = 0;
+const indirectEval = eval;
+
+class Timeout {
+  _deadline = Infinity;
+  /** @type {import('core/timer-queue').Entry['_list']} */
+  _list;
+  /** @type {import('core/timer-queue').Entry | undefined} */
+  _earlier;
+  /** @type {import('core/timer-queue').Entry | undefined} */
+  _later;
+  _id = 0;
+
+  /** @param {Function} callback @param {any} delay @param {unknown[] | undefined} args @param {number} repeats */
+  constructor(callback, delay, args, repeats) {
+    delay = +delay;
+    this._onTimeout = callback;
+    this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? delay | 0 : 1;
+    this._args = args;
+    this._context = getAsyncContext();
+    this._flags = repeats | REFERENCED;
+    this.refresh();
+  }
+
+  get _destroyed() {
+    return (this._flags & ACTIVE) === 0;
+  }
+
+  refresh() {
+    if (this._flags & CLEARED) return this;
+    dequeue(this);
+    enqueue(this, native.now(), this._idleTimeout);
+    if (this._id !== 0) byId.set(this._id, this);
+    return setFlags(this, this._flags | ACTIVE);
+  }
+
+  ref() {
+    return setFlags(this, this._flags | REFERENCED);
+  }
+
+  unref() {
+    return setFlags(this, this._flags & ~REFERENCED);
+  }
+
+  hasRef() {
+    return (this._flags & REFERENCED) !== 0;
+  }
+
+  close() {
+    dequeue(this);
+    deactivate(this, CLEARED);
+    return this;
+  }
+
+  [Symbol.toPrimitive]() {
+    this._id ||= ++lastId;
+    if (this._flags & ACTIVE) byId.set(this._id, this);
+    return this._id;
+  }
+
+  [Symbol.for('nodejs.util.inspect.custom')]() {
+    return `Timeout { delay: ${this._idleTimeout}, repeats: ${(this._flags & REPEATS) !== 0}, active: ${!this._destroyed} }`;
+  }
+}
+
+/** @param {number} flags */
+const holds = (flags) => +((flags & (ACTIVE | REFERENCED)) === (ACTIVE | REFERENCED));
+
+/** @param {Timeout} timer @param {number} flags */
+function setFlags(timer, flags) {
+  counts[HOLDS] += holds(flags) - holds(timer._flags);
+  timer._flags = flags;
+  return timer;
+}
+
+/** @param {Timeout} timer @param {number} cleared */
+function deactivate(timer, cleared) {
+  if (timer._id !== 0) byId.delete(timer._id);
+  setFlags(timer, (timer._flags & ~ACTIVE) | cleared);
+}
+
+/** HTML runs anything but a function as source text. @param {unknown} handler */
+function toCallback(handler) {
+  if (typeof handler === 'function') return handler;
+  const source = `${handler}`;
+  return () => indirectEval(source);
+}
+
+/** @param {unknown} handler @param {unknown} [delay] @param {unknown[]} args */
+function setTimeout(handler, delay = 0, ...args) {
+  return new Timeout(toCallback(handler), delay, args.length > 0 ? args : undefined, 0);
+}
+
+/** @param {unknown} handler @param {unknown} [delay] @param {unknown[]} args */
+function setInterval(handler, delay = 0, ...args) {
+  return new Timeout(toCallback(handler), delay, args.length > 0 ? args : undefined, REPEATS);
+}
+
+/** @param {unknown} [timer] */
+function clearTimeout(timer = 0) {
+  if (timer instanceof Timeout) timer.close();
+  else if (typeof timer === 'number' || typeof timer === 'string') byId.get(+timer)?.close();
+}
+
+/** @param {unknown} [timer] */
+function clearInterval(timer = 0) {
+  clearTimeout(timer);
+}
+
+/** Node calls a callback on its Timeout, HTML on the global object. Web workers follow HTML. */
+let callsOnGlobal = false;
+const followHtml = () => void (callsOnGlobal = true);
+
+function runTimers() {
+  const began = native.now();
+  for (let count = 1; counts[CLOSING] === 0; count++) {
+    if (counts[URGENT] !== 0) phases.runUrgent();
+    const timer = /** @type {Timeout | undefined} */ (firstDue(began));
+    if (timer === undefined) return;
+    // An interval counts from the start of its callback.
+    if (timer._flags & REPEATS) timer.refresh();
+    else dequeue(timer);
+    invoke(timer._onTimeout, callsOnGlobal ? globalObject : timer, timer._args, timer._context);
+    if (timer._list === undefined) deactivate(timer, 0);
+    checkpoint();
+    if (count % PHASE_STRIDE === 0 && native.now() - began > PHASE_MILLISECONDS) return;
+  }
+}
+
+module.exports = { Timeout, setTimeout, setInterval, clearTimeout, clearInterval, followHtml, runTimers };

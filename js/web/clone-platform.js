@@ -1,0 +1,60 @@
+// Structured clone's questions about platform objects, which runtime/src/messaging/ asks by these names.
+
+const { Endpoint, noteArrivedPort } = require('core/endpoint');
+const { interfaceOf } = require('core/interface');
+const { createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('core/message-port');
+const { load } = require('core/require');
+
+/** @param {string} message @returns {never} */
+function refuse(message) {
+  throw new (require('web/dom-exception').DOMException)(message, 'DataCloneError');
+}
+
+/** An interface is named to the receiver by its module and its name. @param {string} id */
+function ruleFor(id) {
+  const [module, name] = id.split(' ');
+  return /** @type {Required<import('core/interface').CloneRule>} */ (interfaceOf(load(module)[name].prototype));
+}
+
+/** @param {object} object */
+function describe(object) {
+  const rule = interfaceOf(object);
+  if (rule?.serialize) return [`${rule.module} ${rule.name}`, rule.serialize(object)];
+  const isTransferable = rule?.transfer !== undefined || isMessagePort(object);
+  return refuse(`${rule?.name ?? 'The object'} could not be cloned${isTransferable ? ': it must be in the transfer list' : ''}.`);
+}
+
+/** @param {[string, unknown]} description */
+const revive = (description) => ruleFor(description[0]).deserialize(description[1]);
+
+/** @param {object[]} list @param {number | undefined} sender the id of the port that sends */
+function checkTransferList(list, sender) {
+  for (let i = 0; i < list.length; i++) {
+    const object = list[i];
+    if (isMessagePort(object)) {
+      if (isDetached(object)) refuse('A MessagePort in the transfer list is already closed or transferred');
+      if (endpointOf(object).id === sender) refuse('A MessagePort cannot be transferred through itself');
+    } else if (!(object instanceof ArrayBuffer)) {
+      const rule = interfaceOf(object);
+      if (!rule?.transfer) refuse(`The transfer list has an object that cannot be transferred, at index ${i}`);
+      if (rule.canTransfer?.(object) === false) refuse(`The ${rule.name} in the transfer list is locked or already transferred`);
+    }
+  }
+}
+
+/** Returns the object's interface, unless it is a port, and then the ids of the ports behind it. @param {object} object */
+function detach(object) {
+  if (isMessagePort(object)) return [undefined, detachPort(object)];
+  const rule = /** @type {Required<NonNullable<ReturnType<typeof interfaceOf>>>} */ (interfaceOf(object));
+  return [`${rule.module} ${rule.name}`, ...rule.transfer(object).map(detachPort)];
+}
+
+/** @param {string | undefined} id @param {number[]} ports */
+function receive(id, ports) {
+  if (id !== undefined) return ruleFor(id).receive(ports.map((port) => createPort(new Endpoint(port))));
+  const port = createPort(new Endpoint(ports[0]));
+  noteArrivedPort(port);
+  return port;
+}
+
+module.exports = { refuse, describe, revive, checkTransferList, detach, receive };

@@ -1,0 +1,94 @@
+// https://webidl.spec.whatwg.org/#idl-DOMException
+
+const { defineInterface, isObject, toDictionary, toDouble } = require('web/idl');
+
+/** The constant and, unless it is no longer used, the error name for each legacy code from 1 on. */
+const LEGACY = [
+  'INDEX_SIZE IndexSize', 'DOMSTRING_SIZE', 'HIERARCHY_REQUEST HierarchyRequest', 'WRONG_DOCUMENT WrongDocument',
+  'INVALID_CHARACTER InvalidCharacter', 'NO_DATA_ALLOWED', 'NO_MODIFICATION_ALLOWED NoModificationAllowed',
+  'NOT_FOUND NotFound', 'NOT_SUPPORTED NotSupported', 'INUSE_ATTRIBUTE InUseAttribute', 'INVALID_STATE InvalidState',
+  'SYNTAX Syntax', 'INVALID_MODIFICATION InvalidModification', 'NAMESPACE Namespace', 'INVALID_ACCESS InvalidAccess',
+  'VALIDATION', 'TYPE_MISMATCH TypeMismatch', 'SECURITY Security', 'NETWORK Network', 'ABORT Abort',
+  'URL_MISMATCH URLMismatch', 'QUOTA_EXCEEDED QuotaExceeded', 'TIMEOUT Timeout', 'INVALID_NODE_TYPE InvalidNodeType',
+  'DATA_CLONE DataClone',
+].map((names) => names.split(' '));
+
+const CODES = new Map(LEGACY.flatMap(([, name], index) => (name ? [[`${name}Error`, index + 1]] : [])));
+const NativeError = Error;
+
+/** Makes each instance a real error, without a message of its own. */
+class ErrorMaker {
+  constructor() {
+    return Reflect.construct(NativeError, [], new.target);
+  }
+}
+
+class DOMException extends ErrorMaker {
+  #message;
+  #name;
+
+  /** @param {unknown} [message] @param {any} [name] or, as in Node, an object with `name` and `cause` */
+  constructor(message = '', name = 'Error') {
+    message = `${message}`;
+    const options = isObject(name) && ('name' in name || 'cause' in name) ? /** @type {any} */ (name) : { name };
+    name = `${options.name === undefined ? 'Error' : options.name}`;
+    const limit = NativeError.stackTraceLimit;
+    // V8 writes the stack's first line now, before the name and message can be read. So it is captured afterwards.
+    Reflect.set(NativeError, 'stackTraceLimit', undefined);
+    super();
+    Reflect.set(NativeError, 'stackTraceLimit', limit);
+    this.#message = /** @type {string} */ (message);
+    this.#name = /** @type {string} */ (name);
+    NativeError.captureStackTrace(this, new.target);
+    if ('cause' in options) Object.defineProperty(this, 'cause', { value: options.cause, writable: true, configurable: true });
+  }
+
+  get name() { return this.#name; }
+  get message() { return this.#message; }
+  get code() { return CODES.get(this.#name) ?? 0; }
+}
+Object.setPrototypeOf(DOMException.prototype, Error.prototype);
+
+/** @param {DOMException} exception @param {unknown} stack */
+const withStack = (exception, stack) => Object.assign(exception, { stack });
+
+defineInterface(DOMException, {
+  constants: Object.fromEntries(LEGACY.map(([constant], index) => [`${constant}_ERR`, index + 1])),
+  clone: {
+    module: 'web/dom-exception',
+    serialize: ({ message, name, stack }) => [message, name, stack],
+    deserialize: ([message, name, stack]) => withStack(new DOMException(message, name), stack),
+  },
+});
+
+class QuotaExceededError extends DOMException {
+  #quota;
+  #requested;
+
+  /** @param {unknown} [message] @param {unknown} [options] */
+  constructor(message = '', options = undefined) {
+    super(message, 'QuotaExceededError');
+    const amounts = toDictionary(options, 'options');
+    [this.#quota, this.#requested] = ['quota', 'requested'].map((key) => {
+      const given = amounts[key];
+      const amount = given === undefined ? null : toDouble(given, key);
+      if (amount !== null && amount < 0) throw new RangeError(`${key} is negative`);
+      return amount;
+    });
+    if (this.#quota !== null && this.#requested !== null && this.#requested < this.#quota) {
+      throw new RangeError('requested is less than quota');
+    }
+  }
+
+  get quota() { return this.#quota; }
+  get requested() { return this.#requested; }
+}
+defineInterface(QuotaExceededError, {
+  clone: {
+    module: 'web/dom-exception',
+    serialize: ({ message, quota, requested, stack }) => [message, { quota: quota ?? undefined, requested: requested ?? undefined }, stack],
+    deserialize: ([message, amounts, stack]) => withStack(new QuotaExceededError(message, amounts), stack),
+  },
+});
+
+module.exports = { DOMException, QuotaExceededError };

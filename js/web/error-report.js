@@ -1,0 +1,79 @@
+// Describes an uncaught error in the agent that threw it, where its source and stack are at hand.
+
+const { agent } = require('core/agent');
+
+/**
+ * @typedef {object} Report
+ * @property {string} message one line, for an ErrorEvent
+ * @property {string} filename
+ * @property {number} lineno
+ * @property {number} colno
+ * @property {string} text what is printed
+ * @property {boolean} wasHeard whether any listener has seen it
+ */
+
+/** Of a longer source line, such as a minified one, only the part around the column is shown. */
+const LONGEST_SOURCE_LINE = 160;
+const RUNTIME_FRAME = /^ +at (?:.* \()?heddle:[\w/-]+:\d+:\d+\)?(?: \{)?$/;
+const SCRIPT_FRAME = /^ +at (?:async )?(?:.*? \()?((?:file:|data:|blob:|\/).*):(\d+):(\d+)\)?$/m;
+
+/** @param {string} url @param {number} line @param {number} column @param {string} [sourceLine] */
+function showPlace(url, line, column, sourceLine) {
+  const heading = `${url.length > LONGEST_SOURCE_LINE && url.startsWith('data:') ? 'data:' : url}:${line}:${column}\n`;
+  if (sourceLine === undefined) return heading;
+  const start = sourceLine.length > LONGEST_SOURCE_LINE ? Math.max(0, column - LONGEST_SOURCE_LINE / 2) : 0;
+  const indent = sourceLine.slice(start, column - 1).replace(/[^\t]/g, ' ');
+  return `${heading}${sourceLine.slice(start, start + LONGEST_SOURCE_LINE)}\n${indent}^\n`;
+}
+
+/** The place in the user's own file, which for TypeScript is not where V8 says. @param {any} error @param {Place} [thrownAt] */
+function findPlace(error, thrownAt) {
+  const { locate } = binding('modules');
+  if (error instanceof Error && typeof Reflect.get(error, 'line') === 'number' && 'url' in error) {
+    const { url, line, column, sourceLine } = /** @type {any} */ (error);
+    return { url, line, column, sourceLine: sourceLine ?? locate(url, line, column)?.sourceLine };
+  }
+  const [url, line, column, sourceLine] = thrownAt ?? binding('agent').placeOf(error);
+  if (typeof url === 'string' && line && !url.startsWith('heddle:')) return { url, line, column, sourceLine, ...locate(url, line, column) };
+  const frame = typeof error?.stack === 'string' ? SCRIPT_FRAME.exec(error.stack) : null;
+  if (frame === null) return undefined;
+  const found = locate(frame[1], +frame[2], +frame[3]);
+  return { url: frame[1], line: +frame[2], column: +frame[3], sourceLine: found?.line === +frame[2] ? found.sourceLine : undefined };
+}
+
+/** A hostile value may throw whenever it is looked at. @template T @param {() => T} look @param {T} otherwise */
+function attempt(look, otherwise) {
+  try {
+    return look();
+  } catch {
+    return otherwise;
+  }
+}
+
+/** @param {unknown} error */
+function show(error) {
+  const lines = require('node/internal/inspect').inspect(error).split('\n');
+  return lines.reduce((text, line) => (RUNTIME_FRAME.test(line) ? text + (line.endsWith('{') ? ' {' : '') : `${text}\n${line}`));
+}
+
+/** @param {unknown} error @param {Place} [thrownAt] @returns {Report} */
+function describeError(error, thrownAt, prefix = 'Uncaught') {
+  const place = attempt(() => findPlace(error, thrownAt), undefined);
+  const summary = attempt(() => String(error), 'exception');
+  const worker = agent.kind === 'main' ? '' : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
+  const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
+  const isLoadFailure = attempt(() => /** @type {any} */ (error).loadFailed === true, false);
+  return {
+    message: `${prefix} ${summary}`,
+    filename: place?.url ?? agent.url,
+    lineno: place?.line ?? 0,
+    colno: place?.column ?? 0,
+    text: `${where}${isLoadFailure ? summary : `${prefix} ${attempt(() => show(error), summary)}`}${worker}`,
+    wasHeard: false,
+  };
+}
+
+/** For a failure that has no exception behind it. @param {string} message @param {string} filename @returns {Report} */
+const plainReport = (message, filename) => ({ message, filename, lineno: 0, colno: 0, text: message, wasHeard: false });
+
+module.exports = { describeError, plainReport, showPlace };

@@ -1,0 +1,63 @@
+// The inside of a shared worker.
+
+const { agent } = require('core/agent');
+const { Endpoint } = require('core/endpoint');
+const { defineEventHandler, fireEvent, tableOf } = require('core/events');
+const { defineInterface } = require('core/interface');
+const { globalObject } = require('core/intrinsics');
+const { queueTask } = require('core/loop');
+const { MessageEvent } = require('core/message-event');
+const { runScript } = require('core/start');
+const { WorkerGlobalScope, becomeNamedWorker } = require('core/worker-scope');
+
+class SharedWorkerGlobalScope extends WorkerGlobalScope {}
+defineInterface(SharedWorkerGlobalScope);
+
+/** Connections wait here until the script has run or has a listener. @type {Endpoint[] | undefined} */
+let waiting = [];
+/** The type and credentials that the worker was started with. */
+let ownSettings = '';
+/** @type {import('web/error-report').Report | undefined} */
+let loadFailure;
+
+/** @param {string} settings @param {import('core/start').StartRecord} record */
+function start(settings, record) {
+  ownSettings = settings;
+  becomeNamedWorker(SharedWorkerGlobalScope);
+  defineEventHandler(globalObject, 'connect');
+  tableOf(globalObject).onChange = (type) => type === 'connect' && admitWaiting();
+  runScript(record, admitWaiting);
+}
+
+function admitWaiting() {
+  const connections = waiting ?? [];
+  waiting = undefined;
+  for (const connection of connections) queueTask(() => admit(connection));
+}
+
+/** @param {Endpoint} connection */
+function admit(connection) {
+  const { port, settings } = connection.receive()?.message ?? {};
+  const mismatch = `The shared worker ${agent.url} is running with another type or other credentials`;
+  const refusal = loadFailure ?? (settings === ownSettings ? undefined : require('web/error-report').plainReport(mismatch, agent.url));
+  if (refusal) connection.control({ uncaught: refusal, loadFailed: true });
+  connection.close();
+  if (refusal) port.close();
+  else fireEvent(globalObject, new MessageEvent('connect', { data: '', ports: [port], source: port }));
+}
+
+/** Called by worker/src/shared.rs. @param {number} id */
+function connect(id) {
+  const connection = new Endpoint(id);
+  if (waiting) waiting.push(connection);
+  else queueTask(() => admit(connection));
+}
+
+/** Tells everyone who has connected that the script did not load. Whoever comes later starts afresh. @param {import('web/error-report').Report} report */
+function refuseConnections(report) {
+  loadFailure = report;
+  binding('agents').withdrawShared();
+  admitWaiting();
+}
+
+module.exports = { start, connect, refuseConnections };

@@ -1,0 +1,143 @@
+// Where errors that nobody caught go: https://html.spec.whatwg.org/#report-an-exception
+//
+// An error is offered to its own agent, then to its Worker object, then to that one's agent, and so on upward, until
+// a listener cancels it. At the top it is printed, and the process exits with 1 unless somebody on the way listened.
+
+const { agent, exit } = require('core/agent');
+const { Event, fireEvent, tableOf } = require('core/events');
+const { globalObject } = require('core/intrinsics');
+const { queueTask } = require('core/loop');
+const { loaded } = require('core/require');
+const { describeError, plainReport, showPlace } = require('web/error-report');
+const { ErrorEvent, PromiseRejectionEvent } = require('web/event-kinds');
+
+/** @typedef {import('web/error-report').Report} Report */
+
+const UNSETTLED_AWAIT_STATUS = 13;
+
+/** @param {object} target @param {string} type */
+const isHeard = (target, type) => tableOf(target).of(type).length > 0;
+
+/** @param {string} text */
+const print = (text) => require('node/internal/stdio').write(2, `${text}\n`);
+
+/** An error in a listener for errors must not come back to it. */
+let isReporting = false;
+
+/** Returns whether a listener dealt with the error. @param {() => boolean} offer */
+function offerOnce(offer) {
+  if (isReporting) return false;
+  isReporting = true;
+  try {
+    return offer();
+  } catch (error) {
+    passUp(describeError(error), error);
+    return true;
+  } finally {
+    isReporting = false;
+  }
+}
+
+/** @param {unknown} error @param {string} origin */
+function offerToProcess(error, origin) {
+  agent.emit('uncaughtExceptionMonitor', error, origin);
+  return agent.emit('uncaughtException', error, origin);
+}
+
+/** @param {object} target @param {Report} report @param {unknown} error */
+function offerAsEvent(target, report, error) {
+  const { message, filename, lineno, colno } = report;
+  report.wasHeard ||= isHeard(target, 'error');
+  return !fireEvent(target, new ErrorEvent('error', { cancelable: true, message, filename, lineno, colno, error }));
+}
+
+/** @param {Report} report @param {unknown} error */
+function passUp(report, error) {
+  if (agent.kind === 'thread') return loaded('node/internal/thread').die(error, report);
+  if (agent.parent !== undefined && agent.kind !== 'shared') return agent.parent.control({ uncaught: report });
+  print(report.text);
+  if (report.wasHeard) return;
+  if (agent.kind === 'main') exit(1);
+  binding('agent').exitProcess(1);
+}
+
+/** @param {unknown} error @param {Place} [place] where it was thrown, if that is known */
+function reportException(error, place) {
+  if (offerOnce(() => offerToProcess(error, 'uncaughtException'))) return;
+  const report = describeError(error, place);
+  if (!offerOnce(() => offerAsEvent(globalObject, report, error))) passUp(report, error);
+}
+
+/** The agent's own script could not be loaded, or threw. @param {any} error @param {Place} [place] */
+function reportScriptFailure(error, place) {
+  const isWebWorker = agent.kind !== 'main' && agent.kind !== 'thread';
+  if (!isWebWorker || error?.loadFailed !== true) return reportException(error, place);
+  const report = describeError(error, place);
+  if (agent.kind === 'shared') return loaded('web/shared-worker/scope').refuseConnections(report);
+  agent.parent?.control({ uncaught: report, loadFailed: true });
+  binding('agent').close();
+}
+
+/**
+ * Carries on with an error from a worker that this agent owns.
+ * @param {object | undefined} worker its Worker object, if it has one
+ * @param {{ uncaught: Report, loadFailed?: boolean }} news
+ * @param {Error | null} cause where the error arose in this agent; HTML lets none cross from the worker
+ */
+function reportFromWorker(worker, { uncaught: report, loadFailed }, cause = null) {
+  if (worker && loadFailed && isHeard(worker, 'error')) {
+    // HTML has a plain event here, which goes no further. The message is our addition.
+    if (fireEvent(worker, Object.assign(new Event('error', { cancelable: true }), { message: report.message }))) print(report.text);
+    return;
+  }
+  if (worker && offerAsEvent(worker, report, cause)) return;
+  const error = cause ?? Object.assign(new Error(report.message), { stack: report.text });
+  if (!offerOnce(() => offerAsEvent(globalObject, report, cause) || offerToProcess(error, 'uncaughtException'))) passUp(report, error);
+}
+
+/** @param {object} worker @param {import('core/start').StartRecord} record */
+function reportOutOfMemory(worker, { name, url }) {
+  const error = require('agents/spawn').outOfMemoryError(`The worker ${name || url}`);
+  reportFromWorker(worker, { uncaught: plainReport(`${error.code}: ${error.message}`, url) }, error);
+}
+
+/** The reasons of the promises that have been reported. @type {WeakMap<Promise<unknown>, unknown>} */
+const reported = new WeakMap();
+
+/** @param {Promise<unknown>} promise @param {unknown} reason */
+function reportRejection(promise, reason) {
+  reported.set(promise, reason);
+  try {
+    if (agent.emit('unhandledRejection', reason, promise)) return;
+  } catch (error) {
+    return reportException(error);
+  }
+  const wasHeard = isHeard(globalObject, 'unhandledrejection');
+  if (!fireEvent(globalObject, new PromiseRejectionEvent('unhandledrejection', { cancelable: true, promise, reason }))) return;
+  if (offerOnce(() => offerToProcess(reason, 'unhandledRejection'))) return;
+  passUp({ ...describeError(reason, undefined, 'Uncaught (in promise)'), wasHeard }, reason);
+}
+
+/** @param {Promise<unknown>} promise got a handler after it was rejected */
+function reportLateHandler(promise) {
+  const reason = reported.get(promise);
+  if (!reported.delete(promise)) return;
+  queueTask(() => {
+    agent.emit('rejectionHandled', promise);
+    fireEvent(globalObject, new PromiseRejectionEvent('rejectionhandled', { promise, reason }));
+  });
+}
+
+function reportUnsettledAwait() {
+  if (agent.exitCode !== undefined) return;
+  agent.exitCode = UNSETTLED_AWAIT_STATUS;
+  if (agent.kind !== 'main') return;
+  const place = binding('modules').stalledAwait();
+  const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
+  print(`${where}The program ended while a top-level await was waiting for a promise that nothing can settle.`);
+}
+
+module.exports = {
+  reportException, reportScriptFailure, reportFromWorker, reportOutOfMemory, reportRejection, reportLateHandler,
+  reportUnsettledAwait,
+};

@@ -1,0 +1,131 @@
+//! How Rust functions become callable from `js/`. A script reaches them with `binding(name)`.
+
+mod bytes;
+mod callback;
+mod convert;
+mod error;
+mod resource;
+
+pub use bytes::{Bytes, bytes_of, bytes_of_mut};
+pub use callback::{Arguments, Callback};
+pub use convert::{FromJs, List, Record, ToJs, Utf16, name};
+pub use error::{Error, Result};
+pub use resource::Resource;
+
+use crate::{Agent, io_pool};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::rc::Rc;
+
+pub type Scope<'s, 'i> = v8::PinScope<'s, 'i>;
+pub type Value<'s> = v8::Local<'s, v8::Value>;
+
+/// A named group of native functions, installed in an agent when a script first asks for it.
+#[derive(Clone, Copy)]
+pub struct Binding {
+    pub name: &'static str,
+    pub install: fn(&mut Exports),
+}
+
+/// The object that `binding(name)` returns, while it is being filled.
+pub struct Exports<'a, 's, 'i> {
+    pub scope: &'a mut Scope<'s, 'i>,
+    pub(crate) object: v8::Local<'s, v8::Object>,
+}
+
+impl Exports<'_, '_, '_> {
+    /// `native` must be a plain `fn` item or a closure that captures nothing.
+    pub fn function(&mut self, key: &str, native: impl Fn(&mut Call) -> Result<()> + Copy) {
+        let function = v8::Function::builder(trampoline(native))
+            .constructor_behavior(v8::ConstructorBehavior::Throw)
+            .build(self.scope);
+        self.value(key, function);
+    }
+
+    /// As [`Self::function`], with a twin that optimised code calls directly.
+    pub fn fast_function(
+        &mut self,
+        key: &str,
+        native: impl Fn(&mut Call) -> Result<()> + Copy,
+        fast: &'static [v8::fast_api::CFunction],
+    ) {
+        let template = v8::FunctionTemplate::builder(trampoline(native)).build_fast(self.scope, fast);
+        let function = template.get_function(self.scope);
+        self.value(key, function);
+    }
+
+    pub fn value(&mut self, key: &str, value: impl ToJs) {
+        // Fails only while the agent is being terminated, when nothing will read the object.
+        if let Ok(value) = value.to_js(self.scope) {
+            self.object.create_data_property(self.scope, name(self.scope, key).into(), value);
+        }
+    }
+}
+
+fn trampoline(
+    native: impl Fn(&mut Call) -> Result<()> + Copy,
+) -> impl for<'s, 'i> Fn(&mut Scope<'s, 'i>, v8::FunctionCallbackArguments<'s>, v8::ReturnValue<'s>) + Copy {
+    move |scope, arguments, returned| {
+        let mut call = Call { scope, arguments, returned };
+        // A panic must not cross V8's frames: that would abort every agent.
+        let outcome = catch_unwind(AssertUnwindSafe(|| native(&mut call)));
+        if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::new("Internal error in heddle"))) {
+            error.throw(call.scope);
+        }
+    }
+}
+
+/// One call from JavaScript. An `Err` returned by the native function is thrown.
+pub struct Call<'a, 's, 'i> {
+    pub scope: &'a mut Scope<'s, 'i>,
+    arguments: v8::FunctionCallbackArguments<'s>,
+    returned: v8::ReturnValue<'s>,
+}
+
+impl<'s> Call<'_, 's, '_> {
+    /// The argument at `index`, or a `TypeError`. Nothing is coerced, so no script runs.
+    #[inline]
+    pub fn arg<T: FromJs<'s>>(&mut self, index: i32) -> Result<T> {
+        T::from_js(self.scope, self.arguments.get(index))
+    }
+
+    /// The contents of an `ArrayBuffer` or view argument, without a copy.
+    #[inline]
+    pub fn bytes(&self, index: i32) -> Result<&[u8]> {
+        bytes_of(self.arguments.get(index))
+    }
+
+    /// As [`Self::bytes`], for writing.
+    #[inline]
+    pub fn bytes_mut(&mut self, index: i32) -> Result<&mut [u8]> {
+        bytes_of_mut(self.arguments.get(index))
+    }
+
+    /// Sets the return value.
+    #[inline]
+    pub fn reply(&mut self, value: impl ToJs) -> Result<()> {
+        self.returned.set(value.to_js(self.scope)?);
+        Ok(())
+    }
+
+    /// This agent's one `T`, made on first use and dropped when the agent ends.
+    #[inline]
+    pub fn state<T: Default + 'static>(&self) -> Rc<T> {
+        Agent::current().state()
+    }
+
+    /// Runs `job` on the I/O pool and passes `(error, result)` to the function at `callback_index`.
+    /// Where that argument is `undefined`, runs it here and returns or throws, so one native serves both forms.
+    pub fn offload<T: ToJs + Send + 'static>(
+        &mut self,
+        callback_index: i32,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<()> {
+        match self.arg::<Option<Callback>>(callback_index)? {
+            None => self.reply(job()?),
+            Some(callback) => io_pool::submit(io_pool::Lane::Quick, job, move |scope, outcome| match outcome {
+                Ok(value) => callback.run(scope, (v8::null(scope), value)),
+                Err(error) => callback.run(scope, (error,)),
+            }),
+        }
+    }
+}

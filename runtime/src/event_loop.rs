@@ -1,0 +1,192 @@
+//! The loop that every agent runs, on its own thread. `docs/event-loop.md` states its promises.
+//!
+//! Timers, immediates and close events are queued in JavaScript. A phase enters it only when a shared cell says that
+//! there is something to do, and then once for a whole batch; the checkpoint after each task happens there.
+
+use crate::bind::Scope;
+use crate::{Agent, call_builtin};
+use heddle_ipc::{Letter, Rest, Spinner};
+use std::time::{Duration, Instant};
+
+/// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
+const POLL_LETTERS: usize = 1024;
+const POLL_TIME: Duration = Duration::from_millis(2);
+
+pub fn run(agent: &Agent, scope: &mut Scope) {
+    let mut turns =
+        Turns { agent, now: Instant::now(), spinner: Spinner::default(), next_v8_task: agent.v8_tasks.next_deadline() };
+    while !agent.is_ending() {
+        v8::scope!(let scope, scope);
+        turns.timers(scope);
+        turns.pending(scope);
+        turns.idle_and_prepare(scope);
+        if turns.wait(scope) == Rest::AllIdle {
+            turns.finish(scope);
+            continue;
+        }
+        turns.poll(scope);
+        turns.check(scope);
+        turns.close(scope);
+    }
+}
+
+struct Turns<'a> {
+    agent: &'a Agent,
+    /// As of the last look at the clock.
+    now: Instant,
+    spinner: Spinner,
+    next_v8_task: Option<Instant>,
+}
+
+impl Turns<'_> {
+    fn timers(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        self.now = Instant::now();
+        if agent.realm.cells.next_timer.get() <= agent.clock(self.now) {
+            agent.run_hook(scope, &agent.realm.hooks.run_timers, &[]);
+        }
+        while !agent.is_ending()
+            && let Some(alarm) = agent.alarms.take_due(self.now)
+        {
+            alarm(scope);
+        }
+    }
+
+    fn pending(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        let count = agent.deferred.borrow().len();
+        let next = || agent.deferred.borrow_mut().pop_front().filter(|_| !agent.is_ending());
+        for task in std::iter::from_fn(next).take(count) {
+            v8::scope!(let scope, scope);
+            task(scope);
+        }
+        if agent.realm.cells.tasks.get() != 0 {
+            agent.run_hook(scope, &agent.realm.hooks.run_pending, &[]);
+        }
+    }
+
+    fn idle_and_prepare(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        if agent.realm.cells.next_frame.get() <= agent.clock(self.now) {
+            let is_busy = self.has_runnable_task() || !agent.remote.mailbox().is_empty();
+            agent.run_hook(scope, &agent.realm.hooks.run_frame, &[v8::Boolean::new(scope, is_busy).into()]);
+        }
+    }
+
+    /// The first half of the poll phase: spins, then sleeps, until there is something to do.
+    fn wait(&mut self, scope: &mut Scope) -> Rest {
+        let agent = self.agent;
+        let (mailbox, reactor) = (agent.remote.mailbox(), agent.reactor.get());
+        let has_mail = || !mailbox.is_empty();
+        if self.has_runnable_task() || has_mail() || agent.is_ending() {
+            reactor.inspect(|reactor| reactor.wait(Some(Duration::ZERO)));
+            return Rest::Awake;
+        }
+        let began = Instant::now();
+        let rest = match self.spinner.spin(began, has_mail) {
+            true => Rest::Awake,
+            false => mailbox.sleeper.lie_down(!self.has_pending_work(scope), has_mail),
+        };
+        let timeout = || if rest == Rest::Asleep { self.time_to_next_deadline() } else { Some(Duration::ZERO) };
+        match reactor {
+            Some(reactor) => reactor.wait(timeout()),
+            None if rest == Rest::Asleep => mailbox.sleeper.block(timeout()),
+            None => {}
+        }
+        if rest == Rest::Asleep {
+            mailbox.sleeper.rise();
+        }
+        self.now = Instant::now();
+        if rest == Rest::Asleep {
+            self.spinner.slept(self.now - began, has_mail());
+        }
+        agent.idle_time.update(|idle| idle + (self.now - began));
+        rest
+    }
+
+    fn poll(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        let (mailbox, deadline) = (agent.remote.mailbox(), self.now + POLL_TIME);
+        let letters = if mailbox.is_empty() { 0 } else { mailbox.len().min(POLL_LETTERS) };
+        for letter in std::iter::from_fn(|| mailbox.take()).take(letters) {
+            match letter {
+                Letter::Port(token) => agent.messaging.notify(token),
+                Letter::Nudge => self.next_v8_task = agent.v8_tasks.next_deadline(),
+                Letter::Task(_) if agent.is_ending() => return,
+                Letter::Task(task) => {
+                    v8::scope!(let scope, scope);
+                    task(scope);
+                    if Instant::now() > deadline {
+                        break;
+                    }
+                }
+            }
+        }
+        agent.messaging.deliver(agent, scope);
+        agent.reactor.get().inspect(|reactor| reactor.dispatch(agent, scope));
+        if self.next_v8_task.is_some_and(|deadline| deadline <= self.now) {
+            self.run_v8_tasks(scope);
+        }
+    }
+
+    fn run_v8_tasks(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        while !agent.is_ending()
+            && let Some(task) = agent.v8_tasks.take_due(self.now)
+        {
+            agent.run_task(scope, |_| {
+                task.run();
+                Ok(())
+            });
+        }
+        self.next_v8_task = agent.v8_tasks.next_deadline();
+    }
+
+    fn check(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        agent.requests.note_check_phase();
+        if agent.realm.cells.immediates.get() != 0 {
+            agent.run_hook(scope, &agent.realm.hooks.run_immediates, &[]);
+        }
+    }
+
+    fn close(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        if agent.realm.cells.closes.get() != 0 {
+            agent.run_hook(scope, &agent.realm.hooks.run_closes, &[]);
+        }
+    }
+
+    /// Nothing more can happen in the whole group: `beforeExit`, and unless that starts something, `exit`.
+    fn finish(&mut self, scope: &mut Scope) {
+        let agent = self.agent;
+        let mailbox = agent.remote.mailbox();
+        agent.run_task(scope, |scope| call_builtin(scope, "core/start", "beforeExit", ()).map(drop));
+        if !self.has_runnable_task()
+            && !self.has_pending_work(scope)
+            && mailbox.sleeper.is_alone()
+            && mailbox.is_empty()
+        {
+            agent.run_task(scope, |scope| call_builtin(scope, "core/start", "finish", ()).map(drop));
+        }
+    }
+
+    fn has_runnable_task(&self) -> bool {
+        let (agent, cells) = (self.agent, &self.agent.realm.cells);
+        cells.awaited_immediates.get() | cells.tasks.get() | cells.closes.get() != 0
+            || agent.messaging.has_ready_ports()
+            || !agent.deferred.borrow().is_empty()
+    }
+
+    fn has_pending_work(&self, scope: &Scope) -> bool {
+        self.agent.is_held() || scope.has_pending_background_tasks()
+    }
+
+    fn time_to_next_deadline(&self) -> Option<Duration> {
+        let (agent, cells) = (self.agent, &self.agent.realm.cells);
+        let milliseconds = cells.next_timer.get().min(cells.next_frame.get()).max(0.0);
+        let scripted = Duration::try_from_secs_f64(milliseconds / 1e3).ok().map(|since| agent.origin + since);
+        let deadline = [scripted, agent.alarms.next_deadline(), self.next_v8_task].into_iter().flatten().min()?;
+        Some(deadline.saturating_duration_since(Instant::now()))
+    }
+}

@@ -1,0 +1,35 @@
+//! One agent: a thread, a V8 isolate and an event loop.
+//!
+//! [`start_engine`] sets the process up. A [`Machine`] is one thread's isolate, and runs one [`Agent`] after another.
+
+mod agent;
+mod alarms;
+pub mod bind;
+mod builtins;
+mod cells;
+mod engine;
+mod environment;
+mod event_loop;
+pub mod io_pool;
+mod limits;
+mod machine;
+mod memory_guard;
+pub mod messaging;
+mod natives;
+mod reactor;
+mod realm;
+mod remote;
+mod v8_tasks;
+
+pub use agent::{Agent, Hold};
+pub use alarms::Alarm;
+pub use builtins::{builtin_ids, call_builtin, require};
+pub use engine::{Setup, exit_process, start_engine};
+pub use environment::Environment;
+pub use heddle_ipc::cores::available as available_cores;
+pub use limits::{Limits, available_memory};
+pub use machine::{Launch, Machine};
+pub use reactor::Watch;
+pub use remote::{Exit, Remote};
+
+pub const BINDINGS: &[bind::Binding] = &[natives::BINDING, messaging::BINDING];

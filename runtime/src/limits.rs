@@ -1,0 +1,87 @@
+//! How much memory an agent may use.
+
+use once_cell::sync::Lazy;
+use std::fs::read_to_string;
+use std::path::Path;
+
+const MIB: usize = 1 << 20;
+
+/// In bytes.
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub struct Limits {
+    pub old_generation: usize,
+    pub young_generation: usize,
+    pub stack: usize,
+    pub array_buffers: usize,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        let memory = available_memory();
+        Self {
+            old_generation: (memory / 2).min(4096 * MIB),
+            young_generation: (memory / 32).min(192 * MIB),
+            stack: 4 * MIB,
+            array_buffers: memory / 4 * 3,
+        }
+        .viable()
+    }
+}
+
+impl Limits {
+    /// Raises what is too small for an isolate to start, since V8 would abort the process.
+    pub fn viable(self) -> Self {
+        Self {
+            old_generation: self.old_generation.clamp(4 * MIB, 1 << 40),
+            young_generation: self.young_generation.clamp(3 * MIB, 1 << 32),
+            stack: self.stack.clamp(MIB / 4, 1024 * MIB),
+            array_buffers: self.array_buffers.max(MIB / 4),
+        }
+    }
+
+    /// The thread's stack also holds the native code that a script calls at its deepest.
+    pub fn thread_stack(&self) -> usize {
+        self.stack + 2 * MIB
+    }
+}
+
+/// The machine's memory, or the limit of this process's cgroup if that is lower.
+pub fn available_memory() -> usize {
+    static BYTES: Lazy<usize> = Lazy::new(|| {
+        let machine = nix::sys::sysinfo::sysinfo().map_or(usize::MAX, |system| system.ram_total() as usize);
+        let groups = read_to_string("/proc/self/cgroup").unwrap_or_default();
+        cgroup_memory(&groups, Path::new("/sys/fs/cgroup")).map_or(machine, |limit| limit.min(machine))
+    });
+    *BYTES
+}
+
+/// The lowest limit from the process's group up to the root, which is all that a container sees.
+fn cgroup_memory(groups: &str, mount: &Path) -> Option<usize> {
+    let path_after = |marker| groups.lines().find_map(|line| Some(line.split_once(marker)?.1));
+    let (mount, group, file) = match path_after(":memory:/") {
+        Some(group) => (mount.join("memory"), group, "memory.limit_in_bytes"),
+        None => (mount.to_owned(), path_after("0::/")?, "memory.max"),
+    };
+    let limit = |group| read_to_string(mount.join(group).join(file)).ok()?.trim().parse().ok();
+    Path::new(group).ancestors().filter_map(limit).min()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn limit(groups: &str, version: &str) -> Option<usize> {
+        cgroup_memory(groups, &Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/cgroup").join(version))
+    }
+
+    #[test]
+    fn version_2_takes_the_lowest_limit_on_the_way_up() {
+        assert_eq!(limit("0::/pod/app\n", "v2"), Some(256 * MIB));
+        assert_eq!(limit("0::/\n", "v2"), None);
+    }
+
+    #[test]
+    fn version_1_finds_a_containers_limit_at_the_root() {
+        assert_eq!(limit("5:cpu:/docker/a\n4:memory:/docker/a\n0::/\n", "v1"), Some(512 * MIB));
+    }
+}

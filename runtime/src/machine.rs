@@ -1,0 +1,107 @@
+//! One thread's isolate. It runs one agent at a time, each in a context of its own.
+
+use crate::bind::ToJs;
+use crate::engine::engine;
+use crate::realm::Realm;
+use crate::v8_tasks::V8Tasks;
+use crate::{Agent, Environment, Exit, Limits, Remote, event_loop, memory_guard, natives};
+use heddle_ipc::Port;
+use std::rc::Rc;
+use std::sync::Arc;
+
+/// An isolate that holds more than this, garbage included, is cheaper to replace than to clean.
+const REUSABLE_BYTES: usize = 16 << 20;
+
+/// What an agent starts from. `js/core/start.js` describes the record that says what it runs.
+pub struct Launch {
+    pub remote: Remote,
+    pub environment: Environment,
+    /// Leads to the agent's creator. Without `record`, its first message is the record.
+    pub port: Option<Port>,
+    /// The record as JSON.
+    pub record: Option<String>,
+}
+
+pub struct Machine {
+    /// Declared before the isolate, so that it is dropped first.
+    prepared: Option<Realm>,
+    tasks: Arc<V8Tasks>,
+    isolate: v8::OwnedIsolate,
+    is_reusable: bool,
+}
+
+impl Machine {
+    /// The calling thread needs a stack of [`Limits::thread_stack`].
+    pub fn new(limits: &Limits) -> Self {
+        let setup = &engine().setup;
+        let params = v8::CreateParams::default()
+            .snapshot_blob(setup.image.snapshot.into())
+            .external_references(heddle_snapshot::external_references(setup.image.core).into())
+            .array_buffer_allocator(memory_guard::buffer_allocator(limits.array_buffers))
+            .set_max_old_generation_size_in_bytes(limits.old_generation)
+            .set_max_young_generation_size_in_bytes(limits.young_generation);
+        let (mut isolate, tasks) = V8Tasks::create_isolate(memory_guard::limit_stack(params, limits.stack));
+        isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
+        isolate.set_promise_reject_callback(natives::on_rejection);
+        memory_guard::guard_heap(&mut isolate);
+        heddle_ipc::clone::watch_collections(&mut isolate);
+        (setup.prepare_isolate)(&mut isolate);
+        Self { prepared: None, tasks, isolate, is_reusable: true }
+    }
+
+    /// Makes the next agent's context ahead of time.
+    pub fn prepare(&mut self) {
+        if self.prepared.is_none() {
+            self.prepared = Realm::new(&mut self.isolate);
+        }
+    }
+
+    /// Whether nothing of the last agent could run or be seen in another.
+    pub fn is_reusable(&self) -> bool {
+        self.is_reusable
+    }
+
+    /// Runs an agent to its end, and releases all that it held. The caller then retires its [`Remote`].
+    pub fn run(&mut self, launch: Launch) -> Exit {
+        self.prepare();
+        self.is_reusable = false;
+        let Some(realm) = self.prepared.take() else { return Exit::OutOfMemory };
+        let Launch { remote, environment, port, record } = launch;
+        remote.attach(&self.isolate);
+        self.tasks.wake_through(Some(remote.mailbox().clone()));
+
+        v8::scope!(let scope, &mut self.isolate);
+        let context = v8::Local::new(scope, &realm.context);
+        let agent = {
+            let scope = &mut v8::ContextScope::new(scope, context);
+            let agent = Rc::new(Agent::new(scope, realm, remote.clone(), environment, self.tasks.clone()));
+            agent.enter();
+            agent.run_task(scope, |scope| {
+                let port = port.map(|port| agent.messaging.adopt(port));
+                let arguments = (agent.id, agent.time_origin(), port, record).to_js(scope)?;
+                agent.realm.call(scope, &agent.realm.hooks.start, &[arguments]).map(drop)
+            });
+            event_loop::run(&agent, scope);
+            scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
+            agent.leave();
+            agent
+        };
+        self.tasks.wake_through(None);
+        let exit = remote.detach();
+        context.detach_global();
+
+        let heap = scope.get_heap_statistics();
+        self.is_reusable = exit != Exit::OutOfMemory
+            && !agent.realm.cells.has_lasting_effects()
+            && !scope.has_pending_background_tasks()
+            && heap.used_heap_size() + heap.external_memory() < REUSABLE_BYTES;
+        scope.clear_kept_objects();
+        exit
+    }
+}
+
+impl Drop for Machine {
+    fn drop(&mut self) {
+        self.tasks.forget(&self.isolate);
+    }
+}

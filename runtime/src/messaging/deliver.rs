@@ -1,0 +1,104 @@
+//! The poll phase's messages. Each ready port gets one visit in a turn, bounded in count and time.
+
+use super::Messaging;
+use crate::Agent;
+use crate::bind::Scope;
+use std::time::{Duration, Instant};
+
+const VISIT_MESSAGES: usize = 4096;
+/// `js/core/endpoint.js` leaves a window early after the same time.
+const VISIT_TIME: Duration = Duration::from_millis(1);
+/// After this, ports that have not had their visit wait for the next turn.
+const PHASE_TIME: Duration = Duration::from_millis(2);
+const FASTEST_PACE: usize = 256;
+/// As a number of messages due: all that are there.
+const ALL: usize = usize::MAX;
+
+impl Messaging {
+    /// Another thread has sent to this port, or it has ended.
+    pub fn notify(&self, id: u32) {
+        self.ready.borrow_mut().push_back((id, ALL));
+    }
+
+    /// This agent has sent a message to one of its own ports.
+    #[inline]
+    pub(super) fn note_local(&self, id: u32) {
+        let mut ready = self.ready.borrow_mut();
+        match ready.back_mut() {
+            Some((last, due)) if *last == id => *due = due.saturating_add(1),
+            _ => ready.push_back((id, 1)),
+        }
+    }
+
+    pub fn has_ready_ports(&self) -> bool {
+        !self.ready.borrow().is_empty()
+    }
+
+    pub fn deliver(&self, agent: &Agent, scope: &mut Scope) {
+        if !self.collected.borrow().is_empty() {
+            self.close_collected();
+        }
+        let count = self.ready.borrow().len();
+        let mut began = None;
+        for _ in 0..count {
+            let now = Instant::now();
+            if now - *began.get_or_insert(now) > PHASE_TIME || agent.is_ending() {
+                return;
+            }
+            let Some((id, due)) = self.ready.borrow_mut().pop_front() else { return };
+            match self.visit(agent, scope, id, due, now) {
+                0 => {}
+                ALL => self.notify(id),
+                // Messages from this agent itself keep their order across ports.
+                due => return self.ready.borrow_mut().push_front((id, due)),
+            }
+        }
+    }
+
+    /// Returns how many messages are still due.
+    fn visit(&self, agent: &Agent, scope: &mut Scope, id: u32, mut due: usize, began: Instant) -> usize {
+        agent.realm.cells.phase_began.set(agent.clock(began));
+        let mut delivered = 0;
+        loop {
+            v8::scope!(let scope, scope);
+            self.settle(agent);
+            let next = self.ports.borrow_mut().get_mut(id as usize).filter(|entry| entry.started).and_then(|entry| {
+                let must_ask_again = entry.port.refill();
+                Some((entry.port.reading.take()?, entry.pace, must_ask_again))
+            });
+            let Some((page, pace, must_ask_again)) = next else { break };
+            let (text, shown) = self.show(agent, scope, page, Some(id), pace.min(due));
+            agent.run_hook(
+                scope,
+                &agent.realm.hooks.deliver,
+                &[v8::Integer::new_from_unsigned(scope, id).into(), text],
+            );
+            self.settle(agent);
+
+            let read = self.window.borrow_mut().take_delivered(id).max(1);
+            delivered += read;
+            due = if due == ALL { ALL } else { due.saturating_sub(read) };
+            let mut ports = self.ports.borrow_mut();
+            let Some(entry) = ports.get_mut(id as usize) else { return 0 };
+            // A handler that is slow, or that uses the window itself, is shown less at a time.
+            entry.pace = if read < shown { read } else { (read * 2).clamp(pace, FASTEST_PACE) };
+            if !must_ask_again && entry.port.reading.as_ref().is_none_or(|page| page.is_read()) {
+                return 0;
+            }
+            if due == 0 {
+                break;
+            }
+            if began.elapsed() > VISIT_TIME {
+                entry.pace = read.div_ceil(2);
+                return due;
+            }
+            if delivered >= VISIT_MESSAGES || agent.is_ending() {
+                return due;
+            }
+        }
+        if self.ports.borrow().get(id as usize).is_some_and(|entry| entry.port.has_ended()) {
+            agent.run_hook(scope, &agent.realm.hooks.port_ended, &[v8::Integer::new_from_unsigned(scope, id).into()]);
+        }
+        0
+    }
+}

@@ -1,0 +1,27 @@
+//! Platform objects are written in JavaScript, so that is where structured clone asks about them.
+
+use crate::bind::{Arguments, Scope, Value};
+use crate::call_builtin;
+use heddle_ipc::clone::Host;
+
+pub const PLATFORM_MODULE: &str = "web/clone-platform";
+
+pub struct Scripts;
+
+fn ask<'s>(scope: &mut Scope<'s, '_>, export: &str, arguments: impl Arguments) -> Option<Value<'s>> {
+    call_builtin(scope, PLATFORM_MODULE, export, arguments).map_err(|error| error.throw(scope)).ok()
+}
+
+impl Host for Scripts {
+    fn refuse(&self, scope: &mut Scope, message: &str) -> Option<()> {
+        ask(scope, "refuse", (message,)).and(None)
+    }
+
+    fn describe<'s>(&self, scope: &mut Scope<'s, '_>, object: v8::Local<'s, v8::Object>) -> Option<Value<'s>> {
+        ask(scope, "describe", (object,))
+    }
+
+    fn revive<'s>(&self, scope: &mut Scope<'s, '_>, description: Value<'s>) -> Option<Value<'s>> {
+        ask(scope, "revive", (description,))
+    }
+}

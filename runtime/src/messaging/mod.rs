@@ -1,0 +1,157 @@
+//! An agent's ports, as `js/core/endpoint.js` uses them. A port is known there by its index in this table.
+
+mod broadcast;
+mod deliver;
+mod host;
+mod send;
+mod window;
+
+use crate::Agent;
+use crate::bind::{Binding, Call, Error, Exports, Result, Scope};
+use heddle_ipc::clone::Serializer;
+use heddle_ipc::{Letter, Listener, Page, Port};
+use slab::Slab;
+use std::cell::{Cell, RefCell};
+use std::collections::VecDeque;
+use std::rc::Rc;
+use window::Window;
+
+struct Entry {
+    port: Port,
+    /// Tells this port from a later one at the same index.
+    serial: u64,
+    /// Whether its messages are delivered. If not, its listener still hears when it ends.
+    started: bool,
+    /// How many messages the next window shows at most.
+    pace: usize,
+    /// Closes the port once its JavaScript object is collected.
+    owner: Option<v8::Weak<v8::Object>>,
+}
+
+pub(crate) struct Messaging {
+    ports: RefCell<Slab<Entry>>,
+    adopted: Cell<u64>,
+    /// Ports whose objects were collected. The collector can run while `ports` is borrowed, so it only notes them.
+    collected: Rc<RefCell<Vec<u32>>>,
+    /// The poll phase's task queue: a port, and how many of its messages are due.
+    ready: RefCell<VecDeque<(u32, usize)>>,
+    window: RefCell<Window>,
+    serializer: Serializer,
+    draft: Cell<Option<Box<Page>>>,
+}
+
+impl Messaging {
+    pub fn new(scope: &Scope) -> Self {
+        Self {
+            ports: RefCell::default(),
+            adopted: Cell::new(0),
+            collected: Rc::default(),
+            ready: RefCell::default(),
+            window: RefCell::default(),
+            serializer: Serializer::new(scope, heddle_snapshot::private(scope, heddle_snapshot::PLATFORM_BRAND)),
+            draft: Cell::new(None),
+        }
+    }
+
+    pub fn adopt(&self, port: Port) -> u32 {
+        self.close_collected();
+        let serial = self.adopted.replace(self.adopted.get() + 1);
+        self.ports.borrow_mut().insert(Entry { port, serial, started: false, pace: 1, owner: None }) as u32
+    }
+
+    fn remove(&self, agent: &Agent, id: u32) -> Option<Port> {
+        self.settle_if_showing(agent, id);
+        let port = self.ports.borrow_mut().try_remove(id as usize)?.port;
+        port.listen(None);
+        Some(port)
+    }
+
+    fn close_collected(&self) {
+        for id in self.collected.take() {
+            self.remove(&Agent::current(), id);
+        }
+    }
+
+    pub fn close_all(&self) {
+        self.window.take();
+        self.ports.take();
+    }
+}
+
+/// Gives the current agent a port, and returns its id for `new Endpoint(id)`.
+pub fn adopt_port(port: Port) -> u32 {
+    Agent::current().messaging.adopt(port)
+}
+
+/// Takes a port from the current agent, with the messages that it has not delivered.
+pub fn take_port(id: u32) -> Result<Port> {
+    let agent = Agent::current();
+    agent.messaging.remove(&agent, id).ok_or_else(|| Error::new("The port is closed"))
+}
+
+pub(crate) fn install(exports: &mut Exports) {
+    exports.function("post", send::post);
+    exports.function("listen", listen);
+    exports.function("receive", window::receive);
+    exports.function("continueMessage", window::continue_message);
+    exports.function("wideText", window::wide_text);
+    exports.function("takeParts", window::take_parts);
+}
+
+/// What not every agent needs.
+pub(crate) const BINDING: Binding = Binding { name: "ports", install: install_rest };
+
+fn install_rest(exports: &mut Exports) {
+    exports.function("channel", |call| {
+        let (first, second) = Port::pair();
+        call.reply((adopt_port(first), adopt_port(second)))
+    });
+    exports.function("close", |call| take_port(call.arg(0)?).map(drop));
+    exports.function("closeWhenCollected", close_when_collected);
+    exports.function("unread", |call| {
+        let (agent, id) = (Agent::current(), call.arg(0)?);
+        agent.messaging.settle_if_showing(&agent, id);
+        let unread = agent.messaging.ports.borrow().get(id as usize).map_or(0, |entry| entry.port.unread());
+        call.reply(unread)
+    });
+    exports.function("showCopy", send::show_copy);
+    exports.function("markUntransferable", send::mark_untransferable);
+    exports.function("isUntransferable", |call| {
+        let object = call.arg(0)?;
+        let is_marked = send::is_untransferable(call.scope, object);
+        call.reply(is_marked)
+    });
+    exports.function("shapeKeys", window::shape_keys);
+    broadcast::install(exports);
+}
+
+fn listen(call: &mut Call) -> Result<()> {
+    let (agent, id, started) = (Agent::current(), call.arg(0)?, call.arg(1)?);
+    let messaging = &agent.messaging;
+    messaging.settle_if_showing(&agent, id);
+    if let Some(entry) = messaging.ports.borrow_mut().get_mut(id as usize) {
+        entry.started = started;
+        let waiting = entry.port.listen(Some(Listener { mailbox: agent.remote.mailbox().clone(), token: id }));
+        if (started && waiting > 0) || entry.port.has_ended() {
+            messaging.ready.borrow_mut().push_back((id, waiting.max(1)));
+        }
+    }
+    Ok(())
+}
+
+fn close_when_collected(call: &mut Call) -> Result<()> {
+    let (agent, id, owner): (_, u32, v8::Local<v8::Object>) = (Agent::current(), call.arg(0)?, call.arg(1)?);
+    let (collected, remote) = (agent.messaging.collected.clone(), agent.remote());
+    let note = move |_: &mut v8::Isolate| {
+        let mut collected = collected.borrow_mut();
+        collected.push(id);
+        if collected.len() == 1 {
+            remote.mailbox().post(Letter::Nudge);
+        }
+    };
+    let owner = v8::Weak::with_finalizer(call.scope, owner, Box::new(note));
+    if let Some(entry) = agent.messaging.ports.borrow_mut().get_mut(id as usize) {
+        entry.owner = Some(owner);
+    }
+    Ok(())
+}

@@ -1,0 +1,115 @@
+//! An agent as other threads see it.
+
+use crate::bind::Scope;
+use heddle_ipc::{Letter, Mailbox};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
+
+#[derive(Clone, Copy, PartialEq, Debug)]
+pub enum Exit {
+    Code(i32),
+    Terminated,
+    OutOfMemory,
+}
+
+#[derive(Default)]
+struct Fate {
+    /// The first reason to end is the one that counts.
+    exit: Option<Exit>,
+    /// Set only while this agent has the isolate, so that a late `terminate` cannot hit the next one.
+    isolate: Option<v8::IsolateHandle>,
+}
+
+struct Shared {
+    id: u32,
+    mailbox: Arc<Mailbox>,
+    ending: AtomicBool,
+    fate: Mutex<Fate>,
+}
+
+/// It exists before the agent's thread does, and may outlive it.
+#[derive(Clone)]
+pub struct Remote(Arc<Shared>);
+
+impl Remote {
+    /// An agent that keeps `companion`'s group alive while it is busy or, with none, is the root of its own.
+    /// It counts as busy until [`Self::retire`].
+    pub fn new(companion: Option<&Remote>) -> Self {
+        static NEXT_ID: AtomicU32 = AtomicU32::new(0);
+        let mailbox = Mailbox::new(companion.map(|companion| companion.mailbox().sleeper.group()));
+        Self(Arc::new(Shared {
+            id: NEXT_ID.fetch_add(1, Relaxed),
+            mailbox,
+            ending: false.into(),
+            fate: Mutex::default(),
+        }))
+    }
+
+    /// The main program's is 0.
+    pub fn id(&self) -> u32 {
+        self.0.id
+    }
+
+    /// Runs `task` in the agent's poll phase, or drops it if the agent ends first.
+    pub fn post(&self, task: impl FnOnce(&mut Scope) + Send + 'static) {
+        self.0.mailbox.post(Letter::Task(Box::new(task)));
+    }
+
+    /// Stops the agent, whatever it is doing.
+    pub fn terminate(&self) {
+        self.end(Exit::Terminated);
+    }
+
+    #[inline]
+    pub fn is_ending(&self) -> bool {
+        self.0.ending.load(Relaxed)
+    }
+
+    /// Call once, when the agent has ended or will never start, and everything has been said about it.
+    pub fn retire(&self) {
+        self.0.mailbox.close();
+        self.0.mailbox.sleeper.retire();
+    }
+
+    #[inline]
+    pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
+        &self.0.mailbox
+    }
+
+    pub(crate) fn end(&self, exit: Exit) {
+        let fate = &mut *self.0.fate.lock();
+        self.mark(fate, exit);
+        if let Some(isolate) = &fate.isolate {
+            isolate.terminate_execution();
+            self.0.mailbox.post(Letter::Nudge);
+        }
+    }
+
+    /// No further task runs, but the current one finishes.
+    pub(crate) fn end_after_this_task(&self, exit: Exit) {
+        self.mark(&mut self.0.fate.lock(), exit);
+    }
+
+    pub(crate) fn end_for_lack_of_memory(&self) {
+        self.0.fate.lock().exit = Some(Exit::OutOfMemory);
+        self.end(Exit::OutOfMemory);
+    }
+
+    fn mark(&self, fate: &mut Fate, exit: Exit) {
+        fate.exit.get_or_insert(exit);
+        self.0.ending.store(true, Relaxed);
+    }
+
+    pub(crate) fn attach(&self, isolate: &v8::Isolate) {
+        self.0.fate.lock().isolate = Some(isolate.thread_safe_handle());
+    }
+
+    pub(crate) fn detach(&self) -> Exit {
+        let mut fate = self.0.fate.lock();
+        if let Some(isolate) = fate.isolate.take() {
+            isolate.cancel_terminate_execution();
+        }
+        fate.exit.unwrap_or(Exit::Code(0))
+    }
+}

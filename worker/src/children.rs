@@ -1,0 +1,98 @@
+//! The agents that one agent has started. `js/agents/spawn.js` is the other half.
+
+use crate::threads::{self, Job};
+use crate::{MAIN, shared};
+use heddle_runtime::bind::{Binding, Call, Callback, List, Result, Scope, Value};
+use heddle_runtime::messaging::take_port;
+use heddle_runtime::{Agent, Environment, Exit, Launch, Limits, Remote};
+use std::cell::RefCell;
+use std::collections::HashMap;
+
+const MIB: f64 = (1 << 20) as f64;
+
+pub const BINDING: Binding = Binding {
+    name: "agents",
+    install: |exports| {
+        exports.function("spawn", spawn);
+        exports.function("terminate", |call| {
+            call.state::<Children>().0.borrow().get(&call.arg(0)?).inspect(|child| child.remote.terminate());
+            Ok(())
+        });
+        exports.function("limits", |call| {
+            let Limits { old_generation, young_generation, stack, array_buffers } = limits_at(call, 0)?;
+            call.reply(List(
+                [old_generation, young_generation, stack, array_buffers].map(|bytes| bytes as f64 / MIB).into(),
+            ))
+        });
+        exports.function("connectShared", shared::connect);
+        exports.function("withdrawShared", shared::withdraw);
+    },
+};
+
+struct Child {
+    remote: Remote,
+    ends_with_owner: bool,
+    on_exit: Callback,
+}
+
+#[derive(Default)]
+struct Children(RefCell<HashMap<u32, Child>>);
+
+impl Drop for Children {
+    fn drop(&mut self) {
+        self.0.get_mut().values().filter(|child| child.ends_with_owner).for_each(|child| child.remote.terminate());
+    }
+}
+
+/// Reads a list of sizes in MiB, in which any may be missing.
+pub fn limits_at(call: &mut Call, index: i32) -> Result<Limits> {
+    let mut limits = Limits::default();
+    if let Some(List(wanted)) = call.arg::<Option<List<Option<f64>>>>(index)? {
+        let Limits { old_generation, young_generation, stack, array_buffers } = &mut limits;
+        for (limit, wanted) in [old_generation, young_generation, stack, array_buffers].into_iter().zip(wanted) {
+            *limit = wanted.map_or(*limit, |size| (size * MIB) as usize);
+        }
+    }
+    Ok(limits.viable())
+}
+
+fn environment_at(call: &mut Call, index: i32, own: &Environment) -> Result<Environment> {
+    let wanted: Value = call.arg(index)?;
+    if wanted.is_boolean() {
+        return Ok(if wanted.is_true() { own.clone() } else { own.copy() });
+    }
+    let List(texts) = call.arg::<List<String>>(index)?;
+    Ok(Environment::of(texts.as_chunks().0.iter().map(|[name, value]| (name.clone(), value.clone())).collect()))
+}
+
+fn spawn(call: &mut Call) -> Result<()> {
+    let agent = Agent::current();
+    let port = take_port(call.arg(0)?)?;
+    let (tie, limits, on_exit): (String, _, _) = (call.arg(1)?, limits_at(call, 2)?, call.arg(4)?);
+    let environment = environment_at(call, 3, &agent.environment)?;
+    let owner = agent.remote();
+    let remote = Remote::new(match &*tie {
+        "owned" => Some(&owner),
+        "process" => MAIN.get(),
+        _ => None,
+    });
+    let id = remote.id();
+    let launch = Launch { remote: remote.clone(), environment, port: Some(port), record: None };
+    threads::start(Job {
+        launch,
+        limits,
+        on_exit: Box::new(move |exit| owner.post(move |scope| report_exit(scope, id, exit))),
+    })?;
+    agent.state::<Children>().0.borrow_mut().insert(id, Child { remote, ends_with_owner: tie != "process", on_exit });
+    call.reply(id)
+}
+
+fn report_exit(scope: &mut Scope, id: u32, exit: Exit) {
+    let Some(child) = Agent::current().state::<Children>().0.borrow_mut().remove(&id) else { return };
+    let arguments = match exit {
+        Exit::Code(code) => (code, "exit"),
+        Exit::Terminated => (1, "terminated"),
+        Exit::OutOfMemory => (1, "out of memory"),
+    };
+    child.on_exit.run(scope, arguments);
+}

@@ -1,0 +1,44 @@
+//! Many agents: starting workers of every kind, tying their lives together, and reusing their threads.
+
+mod children;
+mod locks;
+mod shared;
+mod threads;
+
+pub use heddle_runtime::{Exit, exit_process};
+
+use heddle_runtime::bind::Binding;
+use heddle_runtime::{Environment, Launch, Limits, Machine, Remote, Setup};
+use once_cell::sync::OnceCell;
+
+const BINDINGS: &[&[Binding]] = &[
+    &[children::BINDING, locks::BINDING],
+    heddle_runtime::BINDINGS,
+    heddle_modules::BINDINGS,
+    heddle_system::BINDINGS,
+    heddle_text::BINDINGS,
+    heddle_url::BINDINGS,
+    heddle_storage::BINDINGS,
+    heddle_compression::BINDINGS,
+    heddle_crypto::BINDINGS,
+    heddle_net::BINDINGS,
+];
+
+/// What is left of the main thread's stack for scripts. Linux gives it 8 MiB by default.
+const MAIN_STACK: usize = 984 << 10;
+
+static MAIN: OnceCell<Remote> = OnceCell::new();
+
+/// Runs the main program on this thread. `record` is the JSON of a start record: see `js/core/start.js`.
+/// The process ends with the program, so this returns only if the program could not go on.
+pub fn run_main(record: String) -> Exit {
+    heddle_runtime::start_engine(Setup {
+        image: heddle_image::image(),
+        bindings: BINDINGS,
+        prepare_isolate: heddle_modules::prepare_isolate,
+    });
+    let remote = MAIN.get_or_init(|| Remote::new(None)).clone();
+    // Nothing is gained by tidying up just before the process ends.
+    let machine = Box::leak(Box::new(Machine::new(&Limits { stack: MAIN_STACK, ..Limits::default() })));
+    machine.run(Launch { remote, environment: Environment::default(), port: None, record: Some(record) })
+}

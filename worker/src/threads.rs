@@ -1,0 +1,113 @@
+//! The threads that workers run on.
+//!
+//! Making an isolate is most of the cost of starting a worker. So a thread whose worker has ended stays for a
+//! moment, makes a fresh context in its isolate, and takes the next worker that has the same limits.
+
+use heddle_runtime::bind::{Error, Result};
+use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores};
+use once_cell::sync::Lazy;
+use parking_lot::Mutex;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::thread::{self, ThreadId};
+use std::time::Duration;
+
+const SPARE_TIME: Duration = Duration::from_secs(1);
+const MOST_WORKERS: usize = 4096;
+/// V8 aborts the process when it cannot map memory, so the kernel's limit on mappings must never be reached.
+const MAPPINGS_PER_WORKER: usize = 24;
+
+pub struct Job {
+    pub launch: Launch,
+    pub limits: Limits,
+    /// Called on the worker's thread, after all that the worker held has been released.
+    pub on_exit: Box<dyn FnOnce(Exit) + Send>,
+}
+
+struct Spare {
+    thread: ThreadId,
+    limits: Limits,
+    jobs: flume::Sender<Job>,
+}
+
+static SPARES: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
+static THREADS: AtomicUsize = AtomicUsize::new(0);
+
+fn most_threads() -> usize {
+    static MOST: Lazy<usize> = Lazy::new(|| {
+        let mappings = std::fs::read_to_string("/proc/sys/vm/max_map_count").ok();
+        let mappings = mappings.and_then(|count| count.trim().parse().ok()).unwrap_or(usize::MAX);
+        MOST_WORKERS.min(mappings / MAPPINGS_PER_WORKER)
+    });
+    *MOST
+}
+
+/// Never waits for the worker. If it fails, the job's agent is retired without `on_exit`.
+pub fn start(job: Job) -> Result<()> {
+    let remote = job.launch.remote.clone();
+    let spare = {
+        let mut spares = SPARES.lock();
+        // The one that has waited longest is the likeliest to have its context ready.
+        spares.iter().position(|spare| spare.limits == job.limits).map(|index| spares.remove(index))
+    };
+    let outcome = match spare {
+        Some(spare) => spare.jobs.send(job).map_err(|_| "its thread has ended".to_owned()),
+        None => start_thread(job),
+    };
+    outcome.map_err(|cause| {
+        remote.retire();
+        Error::new(format!("Cannot start a worker: {cause}")).code("ERR_WORKER_INIT_FAILED")
+    })
+}
+
+/// One of [`THREADS`], until dropped.
+struct Counted;
+
+impl Drop for Counted {
+    fn drop(&mut self) {
+        THREADS.fetch_sub(1, Relaxed);
+    }
+}
+
+fn start_thread(job: Job) -> std::result::Result<(), String> {
+    let (others, counted) = (THREADS.fetch_add(1, Relaxed), Counted);
+    // The first few need no look at the kernel's setting.
+    if others >= 64 && others >= most_threads() {
+        return Err(format!("{others} are alive already, which is the limit"));
+    }
+    let builder = thread::Builder::new().name("heddle-worker".into()).stack_size(job.limits.thread_stack());
+    builder.spawn(move || serve(job, counted)).map(drop).map_err(|cause| cause.to_string())
+}
+
+fn serve(mut job: Job, _counted: Counted) {
+    let limits = job.limits;
+    let mut machine = Machine::new(&limits);
+    loop {
+        let remote = job.launch.remote.clone();
+        let exit = machine.run(job.launch);
+        // Offered before the exit is told, so that a worker which is started in answer finds this thread.
+        let offer = machine.is_reusable().then(|| offer_spare(limits)).flatten();
+        (job.on_exit)(exit);
+        remote.retire();
+        let Some(offer) = offer else { return };
+        machine.prepare();
+        let Some(next) = wait_as_spare(&offer) else { return };
+        job = next;
+    }
+}
+
+fn offer_spare(limits: Limits) -> Option<flume::Receiver<Job>> {
+    let mut spares = SPARES.lock();
+    (spares.len() < (available_cores() * 2).max(4)).then(|| {
+        let (jobs, offer) = flume::bounded(1);
+        spares.push(Spare { thread: thread::current().id(), limits, jobs });
+        offer
+    })
+}
+
+fn wait_as_spare(offer: &flume::Receiver<Job>) -> Option<Job> {
+    offer.recv_timeout(SPARE_TIME).ok().or_else(|| {
+        SPARES.lock().retain(|spare| spare.thread != thread::current().id());
+        // If somebody took this spare just now, their job is on its way. If not, the sender is gone.
+        offer.recv().ok()
+    })
+}
