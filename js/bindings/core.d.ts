@@ -65,6 +65,8 @@ interface Bindings {
       onExit: (code: number, reason: import('agents/spawn').ExitReason) => void,
     ): number;
     terminate(id: number): void;
+    /** Has an agent call `connect(port)` in a built-in module. With no such agent, the port closes. */
+    connect(agent: number, port: number, module: string): void;
     /** Old generation, young generation, stack and buffers, in MiB, with the defaults filled in. */
     limits(wanted: (number | undefined)[] | undefined): number[];
     /** Gives `connection` to the shared worker of that key. If none runs, starts one from the record on `starter`. */

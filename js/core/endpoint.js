@@ -28,6 +28,8 @@ class Endpoint {
   listeners;
   /** Takes messages that have no target. @type {((data: any, ports?: import('core/message-port').MessagePort[]) => void) | undefined} */
   onMessage;
+  /** @type {((error: unknown) => void) | undefined} */
+  onMessageError;
   /** @type {((data: any) => void) | undefined} */
   onControl;
   /** Called when the other end is gone and all its messages have been read. @type {(() => void) | undefined} */
@@ -110,9 +112,10 @@ function deliver(id, text) {
       data = readMessage();
     } catch (error) {
       arrivedPorts = undefined;
-      if (endpoint.target === undefined || endpoint.listeners === undefined) throw error;
-      // The decoder has lost its place, so the rest must be shown anew.
-      return fireMessageError(endpoint.target, endpoint.listeners, error);
+      // The decoder has lost its place, so the batch ends here and the rest is shown anew.
+      if (endpoint.target && endpoint.listeners) return fireMessageError(endpoint.target, endpoint.listeners, error);
+      if (endpoint.onMessageError) return endpoint.onMessageError(error);
+      throw error;
     }
     const ports = arrivedPorts;
     arrivedPorts = undefined;

@@ -1,7 +1,7 @@
 // setImmediate, and the check phase.
 
 const { counts, AWAITED_IMMEDIATES, CLOSING, IMMEDIATES } = require('core/cells');
-const { checkCallback, checkpoint, getAsyncContext, invoke } = require('core/loop');
+const { checkCallback, checkpoint, contextForTask, invoke } = require('core/loop');
 const { Queue } = require('core/queue');
 
 /** @type {Queue<Immediate>} */
@@ -15,7 +15,7 @@ class Immediate {
   constructor(callback, args) {
     this._onImmediate = callback;
     this._args = args;
-    this._context = getAsyncContext();
+    this._context = contextForTask();
   }
 
   ref() {

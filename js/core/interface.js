@@ -59,4 +59,9 @@ function interfaceOf(object) {
   return prototype?.[engine.platformBrand];
 }
 
-module.exports = { defineInterface, interfaceOf, requireArguments, checkInternal, INTERNAL };
+/** @param {any} object */
+function markUncloneable(object) {
+  object[engine.platformBrand] ??= { __proto__: null, name: 'An object that is marked as uncloneable' };
+}
+
+module.exports = { defineInterface, markUncloneable, interfaceOf, requireArguments, checkInternal, INTERNAL };

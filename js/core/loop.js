@@ -107,10 +107,16 @@ function runQueued(queue) {
 
 /**
  * The parts of phases that load on first use. They run their tasks with `runTask`.
- * @type {{ runScheduled(): void, runUrgent(): void, runFrame(isBusy: boolean): void }}
+ * @type {{ runScheduled(): void, runUrgent(): void, runFrame(isBusy: boolean): void, forTasks(context: any): unknown }}
  */
-const phases = { runScheduled() {}, runUrgent() {}, runFrame() {} };
+const phases = { runScheduled() {}, runUrgent() {}, runFrame() {}, forTasks: (context) => context };
 let hasScheduled = false;
+
+/** The async context for a new task. A scheduled task's priority passes to its promises, but not to these. */
+function contextForTask() {
+  const context = getAsyncContext();
+  return context === undefined ? undefined : phases.forTasks(context);
+}
 
 /**
  * Says whether `phases.runScheduled` has tasks for the pending phase, and `phases.runUrgent` any that go ahead of timers.
@@ -129,7 +135,7 @@ function requestFrameAt(time) {
 
 /** @param {() => void} callback runs in the next pending phase */
 function queueTask(callback) {
-  tasks.push({ callback, args: undefined, context: getAsyncContext() });
+  tasks.push({ callback, args: undefined, context: contextForTask() });
   counts[TASKS] = 1;
 }
 
@@ -158,7 +164,7 @@ const hold = () => void counts[HOLDS]++;
 const release = () => void counts[HOLDS]--;
 
 module.exports = {
-  getAsyncContext, setAsyncContext, watchMicrotasks, reportException, invoke, checkpoint, runTask, checkCallback,
+  getAsyncContext, setAsyncContext, contextForTask, watchMicrotasks, reportException, invoke, checkpoint, runTask, checkCallback,
   nextTick, queueMicrotask, phases, noteScheduled, requestFrameAt, queueTask, runPending, runFrame, queueClose,
   runCloses, isClosing, hold, release,
 };

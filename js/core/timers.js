@@ -2,7 +2,7 @@
 
 const { counts, CLOSING, HOLDS, URGENT } = require('core/cells');
 const { SafeMap, globalObject } = require('core/intrinsics');
-const { checkpoint, getAsyncContext, invoke, phases } = require('core/loop');
+const { checkpoint, contextForTask, invoke, phases } = require('core/loop');
 const { native } = require('core/require');
 const { dequeue, enqueue, firstDue } = require('core/timer-queue');
 
@@ -38,7 +38,7 @@ class Timeout {
     this._onTimeout = callback;
     this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? delay | 0 : 1;
     this._args = args;
-    this._context = getAsyncContext();
+    this._context = contextForTask();
     this._flags = repeats | REFERENCED;
     this.refresh();
   }

@@ -165,7 +165,12 @@ function onAbort(signal, algorithm) {
 }
 
 class AbortController {
-  #signal = createSignal();
+  #signal;
+
+  /** A subclass of the runtime's passes INTERNAL and its own kind of signal. @param {symbol} [key] @param {any} [signal] */
+  constructor(key = undefined, signal = undefined) {
+    this.#signal = key === INTERNAL ? /** @type {AbortSignal} */ (signal) : createSignal();
+  }
 
   get signal() { return this.#signal; }
 

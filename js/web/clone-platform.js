@@ -3,7 +3,7 @@
 const { Endpoint, noteArrivedPort } = require('core/endpoint');
 const { interfaceOf } = require('core/interface');
 const { createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('core/message-port');
-const { load } = require('core/require');
+const { load, loaded } = require('core/require');
 
 /** @param {string} message @returns {never} */
 function refuse(message) {
@@ -18,14 +18,15 @@ function ruleFor(id) {
 
 /** @param {object} object */
 function describe(object) {
+  if (object === loaded('node/process')?.env) return [undefined, { ...object }];
   const rule = interfaceOf(object);
   if (rule?.serialize) return [`${rule.module} ${rule.name}`, rule.serialize(object)];
   const isTransferable = rule?.transfer !== undefined || isMessagePort(object);
   return refuse(`${rule?.name ?? 'The object'} could not be cloned${isTransferable ? ': it must be in the transfer list' : ''}.`);
 }
 
-/** @param {[string, unknown]} description */
-const revive = (description) => ruleFor(description[0]).deserialize(description[1]);
+/** @param {[string | undefined, unknown]} description */
+const revive = ({ 0: id, 1: state }) => (id === undefined ? state : ruleFor(id).deserialize(state));
 
 /** @param {object[]} list @param {number | undefined} sender the id of the port that sends */
 function checkTransferList(list, sender) {

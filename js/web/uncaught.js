@@ -53,7 +53,7 @@ function offerAsEvent(target, report, error) {
 
 /** @param {Report} report @param {unknown} error */
 function passUp(report, error) {
-  if (agent.kind === 'thread') return loaded('node/internal/thread').die(error, report);
+  if (agent.kind === 'thread') return loaded('node/internal/threads/inside').die(error, report);
   if (agent.parent !== undefined && agent.kind !== 'shared') return agent.parent.control({ uncaught: report });
   print(report.text);
   if (report.wasHeard) return;

@@ -1,7 +1,7 @@
 //! The agents that one agent has started. `js/agents/spawn.js` is the other half.
 
 use crate::threads::{self, Job};
-use crate::{MAIN, shared};
+use crate::{directory, shared};
 use heddle_runtime::bind::{Binding, Call, Callback, List, Result, Scope, Value};
 use heddle_runtime::messaging::take_port;
 use heddle_runtime::{Agent, Environment, Exit, Launch, Limits, Remote};
@@ -24,6 +24,7 @@ pub const BINDING: Binding = Binding {
                 [old_generation, young_generation, stack, array_buffers].map(|bytes| bytes as f64 / MIB).into(),
             ))
         });
+        exports.function("connect", directory::connect);
         exports.function("connectShared", shared::connect);
         exports.function("withdrawShared", shared::withdraw);
     },
@@ -71,11 +72,11 @@ fn spawn(call: &mut Call) -> Result<()> {
     let (tie, limits, on_exit): (String, _, _) = (call.arg(1)?, limits_at(call, 2)?, call.arg(4)?);
     let environment = environment_at(call, 3, &agent.environment)?;
     let owner = agent.remote();
-    let remote = Remote::new(match &*tie {
-        "owned" => Some(&owner),
-        "process" => MAIN.get(),
-        _ => None,
-    });
+    let remote = match &*tie {
+        "owned" => directory::enrol(Some(&owner)),
+        "process" => directory::enrol(directory::main_agent().as_ref()),
+        _ => directory::enrol(None),
+    };
     let id = remote.id();
     let launch = Launch { remote: remote.clone(), environment, port: Some(port), record: None };
     threads::start(Job {

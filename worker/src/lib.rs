@@ -1,6 +1,7 @@
 //! Many agents: starting workers of every kind, tying their lives together, and reusing their threads.
 
 mod children;
+mod directory;
 mod locks;
 mod shared;
 mod threads;
@@ -8,8 +9,7 @@ mod threads;
 pub use heddle_runtime::{Exit, exit_process};
 
 use heddle_runtime::bind::Binding;
-use heddle_runtime::{Environment, Launch, Limits, Machine, Remote, Setup};
-use once_cell::sync::OnceCell;
+use heddle_runtime::{Environment, Launch, Limits, Machine, Setup};
 
 const BINDINGS: &[&[Binding]] = &[
     &[children::BINDING, locks::BINDING],
@@ -27,8 +27,6 @@ const BINDINGS: &[&[Binding]] = &[
 /// What is left of the main thread's stack for scripts. Linux gives it 8 MiB by default.
 const MAIN_STACK: usize = 984 << 10;
 
-static MAIN: OnceCell<Remote> = OnceCell::new();
-
 /// Runs the main program on this thread. `record` is the JSON of a start record: see `js/core/start.js`.
 /// The process ends with the program, so this returns only if the program could not go on.
 pub fn run_main(record: String) -> Exit {
@@ -37,7 +35,7 @@ pub fn run_main(record: String) -> Exit {
         bindings: BINDINGS,
         prepare_isolate: heddle_modules::prepare_isolate,
     });
-    let remote = MAIN.get_or_init(|| Remote::new(None)).clone();
+    let remote = directory::enrol(None);
     // Nothing is gained by tidying up just before the process ends.
     let machine = Box::leak(Box::new(Machine::new(&Limits { stack: MAIN_STACK, ..Limits::default() })));
     machine.run(Launch { remote, environment: Environment::default(), port: None, record: Some(record) })

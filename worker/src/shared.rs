@@ -1,11 +1,11 @@
 //! Shared workers: one for each key, which lives until it closes or its last owner ends.
 
-use crate::MAIN;
 use crate::children::limits_at;
+use crate::directory;
 use crate::threads::{self, Job};
-use heddle_runtime::bind::{Call, Callback, Result, Scope};
-use heddle_runtime::messaging::{adopt_port, take_port};
-use heddle_runtime::{Agent, Exit, Launch, Remote, call_builtin};
+use heddle_runtime::bind::{Call, Callback, Result};
+use heddle_runtime::messaging::take_port;
+use heddle_runtime::{Agent, Exit, Launch, Remote};
 use parking_lot::Mutex;
 use std::cell::RefCell;
 use std::collections::{BTreeMap, HashMap};
@@ -41,7 +41,7 @@ pub fn connect(call: &mut Call) -> Result<()> {
     let (limits, on_out_of_memory) = (limits_at(call, 3)?, call.arg(4)?);
     let mut running = RUNNING.lock();
     if running.get(&key).is_none_or(|worker| worker.remote.is_ending()) {
-        let remote = Remote::new(MAIN.get());
+        let remote = directory::enrol(directory::main_agent().as_ref());
         let id = remote.id();
         let launch =
             Launch { remote: remote.clone(), environment: agent.environment.copy(), port: Some(starter), record: None };
@@ -51,12 +51,7 @@ pub fn connect(call: &mut Call) -> Result<()> {
     let Some(worker) = running.get_mut(&key) else { return Ok(()) };
     worker.owners.insert(agent.id, agent.remote());
     agent.state::<Owned>().0.borrow_mut().entry(worker.remote.id()).or_default().push(on_out_of_memory);
-    worker.remote.post(move |scope| {
-        let connect = |scope: &mut Scope| {
-            call_builtin(scope, "web/shared-worker/scope", "connect", (adopt_port(connection),)).map(drop)
-        };
-        Agent::current().run_task(scope, connect);
-    });
+    directory::hand_port(&worker.remote, connection, "web/shared-worker/scope".into());
     Ok(())
 }
 

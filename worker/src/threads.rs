@@ -3,6 +3,7 @@
 //! Making an isolate is most of the cost of starting a worker. So a thread whose worker has ended stays for a
 //! moment, makes a fresh context in its isolate, and takes the next worker that has the same limits.
 
+use crate::directory;
 use heddle_runtime::bind::{Error, Result};
 use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores};
 use once_cell::sync::Lazy;
@@ -54,7 +55,7 @@ pub fn start(job: Job) -> Result<()> {
         None => start_thread(job),
     };
     outcome.map_err(|cause| {
-        remote.retire();
+        directory::retire(&remote);
         Error::new(format!("Cannot start a worker: {cause}")).code("ERR_WORKER_INIT_FAILED")
     })
 }
@@ -87,7 +88,7 @@ fn serve(mut job: Job, _counted: Counted) {
         // Offered before the exit is told, so that a worker which is started in answer finds this thread.
         let offer = machine.is_reusable().then(|| offer_spare(limits)).flatten();
         (job.on_exit)(exit);
-        remote.retire();
+        directory::retire(&remote);
         let Some(offer) = offer else { return };
         machine.prepare();
         let Some(next) = wait_as_spare(&offer) else { return };

@@ -56,6 +56,7 @@ enum Class {
     Shaped { shape: u16, field_count: u16, first_field: u32 },
     Unshaped { sightings: u8 },
     Shapeless,
+    Dictionary,
     Array,
     Map,
     Set,
@@ -139,6 +140,8 @@ impl Classes {
                     Body::Record(Record { object: object(), shape: shape.into(), fields })
                 }
                 Class::Shaped { .. } | Class::Unshaped { .. } | Class::Shapeless => Body::Object(object()),
+                Class::Dictionary if item.has_brand(heap) => Body::Unsupported,
+                Class::Dictionary => Body::Object(object()),
                 Class::Array => object().array_elements().map_or(Body::Unsupported, Body::Array),
                 Class::Map => Body::Map(Table::new(item, 3)),
                 Class::Set => Body::Set(Table::new(item, 2)),
@@ -173,9 +176,11 @@ fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
     // SAFETY: used only for ordinary objects and arrays.
     let object = || unsafe { Object::new(item, map) };
     if instance_type == OBJECT_TYPE {
-        return match item.is_platform_object(heap) {
+        return match item.inherits_brand(heap) {
             true => Class::Unsupported,
-            false if object().is_dictionary() => Class::Shapeless,
+            // Dictionaries with different keys share a class.
+            false if object().is_dictionary() => Class::Dictionary,
+            false if item.has_brand(heap) => Class::Unsupported,
             false => Class::Unshaped { sightings: 0 },
         };
     }

@@ -228,24 +228,22 @@ fn data_entries<'h>(
 }
 
 impl Item<'_> {
-    /// Whether one of its prototypes carries the brand that `defineInterface` gives.
+    /// Whether it or one of its prototypes carries the brand that `defineInterface` gives.
     pub fn is_platform_object(self, heap: &Frozen) -> bool {
-        let brand = heap.brand();
-        let mut item = self;
-        while let Some((map, _)) = item.class() {
-            // SAFETY: every map has a prototype, and a proxy's is `null`.
-            item = unsafe { map.read(MAP_PROTOTYPE) };
-            match item.class() {
-                Some((map, super::classes::OBJECT_TYPE)) => {
-                    let prototype = Object { item, map };
-                    if prototype.descriptors().iter().chain(prototype.dictionary()).any(|entry| entry[0] == brand) {
-                        return true;
-                    }
-                }
-                _ => break,
-            }
-        }
-        false
+        self.has_brand(heap) || self.inherits_brand(heap)
+    }
+
+    pub(super) fn has_brand(self, heap: &Frozen) -> bool {
+        let Some((map, super::classes::OBJECT_TYPE)) = self.class() else { return false };
+        let (object, brand) = (Object { item: self, map }, heap.brand());
+        object.descriptors().iter().chain(object.dictionary()).any(|entry| entry[0] == brand)
+    }
+
+    pub(super) fn inherits_brand(self, heap: &Frozen) -> bool {
+        // SAFETY: every map has a prototype. That of a proxy's map, and of null's, is `null`.
+        let prototype = |item: &Self| item.class().map(|(map, _)| unsafe { map.read::<Self>(MAP_PROTOTYPE) });
+        let chain = std::iter::successors(prototype(&self), prototype);
+        chain.take_while(|item| matches!(item.kind(), Kind::Other)).any(|item| item.has_brand(heap))
     }
 }
 

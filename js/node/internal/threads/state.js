@@ -1,0 +1,14 @@
+// What a `node:` thread was given by its parent.
+
+const thread = {
+  /** @type {import('core/message-port').MessagePort | null} */
+  parentPort: null,
+  /** @type {unknown} */
+  workerData: null,
+  /** @type {import('agents/spawn').ResourceLimits} */
+  resourceLimits: {},
+  /** @type {Map<unknown, unknown> | undefined} */
+  environmentData: undefined,
+};
+
+module.exports = { thread, SHARE_ENV: Symbol.for('nodejs.worker_threads.SHARE_ENV') };

@@ -1,0 +1,202 @@
+// The Worker of node:worker_threads.
+
+const { effectiveLimits, outOfMemoryError, spawn } = require('agents/spawn');
+const { toTransferList } = require('core/clone');
+const { Endpoint } = require('core/endpoint');
+const { hold, nextTick, release, reportException, runTask } = require('core/loop');
+const { createPort } = require('core/message-port');
+const { load, loaded } = require('core/require');
+const { EventEmitter } = require('node/events');
+const { nodeError, notBuilt } = require('node/internal/errors');
+const { readOptions } = require('node/internal/threads/options');
+const { thread } = require('node/internal/threads/state');
+
+/** Node also reports a size for compiled code, which is not a limit here. */
+const CODE_RANGE = { codeRangeSizeMb: 0 };
+
+const notRunning = () => nodeError(Error, 'ERR_WORKER_NOT_RUNNING', 'Worker instance not running');
+
+class Worker extends EventEmitter {
+  /** Until the thread has exited. @type {ReturnType<typeof spawn> | undefined} */
+  #child;
+  /** The other end of its `parentPort`. */
+  #port;
+  #name;
+  #resourceLimits;
+  #isReferenced = false;
+  #isOnline = false;
+  /** @type {{ fatal: import('agents/errors').Packed, report: import('web/error-report').Report } | undefined} */
+  #failure;
+  /** By descriptor; made on first use. @type {any[]} */
+  #streams = [];
+  #hasInput;
+  /** Those who wait for an answer, in the order of asking. @type {PromiseWithResolvers<any>[]} */
+  #questions = [];
+  /** @type {((code: number) => void)[]} */
+  #terminations = [];
+
+  /** @param {unknown} filename @param {any} [options] */
+  constructor(filename, options = {}) {
+    super();
+    const { record, environment } = readOptions(filename, options);
+    const { resourceLimits, workerData, stdin, stdout, stderr } = options;
+    const [port, inside] = Endpoint.pair();
+    const parentPort = createPort(inside);
+    this.#port = port;
+    this.#name = record.name;
+    this.#hasInput = Boolean(stdin);
+    try {
+      this.#resourceLimits = { ...effectiveLimits(resourceLimits), ...CODE_RANGE };
+      const state = { parentPort, workerData, resourceLimits: this.#resourceLimits, environmentData: thread.environmentData };
+      const data = { state, stdin: Boolean(stdin), stdout: Boolean(stdout), stderr: Boolean(stderr) };
+      const transfer = [parentPort, ...(toTransferList(options.transferList) ?? [])];
+      const onExit = this.#exit.bind(this);
+      this.#child = spawn({ ...record, kind: 'thread', bootstrap: 'node/internal/threads/inside', data }, { tie: 'thread', transfer, resourceLimits, environment, onExit });
+    } catch (error) {
+      port.close();
+      throw error;
+    }
+    this.#child.endpoint.onControl = (news) => this.#hear(news);
+    port.onMessage = (message) => this.#emitMessage(message);
+    port.onMessageError = (error) => this.#tell('messageerror', error);
+    // Messages wait while nobody listens.
+    this.on('newListener', (/** @type {unknown} */ name) => name === 'message' && port.listen());
+    this.on('removeListener', (/** @type {unknown} */ name) => name === 'message' && port.listen(this.listenerCount(name) > 0));
+    this.ref();
+    const process = loaded('node/process');
+    if (process) nextTick(() => process.emit('worker', this));
+  }
+
+  /** @param {string} name @param {unknown} [value] */
+  #tell(name, value) {
+    try {
+      this.emit(name, value);
+    } catch (error) {
+      reportException(error);
+    }
+  }
+
+  #comeOnline() {
+    this.#isOnline = true;
+    this.#tell('online');
+  }
+
+  /** @param {unknown} message */
+  #emitMessage(message) {
+    // The news of its start travels on the other channel.
+    if (!this.#isOnline) this.#comeOnline();
+    this.#tell('message', message);
+  }
+
+  /** @param {any} news from js/node/internal/threads/inside.js */
+  #hear(news) {
+    if ('output' in news) this.#output(news.descriptor).push(news.output);
+    else if ('answer' in news) this.#questions.shift()?.resolve(news.answer);
+    else if ('fatal' in news) this.#failure ??= news;
+    else if (!this.#isOnline) this.#comeOnline();
+  }
+
+  /** @param {number} code @param {import('agents/spawn').ExitReason} reason */
+  #exit(code, reason) {
+    for (let left = this.#port.isClosed ? 0 : binding('ports').unread(this.#port.id); left > 0 && this.#port.isStarted; left--) {
+      runTask(() => this.#emitMessage(this.#port.receive()?.message));
+    }
+    this.#port.close();
+    if (reason === 'out of memory') runTask(() => this.emit('error', outOfMemoryError('The worker')));
+    else if (this.#failure) runTask(() => this.#fail());
+    this.unref();
+    this.#child = undefined;
+    for (const question of this.#questions.splice(0)) question.reject(notRunning());
+    for (const descriptor of [1, 2]) this.#streams[descriptor]?.push(null);
+    this.#tell('exit', code);
+    for (const resolve of this.#terminations) resolve(code);
+    this.removeAllListeners();
+  }
+
+  #fail() {
+    if (this.#failure === undefined) return;
+    const error = require('agents/errors').unpackError(this.#failure.fatal);
+    if (this.listenerCount('error') > 0) this.emit('error', error);
+    else require('web/uncaught').reportFromWorker(undefined, { uncaught: this.#failure.report }, error);
+  }
+
+  /** @param {number} descriptor */
+  #output(descriptor) {
+    if (this.#streams[descriptor] === undefined) {
+      this.#streams[descriptor] = new (load('node/stream').Readable)({ read() {} });
+      if (this.#child === undefined) this.#streams[descriptor].push(null);
+    }
+    return this.#streams[descriptor];
+  }
+
+  /** @param {string} question */
+  #ask(question) {
+    if (this.#child === undefined) return Promise.reject(notRunning());
+    this.#child.endpoint.control({ question });
+    const answer = Promise.withResolvers();
+    this.#questions.push(answer);
+    return answer.promise;
+  }
+
+  get threadId() { return this.#child?.id ?? -1; }
+  get threadName() { return this.#child ? this.#name : null; }
+  get resourceLimits() { return this.#child ? { ...this.#resourceLimits } : {}; }
+  get stdout() { return this.#output(1); }
+  get stderr() { return this.#output(2); }
+
+  get stdin() {
+    if (!this.#hasInput) return null;
+    /** @param {Uint8Array | null} input @param {() => void} done */
+    const send = (input, done) => {
+      this.#child?.endpoint.control({ input });
+      done();
+    };
+    return (this.#streams[0] ??= new (load('node/stream').Writable)({
+      write: (/** @type {Uint8Array} */ chunk, /** @type {unknown} */ _, /** @type {() => void} */ done) => send(new Uint8Array(chunk), done),
+      final: (/** @type {() => void} */ done) => send(null, done),
+    }));
+  }
+
+  /** @param {unknown} message @param {unknown} [transferList] */
+  postMessage(message, transferList) {
+    this.#port.post(message, toTransferList(transferList));
+  }
+
+  /** @returns {Promise<number | undefined>} its exit code */
+  terminate() {
+    if (this.#child === undefined) return Promise.resolve(undefined);
+    this.ref();
+    this.#child.terminate();
+    return new Promise((resolve) => this.#terminations.push(resolve));
+  }
+
+  async [Symbol.asyncDispose]() {
+    await this.terminate();
+  }
+
+  ref() {
+    if (this.#child && !this.#isReferenced) hold();
+    this.#isReferenced = this.#child !== undefined;
+  }
+
+  unref() {
+    if (this.#isReferenced) release();
+    this.#isReferenced = false;
+  }
+
+  getHeapStatistics() {
+    return this.#ask('heapStatistics');
+  }
+
+  /** @param {{ user: number, system: number }} [before] */
+  async cpuUsage(before = { user: 0, system: 0 }) {
+    const { user, system } = await this.#ask('cpuUsage');
+    return { user: user - before.user, system: system - before.system };
+  }
+
+  getHeapSnapshot() {
+    throw notBuilt('worker.getHeapSnapshot');
+  }
+}
+
+module.exports = { Worker };
