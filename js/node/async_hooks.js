@@ -1,0 +1,162 @@
+// node:async_hooks, on the async context that promises, ticks, timers and native callbacks carry.
+
+const { getAsyncContext, setAsyncContext } = require('core/loop');
+
+const errors = () => require('node/internal/errors');
+
+/**
+ * An async context is an immutable list with at most one link for each storage.
+ * @typedef {{ key: object, store: unknown, rest: Context } | undefined} Context
+ */
+
+/** @type {() => Context} */
+const current = /** @type {() => any} */ (getAsyncContext);
+
+/** @param {Context} context @param {object} key @returns {Context} */
+function without(context, key) {
+  if (context === undefined) return undefined;
+  if (context.key === key) return context.rest;
+  const rest = without(context.rest, key);
+  return rest === context.rest ? context : { key: context.key, store: context.store, rest };
+}
+
+/** @param {object} key @param {unknown} store @returns {Context} */
+const currentWith = (key, store) => ({ key, store, rest: without(current(), key) });
+
+/** @param {Context} context @param {Function} fn @param {unknown} receiver @param {unknown[]} args */
+function runIn(context, fn, receiver, args) {
+  const outer = current();
+  setAsyncContext(context);
+  try {
+    return Reflect.apply(fn, receiver, args);
+  } finally {
+    setAsyncContext(outer);
+  }
+}
+
+class AsyncLocalStorage {
+  /** Replaced by `disable`, which so orphans every store made before. */
+  #key = {};
+  #defaultValue;
+  #name;
+
+  /** @param {{ defaultValue?: unknown, name?: string }} [options] */
+  constructor(options = {}) {
+    if (typeof options !== 'object' || options === null) errors().checkType(options, 'object', 'options');
+    this.#defaultValue = options.defaultValue;
+    this.#name = `${options.name ?? ''}`;
+  }
+
+  /** @param {Function} fn */
+  static bind(fn) {
+    return AsyncResource.bind(fn);
+  }
+
+  static snapshot() {
+    const context = current();
+    return (/** @type {Function} */ fn, /** @type {unknown[]} */ ...args) => runIn(context, fn, undefined, args);
+  }
+
+  get name() {
+    return this.#name;
+  }
+
+  getStore() {
+    for (let link = current(); link !== undefined; link = link.rest) if (link.key === this.#key) return link.store;
+    return this.#defaultValue;
+  }
+
+  /** @param {unknown} store @param {Function} fn @param {unknown[]} args */
+  run(store, fn, ...args) {
+    return runIn(currentWith(this.#key, store), fn, null, args);
+  }
+
+  /** @param {Function} fn @param {unknown[]} args */
+  exit(fn, ...args) {
+    return this.run(undefined, fn, ...args);
+  }
+
+  /** @param {unknown} store */
+  enterWith(store) {
+    setAsyncContext(currentWith(this.#key, store));
+  }
+
+  disable() {
+    this.#key = {};
+  }
+}
+
+let lastAsyncId = 1;
+/** The resource whose `runInAsyncScope` is on the stack. @type {AsyncResource | undefined} */
+let running;
+const topLevelResource = {};
+
+const executionAsyncId = () => running?.asyncId() ?? 0;
+
+class AsyncResource {
+  #context = current();
+  #id = ++lastAsyncId;
+  #triggerId;
+
+  /** @param {string} type @param {number | { triggerAsyncId?: number }} [options] */
+  constructor(type, options) {
+    if (typeof type !== 'string') errors().checkType(type, 'string', 'type');
+    const triggerId = (typeof options === 'number' ? options : options?.triggerAsyncId) ?? executionAsyncId();
+    if (!Number.isSafeInteger(triggerId) || triggerId < -1) {
+      throw errors().nodeError(RangeError, 'ERR_INVALID_ASYNC_ID', `Invalid triggerAsyncId value: ${triggerId}`);
+    }
+    this.#triggerId = triggerId;
+  }
+
+  /** @param {Function} fn @param {string} [type] @param {unknown} [receiver] */
+  static bind(fn, type, receiver) {
+    return new AsyncResource(type || 'bound-anonymous-fn').bind(fn, receiver);
+  }
+
+  /** @param {Function} fn @param {unknown} [receiver] @param {unknown[]} args */
+  runInAsyncScope(fn, receiver, ...args) {
+    const outer = running;
+    running = this; // oxlint-disable-line no-this-alias -- it is state, not an alias
+    try {
+      return runIn(this.#context, fn, receiver, args);
+    } finally {
+      running = outer;
+    }
+  }
+
+  /** @param {Function} fn @param {unknown} [receiver] */
+  bind(fn, receiver) {
+    if (typeof fn !== 'function') errors().checkType(fn, 'function', 'fn');
+    const run = this.runInAsyncScope.bind(this, fn);
+    /** @this {unknown} @param {unknown[]} args */
+    function bound(...args) {
+      return run(receiver === undefined ? this : receiver, ...args);
+    }
+    return Object.defineProperty(bound, 'length', { value: fn.length });
+  }
+
+  /** Its only effect in Node is to call `destroy` hooks, and none can be registered here. */
+  emitDestroy() {
+    return this;
+  }
+
+  asyncId() {
+    return this.#id;
+  }
+
+  triggerAsyncId() {
+    return this.#triggerId;
+  }
+}
+
+module.exports = {
+  AsyncLocalStorage,
+  AsyncResource,
+  executionAsyncId,
+  triggerAsyncId: () => running?.triggerAsyncId() ?? 0,
+  executionAsyncResource: () => running ?? topLevelResource,
+  asyncWrapProviders: Object.freeze({ __proto__: null, NONE: 0 }),
+  createHook() {
+    throw errors().notBuilt('async_hooks.createHook');
+  },
+};
