@@ -10,6 +10,8 @@ interface Bindings {
     /** Gives the count of bytes written. */
     write(text: string, bytes: ArrayBufferView, start: number, end: number, encoding: number): number;
     indexOf(bytes: Uint8Array, needle: Uint8Array | number, start: number, end: number, forward: boolean): number;
+    /** Searches forward for the text's UTF-8. */
+    indexOfText(bytes: Uint8Array, needle: string, start: number): number;
     compare(a: ArrayBufferView, b: ArrayBufferView): -1 | 0 | 1;
     /** Reverses each group of `width` bytes. */
     swap(bytes: Uint8Array, width: number): void;

@@ -10,6 +10,7 @@ interface Bindings {
     kinds: ValueKind[];
     /** An index into `kinds`. */
     kindIndex(value: unknown): number;
+    isProxy(value: unknown): boolean;
     constructorName(object: object): string;
     /** Own keys that are not array indices. */
     namedKeys(object: object, includeHidden: boolean): (string | symbol)[];

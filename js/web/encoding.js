@@ -4,6 +4,7 @@ const { defineInterface, requireArguments, toBytes, toDictionary } = require('we
 
 const native = binding('text');
 
+const UTF8 = native.encodings.indexOf('utf8');
 const NO_BYTES = new Uint8Array();
 
 /** @param {string} text */
@@ -60,6 +61,9 @@ class TextEncoder {
     const text = `${source}`;
     if (!ArrayBuffer.isView(destination) || destination[Symbol.toStringTag] !== 'Uint8Array') {
       throw require('node/internal/errors').invalidType('dest', 'an instance of Uint8Array', destination);
+    }
+    if (destination.length >= text.length * 3) {
+      return { read: text.length, written: native.write(text, destination, 0, destination.length, UTF8) };
     }
     const result = native.encodeUtf8Into(text, destination);
     return typeof result === 'number'

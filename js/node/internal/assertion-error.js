@@ -23,6 +23,7 @@ class AssertionError extends Error {
       configurable: true,
     });
     Error.captureStackTrace(this, stackStartFn ?? new.target);
+    void this.stack; // Its heading is fixed when it is first read.
     this.name = 'AssertionError';
   }
 

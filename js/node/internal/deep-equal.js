@@ -1,8 +1,7 @@
 // Deep equality, for node:assert and util.isDeepStrictEqual.
 
-const { kindOf, entriesOf, unbox, enumerableKeys, typedArrayName } = require('node/internal/kinds');
+const { kindOfObject, entriesOf, unbox, enumerableKeys, keysBesideIndices, typedArrayName } = require('node/internal/kinds');
 
-const native = binding('values');
 const { propertyIsEnumerable, toString } = Object.prototype;
 
 /**
@@ -27,7 +26,7 @@ const bytesOf = (source) =>
 
 /** The kind of a proxy is that of what it stands for, where scripts can tell. @param {object} object */
 function comparableKind(object) {
-  const kind = kindOf(object);
+  const kind = kindOfObject(object);
   if (kind === 'Proxy') return Array.isArray(object) ? 'Array' : 'Object';
   return kind === 'Object' && object instanceof Error ? 'Error' : kind;
 }
@@ -91,8 +90,13 @@ class Comparison {
     if (!this.#contents(a, b, kind, tag)) return false;
     const keysOf = kind === 'Array' || kind === 'TypedArray' ? namedKeys : enumerableKeys;
     const keys = this.#compared(keysOf(b));
-    if (mode !== 'partial' && this.#compared(keysOf(a)).length !== keys.length) return false;
-    return keys.every((key) => propertyIsEnumerable.call(a, key) && this.equal(a[key], b[key]));
+    const offered = this.#compared(keysOf(a));
+    if (mode !== 'partial' && offered.length !== keys.length) return false;
+    for (let i = 0; i < keys.length; i++) {
+      const key = keys[i];
+      if (!(offered[i] === key || propertyIsEnumerable.call(a, key)) || !this.equal(a[key], b[key])) return false;
+    }
+    return true;
   }
 
   /** @param {(string | symbol)[]} keys */
@@ -195,7 +199,7 @@ function asMap(collection) {
 }
 
 /** @param {object} list */
-const namedKeys = (list) => native.namedKeys(list, false);
+const namedKeys = (list) => keysBesideIndices(list, false);
 
 /** @param {unknown} a @param {unknown} b */
 const sameBytes = (a, b) => binding('text').compare(bytesOf(a), bytesOf(b)) === 0;

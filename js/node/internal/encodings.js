@@ -14,7 +14,7 @@ const BY_NAME = new Map([
 ]);
 
 /** Up to this length a loop here beats a native call. */
-const SHORT_TEXT = 16;
+const SHORT_TEXT = 12;
 
 /** @param {unknown} name */
 const findEncoding = (name) =>

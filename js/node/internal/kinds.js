@@ -7,6 +7,16 @@ const { kinds } = native;
 /** @param {unknown} value */
 const kindOf = (value) => kinds[native.kindIndex(value)];
 
+const { toString } = Object.prototype;
+
+/** As `kindOf`, but quick for the commonest objects. It may read their tags. @param {object} object @returns {ValueKind} */
+function kindOfObject(object) {
+  if (native.isProxy(object)) return 'Proxy';
+  if (Array.isArray(object)) return 'Array';
+  const isPlain = Object.getPrototypeOf(object) === Object.prototype && toString.call(object) === '[object Object]';
+  return isPlain ? 'Object' : kindOf(object);
+}
+
 /**
  * What a collection holds or an iterator has left, without running it. Paired items are [key, value].
  * @param {object} collection
@@ -52,6 +62,16 @@ function enumerableKeys(object) {
   return keys;
 }
 
+/** Own keys that are not indices. @param {object} list @param {boolean} includeHidden */
+function keysBesideIndices(list, includeHidden) {
+  if (!includeHidden && Array.isArray(list) && list.length <= 16) {
+    // Listing a short array's keys is cheaper than the native call. Indices come first.
+    const keys = enumerableKeys(list);
+    if (keys.length === list.length && (!keys.length || keys[keys.length - 1] === `${keys.length - 1}`)) return [];
+  }
+  return native.namedKeys(list, includeHidden);
+}
+
 /**
  * The attributes of a web platform object: the enumerable getters of its tagged prototypes, but for event handlers.
  * @param {object} object
@@ -70,4 +90,4 @@ function attributesOf(object) {
   return attributes;
 }
 
-module.exports = { kindOf, entriesOf, getterOf, typedArrayName, typedArrayLength, unbox, enumerableKeys, attributesOf };
+module.exports = { kindOf, kindOfObject, entriesOf, getterOf, typedArrayName, typedArrayLength, unbox, enumerableKeys, keysBesideIndices, attributesOf };

@@ -93,7 +93,8 @@ function createMethods(sink, ownOptions, groupIndentation = 2) {
     trace(...values) {
       const trace = { name: 'Trace', message: format(2, values), stack: '' };
       Error.captureStackTrace(trace, methods.trace);
-      print(2, `${trace.stack}`);
+      // A Console's method forwards here, and is no more the caller than this one is.
+      print(2, `${trace.stack}`.replace(/\n.*\/console-class:.*/, ''));
     },
     assert(condition = false, ...values) {
       if (condition) return;

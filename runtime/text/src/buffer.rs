@@ -1,9 +1,10 @@
 //! What `Buffer` does to whole ranges of bytes.
 
 use crate::strings::{self, JsString};
-use crate::{base64, hex, simd, utf8};
+use crate::{base64, fast, hex, simd, utf8};
 use heddle_runtime::bind::{Call, Error, Exports, FromJs, List, Result, Scope, Value, bytes_of, bytes_of_mut};
 use memchr::memmem;
+use std::ops::Range;
 use v8::ValueViewData;
 use v8::simdutf::{self, Base64Options};
 
@@ -12,16 +13,17 @@ pub fn install(exports: &mut Exports) {
     exports.value("maxStringLength", v8::String::MAX_LENGTH);
     exports.function("allocate", allocate);
     exports.function("decode", decode);
-    exports.function("write", write);
+    exports.fast_function("write", write, fast::WRITE);
+    exports.fast_function("indexOfText", index_of_text, fast::INDEX_OF_TEXT);
     exports.function("indexOf", index_of);
     exports.function("swap", swap);
-    exports.function("compare", |call| call.reply(call.bytes(0)?.cmp(call.bytes(1)?) as i32));
+    exports.fast_function("compare", |call| call.reply(call.bytes(0)?.cmp(call.bytes(1)?) as i32), fast::COMPARE);
     exports.function("isAscii", |call| call.reply(utf8::is_ascii(call.bytes(0)?)));
     exports.function("isUtf8", |call| call.reply(simdutf::validate_utf8(call.bytes(0)?)));
 }
 
 #[derive(Clone, Copy)]
-enum Encoding {
+pub enum Encoding {
     Utf8,
     Latin1,
     Ascii,
@@ -43,15 +45,41 @@ const ENCODINGS: [(&str, Encoding); 7] = [
 
 impl<'s> FromJs<'s> for Encoding {
     fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
-        let entry = ENCODINGS.get(usize::from_js(scope, value)?);
-        entry.map(|&(_, encoding)| encoding).ok_or_else(|| Error::type_error("Unknown encoding"))
+        Self::at(usize::from_js(scope, value)?).ok_or_else(|| Error::type_error("Unknown encoding"))
     }
 }
 
+impl Encoding {
+    pub fn at(index: usize) -> Option<Self> {
+        ENCODINGS.get(index).map(|&(_, encoding)| encoding)
+    }
+
+    /// Writes as many whole characters as fit, and gives the count of bytes.
+    pub fn write(self, text: ValueViewData, output: &mut [u8]) -> usize {
+        match self {
+            Self::Utf8 => utf8::write(text, output).1,
+            Self::Latin1 | Self::Ascii => convert(&strings::low_bytes(text), output, |byte| byte),
+            Self::Utf16 => {
+                let pairs = output.as_chunks_mut().0;
+                2 * match text {
+                    ValueViewData::OneByte(bytes) => convert(bytes, pairs, |byte| [byte, 0]),
+                    ValueViewData::TwoByte(units) => convert(units, pairs, u16::to_le_bytes),
+                }
+            }
+            Self::Hex => hex::decode(&strings::low_bytes(text), output),
+            Self::Base64(alphabet) => base64::decode_leniently(&strings::low_bytes(text), output, alphabet),
+        }
+    }
+}
+
+pub fn clamp(start: usize, end: usize, length: usize) -> Range<usize> {
+    let end = end.min(length);
+    start.min(end)..end
+}
+
 /// The start and end in the arguments at `index` and after it, kept within `length`.
-fn range(call: &mut Call, index: i32, length: usize) -> Result<std::ops::Range<usize>> {
-    let end = call.arg::<usize>(index + 1)?.min(length);
-    Ok(call.arg::<usize>(index)?.min(end)..end)
+fn range(call: &mut Call, index: i32, length: usize) -> Result<Range<usize>> {
+    Ok(clamp(call.arg(index)?, call.arg(index + 1)?, length))
 }
 
 fn allocate(call: &mut Call) -> Result<()> {
@@ -72,9 +100,9 @@ fn decode(call: &mut Call) -> Result<()> {
     let string = match encoding {
         Encoding::Utf8 => utf8::decode(scope, bytes),
         Encoding::Latin1 => strings::from_latin1(scope, bytes),
-        Encoding::Ascii => strings::build(scope, bytes.len(), |text| convert(bytes, text, |byte| byte & 0x7F)),
+        Encoding::Ascii => strings::build(scope, bytes.len(), |text| _ = convert(bytes, text, |byte| byte & 0x7F)),
         Encoding::Utf16 => {
-            strings::build(scope, bytes.len() / 2, |text| convert(bytes.as_chunks().0, text, u16::from_le_bytes))
+            strings::build(scope, bytes.len() / 2, |text| _ = convert(bytes.as_chunks().0, text, u16::from_le_bytes))
         }
         Encoding::Hex => strings::build(scope, bytes.len() * 2, |text| hex::encode(bytes, text)),
         Encoding::Base64(alphabet) => base64::encode(scope, bytes, alphabet),
@@ -82,9 +110,10 @@ fn decode(call: &mut Call) -> Result<()> {
     call.reply(string)
 }
 
-/// Converts as many items as both sides have.
-fn convert<A: Copy, B>(input: &[A], output: &mut [B], each: impl Fn(A) -> B) {
+/// Converts as many items as both sides have, and gives their count.
+fn convert<A: Copy, B>(input: &[A], output: &mut [B], each: impl Fn(A) -> B) -> usize {
     output.iter_mut().zip(input).for_each(|(slot, &item)| *slot = each(item));
+    input.len().min(output.len())
 }
 
 fn write(call: &mut Call) -> Result<()> {
@@ -92,27 +121,34 @@ fn write(call: &mut Call) -> Result<()> {
     let output = bytes_of_mut(call.arg(1)?)?;
     let range = range(call, 2, output.len())?;
     let output = &mut output[range];
-    let encoding = call.arg(4)?;
-    let written = strings::view(call.scope, string, |text| match encoding {
-        Encoding::Utf8 => utf8::write(text, output).1,
-        Encoding::Latin1 | Encoding::Ascii => {
-            let bytes = strings::low_bytes(text);
-            let count = bytes.len().min(output.len());
-            output[..count].copy_from_slice(&bytes[..count]);
-            count
-        }
-        Encoding::Utf16 => {
-            let pairs = output.as_chunks_mut().0;
-            match text {
-                ValueViewData::OneByte(bytes) => convert(bytes, pairs, |byte| [byte, 0]),
-                ValueViewData::TwoByte(units) => convert(units, pairs, u16::to_le_bytes),
-            }
-            2 * pairs.len().min(string.length())
-        }
-        Encoding::Hex => hex::decode(&strings::low_bytes(text), output),
-        Encoding::Base64(alphabet) => base64::decode_leniently(&strings::low_bytes(text), output, alphabet),
-    });
+    let encoding: Encoding = call.arg(4)?;
+    let written = strings::view(call.scope, string, |text| encoding.write(text, output));
     call.reply(written)
+}
+
+/// Short needles are mostly delimiters. Jumping to their first byte needs no set-up, and is faster while it is rare.
+fn find(haystack: &[u8], needle: &[u8]) -> Option<usize> {
+    let Some(&first) = needle.first() else { return Some(0) };
+    let start = memchr::memchr(first, haystack)?;
+    let rest = &haystack[start..];
+    Some(start + if rest.starts_with(needle) { 0 } else { memmem::find(rest, needle)? })
+}
+
+/// The first match of the text's UTF-8 from `start` on, or -1.
+pub fn find_text(haystack: &[u8], needle: ValueViewData, start: usize) -> f64 {
+    let start = start.min(haystack.len());
+    let found = match needle {
+        ValueViewData::OneByte(ascii) if ascii.is_ascii() => find(&haystack[start..], ascii),
+        ValueViewData::OneByte(latin1) => find(&haystack[start..], encoding_rs::mem::decode_latin1(latin1).as_bytes()),
+        ValueViewData::TwoByte(units) => find(&haystack[start..], String::from_utf16_lossy(units).as_bytes()),
+    };
+    found.map_or(-1.0, |index| (start + index) as f64)
+}
+
+fn index_of_text(call: &mut Call) -> Result<()> {
+    let (haystack, needle, start) = (bytes_of(call.arg(0)?)?, call.arg(1)?, call.arg(2)?);
+    let found = strings::view(call.scope, needle, |text| find_text(haystack, text, start));
+    call.reply(found)
 }
 
 /// The first or last match that lies within a range. The needle is bytes, or the value of one byte.
@@ -124,7 +160,7 @@ fn index_of(call: &mut Call) -> Result<()> {
     let found = match (needle.is_number(), call.arg(4)?) {
         (true, true) => memchr::memchr(call.arg(1)?, haystack),
         (true, false) => memchr::memrchr(call.arg(1)?, haystack),
-        (false, true) => memmem::find(haystack, bytes_of(needle)?),
+        (false, true) => find(haystack, bytes_of(needle)?),
         (false, false) => memmem::rfind(haystack, bytes_of(needle)?),
     };
     call.reply(found.map_or(-1.0, |index| (start + index) as f64))

@@ -3,6 +3,7 @@
 mod base64;
 mod buffer;
 mod decoder;
+mod fast;
 mod hex;
 mod simd;
 mod strings;
@@ -19,7 +20,7 @@ fn install(exports: &mut Exports) {
     decoder::install(exports);
     exports.function("atob", base64::atob);
     exports.function("btoa", base64::btoa);
-    exports.function("utf8Length", utf8::length);
+    exports.fast_function("utf8Length", utf8::length, fast::UTF8_LENGTH);
     exports.function("encodeUtf8", utf8::encode);
     exports.function("encodeUtf8Into", utf8::encode_into);
 }

@@ -9,8 +9,9 @@ pub type JsString<'s> = v8::Local<'s, v8::String>;
 
 /// Text of up to this many units is built on the stack.
 const STACK_UNITS: usize = 256;
-/// From this many units V8 adopts our memory instead of copying it.
-const EXTERNAL_UNITS: usize = 64 * 1024;
+/// From this many units V8 adopts our memory. Below it a copy is faster: V8 reuses the pages of young strings at once,
+/// while it frees adopted memory late, so that each new string faults fresh pages in.
+const EXTERNAL_UNITS: usize = 16 * 1024 * 1024;
 
 fn too_long() -> Error {
     let message = format!("Cannot create a string longer than {:#x} characters", v8::String::MAX_LENGTH);

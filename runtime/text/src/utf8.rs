@@ -33,7 +33,7 @@ fn characters(units: &[u16]) -> impl Iterator<Item = char> {
     char::decode_utf16(units.iter().copied()).map(|decoded| decoded.unwrap_or(char::REPLACEMENT_CHARACTER))
 }
 
-fn measure(text: ValueViewData) -> usize {
+pub fn measure(text: ValueViewData) -> usize {
     match text {
         ValueViewData::OneByte(bytes) if bytes.len() < SHORT && bytes.is_ascii() => bytes.len(),
         ValueViewData::OneByte(bytes) => simdutf::utf8_length_from_latin1(bytes),

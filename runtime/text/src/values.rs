@@ -9,6 +9,14 @@ pub fn install(exports: &mut Exports) {
         let value: Value = call.arg(0)?;
         call.reply(KINDS.iter().position(|(_, test)| test(&value)))
     });
+    exports.fast_function(
+        "isProxy",
+        |call| {
+            let value: Value = call.arg(0)?;
+            call.reply(value.is_proxy())
+        },
+        crate::fast::IS_PROXY,
+    );
     exports.function("constructorName", |call| {
         let object: Local<v8::Object> = call.arg(0)?;
         call.reply(object.get_constructor_name())

@@ -7,7 +7,7 @@ const native = binding('text');
 const { fill: fillWithByte, indexOf: indexOfByte } = Uint8Array.prototype;
 
 /** Up to this many bytes a loop here beats a native call. */
-const SHORT_SCAN = 32;
+const SHORT_SCAN = 16;
 
 /** @param {any} value */
 const toInteger = (value) => Math.trunc(value) || 0;
@@ -58,6 +58,7 @@ function search(bytes, value, offset, encodingName, forward) {
     throw errors().invalidType('value', 'one of type number or string or an instance of Buffer or Uint8Array', value);
   }
   const encoding = encodingOf(encodingName);
+  if (forward && encoding === UTF8 && typeof value === 'string') return native.indexOfText(bytes, value, from);
   const needle = typeof value === 'string' ? borrowBytes(value, encoding) : value;
   if (!needle.length) return Math.min(Math.max(from, 0), length);
   for (;;) {

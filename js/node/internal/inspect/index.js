@@ -6,10 +6,10 @@ const { numberText } = require('node/internal/inspect/primitives');
 /** @typedef {import('node/internal/inspect/printer').Options} Options */
 
 /** @type {Options} */
-const defaults = Object.seal({
+const defaults = {
   showHidden: false, depth: 2, colors: false, customInspect: true, showProxy: false, maxArrayLength: 100,
   maxStringLength: 10000, breakLength: 80, compact: 3, sorted: false, getters: false, numericSeparator: false,
-});
+};
 
 /**
  * @param {unknown} value
@@ -18,9 +18,12 @@ const defaults = Object.seal({
  * @returns {string}
  */
 function inspect(value, options, ...positional) {
-  const [depth = defaults.depth, colors = defaults.colors] = positional;
-  const chosen = typeof options === 'boolean' ? { showHidden: options } : options;
-  return new Printer({ ...defaults, depth, colors, ...chosen }, inspect).print(value, 0);
+  const chosen = { ...defaults };
+  if (positional[0] !== undefined) chosen.depth = positional[0];
+  if (positional[1] !== undefined) chosen.colors = positional[1];
+  if (typeof options === 'boolean') chosen.showHidden = options;
+  else if (options) Object.assign(chosen, options);
+  return new Printer(chosen, inspect).print(value, 0);
 }
 
 inspect.custom = CUSTOM;

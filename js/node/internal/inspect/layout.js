@@ -17,7 +17,7 @@ function chooseColumnCount({ options, indent }, widths, entryCount) {
     widest = Math.max(widest, width + GAP);
   }
   const isEven = total / widest > 5 || widest - GAP <= 6;
-  if (!isEven || widest * 3 + indent >= options.breakLength) return 1;
+  if (!isEven) return 1;
   const typical = Math.max(widest - 3 - Math.sqrt(widest - total / entryCount), 1);
   const square = Math.round(Math.sqrt(CELL_ASPECT * typical * widths.length) / typical);
   return Math.min(
@@ -35,7 +35,13 @@ function chooseColumnCount({ options, indent }, widths, entryCount) {
 function inColumns(printer, entries, list) {
   const { displayWidth } = require('node/internal/terminal');
   const cells = entries.length > printer.maxItems ? entries.slice(0, -1) : entries;
-  const widths = cells.map(displayWidth);
+  /** @type {number[]} */
+  const widths = [];
+  for (const cell of cells) {
+    const width = displayWidth(cell);
+    if ((width + GAP) * 3 + printer.indent >= printer.options.breakLength) return undefined;
+    widths.push(width);
+  }
   const count = chooseColumnCount(printer, widths, entries.length);
   if (count <= 1) return undefined;
   const columnWidths = Array.from({ length: count }, () => 0);

@@ -1,8 +1,8 @@
 // Walks a value and prints it. `shapes` knows each kind of object, and `layout` breaks the lines.
 
-const { kindOf } = require('node/internal/kinds');
+const { kindOfObject } = require('node/internal/kinds');
 const { quote, symbolText, numberText, remainder } = require('node/internal/inspect/primitives');
-const { shapeOf } = require('node/internal/inspect/shapes');
+const { shapeOf, Identity } = require('node/internal/inspect/shapes');
 const { arrange } = require('node/internal/inspect/layout');
 
 const native = binding('values');
@@ -119,10 +119,10 @@ class Printer {
   /** @param {object} outer @param {number} level @returns {string} */
   #object(outer, level) {
     let object = outer;
-    let kind = kindOf(object);
+    let kind = kindOfObject(object);
     let proxies = 0;
     // A proxy is shown by its target, so that no trap runs.
-    for (; kind === 'Proxy'; kind = kindOf(object), proxies++) {
+    for (; kind === 'Proxy'; kind = kindOfObject(object), proxies++) {
       const [target, handler] = native.proxyParts(object);
       if (target === null) return this.style('<Revoked Proxy>', 'special');
       if (this.options.showProxy) return this.#proxy(target, handler, level);
@@ -163,9 +163,10 @@ class Printer {
 
   /** @param {object} object @param {ValueKind} kind @param {number} level */
   #contents(object, kind, level) {
-    const shape = shapeOf(this, object, kind);
+    const identity = new Identity(object, this.options.showHidden);
+    const shape = shapeOf(this, object, identity, kind);
     if (!shape.items && !shape.keys.length) return shape.base ?? shape.open + shape.close;
-    if (level > this.maxDepth || this.#printedLength > MAX_OUTPUT) return this.style(shape.summary ?? '', 'special');
+    if (level > this.maxDepth || this.#printedLength > MAX_OUTPUT) return this.style(identity.summary(object), 'special');
 
     const lengthBefore = this.#printedLength;
     this.#ancestors.push(object);

@@ -6,7 +6,7 @@ const {
   typedArrayName,
   typedArrayLength,
   unbox,
-  enumerableKeys,
+  enumerableKeys, keysBesideIndices,
   attributesOf,
 } = require('node/internal/kinds');
 const { remainder } = require('node/internal/inspect/primitives');
@@ -24,7 +24,6 @@ const native = binding('values');
  * @property {(string | symbol)[]} keys
  * @property {(level: number) => string[]} [items]
  * @property {ArrayLike<unknown>} [list] set if the items are indexed, and so may go in columns
- * @property {string} [summary] what stands for it past the depth limit
  */
 
 /** An object's class and tag. */
@@ -49,6 +48,11 @@ class Identity {
     const name = className === null ? `[${fallback}${size}: null prototype]` : className + size;
     if (tag.endsWith(`.${className}`)) return tag;
     return tag && !namesTag(className ?? fallback, tag) ? `${name} [${tag}]` : name;
+  }
+
+  /** What stands for the object past the depth limit. @param {object} object */
+  summary(object) {
+    return this.className === null ? this.label(native.constructorName(object)) : `[${this.label('')}]`;
   }
 }
 
@@ -79,9 +83,6 @@ function classNameOf(object) {
 
 /** @param {Printer} printer @param {object} object */
 const keysOf = (printer, object) => (printer.options.showHidden ? Reflect.ownKeys(object) : enumerableKeys(object));
-
-/** @param {Printer} printer @param {object} object */
-const keysBesideIndices = (printer, object) => native.namedKeys(object, printer.options.showHidden);
 
 /**
  * @template T
@@ -140,7 +141,7 @@ function describeArray(printer, array, identity) {
   const isPlain = identity.className === 'Array' && !identity.tag;
   const label = isPlain ? '' : `${identity.label('Array', `(${array.length})`)} `;
   const items = array.length ? (/** @type {number} */ level) => printElements(printer, array, level) : undefined;
-  return { open: `${label}[`, close: ']', keys: keysBesideIndices(printer, array), items, list: array };
+  return { open: `${label}[`, close: ']', keys: keysBesideIndices(array, printer.options.showHidden), items, list: array };
 }
 
 /** @param {Printer} printer @param {any} object @param {string[]} keys @param {number} level */
@@ -159,7 +160,7 @@ function describeTypedArray(printer, array, identity) {
       printHidden(printer, array, hidden, level),
     );
   const open = `${identity.label(`${typedArrayName(array)}`, `(${length})`)} [`;
-  const keys = keysBesideIndices(printer, array);
+  const keys = keysBesideIndices(array, printer.options.showHidden);
   return { open, close: ']', keys, items: length || hidden.length ? items : undefined, list: array };
 }
 
@@ -240,7 +241,7 @@ function describeBoxed(printer, object, { className, tag }, kind) {
   printer.style = style;
   const subclass = className === kind ? '' : ` (${className ?? 'null prototype'})`;
   const base = `[${kind}${subclass}: ${primitive}]${tag && tag !== className ? ` [${tag}]` : ''}`;
-  const keys = keysBesideIndices(printer, object);
+  const keys = keysBesideIndices(object, printer.options.showHidden);
   return based(keys.length ? base : style(base, kind.toLowerCase()), keys);
 }
 
@@ -372,13 +373,7 @@ const BY_KIND = {
     ]),
 };
 
-/** @param {Printer} printer @param {object} object @param {ValueKind} kind */
-function shapeOf(printer, object, kind) {
-  const identity = new Identity(object, printer.options.showHidden);
-  const shape = (BY_KIND[kind] ?? describeObject)(printer, object, identity, kind);
-  shape.summary =
-    identity.className === null ? identity.label(native.constructorName(object)) : `[${identity.label('')}]`;
-  return shape;
-}
+/** @type {Describe} */
+const shapeOf = (printer, object, identity, kind) => (BY_KIND[kind] ?? describeObject)(printer, object, identity, kind);
 
 module.exports = { shapeOf, Identity };
