@@ -1,6 +1,7 @@
 //! The `heddle` command.
 
 mod run;
+mod serve;
 mod startup;
 
 use clap::{Parser, Subcommand};
@@ -21,8 +22,10 @@ struct Cli {
 enum Command {
     /// Run a JavaScript or TypeScript program
     Run(run::Run),
-    /// Run source text as an ES module
+    /// Run source text as a program
     Eval(run::Eval),
+    /// Serve HTTP with a script, on every core
+    Serve(serve::Serve),
 }
 
 fn main() {
@@ -30,6 +33,7 @@ fn main() {
     let record = match cli.command.unwrap_or(Command::Run(cli.run)) {
         Command::Run(run) => run.record(),
         Command::Eval(eval) => eval.record(),
+        Command::Serve(serve) => serve.record(),
     };
     exit_process(match run_main(record.to_string()) {
         Exit::Code(code) => code,

@@ -1,0 +1,77 @@
+/** Blocked, connecting, TLS, sending, waiting and receiving, in milliseconds; then bytes sent and received. */
+type NetTimings = [number, number, number, number, number, number, number, number];
+
+/** A whole body (a string if it is short and ASCII), or a handle for `read`. */
+type ArrivedBody = string | Uint8Array | Resource;
+
+/** A whole body, or a pipe. */
+type OutgoingBody = string | Uint8Array | Resource | null;
+
+/** Header blocks have a line "name:value" for each header. Those from Rust also start with a line feed. */
+interface Bindings {
+  net: {
+    /** Returns a task. Only a request with a pool of its own is timed, and waits for its body. */
+    request(
+      body: OutgoingBody,
+      method: string,
+      url: string,
+      headers: string,
+      pool: Resource | undefined,
+      callback: (
+        error: Error | undefined,
+        timings: NetTimings | undefined,
+        status: number,
+        statusText: string,
+        headers: string,
+        body: ArrivedBody,
+      ) => void,
+    ): number;
+    cancelTask(task: number): void;
+    createPool(): Resource;
+    closePool(pool: Resource): void;
+    read(
+      reader: Resource,
+      whole: boolean,
+      callback: (error: Error | undefined, bytes: Uint8Array, isLast: boolean) => void,
+    ): void;
+    cancelRead(reader: Resource): void;
+    /** The listener hears true when there is room again, and false when nothing more will be taken. */
+    createPipe(listener: (isOpen: boolean) => void): Resource;
+    /** Returns whether there is room for more. */
+    writePipe(pipe: Resource, bytes: Uint8Array): boolean;
+    endPipe(pipe: Resource, complete: boolean): void;
+  };
+
+  websocket: {
+    /** The listener's first argument is a Notice of runtime/net/src/websocket/mod.rs. */
+    create(listener: (notice: number, ...details: any[]) => void): Resource;
+    connect(channel: Resource, httpUrl: string, headers: string, protocols: string): void;
+    send(channel: Resource, message: string | Uint8Array): void;
+    close(channel: Resource, code: number | undefined, reason: string): void;
+    abandon(channel: Resource): void;
+    buffered(channel: Resource): number;
+  };
+
+  serve: {
+    /** Returns "address:port". Called again, it only rereads the certificate and key. */
+    listen(host: string, port: number, certificatePath: string | null, keyPath: string | null): string;
+    stopListening(): void;
+    start(
+      onRequest: (
+        id: number,
+        method: string | undefined,
+        host: string,
+        target: string,
+        headers: string,
+        body: ArrivedBody | undefined,
+      ) => void,
+      onAbort: (id: number) => void,
+      maxBodyBytes: number,
+      timeout: number,
+    ): void;
+    drain(callback: () => void): void;
+    respond(id: number, body: OutgoingBody, status: number, headers: string, statusText?: string): void;
+    upgrade(id: number, channel: Resource, headers: string): boolean;
+    remoteAddress(id: number): [string, number] | undefined;
+  };
+}

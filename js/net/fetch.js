@@ -1,0 +1,134 @@
+// Fetches over HTTP: https://fetch.spec.whatwg.org/#http-fetch, without CORS or a cache.
+
+const { now } = require('core/agent');
+const { currentSession } = require('net/session');
+const { SocketFeed, discard, isWhole, networkError, pipeFrom, toHeaderBlock } = require('net/wire');
+const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
+
+const native = binding('net');
+
+/** @typedef {import('web/fetch/response').Response} Response */
+/** @typedef {import('web/fetch/request').RequestState} RequestState */
+
+/** @param {number} status */
+const isRedirect = (status) => status >= 301 && (status <= 303 || status === 307 || status === 308);
+
+/** @param {number} status */
+const hasNoBody = (status) => status < 200 || status === 204 || status === 205 || status === 304;
+
+/** One call of `fetch`, through all its redirects. */
+class Fetch {
+  redirectCount = 0;
+  session = currentSession();
+  /** The hop in flight, or 0. */
+  #task = 0;
+  #sentAt = 0;
+  #resolve;
+  #reject;
+  /** @type {SocketFeed | undefined} */
+  #feed;
+  /** @type {(() => void) | undefined} */
+  #stopListening;
+  /** @type {unknown} */
+  #failure;
+
+  /** @param {RequestState} request @param {(response: Response) => void} resolve @param {(reason: unknown) => void} reject */
+  constructor(request, resolve, reject) {
+    this.#resolve = resolve;
+    this.#reject = reject;
+    this.options = request.options;
+    this.method = request.method;
+    this.url = request.url;
+    this.headers = toHeaderBlock(request.headers);
+    this.body = takeBody(request);
+    const { signal } = request;
+    if (signal !== null) this.#stopListening = require('web/abort').onAbort(signal, () => this.#fail(signal.reason));
+  }
+
+  send() {
+    const { session, options, body, url } = this;
+    let { headers } = this;
+    if (options.cache !== 'default' || options.referrer !== 'about:client') {
+      headers += require('net/redirect').headersFromOptions(this);
+    }
+    if (session !== undefined) {
+      if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
+      this.#sentAt = now();
+    }
+    const outgoing = body === null || isWhole(body) ? body : this.#upload(body);
+    this.#task = native.request(outgoing, this.method, url, headers, session?.pool, this.#receive.bind(this));
+  }
+
+  /** @param {import('web/fetch/body').BodyFeed} feed */
+  #upload(feed) {
+    return pipeFrom(feed, (error) => this.#fail(networkError(/** @type {Error} */ (error))), () => this.#failure);
+  }
+
+  /**
+   * @param {Error | undefined} error @param {NetTimings | undefined} timings @param {number} status
+   * @param {string} statusText @param {string} headers @param {ArrivedBody} arrived
+   */
+  #receive(error, timings, status, statusText, headers, arrived) {
+    const body = error !== undefined || isWhole(arrived) ? /** @type {string | Uint8Array} */ (arrived) : new SocketFeed(arrived);
+    if (this.#task === 0) return body instanceof SocketFeed ? discard(body) : undefined;
+    this.#task = 0;
+    const { session, url } = this;
+    if (session !== undefined && timings !== undefined) {
+      if (error === undefined && this.options.credentials !== 'omit') session.storeCookies(headers, url);
+      session.hooks.onRequest?.(this.method, url, status ?? 0, timings, error);
+    }
+    if (error !== undefined) return this.#fail(networkError(error));
+
+    if (isRedirect(status) && this.options.redirect !== 'manual') {
+      const location = headerValue({ headers }, 'location');
+      if (location !== null || this.options.redirect === 'error') {
+        if (!isWhole(body)) discard(body);
+        const problem = require('net/redirect').redirect(this, status, location ?? '');
+        return problem === undefined ? this.send() : this.#fail(networkError(problem));
+      }
+    }
+    const fragment = url.indexOf('#');
+    const address = fragment < 0 ? url : url.slice(0, fragment);
+    const content = this.#contentOf(status, headers, body);
+    this.#resolve(createResponse(status, statusText, headers, content, address, this.redirectCount > 0));
+  }
+
+  /** @param {number} status @param {string} headers @param {string | Uint8Array | SocketFeed} body */
+  #contentOf(status, headers, body) {
+    if (isWhole(body)) {
+      this.#stopListening?.();
+    } else {
+      const { session } = this;
+      this.#feed = body;
+      body.onEnd = this.#stopListening;
+      if (session !== undefined) body.onData = (count) => session.hooks.onBytes?.(0, count);
+    }
+    if (hasNoBody(status) || this.method === 'HEAD') {
+      if (!isWhole(body)) discard(body);
+      return null;
+    }
+    if (!headers.includes('\ncontent-encoding:')) return body;
+    return require('net/decode').decodeBody(body, headerValue({ headers }, 'content-encoding') ?? '');
+  }
+
+  /** @param {unknown} reason */
+  #fail(reason) {
+    this.#failure = reason;
+    if (this.#task !== 0) {
+      native.cancelTask(this.#task);
+      this.#task = 0;
+      this.session?.hooks.onRequest?.(this.method, this.url, 0, [0, 0, 0, 0, now() - this.#sentAt, 0, 0, 0], reason);
+    }
+    this.#stopListening?.();
+    this.#feed?.cancel(reason);
+    this.#reject(reason);
+  }
+}
+
+/** @param {import('web/fetch/request').Request} request for an http: or https: URL @returns {Promise<Response>} */
+function networkFetch(request) {
+  const state = /** @type {RequestState} */ (requestState(request));
+  return new Promise((resolve, reject) => new Fetch(state, resolve, reject).send());
+}
+
+module.exports = { networkFetch, Fetch };

@@ -1,0 +1,181 @@
+//! A body that is being received. It is taken from the socket only as fast as a script asks for it.
+
+use crate::executor::{self, TaskId};
+use crate::failure::{failure, from_http};
+use crate::time::timeout;
+use crate::wire::Payload;
+use heddle_runtime::Agent;
+use heddle_runtime::bind::{self, Call, Callback, Error, Resource, Result, Scope, ToJs, Value};
+use hyper::body::{Body, Incoming};
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::pin::Pin;
+use std::task::{Context, Poll};
+use std::time::{Duration, Instant};
+
+/// The most that a script can read in one piece.
+const MAX_WHOLE_BODY: usize = i32::MAX as usize;
+/// A declared length is trusted with this much memory before the bytes come.
+const MAX_RESERVATION: usize = 16 << 20;
+/// The waiting that each byte earns, so a sender must average 1,000 bytes a second.
+const TIME_PER_BYTE: Duration = Duration::from_millis(1);
+
+/// What a server allows a client.
+#[derive(Clone, Copy)]
+pub struct Limits {
+    pub max_bytes: u64,
+    pub patience: Duration,
+}
+
+pub struct Gatherer {
+    /// Absent once it has ended or failed.
+    source: Option<Incoming>,
+    gathered: Vec<u8>,
+    failure: Option<Error>,
+    received: u64,
+    /// With the time that the sender has left.
+    limits: Option<(Limits, Duration)>,
+}
+
+impl Gatherer {
+    pub fn new(source: Incoming, limits: Option<Limits>) -> Self {
+        let source = Some(source).filter(|source| !source.is_end_stream());
+        let limits = limits.map(|limits| (limits, limits.patience));
+        Self { source, gathered: Vec::new(), failure: None, received: 0, limits }
+    }
+
+    pub fn received(&self) -> u64 {
+        self.received
+    }
+
+    pub fn failure(&self) -> Option<&Error> {
+        self.failure.as_ref()
+    }
+
+    /// Ready once the body is over, or `wanted` bytes are at hand.
+    pub fn poll_gather(&mut self, context: &mut Context, wanted: usize) -> Poll<()> {
+        while let Some(source) = &mut self.source {
+            if source.is_end_stream() {
+                self.source = None;
+                break;
+            }
+            if self.gathered.len() >= wanted {
+                break;
+            }
+            let outcome = match std::task::ready!(Pin::new(&mut *source).poll_frame(context)) {
+                Some(Ok(frame)) => {
+                    let expected = (source.size_hint().lower() as usize).min(wanted - 1).min(MAX_RESERVATION);
+                    frame.data_ref().map_or(Ok(()), |data| self.append(data, expected))
+                }
+                Some(Err(error)) => Err(from_http(&error, "read the body")),
+                None => {
+                    self.source = None;
+                    Ok(())
+                }
+            };
+            if let Err(error) = outcome {
+                self.fail(error);
+            }
+        }
+        Poll::Ready(())
+    }
+
+    fn append(&mut self, data: &[u8], more_expected: usize) -> Result<()> {
+        let too_large = |limit| failure("ERR_BODY_TOO_LARGE", format!("The body is larger than {limit} bytes"));
+        self.received += data.len() as u64;
+        if let Some((Limits { max_bytes, .. }, _)) = self.limits
+            && self.received > max_bytes
+        {
+            return Err(too_large(max_bytes));
+        }
+        if self.gathered.len() + data.len() > MAX_WHOLE_BODY {
+            return Err(too_large(MAX_WHOLE_BODY as u64));
+        }
+        let room = self.gathered.try_reserve(data.len() + more_expected);
+        room.map_err(|_| failure("ENOMEM", "Not enough memory for the body"))?;
+        self.gathered.extend_from_slice(data);
+        Ok(())
+    }
+
+    fn fail(&mut self, error: Error) {
+        (self.source, self.failure) = (None, Some(error));
+    }
+
+    pub async fn gather(&mut self, wanted: usize) {
+        while let Some((limits, time_left)) = self.limits {
+            let (start, received) = (Instant::now(), self.received);
+            let finished = timeout(time_left, poll_fn(|context| self.poll_gather(context, wanted))).await.is_some();
+            let earned = TIME_PER_BYTE * u32::try_from(self.received - received).unwrap_or(u32::MAX);
+            let time_left = (time_left + earned).saturating_sub(start.elapsed()).min(limits.patience);
+            self.limits = Some((limits, time_left));
+            if finished {
+                return;
+            }
+            if time_left.is_zero() {
+                return self.fail(failure("ERR_BODY_TIMEOUT", "The body arrived too slowly"));
+            }
+        }
+        poll_fn(|context| self.poll_gather(context, wanted)).await;
+    }
+
+    pub fn into_arrived(self) -> Arrived {
+        if self.source.is_none() && self.failure.is_none() {
+            Arrived::Whole(Payload(self.gathered))
+        } else {
+            Arrived::Partial(Resource::new(Reader { idle: Cell::new(Some(self)), reading: Cell::default() }))
+        }
+    }
+}
+
+/// A body as a script first meets it: its contents, or a handle for [`read`].
+pub enum Arrived {
+    Whole(Payload),
+    Partial(Resource<Reader>),
+}
+
+impl ToJs for Arrived {
+    fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
+        match self {
+            Self::Whole(payload) => payload.to_js(scope),
+            Self::Partial(reader) => reader.to_js(scope),
+        }
+    }
+}
+
+pub struct Reader {
+    idle: Cell<Option<Gatherer>>,
+    reading: Cell<TaskId>,
+}
+
+/// `read(reader, whole, callback)` gives `(error, bytes, isLast)`: the next bytes, or all the rest.
+pub fn read(call: &mut Call) -> Result<()> {
+    let Resource::<Reader>(reader) = call.arg(0)?;
+    let wanted = if call.arg(1)? { usize::MAX } else { 1 };
+    let callback: Callback = call.arg(2)?;
+    let mut gatherer = reader.idle.take().ok_or_else(|| Error::type_error("The body cannot be read now"))?;
+    let (hold, owner) = (Agent::current().hold(), reader.clone());
+    reader.reading.set(executor::spawn(async move {
+        gatherer.gather(wanted).await;
+        let bytes = std::mem::take(&mut gatherer.gathered);
+        // What came before a failure is still delivered to a script that streams.
+        let failure = gatherer.failure.clone().filter(|_| wanted > 1 || bytes.is_empty());
+        let is_last = gatherer.source.is_none() && gatherer.failure.is_none();
+        owner.idle.set(Some(gatherer));
+        executor::emit(move |scope| {
+            match failure {
+                Some(error) => callback.run(scope, (error,)),
+                None => callback.run(scope, ((), bind::Bytes(bytes), is_last)),
+            }
+            drop(hold);
+        });
+    }));
+    Ok(())
+}
+
+/// Gives up the rest of a body. A read in progress may never call back.
+pub fn cancel(call: &mut Call) -> Result<()> {
+    let reader: Resource<Reader> = call.arg(0)?;
+    executor::cancel(reader.reading.get());
+    reader.idle.take();
+    Ok(())
+}

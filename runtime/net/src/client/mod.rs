@@ -1,0 +1,245 @@
+//! The HTTP client: one request and its response, on a pooled connection.
+
+mod pool;
+pub mod route;
+mod timings;
+
+pub use timings::Stopwatch;
+
+use crate::body::{Arrived, Gatherer, Outgoing};
+use crate::executor;
+use crate::failure::{cause_of, failure, from_http, io_cause};
+use crate::wire::{Latin1, header_block, read_headers};
+use heddle_runtime::Agent;
+use heddle_runtime::bind::{Call, Callback, Exports, Resource, Result};
+use hyper::body::{Body, Bytes, Incoming};
+use hyper::client::conn::TrySendError;
+use hyper::ext::ReasonPhrase;
+use hyper::header::{self, HeaderName, HeaderValue};
+use hyper::{HeaderMap, Method, Request, Response, Uri, Version};
+use pool::{Connection, Origin, Pool};
+use route::{split_url, unsendable_url};
+use std::future::poll_fn;
+use std::rc::Rc;
+use std::task::Poll;
+use std::time::{Duration, Instant};
+
+/// How much of a body comes with its head, if it has already arrived.
+const EAGER_BYTES: usize = 64 * 1024;
+/// How much of a body a measured request waits for.
+const MEASURED_BYTES: usize = 16 << 20;
+/// A busy HTTP/2 server can turn a request away, unseen, on several connections in a row.
+const MAX_ATTEMPTS: usize = 32;
+/// A connection is not trusted this close to the end that its server announced.
+const EXPIRY_MARGIN: Duration = Duration::from_secs(1);
+
+pub const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("heddle/", env!("CARGO_PKG_VERSION")));
+const ANY_TYPE: HeaderValue = HeaderValue::from_static("*/*");
+const KNOWN_ENCODINGS: HeaderValue = HeaderValue::from_static("gzip, deflate, br, zstd");
+const NO_ENCODING: HeaderValue = HeaderValue::from_static("identity");
+const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
+
+pub fn install(exports: &mut Exports) {
+    exports.function("request", request);
+    exports.function("createPool", |call| call.reply(Resource::new(Pool::default())));
+    exports.function("closePool", |call| call.arg(0).map(|pool: Resource<Pool>| pool.close()));
+}
+
+/// What is needed to send a request more than once.
+struct Head {
+    origin: Rc<Origin>,
+    method: Method,
+    /// Without its fragment.
+    url: Bytes,
+    target_start: usize,
+    headers: Bytes,
+}
+
+/// `request(body, method, url, headers, pool, callback)` returns a task that `cancelTask` aborts.
+/// The callback gets `(error, timings, status, statusText, headers, body)`. Only a request with a pool is timed.
+fn request(call: &mut Call) -> Result<()> {
+    let body: Outgoing = call.arg(0)?;
+    let (Latin1(method), Latin1(url), Latin1(headers)): (Latin1<Bytes>, Latin1<Bytes>, _) =
+        (call.arg(1)?, call.arg(2)?, call.arg(3)?);
+    let own_pool: Option<Resource<Pool>> = call.arg(4)?;
+    let callback: Callback = call.arg(5)?;
+    let mut stopwatch = own_pool.as_ref().map(|_| Stopwatch::start());
+    let agent = Agent::current();
+    let pool = own_pool.map_or_else(|| agent.state(), |pool| pool.0);
+    let head = Head::new(&pool, &method, url, headers);
+    let hold = agent.hold();
+    let task = executor::spawn(async move {
+        let outcome = match &head {
+            Ok(head) => exchange(head, body, &mut stopwatch).await,
+            Err(error) => Err(error.clone()),
+        };
+        let timings = stopwatch.map(Stopwatch::finish);
+        executor::emit(move |scope| {
+            match outcome {
+                Ok((status, reason, headers, body)) => {
+                    callback.run(scope, ((), timings, status, reason, headers, body))
+                }
+                Err(error) => callback.run(scope, (error, timings)),
+            }
+            drop(hold);
+        });
+    });
+    call.reply(task.0)
+}
+
+type Reply = (u16, Latin1<Bytes>, Latin1<Vec<u8>>, Arrived);
+
+async fn exchange(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) -> Result<Reply> {
+    let (mut response, body) = send(head, body, stopwatch).await?.into_parts();
+    let reason = match response.extensions.remove::<ReasonPhrase>() {
+        Some(reason) => reason.into(),
+        None if response.version == Version::HTTP_2 => Bytes::new(),
+        None => response.status.canonical_reason().unwrap_or_default().into(),
+    };
+    let (status, headers) = (response.status.as_u16(), header_block(&response.headers));
+    let is_endless = |kind: &HeaderValue| kind.as_bytes().starts_with(b"text/event-stream");
+    let waits_for_body = stopwatch.is_some() && !response.headers.get(header::CONTENT_TYPE).is_some_and(is_endless);
+    drop(response);
+    let mut body = Gatherer::new(body, None);
+    if waits_for_body {
+        body.gather(MEASURED_BYTES).await;
+        body.failure().map_or(Ok(()), |error| Err(error.clone()))?;
+    } else {
+        gather_what_has_arrived(&mut body).await;
+    }
+    Ok((status, Latin1(reason), headers, body.into_arrived()))
+}
+
+async fn gather_what_has_arrived(body: &mut Gatherer) {
+    loop {
+        let before = body.received();
+        let is_over = poll_fn(|context| Poll::Ready(body.poll_gather(context, EAGER_BYTES).is_ready())).await;
+        if is_over || body.received() == before {
+            return;
+        }
+        // The connection's task passes on one frame at a time.
+        executor::yield_now().await;
+    }
+}
+
+/// Sends the request again only if the server cannot have seen it, or if it is idempotent and its connection was stale.
+async fn send(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) -> Result<Response<Incoming>> {
+    let mut body = Some(body);
+    let mut may_reuse = true;
+    for _ in 0..MAX_ATTEMPTS {
+        let Some(this_body) = body.take() else { break };
+        body = this_body.replay();
+        let can_repeat = body.is_some() && head.method.is_idempotent();
+        let (connection, setup) = match may_reuse.then(|| head.origin.reuse(can_repeat)).flatten() {
+            Some(connection) => (connection, None),
+            None => Box::pin(head.origin.connect()).await?,
+        };
+        let (link, is_http2) = (connection.link().clone(), matches!(connection, Connection::Http2(_)));
+        stopwatch.iter_mut().for_each(|stopwatch| stopwatch.connected(&link, setup, is_http2));
+        let mut failed = match send_on(connection, head.build(this_body, is_http2)?).await {
+            Ok(response) => {
+                stopwatch.iter_mut().for_each(Stopwatch::answered);
+                return Ok(response);
+            }
+            Err(failed) => failed,
+        };
+        let unsent = failed.take_message();
+        let error = failed.into_error();
+        let was_unseen = (unsent.is_some() && setup.is_none()) || was_turned_away(&error);
+        let was_stale = setup.is_none() && was_cut_off(&error);
+        if was_unseen {
+            body = unsent.map(Request::into_body).or(body);
+        } else if was_stale && can_repeat && may_reuse {
+            may_reuse = false;
+        } else {
+            return Err(from_http(&error, "get a response"));
+        }
+        head.origin.retire(&link);
+    }
+    Err(failure("ERR_HTTP2_STREAM_ERROR", "The server turned the request away"))
+}
+
+fn was_cut_off(error: &hyper::Error) -> bool {
+    let is_broken = io_cause(error).is_some_and(|error| error.kind() != std::io::ErrorKind::TimedOut);
+    is_broken || error.is_incomplete_message() || error.is_canceled()
+}
+
+/// RFC 9113, 8.7.
+fn was_turned_away(error: &hyper::Error) -> bool {
+    cause_of::<h2::Error>(error).is_some_and(|error| match error.reason() {
+        Some(h2::Reason::NO_ERROR) => error.is_go_away(),
+        reason => reason == Some(h2::Reason::REFUSED_STREAM),
+    })
+}
+
+async fn send_on(
+    connection: Connection,
+    request: Request<Outgoing>,
+) -> std::result::Result<Response<Incoming>, Box<TrySendError<Request<Outgoing>>>> {
+    match connection {
+        Connection::Http2(mut connection) => Ok(Box::pin(connection.sender.try_send_request(request)).await?),
+        Connection::Http1(pool::Http1 { mut sender, berth }) => {
+            let response = sender.try_send_request(request);
+            berth.sender.replace(Some(sender));
+            let response = response.await?;
+            berth.expiry.set(announced_expiry(response.headers()));
+            Ok(response)
+        }
+    }
+}
+
+/// From `Keep-Alive: timeout=5`.
+fn announced_expiry(headers: &HeaderMap) -> Option<Instant> {
+    let parameters = headers.get(&KEEP_ALIVE)?.to_str().ok()?;
+    let seconds: u16 = parameters.split(',').find_map(|part| part.trim().strip_prefix("timeout="))?.parse().ok()?;
+    let lifetime = Duration::from_secs(seconds.into());
+    Some(Instant::now() + lifetime.saturating_sub(EXPIRY_MARGIN).max(lifetime / 2))
+}
+
+impl Head {
+    fn new(pool: &Pool, method: &[u8], mut url: Bytes, headers: Bytes) -> Result<Self> {
+        let (origin, target) = split_url(&url);
+        let (target_start, origin) = (origin.len(), pool.origin(origin)?);
+        url.truncate(target_start + target.len());
+        let method =
+            Method::from_bytes(method).map_err(|error| failure("ERR_INVALID_HTTP_TOKEN", error.to_string()))?;
+        Ok(Self { origin, method, url, target_start, headers })
+    }
+
+    fn build(&self, body: Outgoing, is_http2: bool) -> Result<Request<Outgoing>> {
+        let route = &self.origin.route;
+        let mut headers = HeaderMap::with_capacity(6);
+        if !is_http2 {
+            headers.insert(header::HOST, route.host_header.clone());
+        }
+        let mut encodings = KNOWN_ENCODINGS;
+        if !self.headers.is_empty() {
+            read_headers(&self.headers, &mut headers)?;
+            body.correct_framing(&mut headers);
+            // A range of an encoded body could not be decoded.
+            if headers.contains_key(header::RANGE) {
+                encodings = NO_ENCODING;
+            }
+        }
+        for (name, value) in
+            [(header::ACCEPT, ANY_TYPE), (header::USER_AGENT, USER_AGENT), (header::ACCEPT_ENCODING, encodings)]
+        {
+            if let Ok(entry) = headers.try_entry(name) {
+                _ = entry.or_try_insert(value);
+            }
+        }
+        if body.is_end_stream() && matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
+            _ = headers.try_insert(header::CONTENT_LENGTH, 0.into());
+        }
+        let proxy = route.forwarding_proxy();
+        if let Some(credentials) = proxy.and_then(|proxy| proxy.basic_auth()) {
+            _ = headers.try_insert(header::PROXY_AUTHORIZATION, credentials.clone());
+        }
+        let target = self.url.slice(if is_http2 || proxy.is_some() { 0 } else { self.target_start }..);
+        let mut request = Request::new(body);
+        *request.uri_mut() = Uri::from_maybe_shared(target).map_err(unsendable_url)?;
+        *request.method_mut() = self.method.clone();
+        *request.headers_mut() = headers;
+        Ok(request)
+    }
+}

@@ -1,0 +1,48 @@
+//! The phases of one request, taken beside the socket so that a busy script distorts them as little as possible.
+
+use super::route::Setup;
+use crate::transport::Link;
+use std::rc::Rc;
+use std::time::{Duration, Instant};
+
+/// Blocked, connecting, TLS, sending, waiting and receiving, in milliseconds; then bytes sent and received.
+pub type Timings = (f64, f64, f64, f64, f64, f64, u64, u64);
+
+pub struct Stopwatch {
+    start: Instant,
+    setup: Setup,
+    link: Option<Rc<Link>>,
+    connected: Option<Instant>,
+    sent: Option<Instant>,
+    answered: Option<Instant>,
+}
+
+impl Stopwatch {
+    pub fn start() -> Self {
+        Self { start: Instant::now(), setup: Setup::default(), link: None, connected: None, sent: None, answered: None }
+    }
+
+    /// On a `shared` connection no write is known to be this request's, so its sending counts as waiting.
+    pub fn connected(&mut self, link: &Rc<Link>, setup: Option<Setup>, shared: bool) {
+        link.timed.set(!shared);
+        (self.link, self.setup, self.connected) = (Some(link.clone()), setup.unwrap_or_default(), Some(Instant::now()));
+    }
+
+    pub fn answered(&mut self) {
+        self.sent = self.link.as_ref().and_then(|link| link.last_write.take());
+        self.answered = Some(Instant::now());
+    }
+
+    pub fn finish(self) -> Timings {
+        let end = Instant::now();
+        let (connected, answered) = (self.connected.unwrap_or(end), self.answered.unwrap_or(end));
+        let sent = self.sent.unwrap_or(connected).max(connected).min(answered);
+        let Setup { connecting, securing } = self.setup;
+        let blocked = (connected - self.start).saturating_sub(connecting + securing);
+        let [blocked, connecting, securing, sending, waiting, receiving] =
+            [blocked, connecting, securing, sent - connected, answered - sent, end - answered]
+                .map(|phase: Duration| phase.as_secs_f64() * 1e3);
+        let (bytes_sent, bytes_received) = self.link.map_or((0, 0), |link| link.take_counts());
+        (blocked, connecting, securing, sending, waiting, receiving, bytes_sent, bytes_received)
+    }
+}

@@ -1,0 +1,34 @@
+//! Sockets, HTTP and WebSocket on an agent's own loop.
+//!
+//! Each layer uses only those before it: `executor` and `time` run futures, `transport` moves bytes, `wire` and
+//! `body` carry messages to and from JavaScript, and `client`, `websocket` and `server` speak the protocols.
+//! Policy that needs no socket (redirects, decoding, supervision) is in `js/net/`.
+
+mod body;
+mod client;
+mod executor;
+mod failure;
+mod server;
+mod time;
+mod transport;
+mod websocket;
+mod wire;
+
+use heddle_runtime::bind::{Binding, Call, Exports, Result};
+
+pub const BINDINGS: &[Binding] = &[
+    Binding { name: "net", install },
+    Binding { name: "websocket", install: websocket::install },
+    Binding { name: "serve", install: server::install },
+];
+
+fn install(exports: &mut Exports) {
+    exports.function("cancelTask", cancel_task);
+    body::install(exports);
+    client::install(exports);
+}
+
+fn cancel_task(call: &mut Call) -> Result<()> {
+    executor::cancel(executor::TaskId(call.arg(0)?));
+    Ok(())
+}

@@ -1,0 +1,171 @@
+//! The life of one accepted connection: TLS, the choice of protocol, its time limits, and its end.
+
+use super::exchange::Handler;
+use super::listener::Share;
+use super::{Phase, Server};
+use crate::executor::{self, Spawner};
+use crate::failure::failure;
+use crate::time::{Timer, timeout};
+use crate::transport::{Link, Socket, Stream, pending_if_blocked};
+use crate::websocket::Channel;
+use hyper::server::conn::{http1, http2};
+use std::cell::{Cell, RefCell};
+use std::future::poll_fn;
+use std::io::Read;
+use std::net::{SocketAddr, TcpStream};
+use std::pin::Pin;
+use std::rc::Rc;
+use std::task::{Context, Poll};
+use std::time::Duration;
+
+const MAX_HEADER_BYTES: usize = 32 * 1024;
+const MAX_STREAMS: u32 = 256;
+const STREAM_WINDOW: u32 = 256 * 1024;
+const CONNECTION_WINDOW: u32 = 4 << 20;
+/// A silent connection is closed after this many checks, which together take the server's timeout.
+const CHECKS_PER_TIMEOUT: u32 = 4;
+/// While draining, an idle connection stays open this long: a request may be on its way.
+const DRAIN_GRACE: Duration = Duration::from_millis(500);
+/// A client that has closed its half may still be reading. It is taken to be gone if its answer is not prompt.
+const HALF_CLOSE_GRACE: Duration = Duration::from_millis(100);
+/// How long unwanted input is discarded, so that a reset does not destroy the last response.
+const LINGER: Duration = Duration::from_secs(2);
+
+/// What the exchanges of one connection share.
+pub struct Peer {
+    pub server: Rc<Server>,
+    pub address: SocketAddr,
+    /// The handlers and streams that the connection is waiting for.
+    pub busy_count: Rc<Cell<u32>>,
+    pub may_have_unread_input: Cell<bool>,
+    /// The WebSocket that takes over when HTTP has ended.
+    pub successor: RefCell<Option<Rc<Channel>>>,
+    link: Rc<Link>,
+}
+
+impl Drop for Peer {
+    fn drop(&mut self) {
+        if let Some(channel) = self.successor.take() {
+            channel.fail(failure("ECONNRESET", "The client left before the upgrade"));
+        }
+    }
+}
+
+pub async fn serve(server: Rc<Server>, stream: TcpStream, address: SocketAddr, _share: Share) {
+    let Ok(socket) = stream.set_nonblocking(true).and_then(|()| Socket::new(stream)) else { return };
+    let mut stream = Stream::from(socket);
+    if let Some(config) = &server.tls {
+        let Ok(session) = rustls::ServerConnection::new(config.clone()).map(Box::new) else { return };
+        let Some(Ok(secured)) = Box::pin(timeout(server.limits.patience, stream.secure(*session))).await else {
+            return;
+        };
+        stream = secured;
+    }
+    let (busy_count, may_have_unread_input, successor) = Default::default();
+    let peer = Rc::new(Peer { server, address, link: stream.link(), busy_count, may_have_unread_input, successor });
+    if stream.agreed_on_http2() {
+        Box::pin(serve_http2(&peer, stream)).await;
+    } else {
+        serve_http1(&peer, stream).await;
+    }
+}
+
+async fn serve_http1(peer: &Rc<Peer>, stream: Stream) {
+    let mut builder = http1::Builder::new();
+    builder.max_header_size(MAX_HEADER_BYTES).half_close(true).header_read_timeout(None);
+    let mut connection = Box::new(builder.serve_connection(stream, Handler(peer.clone())));
+    let outcome = supervise(peer, DRAIN_GRACE, |context, wind_down| {
+        let outcome = connection.poll_without_shutdown(context);
+        if !wind_down || outcome.is_ready() || peer.successor.borrow().is_some() {
+            return outcome;
+        }
+        Pin::new(&mut *connection).graceful_shutdown();
+        connection.poll_without_shutdown(context)
+    });
+    let Some(outcome) = outcome.await else { return };
+    let (stream, unread) = {
+        let parts = connection.into_parts();
+        (parts.io, parts.read_buf)
+    };
+    match outcome {
+        Err(error) if error.is_parse_version_h2() => Box::pin(serve_http2(peer, stream.starting_with(unread))).await,
+        Err(error) if error.is_parse() => close(stream, true).await,
+        Err(_) => {}
+        Ok(()) => match peer.successor.take() {
+            Some(channel) => {
+                let max_message = peer.server.limits.max_bytes as usize;
+                Box::pin(channel.accept(stream.starting_with(unread), max_message)).await;
+            }
+            None => close(stream, peer.may_have_unread_input.get()).await,
+        },
+    }
+}
+
+async fn serve_http2(peer: &Rc<Peer>, stream: Stream) {
+    let mut connection = http2::Builder::new(Spawner)
+        .max_header_list_size(MAX_HEADER_BYTES as u32)
+        .max_concurrent_streams(MAX_STREAMS)
+        .initial_stream_window_size(STREAM_WINDOW)
+        .initial_connection_window_size(CONNECTION_WINDOW)
+        .serve_connection(stream, Handler(peer.clone()));
+    let driven = supervise(peer, Duration::ZERO, |context, wind_down| {
+        if wind_down {
+            Pin::new(&mut connection).graceful_shutdown();
+        }
+        Pin::new(&mut connection).poll(context)
+    });
+    driven.await;
+}
+
+/// Polls a connection until it ends, or gives `None` when its client has gone or stalled.
+/// `drive` is told once, `grace` into a drain, to take no more requests.
+async fn supervise<T>(peer: &Peer, grace: Duration, mut drive: impl FnMut(&mut Context, bool) -> Poll<T>) -> Option<T> {
+    let (server, link) = (&peer.server, &peer.link);
+    let period = server.limits.patience / CHECKS_PER_TIMEOUT;
+    let (mut check, mut silent_checks, mut sent) = (Timer::after(period), 0, link.sent.get());
+    let (mut drain_timer, mut hang_up_timer, mut is_winding_down) = (None, None, false);
+    poll_fn(|context| {
+        let wind_down = match server.phase.get() {
+            _ if is_winding_down => false,
+            Phase::Serving => false,
+            Phase::Draining => drain_timer.get_or_insert_with(|| Timer::after(grace)).has_rung(),
+            Phase::Dying => true,
+        };
+        if wind_down {
+            is_winding_down = true;
+            link.assume_readable();
+        }
+        if let Poll::Ready(outcome) = drive(context, wind_down) {
+            return Poll::Ready(Some(outcome));
+        }
+        if server.phase.get() == Phase::Dying {
+            return Poll::Pending;
+        }
+        let is_busy = peer.busy_count.get() > 0;
+        if check.tick(period) {
+            // Only sending counts as progress: trickled headers must not buy time.
+            let has_sent = std::mem::replace(&mut sent, link.sent.get()) != sent;
+            silent_checks = if is_busy || has_sent { 0 } else { silent_checks + 1 };
+        }
+        let is_gone = link.has_hung_up()
+            && hang_up_timer.get_or_insert_with(|| Timer::after(HALF_CLOSE_GRACE)).tick(HALF_CLOSE_GRACE)
+            && is_busy;
+        if is_gone || silent_checks >= CHECKS_PER_TIMEOUT { Poll::Ready(None) } else { Poll::Pending }
+    })
+    .await
+}
+
+async fn close(mut stream: Stream, may_have_unread_input: bool) {
+    let closing = async {
+        poll_fn(|_| pending_if_blocked(stream.finish_tls())).await?;
+        if may_have_unread_input {
+            stream.socket().shut_down()?;
+            let mut discarded = vec![0; 16 * 1024];
+            while poll_fn(|_| pending_if_blocked(stream.read(&mut discarded))).await? > 0 {
+                executor::yield_now().await;
+            }
+        }
+        std::io::Result::Ok(())
+    };
+    timeout(LINGER, closing).await;
+}

@@ -1,0 +1,9 @@
+//! Byte streams: TCP on the agent's poller, and TLS over it.
+
+pub mod dial;
+mod socket;
+mod stream;
+pub mod tls;
+
+pub use socket::{Link, Socket, allow_many_sockets};
+pub use stream::{Stream, pending_if_blocked};

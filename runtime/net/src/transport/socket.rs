@@ -1,0 +1,252 @@
+//! A non-blocking TCP socket. An operation that would block arranges for the calling task to be woken.
+//!
+//! Readiness is edge-triggered and remembered, and a short read counts as "would block" for the next one,
+//! so a request and its answer cost one system call each.
+#![allow(unsafe_code, reason = "receives into memory that is not initialised")]
+
+use crate::executor::{TaskId, current_task};
+use heddle_runtime::bind::Scope;
+use heddle_runtime::{Agent, Watch};
+use hyper::rt::ReadBufCursor;
+use nix::errno::Errno;
+use nix::sys::epoll::EpollFlags;
+use nix::sys::resource::{Resource, getrlimit, setrlimit};
+use nix::sys::socket::{self, MsgFlags, SockFlag, SockType, SockaddrLike, SockaddrStorage, sockopt};
+use std::cell::Cell;
+use std::io::{self, ErrorKind::WouldBlock, IoSlice};
+use std::net::{SocketAddr, TcpStream};
+use std::os::fd::{AsFd, AsRawFd};
+use std::rc::Rc;
+use std::time::Instant;
+
+/// Pieces this small are joined, because `send` is cheaper than `sendmsg`.
+const JOIN_LIMIT: usize = 1024;
+const KEEP_ALIVE_PROBE_SECONDS: u32 = 60;
+
+/// What can be known about a socket after it has been handed to a protocol.
+#[derive(Default)]
+pub struct Link {
+    task: Cell<TaskId>,
+    readable: Cell<bool>,
+    writable: Cell<bool>,
+    hung_up: Cell<bool>,
+    timed_out: Cell<bool>,
+    descriptor: Cell<Option<i32>>,
+    pub sent: Cell<u64>,
+    pub received: Cell<u64>,
+    counted: Cell<(u64, u64)>,
+    /// Whether to keep `last_write`.
+    pub timed: Cell<bool>,
+    pub last_write: Cell<Option<Instant>>,
+}
+
+impl Link {
+    fn would_block<T>(&self) -> io::Result<T> {
+        self.task.set(current_task());
+        Err(WouldBlock.into())
+    }
+
+    pub fn is_open(&self) -> bool {
+        self.descriptor.get().is_some()
+    }
+
+    pub fn has_hung_up(&self) -> bool {
+        self.hung_up.get()
+    }
+
+    pub fn has_unread_input(&self) -> bool {
+        self.readable.get()
+    }
+
+    /// Makes the next read ask the kernel, without waiting for the poller.
+    pub fn assume_readable(&self) {
+        self.readable.set(true);
+        self.task.get().wake();
+    }
+
+    /// Whether the peer has neither sent anything nor closed. This asks the kernel: the poller may be behind.
+    pub fn is_silent(&self) -> bool {
+        self.descriptor.get().is_some_and(|fd| socket::recv(fd, &mut [0], MsgFlags::MSG_PEEK) == Err(Errno::EAGAIN))
+    }
+
+    /// Fails every later read with `ETIMEDOUT`.
+    pub fn time_out(&self) {
+        self.timed_out.set(true);
+        self.task.get().wake();
+    }
+
+    pub fn bytes_moved(&self) -> u64 {
+        self.sent.get() + self.received.get()
+    }
+
+    /// The bytes sent and received since the last call.
+    pub fn take_counts(&self) -> (u64, u64) {
+        let (sent, received) = self.counted.replace((self.sent.get(), self.received.get()));
+        (self.sent.get() - sent, self.received.get() - received)
+    }
+}
+
+pub struct Socket {
+    // Declared first, so that it is dropped before the descriptor is closed.
+    _watch: Watch,
+    stream: TcpStream,
+    pub link: Rc<Link>,
+}
+
+/// Raises the soft limit on descriptors, commonly 1,024, to the hard one.
+pub fn allow_many_sockets() {
+    static RAISED: std::sync::Once = std::sync::Once::new();
+    let raise =
+        || getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
+    RAISED.call_once(|| _ = raise());
+}
+
+impl Socket {
+    /// `stream` must be non-blocking.
+    pub fn new(stream: TcpStream) -> io::Result<Self> {
+        let link = Rc::new(Link::default());
+        link.task.set(current_task());
+        link.writable.set(true);
+        link.descriptor.set(Some(stream.as_raw_fd()));
+        let state = link.clone();
+        let on_ready = move |_: &mut Scope, events: EpollFlags| {
+            let broken = EpollFlags::EPOLLHUP | EpollFlags::EPOLLERR;
+            if events.intersects(broken | EpollFlags::EPOLLRDHUP) {
+                state.hung_up.set(true);
+            }
+            if events.contains(EpollFlags::EPOLLIN) || state.hung_up.get() {
+                state.readable.set(true);
+            }
+            if events.intersects(broken | EpollFlags::EPOLLOUT) {
+                state.writable.set(true);
+            }
+            state.task.get().wake();
+        };
+        let interest = EpollFlags::EPOLLIN | EpollFlags::EPOLLOUT | EpollFlags::EPOLLRDHUP | EpollFlags::EPOLLET;
+        Ok(Self { _watch: Agent::current().watch(stream.as_fd(), interest, on_ready)?, stream, link })
+    }
+
+    /// Starts connecting; once that has finished, [`Self::connected`] tells the outcome.
+    pub fn connect(address: SocketAddr) -> io::Result<Self> {
+        allow_many_sockets();
+        let address = SockaddrStorage::from(address);
+        let family = address.family().ok_or(Errno::EAFNOSUPPORT)?;
+        let flags = SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC;
+        let stream = TcpStream::from(socket::socket(family, SockType::Stream, flags, None)?);
+        stream.set_nodelay(true)?;
+        match socket::connect(stream.as_raw_fd(), &address) {
+            Ok(()) | Err(Errno::EINPROGRESS) => Self::new(stream).inspect(|socket| socket.link.writable.set(false)),
+            Err(errno) => Err(errno.into()),
+        }
+    }
+
+    pub fn has_finished_connecting(&self) -> bool {
+        self.link.writable.get()
+    }
+
+    pub fn connected(self) -> io::Result<Self> {
+        let error = if self.link.has_hung_up() { self.stream.take_error()? } else { None };
+        error.map_or(Ok(self), Err)
+    }
+
+    /// Has the kernel find out when a silent peer has vanished.
+    pub fn probe_while_silent(&self) {
+        _ = socket::setsockopt(&self.stream, sockopt::KeepAlive, &true);
+        _ = socket::setsockopt(&self.stream, sockopt::TcpKeepIdle, &KEEP_ALIVE_PROBE_SECONDS);
+    }
+
+    pub fn shut_down(&self) -> io::Result<()> {
+        self.stream.shutdown(std::net::Shutdown::Write)
+    }
+
+    fn receive(&self, room: usize, receive: impl FnOnce(i32) -> nix::Result<usize>) -> io::Result<usize> {
+        let link = &*self.link;
+        if link.timed_out.get() {
+            return Err(Errno::ETIMEDOUT.into());
+        }
+        if !link.readable.get() {
+            return link.would_block();
+        }
+        match receive(self.stream.as_raw_fd()) {
+            Ok(count) => {
+                link.received.set(link.received.get() + count as u64);
+                // An end that has been announced will not be announced again.
+                link.readable.set(count == room || count == 0 || link.hung_up.get());
+                Ok(count)
+            }
+            Err(Errno::EAGAIN) => {
+                link.readable.set(false);
+                link.would_block()
+            }
+            Err(errno) => Err(errno.into()),
+        }
+    }
+
+    pub fn read_into(&mut self, cursor: &mut ReadBufCursor) -> io::Result<()> {
+        // SAFETY: only the kernel writes to this memory, and it initialises what it writes.
+        let room = unsafe { cursor.as_mut() };
+        let count = self.receive(room.len(), |fd| {
+            // SAFETY: `room` is valid for writes of its own length.
+            let count = unsafe { nix::libc::recv(fd, room.as_mut_ptr().cast(), room.len(), 0) };
+            Errno::result(count).map(|count| count as usize)
+        })?;
+        // SAFETY: the kernel has filled that many bytes.
+        unsafe { cursor.advance(count) };
+        Ok(())
+    }
+
+    fn send(&self, send: impl FnOnce(i32) -> nix::Result<usize>) -> io::Result<usize> {
+        let link = &*self.link;
+        if !link.writable.get() {
+            return link.would_block();
+        }
+        match send(self.stream.as_raw_fd()) {
+            Ok(count) => {
+                link.sent.set(link.sent.get() + count as u64);
+                if link.timed.get() {
+                    link.last_write.set(Some(Instant::now()));
+                }
+                Ok(count)
+            }
+            Err(Errno::EAGAIN) => {
+                link.writable.set(false);
+                link.would_block()
+            }
+            Err(errno) => Err(errno.into()),
+        }
+    }
+}
+
+impl Drop for Socket {
+    fn drop(&mut self) {
+        self.link.descriptor.set(None);
+    }
+}
+
+impl io::Read for Socket {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        self.receive(buffer.len(), |fd| socket::recv(fd, buffer, MsgFlags::empty()))
+    }
+}
+
+impl io::Write for Socket {
+    fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
+        self.send(|fd| socket::send(fd, bytes, MsgFlags::MSG_NOSIGNAL))
+    }
+
+    fn write_vectored(&mut self, pieces: &[IoSlice]) -> io::Result<usize> {
+        if let [only] = pieces {
+            return self.write(only);
+        }
+        if pieces.iter().map(|piece| piece.len()).sum::<usize>() > JOIN_LIMIT {
+            return self.send(|fd| socket::sendmsg::<()>(fd, pieces, &[], MsgFlags::MSG_NOSIGNAL, None));
+        }
+        let mut joined = [0; JOIN_LIMIT];
+        let length = (&mut joined[..]).write_vectored(pieces)?;
+        self.write(&joined[..length])
+    }
+
+    fn flush(&mut self) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,156 @@
+//! Moves messages between an open WebSocket and its script, and reads no faster than the script listens.
+
+use super::{Channel, Notice};
+use crate::executor;
+use crate::failure::{failure, from_io};
+use crate::time::Timer;
+use crate::transport::Stream;
+use heddle_runtime::bind::{self, Error};
+use std::cell::Cell;
+use std::future::poll_fn;
+use std::io::ErrorKind::WouldBlock;
+use std::rc::Rc;
+use std::task::Poll;
+use std::time::Duration;
+use tungstenite::protocol::frame::coding::CloseCode;
+use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
+use tungstenite::{Error as Fault, Message, WebSocket};
+
+pub const ABNORMAL_CLOSURE: u16 = 1006;
+const NO_STATUS: u16 = 1005;
+const READ_BUFFER: usize = 16 * 1024;
+/// What is read before the script has to catch up.
+const BATCH_MESSAGES: usize = 256;
+const BATCH_BYTES: usize = 256 * 1024;
+/// Each ping queues a pong, so a peer that never reads may send only this many.
+const MAX_UNANSWERED_PINGS: usize = 1000;
+/// How long a closing handshake may make no progress.
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+
+struct Pump<'a> {
+    channel: &'a Channel,
+    socket: WebSocket<Stream>,
+    /// The part of the channel's `buffered` that the protocol has taken but the kernel has not.
+    unflushed: usize,
+    unanswered_pings: usize,
+    script_is_behind: Rc<Cell<bool>>,
+    peer_close: Option<(u16, String)>,
+    /// With the bytes that had been sent when it was set.
+    close_timer: Option<(Timer, u64)>,
+}
+
+pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usize) {
+    let link = stream.link();
+    link.timed.set(false);
+    stream.socket().probe_while_silent();
+    channel.task.set(executor::current_task());
+    let config = WebSocketConfig::default()
+        .read_buffer_size(READ_BUFFER)
+        .max_message_size(Some(max_message))
+        .max_frame_size(Some(max_message));
+    let mut pump = Box::new(Pump {
+        channel,
+        socket: WebSocket::from_raw_socket(stream, role, Some(config)),
+        unflushed: 0,
+        unanswered_pings: 0,
+        script_is_behind: Rc::default(),
+        peer_close: None,
+        close_timer: None,
+    });
+    let fault = poll_fn(|_| pump.step().err().map_or(Poll::Pending, Poll::Ready)).await;
+    match pump.peer_close.take() {
+        Some((code, reason)) => channel.finish(code, reason, None, link.take_counts()),
+        None => channel.finish(ABNORMAL_CLOSURE, String::new(), Some(pump.explain(fault)), link.take_counts()),
+    }
+    _ = pump.socket.get_mut().finish_tls();
+}
+
+/// `None` if it would block.
+fn unless_blocked<T>(outcome: Result<T, Fault>) -> Result<Option<T>, Fault> {
+    match outcome {
+        Err(Fault::Io(error)) if error.kind() == WouldBlock => Ok(None),
+        outcome => outcome.map(Some),
+    }
+}
+
+fn system_fault(errno: nix::errno::Errno) -> Fault {
+    Fault::Io(errno.into())
+}
+
+impl Pump<'_> {
+    /// Does what can be done now. The connection's end, clean or not, is an `Err`.
+    fn step(&mut self) -> Result<(), Fault> {
+        if self.channel.overflowed.get() || self.unanswered_pings > MAX_UNANSWERED_PINGS {
+            return Err(system_fault(nix::errno::Errno::ENOBUFS));
+        }
+        self.write()?;
+        if !self.script_is_behind.get() {
+            self.read()?;
+        }
+        if !self.socket.can_write() {
+            let sent = self.socket.get_ref().socket().link.sent.get();
+            match &self.close_timer {
+                Some((timer, before)) if *before == sent && timer.has_rung() => {
+                    return Err(system_fault(nix::errno::Errno::ETIMEDOUT));
+                }
+                Some((_, before)) if *before == sent => {}
+                _ => self.close_timer = Some((Timer::after(CLOSE_TIMEOUT), sent)),
+            }
+        }
+        Ok(())
+    }
+
+    fn write(&mut self) -> Result<(), Fault> {
+        let mut outbox = self.channel.outbox.borrow_mut();
+        while self.socket.can_write()
+            && let Some(message) = outbox.pop_front()
+        {
+            self.unflushed += if message.is_close() { 0 } else { message.len() };
+            unless_blocked(self.socket.write(message))?;
+        }
+        if unless_blocked(self.socket.flush())?.is_some() {
+            self.channel.buffered.set(self.channel.buffered.get() - std::mem::take(&mut self.unflushed));
+            self.unanswered_pings = 0;
+        }
+        Ok(())
+    }
+
+    fn read(&mut self) -> Result<(), Fault> {
+        let (mut count, mut bytes) = (0, 0);
+        while count < BATCH_MESSAGES && bytes < BATCH_BYTES {
+            let Some(message) = unless_blocked(self.socket.read())? else { break };
+            (count, bytes) = (count + 1, bytes + message.len());
+            match message {
+                Message::Text(text) => self.channel.notify((Notice::Message as u8, text.to_string())),
+                Message::Binary(data) => self.channel.notify((Notice::Message as u8, bind::Bytes(data.into()))),
+                Message::Ping(_) => self.unanswered_pings += 1,
+                Message::Close(frame) => {
+                    let parts = frame.map(|frame| (frame.code.into(), frame.reason.to_string()));
+                    self.peer_close = Some(parts.unwrap_or((NO_STATUS, String::new())));
+                }
+                Message::Pong(_) | Message::Frame(_) => {}
+            }
+        }
+        if count > 0 {
+            self.script_is_behind.set(true);
+            let (is_behind, task) = (self.script_is_behind.clone(), self.channel.task.get());
+            executor::emit(move |_| {
+                is_behind.set(false);
+                task.wake();
+            });
+        }
+        Ok(())
+    }
+
+    /// Tells the peer why, if it is at fault, and returns the error for the script.
+    fn explain(&mut self, fault: Fault) -> Error {
+        let (code, close_code) = match &fault {
+            Fault::Io(error) => return from_io(error, "keep the WebSocket open"),
+            Fault::Capacity(_) => ("ERR_WEBSOCKET_MESSAGE_TOO_LARGE", CloseCode::Size),
+            Fault::Utf8(_) => ("ERR_WEBSOCKET_PROTOCOL", CloseCode::Invalid),
+            _ => ("ERR_WEBSOCKET_PROTOCOL", CloseCode::Protocol),
+        };
+        _ = self.socket.close(Some(CloseFrame { code: close_code, reason: "".into() }));
+        failure(code, fault.to_string())
+    }
+}

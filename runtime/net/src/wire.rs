@@ -1,0 +1,94 @@
+//! The forms in which parts of a message cross to and from JavaScript, chosen so that each is one value.
+//!
+//! Headers are one Latin-1 string, `"\nname:value\nname:value\n"`, with names in lower case.
+
+use heddle_runtime::bind::{self, Error, FromJs, Result, Scope, ToJs, Value};
+use hyper::HeaderMap;
+use hyper::body::Bytes;
+use hyper::header::{COOKIE, HeaderName, HeaderValue};
+
+/// Above this, the copy into a string costs more than an `ArrayBuffer` does.
+const MAX_TEXT_PAYLOAD: usize = 16 * 1024;
+
+/// A string with one byte for each character.
+pub struct Latin1<T>(pub T);
+
+impl<T: AsRef<[u8]>> ToJs for Latin1<T> {
+    fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
+        let text = v8::String::new_from_one_byte(scope, self.0.as_ref(), v8::NewStringType::Normal);
+        text.map(Into::into).ok_or_else(|| Error::range("The text is too long for a string"))
+    }
+}
+
+impl<'s> FromJs<'s> for Latin1<Bytes> {
+    fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
+        let text = v8::Local::<v8::String>::from_js(scope, value)?;
+        let mut bytes = vec![0; text.length()];
+        if !bytes.is_empty() {
+            text.write_one_byte_v2(scope, 0, &mut bytes, v8::WriteFlags::empty());
+        }
+        Ok(Self(bytes.into()))
+    }
+}
+
+/// A whole body or message. From JavaScript it is a string or bytes; a small one in ASCII goes there as a string.
+pub struct Payload(pub Vec<u8>);
+
+impl ToJs for Payload {
+    fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
+        if self.0.len() <= MAX_TEXT_PAYLOAD && self.0.is_ascii() {
+            Latin1(self.0).to_js(scope)
+        } else {
+            bind::Bytes(self.0).to_js(scope)
+        }
+    }
+}
+
+impl<'s> FromJs<'s> for Payload {
+    fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
+        if value.is_string() {
+            String::from_js(scope, value).map(|text| Self(text.into_bytes()))
+        } else {
+            bind::Bytes::from_js(scope, value).map(|bytes| Self(bytes.0))
+        }
+    }
+}
+
+/// Appends `headers` to a block that ends with a line feed.
+pub fn write_headers(block: &mut Vec<u8>, headers: &HeaderMap) {
+    let mut in_cookie = false;
+    for (name, value) in headers {
+        // HTTP/2 splits the one Cookie header into many.
+        if std::mem::replace(&mut in_cookie, name == COOKIE) && in_cookie {
+            block.pop();
+            block.extend_from_slice(b"; ");
+        } else {
+            block.extend_from_slice(name.as_str().as_bytes());
+            block.push(b':');
+        }
+        block.extend_from_slice(value.as_bytes().trim_ascii());
+        block.push(b'\n');
+    }
+}
+
+pub fn header_block(headers: &HeaderMap) -> Latin1<Vec<u8>> {
+    let mut block = Vec::with_capacity(512);
+    block.push(b'\n');
+    write_headers(&mut block, headers);
+    Latin1(block)
+}
+
+/// Adds the headers of `block`. One that HTTP cannot carry is an error, so no value can split a message.
+pub fn read_headers(block: &Bytes, headers: &mut HeaderMap) -> Result<()> {
+    for line in block.split(|&byte| byte == b'\n').filter(|line| !line.is_empty()) {
+        let (name, value) = line.split_at(line.iter().position(|&byte| byte == b':').unwrap_or(0));
+        let invalid = || {
+            let name = String::from_utf8_lossy(name);
+            Error::type_error(format!("The header \"{name}\" cannot be sent over HTTP")).code("ERR_INVALID_CHAR")
+        };
+        let name = HeaderName::from_bytes(name).map_err(|_| invalid())?;
+        let value = HeaderValue::from_maybe_shared(block.slice_ref(&value[1..])).map_err(|_| invalid())?;
+        headers.try_append(name, value).map_err(|_| Error::range("There are too many headers"))?;
+    }
+    Ok(())
+}
