@@ -15,7 +15,7 @@ A FILTER is a folder (streams, dom, node/worker) or any other part of a test's p
 
   --heddle PATH    the binary under test
   --runtime NAME   heddle, node, deno or bun (peers come from PATH, and have no expected failures)
-  --scope NAME     only main, dedicated or shared
+  --scope NAMES    only some of main,dedicated,shared
   -v, --verbose    print the message of every unexpected failure
   --expected       also print expected failures and skipped files
   --unskip         also run files that seem to need a window, WPT's server or more of Node
@@ -60,8 +60,8 @@ const idOf = ({ folder, file, variant, scope }) => `${folder}/${file}${variant}$
 
 const mayHoldMatches = (folder) => filters.length === 0
   || filters.some((filter) => !namesFolders(filter) || isWithin(folder, filter) || isWithin(filter, folder));
-const isChosen = (test) => (!options.scope || test.scope === options.scope)
-  && (filters.length === 0 || filters.some((filter) => idOf(test).includes(filter)));
+const isChosen = (id) => (options.scope?.split(',').some((scope) => id.endsWith(`[${scope}]`)) ?? true)
+  && (filters.length === 0 || filters.some((filter) => id.includes(filter)));
 
 let surprises = 0;
 
@@ -102,7 +102,8 @@ async function runAll() {
   for (const [folder, suite] of [...SUITES].filter(([name]) => mayHoldMatches(name))) {
     const entriesFor = readExpectations(folder);
     const tallies = {};
-    await forEachAtOnce(suite.findTests(folder).filter(isChosen), Number(options.jobs), async (test) => {
+    const tests = suite.findTests(folder).filter((test) => isChosen(idOf(test)));
+    await forEachAtOnce(tests, Number(options.jobs), async (test) => {
       tallies[idOf(test)] = await run(test, runtime, entriesFor(test));
     });
     byFolder[folder] = Object.values(tallies);
@@ -118,6 +119,6 @@ const RUNTIMES = ['heddle', ...Object.keys(PEERS)];
 if (options.help || !RUNTIMES.includes(options.runtime)) {
   console.log(USAGE);
   process.exitCode = options.help ? 0 : 2;
-} else if (options.compare) printComparison(RUNTIMES, [...SUITES.keys()].filter(mayHoldMatches));
+} else if (options.compare) printComparison(RUNTIMES, [...SUITES.keys()].filter(mayHoldMatches), isChosen);
 else if (Object.keys(networkInterfaces()).join() !== 'lo') restartWithoutNetwork();
 else await runAll();

@@ -42,10 +42,10 @@ export function printSummary(byFolder) {
 }
 
 /** Of the tests on which every runtime was tried. One that heddle alone skips counts against it. */
-export function printComparison(runtimes, folders) {
+export function printComparison(runtimes, folders, includes) {
   const byFolder = Object.fromEntries(folders.map((folder) => {
     const saved = runtimes.map((runtime) => load(fileOf(runtime, folder)));
-    const ids = Object.keys(saved[0]).filter((id) => saved.every((tallies) => id in tallies));
+    const ids = Object.keys(saved[0]).filter((id) => includes(id) && saved.every((tallies) => id in tallies));
     const rows = ids.map((id) => saved.map((tallies) => (tallies[id]?.skipped ? undefined : tallies[id])));
     return [folder, rows.filter((row) => row.some(Boolean))];
   }));
