@@ -8,11 +8,6 @@ interface SystemError extends Error {
 }
 
 interface Bindings {
-  environment: {
-    get(name: string): string | undefined;
-    /** `names` are separated by spaces. */
-    defineLazily(object: object, names: string, compute: (name: string) => unknown): void;
-  };
   errno: {
     list(): [number: number, code: string, description: string][];
   };
@@ -27,8 +22,6 @@ interface Bindings {
     setPriority(pid: number, priority: number): void;
   };
   process: {
-    setVariable(name: string, value: string | undefined): void;
-    variableNames(): string[];
     fact(name: string): any;
     status(field: string): string;
     cwd(): string;
@@ -45,9 +38,13 @@ interface Bindings {
     heapSpaces(): [name: string, size: number, used: number, available: number, physical: number][];
     abort(): never;
   };
+  processObject: {
+    /** With `env`, and with each property that node/internal/process/members can create. */
+    process: object;
+  };
   serializer: {
-    serialize(value: unknown, kindOf: (view: object) => number): Uint8Array<ArrayBuffer>;
-    deserialize(bytes: ArrayBufferView, createView: (kind: number, bytes: Uint8Array<ArrayBuffer>) => object): unknown;
+    serialize(value: unknown, bufferPrototype: object): Uint8Array<ArrayBuffer>;
+    deserialize(bytes: ArrayBufferView, bufferPrototype: object): unknown;
   };
   signals: {
     numbers: Record<string, number>;

@@ -27,6 +27,7 @@ const MOST_BACKGROUND_THREADS: usize = 4;
 pub fn start_engine(setup: Setup) {
     ENGINE.get_or_init(|| {
         let started = Instant::now();
+        crate::malloc::keep_freed_memory();
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(heddle_snapshot::V8_FLAGS);
         v8::V8::initialize_platform(v8::new_custom_platform(threads, false, false, Platform).make_shared());
@@ -40,8 +41,21 @@ pub(crate) fn engine() -> &'static Engine {
     ENGINE.get().expect("start_engine comes first")
 }
 
+/// How long ago the engine started.
+pub fn uptime() -> std::time::Duration {
+    engine().started.elapsed()
+}
+
+static EXIT_HOOK: OnceCell<fn()> = OnceCell::new();
+
+/// Has [`exit_process`] call `hook` first. There is room for one.
+pub fn on_exit(hook: fn()) {
+    EXIT_HOOK.get_or_init(|| hook);
+}
+
 /// Ends the process at once. Exit handlers would tear V8 down under the threads that still run.
 pub fn exit_process(code: i32) -> ! {
+    EXIT_HOOK.get().inspect(|hook| hook());
     #[allow(unsafe_code, reason = "std has no _exit")]
     // SAFETY: `_exit` has no preconditions. Scripts' output is unbuffered, so none is lost.
     unsafe {

@@ -3,9 +3,12 @@
 //! Each agent has a queue of jobs for each lane. What waits for a thread is not a job but such a queue, which goes
 //! to the back after giving up one job: so agents are served in turn, however much one of them has asked for.
 //! A result goes to the loop that asked. If that has ended, it is dropped, which closes any descriptor in it.
+//!
+//! Most jobs are shorter than a wake-up, and more threads than cores only get in each other's way. So another thread
+//! joins at once only if a core is free or jobs have been long. Otherwise it watches, and joins when the others stall.
 
-use crate::Agent;
 use crate::bind::{Error, Result, Scope};
+use crate::{Agent, Remote};
 use heddle_ipc::{Spinner, cores};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
@@ -15,11 +18,14 @@ use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
-use std::time::Instant;
+use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
+use std::time::{Duration, Instant};
 
 const DEFAULT_THREADS: usize = 4;
 const MOST_THREADS: usize = 1024;
+/// Several times the cost of waking a thread.
+const LONG_JOB: Duration = Duration::from_micros(50);
+const WATCH_INTERVAL: Duration = Duration::from_micros(500);
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Lane {
@@ -28,8 +34,14 @@ pub enum Lane {
     Slow,
 }
 
-type Job = Box<dyn FnOnce() + Send>;
 type Outcome = Box<dyn Any + Send>;
+
+struct Job {
+    work: Box<dyn FnOnce() -> Outcome + Send>,
+    remote: Remote,
+    /// Of the request that waits for it.
+    key: usize,
+}
 
 /// One agent's jobs in one lane. It is waiting for a thread exactly while it has any.
 struct Jobs {
@@ -43,12 +55,30 @@ struct SlowLane {
     waiting: VecDeque<Arc<Jobs>>,
 }
 
+/// Why a thread is woken or started.
+#[derive(Clone, Copy, PartialEq)]
+enum Duty {
+    Work,
+    /// Stay out of the way until the working threads slow down.
+    Watch,
+}
+
 struct Pool {
     size: usize,
     turns: (flume::Sender<Arc<Jobs>>, flume::Receiver<Arc<Jobs>>),
+    calls: (flume::Sender<Duty>, flume::Receiver<Duty>),
     threads: AtomicUsize,
-    free_threads: AtomicUsize,
+    /// Asleep, and not yet called.
+    sleeping: AtomicUsize,
+    /// In a job or searching for one.
+    working: AtomicUsize,
+    /// Between jobs, and sure to look at `turns` before they sleep.
+    searching: AtomicUsize,
+    is_watched: AtomicBool,
     backlog: AtomicUsize,
+    jobs_begun: AtomicUsize,
+    /// How many of the latest jobs were long, one after another.
+    long_streak: AtomicUsize,
     slow: Mutex<SlowLane>,
 }
 
@@ -57,34 +87,109 @@ static POOL: Lazy<Pool> = Lazy::new(|| {
     Pool {
         size: size.unwrap_or(DEFAULT_THREADS).clamp(1, MOST_THREADS),
         turns: flume::unbounded(),
+        calls: flume::unbounded(),
         threads: AtomicUsize::new(0),
-        free_threads: AtomicUsize::new(0),
+        sleeping: AtomicUsize::new(0),
+        working: AtomicUsize::new(0),
+        searching: AtomicUsize::new(0),
+        is_watched: AtomicBool::new(false),
         backlog: AtomicUsize::new(0),
+        jobs_begun: AtomicUsize::new(0),
+        long_streak: AtomicUsize::new(0),
         slow: Mutex::default(),
     }
 });
 
 impl Pool {
-    /// Starts a thread unless a free one will take the next job. Fails only if there is none at all.
-    fn staff(&'static self) -> Result<()> {
-        let is_short = self.backlog.load(SeqCst) >= self.free_threads.load(SeqCst);
-        if is_short && self.threads.try_update(SeqCst, SeqCst, |count| (count < self.size).then_some(count + 1)).is_ok()
-        {
-            self.free_threads.fetch_add(1, SeqCst);
-            if let Err(cause) = std::thread::Builder::new().name("heddle-io".into()).spawn(|| self.serve()) {
-                self.free_threads.fetch_sub(1, SeqCst);
-                if self.threads.fetch_sub(1, SeqCst) == 1 {
-                    return Err(Error::new(format!("Cannot start an I/O thread: {cause}")).code("EAGAIN"));
-                }
-            }
+    /// Sees to it that waiting jobs will be taken.
+    fn staff(&'static self) {
+        if self.backlog.load(SeqCst) <= self.searching.load(SeqCst) {
+            return;
         }
-        Ok(())
+        let would_help = self.long_streak.load(Relaxed) > 1 || cores::awake() < cores::available();
+        if would_help || self.working.load(SeqCst) == 0 {
+            self.call(Duty::Work);
+        } else if !self.is_watched.load(SeqCst) && !self.is_watched.swap(true, SeqCst) && !self.call(Duty::Watch) {
+            self.is_watched.store(false, SeqCst);
+        }
     }
 
-    fn serve(&self) {
-        let spinner = Spinner::default();
+    /// Wakes a thread, or else starts one. False if none is left.
+    fn call(&'static self, duty: Duty) -> bool {
+        let is_asleep = self.sleeping.try_update(SeqCst, SeqCst, |count| count.checked_sub(1)).is_ok();
+        let add_thread = |count| (count < self.size).then_some(count + 1);
+        if !is_asleep && self.threads.try_update(SeqCst, SeqCst, add_thread).is_err() {
+            return false;
+        }
+        if duty == Duty::Work {
+            self.begin_work();
+        }
+        if is_asleep {
+            return self.calls.0.send(duty).is_ok();
+        }
+        let has_started = std::thread::Builder::new().name("heddle-io".into()).spawn(move || self.serve(duty)).is_ok();
+        if !has_started {
+            self.threads.fetch_sub(1, SeqCst);
+            if duty == Duty::Work {
+                self.end_work();
+            }
+        }
+        has_started
+    }
+
+    fn begin_work(&self) {
+        self.working.fetch_add(1, SeqCst);
+        self.searching.fetch_add(1, SeqCst);
         cores::count_awake();
-        while let Some(jobs) = self.next_turn(&spinner) {
+    }
+
+    fn end_work(&self) {
+        cores::count_asleep();
+        self.working.fetch_sub(1, SeqCst);
+        self.searching.fetch_sub(1, SeqCst);
+    }
+
+    fn serve(&'static self, mut duty: Duty) {
+        let spinner = Spinner::default();
+        loop {
+            if duty == Duty::Watch {
+                self.watch();
+                self.begin_work();
+            }
+            let idle_since = self.work(&spinner);
+            self.sleeping.fetch_add(1, SeqCst);
+            self.end_work();
+            // A job that came while this thread still counted as searching has called nobody.
+            if !self.turns.1.is_empty() {
+                self.call(Duty::Work);
+            }
+            duty = self.calls.1.recv().unwrap_or(Duty::Work);
+            spinner.slept(idle_since.elapsed(), true);
+        }
+    }
+
+    /// Returns once jobs no longer go by quickly: because they are long or blocked, or because there are none.
+    fn watch(&self) {
+        let brisk = (WATCH_INTERVAL.as_micros() / LONG_JOB.as_micros()) as usize;
+        loop {
+            let before = self.jobs_begun.load(Relaxed);
+            std::thread::sleep(WATCH_INTERVAL);
+            if self.jobs_begun.load(Relaxed).wrapping_sub(before) < brisk {
+                return self.is_watched.store(false, SeqCst);
+            }
+        }
+    }
+
+    /// Runs jobs while there are any. Returns the time since which there has been none.
+    fn work(&'static self, spinner: &Spinner) -> Instant {
+        loop {
+            let Ok(jobs) = self.turns.1.try_recv() else {
+                let began = Instant::now();
+                if spinner.spin(began, || self.backlog.load(Relaxed) > 0 && !self.turns.1.is_empty()) {
+                    continue;
+                }
+                return began;
+            };
             if jobs.lane == Lane::Quick {
                 self.run_one(jobs);
             } else if let Some(jobs) = self.admit_slow(jobs) {
@@ -94,22 +199,6 @@ impl Pool {
                 slow.waiting.pop_front().map(|jobs| self.turns.0.send(jobs));
             }
         }
-    }
-
-    fn next_turn(&self, spinner: &Spinner) -> Option<Arc<Jobs>> {
-        self.turns.1.try_recv().ok().or_else(|| {
-            let began = Instant::now();
-            if spinner.spin(began, || self.backlog.load(Relaxed) > 0)
-                && let Ok(jobs) = self.turns.1.try_recv()
-            {
-                return Some(jobs);
-            }
-            cores::count_asleep();
-            let jobs = self.turns.1.recv().ok();
-            cores::count_awake();
-            spinner.slept(began.elapsed(), true);
-            jobs
-        })
     }
 
     fn admit_slow(&self, jobs: Arc<Jobs>) -> Option<Arc<Jobs>> {
@@ -122,20 +211,28 @@ impl Pool {
         Some(jobs)
     }
 
-    fn run_one(&self, jobs: Arc<Jobs>) {
+    fn run_one(&'static self, jobs: Arc<Jobs>) {
         let (job, has_more) = {
             let mut queue = jobs.queue.lock();
             (queue.pop_front(), !queue.is_empty())
         };
-        self.free_threads.fetch_sub(1, SeqCst);
-        self.backlog.fetch_sub(1, SeqCst);
+        let Some(Job { work, remote, key }) = job else { return };
         if has_more {
             _ = self.turns.0.send(jobs);
         }
-        if let Some(job) = job {
-            job();
-        }
-        self.free_threads.fetch_add(1, SeqCst);
+        self.backlog.fetch_sub(1, SeqCst);
+        self.searching.fetch_sub(1, SeqCst);
+        self.jobs_begun.fetch_add(1, Relaxed);
+        self.staff();
+
+        let began = Instant::now();
+        // A panic's payload is not the result's type, so the request reports it as an error.
+        let outcome = catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|panic| panic);
+        let streak = if began.elapsed() > LONG_JOB { self.long_streak.load(Relaxed).saturating_add(1) } else { 0 };
+        self.long_streak.store(streak, Relaxed);
+        // Before the result is out, so that a job that it prompts wakes no second thread.
+        self.searching.fetch_add(1, SeqCst);
+        remote.post(move |scope| complete(scope, key, outcome));
     }
 }
 
@@ -179,18 +276,15 @@ pub fn submit<T: Send + 'static>(
     job: impl FnOnce() -> Result<T> + Send + 'static,
     done: impl FnOnce(&mut Scope, Result<T>) + 'static,
 ) -> Result<()> {
-    POOL.staff()?;
+    if POOL.threads.load(Relaxed) == 0 && !POOL.call(Duty::Work) && POOL.threads.load(SeqCst) == 0 {
+        return Err(Error::new("Cannot start an I/O thread").code("EAGAIN"));
+    }
     let agent = Agent::current();
     let done = Box::new(move |scope: &mut Scope, outcome: Outcome| {
         done(scope, outcome.downcast().map_or_else(|_| Err(Error::new("Internal error in heddle")), |result| *result));
     });
     let key = agent.requests.open.borrow_mut().insert(Request { checks: agent.requests.checks.get(), done });
-    let remote = agent.remote();
-    let job = Box::new(move || {
-        // A panic's payload is not the result's type, so `done` reports it as an error.
-        let outcome = catch_unwind(AssertUnwindSafe(|| Box::new(job()) as Outcome)).unwrap_or_else(|panic| panic);
-        remote.post(move |scope| complete(scope, key, outcome));
-    });
+    let job = Job { work: Box::new(move || Box::new(job())), remote: agent.remote(), key };
     let jobs = agent.requests.lanes[lane as usize].get_or_init(|| Arc::new(Jobs { lane, queue: Mutex::default() }));
     POOL.backlog.fetch_add(1, SeqCst);
     let was_empty = {
@@ -201,6 +295,7 @@ pub fn submit<T: Send + 'static>(
     if was_empty {
         _ = POOL.turns.0.send(jobs.clone());
     }
+    POOL.staff();
     Ok(())
 }
 

@@ -1,60 +1,95 @@
-//! What `process` needs at once: its variables, and a cheap way to put off everything else.
+//! `process.env`: an object whose properties are this agent's variables.
 
 use heddle_runtime::Agent;
-use heddle_runtime::bind::{Call, Error, Exports, List, Result, Scope, name};
+use heddle_runtime::bind::{Error, List, Result, Scope, ToJs, Value};
+use v8::{Boolean, Intercepted, PropertyCallbackArguments as Info, ReturnValue};
 
-pub fn install(exports: &mut Exports) {
-    exports.function("get", |call| {
-        let key: String = call.arg(0)?;
-        call.reply(Agent::current().environment.get(&key))
-    });
-    exports.function("defineLazily", define_lazily);
+type Key<'s> = v8::Local<'s, v8::Name>;
+
+pub fn template<'s>(scope: &mut Scope<'s, '_>) -> v8::Local<'s, v8::ObjectTemplate> {
+    let template = v8::ObjectTemplate::new(scope);
+    let handlers = v8::NamedPropertyHandlerConfiguration::new().getter(get).query(query).enumerator(names);
+    template.set_named_property_handler(handlers.setter(set).definer(define).deleter(remove));
+    template
 }
 
-pub fn set(call: &mut Call) -> Result<()> {
-    let key: String = call.arg(0)?;
-    match call.arg::<Option<String>>(1)? {
-        Some(value) => Agent::current().environment.set(key, value),
-        None => Agent::current().environment.remove(&key),
-    }
-    Ok(())
+/// A symbol names no variable.
+fn name_of(scope: &Scope, key: Key) -> Option<String> {
+    Some(key.try_cast::<v8::String>().ok()?.to_rust_string_lossy(scope))
 }
 
-pub fn names(call: &mut Call) -> Result<()> {
-    call.reply(List(Agent::current().environment.entries().into_iter().map(|(key, _)| key).collect()))
+fn value_of(scope: &Scope, key: Key) -> Option<String> {
+    Agent::current().environment.get(&name_of(scope, key)?)
 }
 
-/// Gives an object data properties, named in one string, whose values come from `compute(name)` on first use.
-fn define_lazily(call: &mut Call) -> Result<()> {
-    let object: v8::Local<v8::Object> = call.arg(0)?;
-    let keys: String = call.arg(1)?;
-    let compute: v8::Local<v8::Function> = call.arg(2)?;
-    for key in keys.split(' ') {
-        let key = name(call.scope, key).into();
-        let (attributes, effect) = (v8::PropertyAttribute::NONE, || v8::SideEffectType::HasSideEffect);
-        object
-            .set_lazy_data_property_with_data(
-                call.scope,
-                key,
-                first_use,
-                compute.into(),
-                attributes,
-                effect(),
-                effect(),
-            )
-            .ok_or(Error::THROWN)?;
-    }
-    Ok(())
+fn get<'s>(scope: &mut Scope<'s, '_>, key: Key<'s>, _: Info<'s>, mut returned: ReturnValue) -> Intercepted {
+    let Some(value) = value_of(scope, key).and_then(|value| value.to_js(scope).ok()) else { return Intercepted::kNo };
+    returned.set(value);
+    Intercepted::kYes
 }
 
-fn first_use<'s>(
+fn query<'s>(
     scope: &mut Scope<'s, '_>,
-    key: v8::Local<'s, v8::Name>,
-    arguments: v8::PropertyCallbackArguments<'s>,
-    mut returned: v8::ReturnValue,
-) {
-    let Ok(compute) = arguments.data().try_cast::<v8::Function>() else { return };
-    if let Some(value) = compute.call(scope, v8::undefined(scope).into(), &[key.into()]) {
-        returned.set(value);
+    key: Key<'s>,
+    _: Info<'s>,
+    mut attributes: ReturnValue<v8::Integer>,
+) -> Intercepted {
+    if value_of(scope, key).is_none() {
+        return Intercepted::kNo;
     }
+    attributes.set_uint32(v8::PropertyAttribute::NONE.as_u32());
+    Intercepted::kYes
+}
+
+fn names<'s>(scope: &mut Scope<'s, '_>, _: Info<'s>, mut returned: ReturnValue<v8::Array>) {
+    let names = List(Agent::current().environment.entries().into_iter().map(|(name, _)| name).collect());
+    if let Some(names) = names.to_js(scope).ok().and_then(|names| names.try_cast().ok()) {
+        returned.set(names);
+    }
+}
+
+/// A variable ends at its first NUL, as it would in C.
+fn to_text(scope: &Scope, value: Value) -> Result<String> {
+    let mut text = value.to_string(scope).ok_or(Error::THROWN)?.to_rust_string_lossy(scope);
+    text.truncate(text.find('\0').unwrap_or(text.len()));
+    Ok(text)
+}
+
+fn set<'s>(scope: &mut Scope<'s, '_>, key: Key<'s>, value: Value, _: Info<'s>, _: ReturnValue<Boolean>) -> Intercepted {
+    if let Ok(name) = to_text(scope, key.into())
+        && let Ok(value) = to_text(scope, value)
+        && !name.is_empty()
+        && !name.contains('=')
+    {
+        Agent::current().environment.set(name, value);
+    }
+    Intercepted::kYes
+}
+
+fn define<'s>(
+    scope: &mut Scope<'s, '_>,
+    key: Key<'s>,
+    property: &v8::PropertyDescriptor,
+    info: Info<'s>,
+    returned: ReturnValue<Boolean>,
+) -> Intercepted {
+    let is_complete =
+        property.has_value() && property.has_writable() && property.has_enumerable() && property.has_configurable();
+    if is_complete && property.writable() && property.enumerable() && property.configurable() {
+        return set(scope, key, property.value(), info, returned);
+    }
+    let message = match property.has_get() || property.has_set() {
+        true => "'process.env' does not accept an accessor(getter/setter) descriptor",
+        false => "'process.env' only accepts a configurable, writable, and enumerable data descriptor",
+    };
+    Error::type_error(message).code("ERR_INVALID_OBJECT_DEFINE_PROPERTY").throw(scope);
+    Intercepted::kYes
+}
+
+fn remove<'s>(scope: &mut Scope<'s, '_>, key: Key<'s>, _: Info<'s>, mut returned: ReturnValue<Boolean>) -> Intercepted {
+    if let Some(name) = name_of(scope, key) {
+        Agent::current().environment.remove(&name);
+    }
+    returned.set_bool(true);
+    Intercepted::kYes
 }

@@ -5,6 +5,7 @@ mod errno;
 mod fs;
 mod os;
 mod process;
+mod process_object;
 mod serializer;
 mod signals;
 mod stdio;
@@ -14,11 +15,11 @@ mod terminal;
 use heddle_runtime::bind::Binding;
 
 pub const BINDINGS: &[Binding] = &[
-    Binding { name: "environment", install: environment::install },
     Binding { name: "errno", install: errno::install },
     Binding { name: "fs", install: fs::install },
     Binding { name: "os", install: os::install },
     Binding { name: "process", install: process::install },
+    Binding { name: "processObject", install: process_object::install },
     Binding { name: "serializer", install: serializer::install },
     Binding { name: "signals", install: signals::install },
     Binding { name: "stdio", install: stdio::install },

@@ -1,6 +1,5 @@
 //! Facts about this process and this isolate's heap.
 
-use crate::environment;
 use crate::errno::During;
 use heddle_runtime::bind::{Call, Exports, List, Record, Result};
 use nix::sys::resource::{UsageWho, getrusage};
@@ -11,8 +10,6 @@ use nix::unistd;
 use std::path::PathBuf;
 
 pub fn install(exports: &mut Exports) {
-    exports.function("setVariable", environment::set);
-    exports.function("variableNames", environment::names);
     exports.function("fact", fact);
     exports.function("cwd", |call| call.reply(text(std::env::current_dir().during("getcwd")?)));
     exports.function("chdir", |call| {
@@ -29,6 +26,7 @@ pub fn install(exports: &mut Exports) {
         let now = clock_gettime(ClockId::CLOCK_MONOTONIC).during("clock_gettime")?;
         call.reply(v8::BigInt::new_from_i64(call.scope, now.num_nanoseconds()))
     });
+    exports.function("uptime", |call| call.reply(heddle_runtime::uptime().as_secs_f64()));
     exports.function("usage", usage);
     exports.function("residentBytes", resident_bytes);
     exports.function("heapStatistics", heap_statistics);

@@ -7,7 +7,7 @@ use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
 use nix::sys::signal::{SaFlags, SigAction, SigHandler, SigSet, Signal, sigaction};
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
-use std::mem::ManuallyDrop;
+use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd};
 use std::sync::atomic::{AtomicI32, Ordering};
 
@@ -62,6 +62,17 @@ fn counted(mut call: impl FnMut() -> isize) -> nix::Result<usize> {
             outcome => return outcome.map(isize::cast_unsigned),
         }
     }
+}
+
+/// Zero for what has no size, such as a pipe or a file in /proc.
+pub fn size_of(file: &File) -> nix::Result<usize> {
+    let mut status = MaybeUninit::<libc::stat>::uninit();
+    // SAFETY: the call fills one `stat`. The C library's `fstat` takes a slower way, through an empty path.
+    let status = unsafe {
+        Errno::result(libc::syscall(libc::SYS_fstat, file.as_raw_fd(), status.as_mut_ptr()))?;
+        status.assume_init()
+    };
+    Ok(if status.st_mode & libc::S_IFMT == libc::S_IFREG { status.st_size as usize } else { 0 })
 }
 
 /// One read into the spare capacity of `bytes`, which grows by the count returned.

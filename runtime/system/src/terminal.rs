@@ -67,6 +67,7 @@ fn set_raw_mode(call: &mut Call) -> Result<()> {
     termios::tcsetattr(&*sys::borrow(fd), SetArg::TCSADRAIN, &raw).during("setRawMode")?;
     *ORIGINAL.lock() = Some((fd, original));
     call.state::<RawMode>();
+    heddle_runtime::on_exit(restore);
     Ok(())
 }
 

@@ -1,5 +1,7 @@
 // What `fs.promises.open` gives.
 
+const { defineInterface } = require('core/interface');
+const { MessageChannel, endpointOf } = require('core/message-port');
 const EventEmitter = require('node/events');
 const { toOptions } = require('node/internal/fs/arguments');
 const { promised } = require('node/internal/fs/forms');
@@ -35,6 +37,27 @@ class FileHandle extends EventEmitter {
   constructor(fd) {
     super();
     this.#fd = fd;
+  }
+
+  static {
+    /** The number travels behind a port. On the way no agent owns it, so the sender may end. @param {FileHandle} handle */
+    function transfer(handle) {
+      const { port1, port2 } = new MessageChannel();
+      binding('fs').setOwned(handle.#fd, false);
+      port1.postMessage(handle.#fd);
+      port1.close();
+      handle.#fd = CLOSED;
+      return [port2];
+    }
+    /** @param {InstanceType<typeof import('core/message-port').MessagePort>[]} ports */
+    function receive([port]) {
+      const fd = Number(endpointOf(port).receive()?.message);
+      port.close();
+      binding('fs').setOwned(fd, true);
+      return new FileHandle(fd);
+    }
+    const canTransfer = (/** @type {FileHandle} */ handle) => handle.#fd !== CLOSED && handle.#pendingCount === 0;
+    defineInterface(this, { clone: { module: 'node/internal/fs/file-handle', canTransfer, transfer, receive } });
   }
 
   get fd() {

@@ -64,7 +64,7 @@ function umask(mask) {
 function commandLine() {
   const { url, kind } = agent;
   const isFile = url.startsWith('file:') && !/\/(\[|%5B)[^/]*eval(\]|%5D)$/.test(url);
-  const script = isFile ? [require('node/url').fileURLToPath(url)] : kind === 'main' ? [] : ['[worker eval]'];
+  const script = isFile ? [binding('commonjs').toPath(url)] : kind === 'main' ? [] : ['[worker eval]'];
   return [require('node/process').execPath, ...script, ...agent.argv];
 }
 

@@ -8,7 +8,6 @@ use heddle_runtime::bind::{Call, Error, Exports, List, Result, Value, bytes_of};
 use nix::errno::Errno;
 use nix::libc;
 use nix::poll::PollFlags;
-use nix::sys::stat::fstat;
 use std::fs::File;
 use std::io::{self, Write};
 use std::os::unix::fs::{FileExt, MetadataExt, OpenOptionsExt};
@@ -90,9 +89,7 @@ fn read_file(call: &mut Call) -> Result<()> {
 }
 
 fn read_to_end(file: &File) -> Result<Vec<u8>> {
-    let status = fstat(file).during("fstat")?;
-    // Pipes, and the files in /proc, have no size.
-    let size = if status.st_mode & libc::S_IFMT == libc::S_IFREG { status.st_size as usize } else { 0 };
+    let size = sys::size_of(file).during("fstat")?;
     let mut bytes = Vec::new();
     while size == 0 || bytes.len() < size {
         let least = size.max(bytes.len());
