@@ -24,6 +24,6 @@ pub struct Eval {
 
 impl Eval {
     pub fn record(&self) -> Value {
-        json!({ "kind": "main", "url": "[eval]", "format": "module", "source": self.words[0], "argv": self.words[1..] })
+        json!({ "kind": "main", "url": "[eval]", "source": self.words[0], "argv": self.words[1..] })
     }
 }

@@ -12,6 +12,7 @@ function toTransferable(item) {
 
 /** A list of our own, which the script cannot change while it is in use. @param {unknown} list */
 function copyTransferList(list) {
+  /** @type {object[]} */
   let items = [];
   if (isArray(list)) for (let i = 0; i < list.length; i++) items[i] = toTransferable(list[i]);
   else if (list !== undefined) items = require('web/idl').toSequence(list, toTransferable, 'The transfer list');

@@ -1,13 +1,12 @@
 // EventTarget and dispatch: https://dom.spec.whatwg.org/#interface-eventtarget
 // There is no tree, so an event is always at its target.
 
-const { Event, cancel, changeFlags, flagsOf, isEvent, setTarget, typeOf, ...flag } = require('core/event');
+const { Event, cancel, changeFlags, flagsOf, isEvent, setTarget, typeOf } = require('core/event');
+const { CANCELED, DISPATCHING, IN_PASSIVE_LISTENER, STOPPED, STOPPED_AT_ONCE, TRUSTED } = require('core/event');
 const { defineInterface, requireArguments } = require('core/interface');
 const { callFunction, defineProperty, globalObject } = require('core/intrinsics');
 const { Listeners, CAPTURE, HANDLER, NODE_STYLE, ONCE, PASSIVE, REMOVED } = require('core/listeners');
 const { checkpoint, reportException } = require('core/loop');
-
-const { CANCELED, DISPATCHING, IN_PASSIVE_LISTENER, STOPPED, STOPPED_AT_ONCE, TRUSTED } = flag;
 
 const globalListeners = new Listeners();
 
@@ -138,9 +137,11 @@ function eventHandler(type, prototype) {
     return tableOf(target);
   }
   const accessors = {
+    /** @returns {unknown} */
     get [name]() {
       return checkedTable(this).find(type, undefined, 0)?.callback ?? null;
     },
+    /** @param {unknown} callback */
     set [name](callback) {
       const table = checkedTable(this);
       const listener = table.find(type, undefined, 0);

@@ -124,7 +124,7 @@ function runScript({ format, source }, onEvaluated) {
   }
   isAwaitingScript = true;
   // As in Node, a module's top level counts as a microtask, so its promise jobs come before its ticks.
-  const isModule = (format ?? (source === undefined ? modules.entryFormat(agent.url) : 'module')) === 'module';
+  const isModule = (format ?? modules.entryFormat(agent.url, source)) === 'module';
   if (isModule) queueMicrotask(evaluate);
   else evaluate();
 }

@@ -20,6 +20,7 @@ const CLEARED = 8;
 /** The active timers whose ids have been asked for. @type {Map<number, Timeout>} */
 const byId = new SafeMap();
 let lastId = 0;
+// oxlint-disable-next-line no-eval -- HTML's timers take source text
 const indirectEval = eval;
 
 class Timeout {

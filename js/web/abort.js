@@ -181,4 +181,4 @@ class AbortController {
 }
 defineInterface(AbortController);
 
-module.exports = { AbortController, AbortSignal, isAbortSignal, createSignal, followSignals, abortSignal, onAbort };
+module.exports = { AbortController, AbortSignal, isAbortSignal, toSignal, createSignal, followSignals, abortSignal, onAbort };

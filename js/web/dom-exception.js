@@ -62,7 +62,9 @@ defineInterface(DOMException, {
 });
 
 class QuotaExceededError extends DOMException {
+  /** @type {number | null} */
   #quota;
+  /** @type {number | null} */
   #requested;
 
   /** @param {unknown} [message] @param {unknown} [options] */

@@ -28,17 +28,14 @@ function showPlace(url, line, column, sourceLine) {
 
 /** The place in the user's own file, which for TypeScript is not where V8 says. @param {any} error @param {Place} [thrownAt] */
 function findPlace(error, thrownAt) {
-  const { locate } = binding('modules');
-  if (error instanceof Error && typeof Reflect.get(error, 'line') === 'number' && 'url' in error) {
-    const { url, line, column, sourceLine } = /** @type {any} */ (error);
-    return { url, line, column, sourceLine: sourceLine ?? locate(url, line, column)?.sourceLine };
-  }
+  const modules = binding('modules');
+  /** @param {string} url @param {number} line @param {number} column */
+  const at = (url, line, column) => ({ url, line, column, sourceLine: modules.sourceLine(url, line) });
+  if (error?.loadFailed === true && error.url !== undefined) return at(error.url, error.line, error.column);
   const [url, line, column, sourceLine] = thrownAt ?? binding('agent').placeOf(error);
-  if (typeof url === 'string' && line && !url.startsWith('heddle:')) return { url, line, column, sourceLine, ...locate(url, line, column) };
+  if (typeof url === 'string' && line && !url.startsWith('heddle:')) return modules.locate(url, line, column) ?? { url, line, column, sourceLine };
   const frame = typeof error?.stack === 'string' ? SCRIPT_FRAME.exec(error.stack) : null;
-  if (frame === null) return undefined;
-  const found = locate(frame[1], +frame[2], +frame[3]);
-  return { url: frame[1], line: +frame[2], column: +frame[3], sourceLine: found?.line === +frame[2] ? found.sourceLine : undefined };
+  return frame === null ? undefined : at(frame[1], +frame[2], +frame[3]);
 }
 
 /** A hostile value may throw whenever it is looked at. @template T @param {() => T} look @param {T} otherwise */

@@ -11,6 +11,9 @@ use std::time::{Duration, Instant};
 /// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
 const POLL_LETTERS: usize = 1024;
 const POLL_TIME: Duration = Duration::from_millis(2);
+/// After a sleep this long, the agent is not busy enough to need the memory that it has freed.
+/// V8 wakes an idle agent to collect its garbage, and that is returned too.
+const LONG_SLEEP: Duration = Duration::from_secs(2);
 
 pub fn run(agent: &Agent, scope: &mut Scope) {
     let mut turns =
@@ -99,6 +102,9 @@ impl Turns<'_> {
         self.now = Instant::now();
         if rest == Rest::Asleep {
             self.spinner.slept(self.now - began, has_mail());
+        }
+        if self.now - began > LONG_SLEEP {
+            agent.defer(|_| crate::return_freed_memory());
         }
         agent.idle_time.update(|idle| idle + (self.now - began));
         rest

@@ -76,7 +76,11 @@ fn start_thread(job: Job) -> std::result::Result<(), String> {
         return Err(format!("{others} are alive already, which is the limit"));
     }
     let builder = thread::Builder::new().name("heddle-worker".into()).stack_size(job.limits.thread_stack());
-    builder.spawn(move || serve(job, counted)).map(drop).map_err(|cause| cause.to_string())
+    let run = move || {
+        serve(job, counted);
+        heddle_runtime::return_freed_memory();
+    };
+    builder.spawn(run).map(drop).map_err(|cause| cause.to_string())
 }
 
 fn serve(mut job: Job, _counted: Counted) {

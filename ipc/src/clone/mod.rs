@@ -56,8 +56,7 @@ impl Serializer {
         }
     }
 
-    /// As [`Self::write`], always through V8's serializer.
-    pub fn write_slowly<'s>(
+    fn write_slowly<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
         host: &dyn Host,

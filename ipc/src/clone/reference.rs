@@ -124,6 +124,8 @@ impl v8::ValueDeserializerImpl for Reading<'_, '_> {
             return self.part(scope, index);
         }
         let description = input.read_value(scope.get_current_context())?;
+        // V8 forbids scripts while it deserializes. The runtime's own are safe here, between two values.
+        v8::allow_javascript_execution_scope!(let scope, scope);
         self.host.revive(scope, description)?.try_cast().ok()
     }
 

@@ -10,11 +10,12 @@
  */
 function nodeError(Class, code, message, options) {
   const error = Object.assign(new Class(message, options), { code });
-  // The stack's first line shows the code, as `name` must not.
-  Object.defineProperty(error, 'name', { value: `${error.name} [${code}]`, configurable: true });
-  Error.captureStackTrace(error, nodeError);
-  Reflect.deleteProperty(error, 'name');
-  return error;
+  return Object.defineProperty(error, 'toString', { value: toStringWithCode, writable: true, configurable: true });
+}
+
+/** @this {Error & { code: string }} */
+function toStringWithCode() {
+  return `${this.name} [${this.code}]: ${this.message}`;
 }
 
 /** @param {unknown} value */

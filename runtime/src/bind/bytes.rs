@@ -44,7 +44,9 @@ pub fn bytes_of_mut<'s>(value: Value<'s>) -> Result<&'s mut [u8]> {
 fn extent(value: Value) -> Result<(*mut u8, usize)> {
     let pointer = |data: Option<std::ptr::NonNull<_>>| data.map_or(std::ptr::null_mut(), |data| data.as_ptr());
     let (start, length) = if let Ok(view) = value.try_cast::<v8::ArrayBufferView>() {
-        (view.data(), view.byte_length())
+        // SAFETY: the scratch space is for contents on the heap, and there are none.
+        let (start, length) = unsafe { view.get_contents_raw_parts(&mut []) };
+        (start.cast(), length)
     } else if let Ok(buffer) = value.try_cast::<v8::ArrayBuffer>() {
         (pointer(buffer.data()), buffer.byte_length())
     } else if let Ok(buffer) = value.try_cast::<v8::SharedArrayBuffer>() {

@@ -54,19 +54,6 @@ function hear({ input: chunk, question }) {
   openInput().push(chunk);
 }
 
-/** Node runs `eval` source as a classic script that has CommonJS's names, unless only a module can parse it. @param {string} source */
-function formatOfEvaluated(source) {
-  try {
-    binding('vm').compileScript(source, agent.url, 0, 0);
-  } catch {
-    return 'module';
-  }
-  const require = load('node/module').createRequire(agent.url);
-  const module = { id: '[worker eval]', exports: {}, require };
-  Object.assign(globalThis, { require, module, exports: module.exports, __filename: module.id, __dirname: '.' });
-  return 'classic';
-}
-
 /** @param {Setup} setup @param {import('core/start').StartRecord} record */
 function start({ state, stdin, stdout, stderr }, record) {
   Object.assign(thread, state);
@@ -80,7 +67,7 @@ function start({ state, stdin, stdout, stderr }, record) {
   parent.onControl = hear;
   parent.listen();
   parent.control({ online: true });
-  runScript(record.source === undefined ? record : { ...record, format: formatOfEvaluated(record.source) });
+  runScript(record);
 }
 
 /** Nobody in this thread dealt with `error`. @param {unknown} error @param {import('web/error-report').Report} report */

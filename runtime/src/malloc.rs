@@ -1,0 +1,29 @@
+//! When the C library's allocator gives memory back to the kernel.
+//!
+//! A garbage collection frees many buffers at once. By default their pages are returned at once, and the next buffers
+//! fault them in again, which doubles their cost. So freed memory is kept while the process is busy.
+#![allow(unsafe_code, reason = "calls glibc")]
+
+use nix::libc;
+use parking_lot::Mutex;
+use std::time::{Duration, Instant};
+
+const TRIM_INTERVAL: Duration = Duration::from_secs(1);
+
+pub fn keep_freed_memory() {
+    // SAFETY: these have no preconditions.
+    unsafe {
+        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+    }
+}
+
+/// Call when an agent has gone quiet or away. Does nothing if it was called just before.
+pub fn return_freed_memory() {
+    static LAST: Mutex<Option<Instant>> = Mutex::new(None);
+    if let Some(mut last) = LAST.try_lock().filter(|last| last.is_none_or(|last| last.elapsed() > TRIM_INTERVAL)) {
+        // SAFETY: it has no preconditions.
+        unsafe { libc::malloc_trim(0) };
+        *last = Some(Instant::now());
+    }
+}
