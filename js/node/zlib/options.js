@@ -1,0 +1,97 @@
+// Reading node:zlib's options and inputs, and shaping its results.
+
+const { Buffer, kMaxLength } = require('node/buffer');
+const { invalidType, nodeError, outOfRange } = require('node/internal/errors');
+const { Coder, MODES } = require('web/compression/coder');
+const { toBytes } = require('web/idl');
+
+/** @typedef {Record<string, any>} Options */
+
+/** The keys of deflate's parameters and of zstd's promised length, as runtime/compression numbers them. */
+const [WINDOW_BITS, LEVEL, MEM_LEVEL, STRATEGY, PLEDGED_SIZE] = [0, 1, 2, 3, -1];
+
+/**
+ * @template T
+ * @param {unknown} value @param {string} name @param {number} min @param {number} max @param {T} fallback
+ */
+function numberIn(value, name, min, max, fallback) {
+  if (value === undefined || Number.isNaN(value)) return fallback;
+  if (typeof value !== 'number') throw invalidType(name, 'of type number', value);
+  if (!Number.isFinite(value)) throw outOfRange(name, 'a finite number', value);
+  if (value < min || value > max) throw outOfRange(name, max === Infinity ? `>= ${min}` : `>= ${min} and <= ${max}`, value);
+  return Math.trunc(value);
+}
+
+/** @param {unknown} value */
+const isBinary = (value) => ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
+
+/** @param {unknown} value @param {string} name */
+function toInput(value, name) {
+  if (typeof value === 'string') return /** @type {Uint8Array} */ (Buffer.from(value));
+  if (isBinary(value)) return toBytes(value, name);
+  throw invalidType(name, 'of type string or an instance of Buffer, TypedArray, DataView, or ArrayBuffer', value);
+}
+
+/** @param {number} mode @param {Options} options */
+function deflateParameters(mode, { windowBits, level, memLevel, strategy }) {
+  const readsHeader = mode === MODES.INFLATE || mode === MODES.GUNZIP || mode === MODES.UNZIP;
+  const asHeaderSays = readsHeader && (windowBits == null || windowBits === 0);
+  return [
+    WINDOW_BITS, asHeaderSays ? 0 : numberIn(windowBits, 'options.windowBits', mode === MODES.GZIP ? 9 : 8, 15, 15),
+    LEVEL, numberIn(level, 'options.level', -1, 9, -1),
+    MEM_LEVEL, numberIn(memLevel, 'options.memLevel', 1, 9, 8),
+    STRATEGY, numberIn(strategy, 'options.strategy', 0, 4, 0),
+  ];
+}
+
+/** @param {number} mode @param {Options} options */
+function numberedParameters(mode, { params, pledgedSrcSize }) {
+  const [library, lastKey] = mode < MODES.ZSTD_COMPRESS ? ['Brotli', 8] : ['zstd', 402];
+  const parameters = Object.entries(params ?? {}).flatMap(([name, value]) => {
+    const key = Number(name);
+    if (!Number.isInteger(key) || key < 0 || key > lastKey) {
+      throw nodeError(RangeError, `ERR_${library.toUpperCase()}_INVALID_PARAM`, `${name} is not a valid ${library} parameter`);
+    }
+    if (typeof value !== 'number' && typeof value !== 'boolean') {
+      throw invalidType('options.params[key]', 'of type number', value);
+    }
+    return [key, Number(value)];
+  });
+  if (mode === MODES.ZSTD_COMPRESS && pledgedSrcSize !== undefined) {
+    parameters.push(PLEDGED_SIZE, numberIn(pledgedSrcSize, 'options.pledgedSrcSize', 0, Number.MAX_SAFE_INTEGER, 0));
+  }
+  return parameters;
+}
+
+/** Checks the options, and starts a coder by them. @param {number} mode @param {Options} options */
+function configure(mode, options) {
+  const isDeflate = mode < MODES.BROTLI_DECODE;
+  const lastFlush = isDeflate ? 5 : 2;
+  const chunkSize = numberIn(options.chunkSize, 'options.chunkSize', 64, Infinity, undefined);
+  const flush = numberIn(options.flush, 'options.flush', 0, lastFlush, 0);
+  const finishFlush = numberIn(options.finishFlush, 'options.finishFlush', 0, lastFlush, undefined);
+  const maxOutputLength = numberIn(options.maxOutputLength, 'options.maxOutputLength', 1, kMaxLength, kMaxLength);
+  const parameters = isDeflate ? deflateParameters(mode, options) : numberedParameters(mode, options);
+  const { dictionary } = options;
+  if (dictionary !== undefined && !isBinary(dictionary)) {
+    throw invalidType('options.dictionary', 'an instance of Buffer, TypedArray, DataView, or ArrayBuffer', dictionary);
+  }
+  if (dictionary && mode === MODES.BROTLI_ENCODE) {
+    throw require('node/internal/errors').notBuilt('brotli compression with a dictionary');
+  }
+  const coder = new Coder(mode, true, parameters, dictionary && toBytes(dictionary, 'options.dictionary'));
+  return { coder, chunkSize, flush, finishFlush: finishFlush ?? coder.finish, maxOutputLength };
+}
+
+/** @param {Uint8Array | undefined} piece */
+const toBuffer = (piece) => (piece ? Buffer.from(piece.buffer, piece.byteOffset, piece.length) : Buffer.alloc(0));
+
+/** zstd's errors arrive with only a number. @param {any} error */
+function named(error) {
+  if (error.code !== 'ZSTD_error') return error;
+  const { constants } = require('node/zlib/constants');
+  const name = Object.keys(constants).find((key) => key.startsWith('ZSTD_error_') && constants[key] === error.errno);
+  return Object.assign(error, { code: name ?? 'ZSTD_error_GENERIC' });
+}
+
+module.exports = { configure, named, numberIn, toBuffer, toInput };

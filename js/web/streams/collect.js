@@ -1,0 +1,75 @@
+// Reading a whole stream of bytes.
+
+const { ByteReadable } = require('web/streams/byte-readable');
+const { Deferred, soon } = require('web/streams/promises');
+const { EMPTY, Reader } = require('web/streams/readable');
+
+/** A read request that asks again until the stream ends. @extends {Deferred<Uint8Array<ArrayBuffer>>} */
+class Collector extends Deferred {
+  /** @type {Uint8Array[]} */
+  #chunks = [];
+  #reader;
+
+  /** @param {Reader} reader */
+  constructor(reader) {
+    super();
+    this.#reader = reader;
+  }
+
+  pump = () => {
+    for (let chunk = this.#reader.take(); chunk !== EMPTY; chunk = this.#reader.take()) if (!this.#keep(chunk)) return;
+    this.#reader.wait(this);
+  };
+
+  /** @param {unknown} chunk */
+  #keep(chunk) {
+    if (!(chunk instanceof Uint8Array)) {
+      this.reject(new TypeError('The stream gave a chunk that is not a Uint8Array'));
+      return false;
+    }
+    // A script's source may write over a chunk once it has been read. A byte stream has taken its chunks away.
+    if (chunk.length > 0) this.#chunks.push(this.#reader.stream instanceof ByteReadable ? chunk : new Uint8Array(chunk));
+    return true;
+  }
+
+  /** @param {unknown} chunk */
+  chunk(chunk) {
+    if (this.#keep(chunk)) soon(this.pump);
+  }
+
+  close() {
+    try {
+      this.resolve(join(this.#chunks));
+    } catch (error) {
+      this.reject(error);
+    }
+  }
+
+  /** @param {unknown} reason */
+  error(reason) {
+    this.reject(reason);
+  }
+}
+
+/** @param {Uint8Array[]} chunks */
+function join(chunks) {
+  if (chunks.length === 1 && chunks[0].length === chunks[0].buffer.byteLength) {
+    return /** @type {Uint8Array<ArrayBuffer>} */ (chunks[0]);
+  }
+  const bytes = new Uint8Array(chunks.reduce((total, chunk) => total + chunk.length, 0));
+  let offset = 0;
+  for (const chunk of chunks) {
+    bytes.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return bytes;
+}
+
+/** @param {import('web/streams/readable').Readable} stream */
+function collectBytes(stream) {
+  const collector = new Collector(new Reader(stream));
+  collector.pump();
+  return collector.promise;
+}
+
+module.exports = { collectBytes };

@@ -1,0 +1,131 @@
+//! Drives any codec in steps, each with a bound on its output.
+
+use heddle_runtime::bind::{Error, Result};
+use std::borrow::Cow;
+
+/// The most that one call of a codec may write. It bounds the time between two looks at whether to stop.
+const LARGEST_ROOM: usize = 512 << 10;
+const SMALLEST_ROOM: usize = 256;
+
+pub struct Settings {
+    /// Keys and values, in the numbering of the codec's library.
+    pub parameters: Vec<(i64, i64)>,
+    pub dictionary: Vec<u8>,
+}
+
+pub struct Progress {
+    pub read: usize,
+    pub written: usize,
+    pub has_ended: bool,
+}
+
+pub trait Codec: Send {
+    /// Works until the input is used up, the output is full or the stream ends. `flush` is the library's number.
+    fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress>;
+
+    /// The most input to take in one call. A slow codec gives a bound; a `flush` of 0 must then mean "none".
+    fn bite(&self) -> usize {
+        usize::MAX
+    }
+
+    /// After the end: gets ready for a further member that starts with this byte, if the format has such.
+    fn restart(&mut self, _first: u8) -> bool {
+        false
+    }
+
+    fn set_level(&mut self, _level: i32) -> Result<()> {
+        Ok(())
+    }
+}
+
+/// An error with the `code` and `errno` that Node gives it.
+pub fn failure(message: &str, code: impl Into<Cow<'static, str>>, errno: i32) -> Error {
+    Error::new(message).with_number("errno", errno).code(code)
+}
+
+pub fn bad_settings() -> Error {
+    Error::new("Initialization failed: an option is not valid").code("ERR_ZLIB_INITIALIZATION_FAILED")
+}
+
+fn out_of_memory<T>(_: T) -> Error {
+    failure("Not enough memory", "Z_MEM_ERROR", -4)
+}
+
+pub struct Output {
+    pub bytes: Vec<u8>,
+    /// The limit was reached: step again, without input.
+    pub has_more: bool,
+    pub has_ended: bool,
+    /// How much of the input is left. Without `has_more`, it lay beyond the end of the stream.
+    pub unread: usize,
+}
+
+pub struct Coder {
+    pub codec: Box<dyn Codec>,
+    allows_members: bool,
+    has_ended: bool,
+    /// Input that the last step left, and where that stopped in it.
+    kept: (Vec<u8>, usize),
+}
+
+impl Coder {
+    pub fn new(codec: Box<dyn Codec>, allows_members: bool) -> Self {
+        Self { codec, allows_members, has_ended: false, kept: Default::default() }
+    }
+
+    /// Works on `input`, or on what the last step left if that is empty, and writes at most `limit` bytes.
+    pub fn step(&mut self, input: Cow<[u8]>, flush: i32, limit: usize, must_stop: &dyn Fn() -> bool) -> Result<Output> {
+        let (kept, start) = std::mem::take(&mut self.kept);
+        let (input, start) = if input.is_empty() { (kept.into(), start) } else { (input, 0) };
+        let output = self.fill(&input[start..], flush, limit, must_stop)?;
+        if output.has_more {
+            let position = input.len() - output.unread;
+            self.kept = match input {
+                Cow::Owned(bytes) => (bytes, position),
+                Cow::Borrowed(bytes) => {
+                    let mut copy = Vec::new();
+                    copy.try_reserve_exact(output.unread).map_err(out_of_memory)?;
+                    copy.extend_from_slice(&bytes[position..]);
+                    (copy, 0)
+                }
+            };
+        }
+        Ok(output)
+    }
+
+    fn fill(&mut self, mut input: &[u8], flush: i32, limit: usize, must_stop: &dyn Fn() -> bool) -> Result<Output> {
+        let mut bytes = Vec::new();
+        let mut written = 0;
+        let mut room = input.len().saturating_mul(4).clamp(SMALLEST_ROOM, LARGEST_ROOM);
+        let has_more = loop {
+            if self.has_ended && !(self.allows_members && input.first().is_some_and(|&next| self.codec.restart(next))) {
+                break false;
+            }
+            self.has_ended = false;
+            if written == limit {
+                break true;
+            }
+            if must_stop() {
+                return Err(Error::new("The agent has ended"));
+            }
+            if written == bytes.len() {
+                let extra = room.min(limit - written);
+                bytes.try_reserve(extra).map_err(out_of_memory)?;
+                bytes.resize(written + extra, 0);
+                room = (room * 4).min(LARGEST_ROOM);
+            }
+            let bite = &input[..input.len().min(self.codec.bite())];
+            let progress =
+                self.codec.run(bite, &mut bytes[written..], if bite.len() == input.len() { flush } else { 0 })?;
+            input = &input[progress.read..];
+            written += progress.written;
+            self.has_ended = progress.has_ended;
+            if !self.has_ended && written < bytes.len() && input.is_empty() {
+                break false;
+            }
+        };
+        bytes.truncate(written);
+        bytes.shrink_to_fit();
+        Ok(Output { bytes, has_more, has_ended: self.has_ended, unread: input.len() })
+    }
+}

@@ -1,0 +1,142 @@
+//! Deflate: bare, or in the zlib or gzip wrapper.
+
+use crate::coder::{Codec, Progress, Settings, bad_settings, failure};
+use heddle_runtime::bind::{Error, Result};
+use zlib_rs::{Deflate, DeflateConfig, DeflateError, Inflate, InflateError, InflateFlush, Status};
+
+const GZIP_FIRST_BYTE: u8 = 0x1f;
+
+#[derive(Clone, Copy, PartialEq)]
+pub enum Wrapper {
+    None,
+    Zlib,
+    Gzip,
+    /// Zlib or gzip, as the header says.
+    Either,
+}
+
+impl Wrapper {
+    /// zlib takes the wrapper as an offset to the size of the window.
+    fn offset(self) -> i32 {
+        match self {
+            Self::None | Self::Zlib => 0,
+            Self::Gzip => 16,
+            Self::Either => 32,
+        }
+    }
+}
+
+/// zlib has no numbers for its parameters, so these are ours.
+fn configure(settings: &Settings) -> Result<DeflateConfig> {
+    let mut config = DeflateConfig::default();
+    for &(key, value) in &settings.parameters {
+        match (key, value as i32) {
+            (0, bits @ (0 | 8..=15)) => config.window_bits = bits,
+            (1, level @ -1..=9) => config.level = level,
+            (2, level @ 1..=9) => config.mem_level = level,
+            (3, strategy) => config.strategy = strategy.try_into().map_err(|()| bad_settings())?,
+            _ => return Err(bad_settings()),
+        }
+    }
+    Ok(config)
+}
+
+pub struct Encoder(Deflate);
+
+fn stream_error(error: DeflateError) -> Error {
+    failure(error.as_str(), "Z_STREAM_ERROR", error as i32)
+}
+
+impl Encoder {
+    pub fn new(wrapper: Wrapper, settings: Settings) -> Result<Self> {
+        let mut config = configure(&settings)?;
+        let bits = config.window_bits.max(9);
+        config.window_bits = if wrapper == Wrapper::None { -bits } else { bits + wrapper.offset() };
+        let mut stream = Deflate::new_with_config(config);
+        if !settings.dictionary.is_empty() && wrapper != Wrapper::Gzip {
+            stream.set_dictionary(&settings.dictionary).map_err(stream_error)?;
+        }
+        Ok(Self(stream))
+    }
+}
+
+impl Codec for Encoder {
+    fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress> {
+        let stream = &mut self.0;
+        let (read_before, written_before) = (stream.total_in(), stream.total_out());
+        let status = stream.compress(input, output, flush.try_into().unwrap_or_default()).map_err(stream_error)?;
+        Ok(Progress {
+            read: (stream.total_in() - read_before) as usize,
+            written: (stream.total_out() - written_before) as usize,
+            has_ended: status == Status::StreamEnd,
+        })
+    }
+
+    fn bite(&self) -> usize {
+        4 << 20
+    }
+
+    fn set_level(&mut self, level: i32) -> Result<()> {
+        self.0.set_level(level).map(drop).map_err(stream_error)
+    }
+}
+
+pub struct Decoder {
+    stream: Inflate,
+    wrapper: Wrapper,
+    window_bits: u8,
+    dictionary: Vec<u8>,
+}
+
+impl Decoder {
+    pub fn new(wrapper: Wrapper, settings: Settings) -> Result<Self> {
+        let bits = match configure(&settings)?.window_bits {
+            0 if wrapper == Wrapper::None => 15,
+            bits => bits,
+        };
+        let window_bits = (bits + wrapper.offset()) as u8;
+        let stream = Inflate::new(wrapper != Wrapper::None, window_bits);
+        let mut decoder = Self { stream, wrapper, window_bits, dictionary: settings.dictionary };
+        if wrapper == Wrapper::None && !decoder.dictionary.is_empty() {
+            decoder.use_dictionary()?;
+        }
+        Ok(decoder)
+    }
+
+    fn use_dictionary(&mut self) -> Result<()> {
+        if self.dictionary.is_empty() {
+            return Err(failure("Missing dictionary", "Z_NEED_DICT", 2));
+        }
+        self.stream.set_dictionary(&self.dictionary).map(drop).map_err(|_| failure("Bad dictionary", "Z_NEED_DICT", 2))
+    }
+}
+
+impl Codec for Decoder {
+    fn run(&mut self, input: &[u8], output: &mut [u8], _flush: i32) -> Result<Progress> {
+        let (read_before, written_before) = (self.stream.total_in(), self.stream.total_out());
+        if self.wrapper == Wrapper::Either && read_before == 0 && input.first() == Some(&GZIP_FIRST_BYTE) {
+            self.wrapper = Wrapper::Gzip;
+        }
+        let has_ended = match self.stream.decompress(input, output, InflateFlush::NoFlush) {
+            Ok(status) => status == Status::StreamEnd,
+            Err(InflateError::NeedDict { .. }) => self.use_dictionary().map(|()| false)?,
+            Err(error) => {
+                return Err(failure(self.stream.error_message().unwrap_or(error.as_str()), "Z_DATA_ERROR", -3));
+            }
+        };
+        Ok(Progress {
+            read: (self.stream.total_in() - read_before) as usize,
+            written: (self.stream.total_out() - written_before) as usize,
+            has_ended,
+        })
+    }
+
+    /// Zeros after a gzip member are padding.
+    fn restart(&mut self, first: u8) -> bool {
+        let continues = self.wrapper == Wrapper::Gzip && first != 0;
+        if continues {
+            self.stream = Inflate::new(true, self.window_bits);
+        }
+        continues
+    }
+}

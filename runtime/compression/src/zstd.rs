@@ -1,0 +1,109 @@
+//! Zstandard.
+
+use crate::coder::{Codec, Progress, Settings, bad_settings, failure};
+use heddle_runtime::bind::{Error, Result};
+use zstd_safe::zstd_sys::ZSTD_EndDirective as Directive;
+use zstd_safe::{CCtx, CParameter, DCtx, DParameter, ErrorCode, InBuffer, OutBuffer, Strategy};
+
+/// Not one of the library's parameters: the length that the input is promised to have.
+const PLEDGED_SIZE: i64 = -1;
+
+/// The JavaScript half turns `errno` into the error's name.
+fn zstd_error(code: ErrorCode) -> Error {
+    failure(zstd_safe::get_error_name(code), "ZSTD_error", code.wrapping_neg() as i32)
+}
+
+fn strategy(number: i64) -> Option<Strategy> {
+    use Strategy::*;
+    [ZSTD_fast, ZSTD_dfast, ZSTD_greedy, ZSTD_lazy, ZSTD_lazy2, ZSTD_btlazy2, ZSTD_btopt, ZSTD_btultra, ZSTD_btultra2]
+        .into_iter()
+        .find(|&strategy| strategy as i64 == number)
+}
+
+fn parameter(key: i64, value: i64) -> Option<CParameter> {
+    let (number, flag) = (value as u32, value != 0);
+    Some(match key {
+        100 => CParameter::CompressionLevel(value as i32),
+        101 => CParameter::WindowLog(number),
+        102 => CParameter::HashLog(number),
+        103 => CParameter::ChainLog(number),
+        104 => CParameter::SearchLog(number),
+        105 => CParameter::MinMatch(number),
+        106 => CParameter::TargetLength(number),
+        107 => CParameter::Strategy(strategy(value)?),
+        160 => CParameter::EnableLongDistanceMatching(flag),
+        161 => CParameter::LdmHashLog(number),
+        162 => CParameter::LdmMinMatch(number),
+        163 => CParameter::LdmBucketSizeLog(number),
+        164 => CParameter::LdmHashRateLog(number),
+        200 => CParameter::ContentSizeFlag(flag),
+        201 => CParameter::ChecksumFlag(flag),
+        202 => CParameter::DictIdFlag(flag),
+        400 => CParameter::NbWorkers(number),
+        401 => CParameter::JobSize(number),
+        402 => CParameter::OverlapSizeLog(number),
+        _ => return None,
+    })
+}
+
+pub struct Encoder(CCtx<'static>);
+
+impl Encoder {
+    pub fn new(settings: Settings) -> Result<Self> {
+        let mut context = CCtx::try_create().ok_or_else(bad_settings)?;
+        for (key, value) in settings.parameters {
+            match key {
+                PLEDGED_SIZE => context.set_pledged_src_size(Some(value as u64)),
+                _ => context.set_parameter(parameter(key, value).ok_or_else(bad_settings)?),
+            }
+            .map_err(|_| bad_settings())?;
+        }
+        if !settings.dictionary.is_empty() {
+            context.load_dictionary(&settings.dictionary).map_err(zstd_error)?;
+        }
+        Ok(Self(context))
+    }
+}
+
+impl Codec for Encoder {
+    fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress> {
+        let directive = match flush {
+            1 => Directive::ZSTD_e_flush,
+            2 => Directive::ZSTD_e_end,
+            _ => Directive::ZSTD_e_continue,
+        };
+        let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
+        let unflushed = self.0.compress_stream2(&mut output, &mut input, directive).map_err(zstd_error)?;
+        Ok(Progress { read: input.pos(), written: output.pos(), has_ended: flush == 2 && unflushed == 0 })
+    }
+}
+
+pub struct Decoder(DCtx<'static>);
+
+impl Decoder {
+    pub fn new(settings: Settings) -> Result<Self> {
+        let mut context = DCtx::try_create().ok_or_else(bad_settings)?;
+        for (key, value) in settings.parameters {
+            if key != 100 || context.set_parameter(DParameter::WindowLogMax(value as u32)).is_err() {
+                return Err(bad_settings());
+            }
+        }
+        if !settings.dictionary.is_empty() {
+            context.load_dictionary(&settings.dictionary).map_err(zstd_error)?;
+        }
+        Ok(Self(context))
+    }
+}
+
+impl Codec for Decoder {
+    fn run(&mut self, input: &[u8], output: &mut [u8], _flush: i32) -> Result<Progress> {
+        let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
+        let wanted = self.0.decompress_stream(&mut output, &mut input).map_err(zstd_error)?;
+        Ok(Progress { read: input.pos(), written: output.pos(), has_ended: wanted == 0 })
+    }
+
+    /// The first bytes of the magic numbers of a frame, and of one that is skipped.
+    fn restart(&mut self, first: u8) -> bool {
+        matches!(first, 0x28 | 0x50..=0x5f)
+    }
+}
