@@ -1,5 +1,10 @@
+/// See src/v8_overrides.rs.
+const OVERRIDDEN: [&str; 2] =
+    ["_ZN4absl13base_internal19NominalCPUFrequencyEv", "_ZN2v88internal9StubCache10InitializeEv"];
+
 fn main() {
-    // See src/startup.rs.
-    println!("cargo::rustc-link-arg-bins=-Wl,--wrap=_ZN4absl13base_internal19NominalCPUFrequencyEv");
+    for symbol in OVERRIDDEN {
+        println!("cargo::rustc-link-arg-bins=-Wl,--wrap={symbol}");
+    }
     println!("cargo::rerun-if-changed=build.rs");
 }

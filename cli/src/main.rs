@@ -2,7 +2,7 @@
 
 mod run;
 mod serve;
-mod startup;
+mod v8_overrides;
 
 use clap::{Parser, Subcommand};
 use heddle_worker::{Exit, exit_process, run_main};

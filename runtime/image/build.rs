@@ -16,11 +16,16 @@ const SECOND_PROCESS: &str = "--code-caches";
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
     v8::V8::set_flags_from_string(V8_FLAGS);
+    let is_second_process = env::args().any(|argument| argument == SECOND_PROCESS);
+    if !is_second_process {
+        // Functions that were hot while the snapshot was made would be compiled again by every isolate that loads it.
+        v8::V8::set_flags_from_string("--no-sparkplug");
+    }
     v8::V8::initialize_platform(v8::new_default_platform(1, false).make_shared());
     v8::V8::initialize();
     let core_source = ascii("core", bundle_core()).leak();
     let core = Box::leak(Box::new(v8::String::create_external_onebyte_const(core_source.as_bytes())));
-    if env::args().any(|argument| argument == SECOND_PROCESS) {
+    if is_second_process {
         return write_builtins(&out, core);
     }
     write(&out.join("core.js"), &*core_source);

@@ -19,7 +19,8 @@ impl Default for Limits {
     fn default() -> Self {
         let memory = available_memory();
         Self {
-            old_generation: (memory / 2).min(4096 * MIB),
+            // From 2 GiB on, V8 maps its built-ins again for the isolate, which costs start time and 2 MiB.
+            old_generation: (memory / 2).min(2000 * MIB),
             young_generation: (memory / 32).min(192 * MIB),
             stack: 4 * MIB,
             array_buffers: memory / 4 * 3,
@@ -29,6 +30,11 @@ impl Default for Limits {
 }
 
 impl Limits {
+    /// For the process's first thread, to which Linux gives a stack of 8 MiB by default.
+    pub fn for_main() -> Self {
+        Self { old_generation: (available_memory() / 2).min(4096 * MIB), stack: MIB, ..Self::default() }.viable()
+    }
+
     /// Raises what is too small for an isolate to start, since V8 would abort the process.
     pub fn viable(self) -> Self {
         Self {

@@ -24,9 +24,6 @@ const BINDINGS: &[&[Binding]] = &[
     heddle_net::BINDINGS,
 ];
 
-/// What is left of the main thread's stack for scripts. Linux gives it 8 MiB by default.
-const MAIN_STACK: usize = 984 << 10;
-
 /// Runs the main program on this thread. `record` is the JSON of a start record: see `js/core/start.js`.
 /// The process ends with the program, so this returns only if the program could not go on.
 pub fn run_main(record: String) -> Exit {
@@ -37,6 +34,6 @@ pub fn run_main(record: String) -> Exit {
     });
     let remote = directory::enrol(None);
     // Nothing is gained by tidying up just before the process ends.
-    let machine = Box::leak(Box::new(Machine::new(&Limits { stack: MAIN_STACK, ..Limits::default() })));
+    let machine = Box::leak(Box::new(Machine::new(&Limits::for_main())));
     machine.run(Launch { remote, environment: Environment::default(), port: None, record: Some(record) })
 }

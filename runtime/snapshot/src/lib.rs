@@ -5,13 +5,9 @@
 
 use v8::MapFnTo;
 
+/// Without rehashing, the hash seed is a constant of the binary and open to hash flooding.
 /// V8 rejects a code cache that was made under other flags.
-pub const V8_FLAGS: &str = concat!(
-    // Otherwise the hash seed is a constant of the binary, and open to hash flooding.
-    "--rehash-snapshot ",
-    // A heap limit of 2 GiB or more would otherwise map a copy of V8's built-ins for each isolate.
-    "--no-short-builtin-calls ",
-);
+pub const V8_FLAGS: &str = "--rehash-snapshot";
 
 /// The private property on a prototype whose instances are platform objects.
 pub const PLATFORM_BRAND: &str = "heddle#platformBrand";

@@ -1,0 +1,34 @@
+//! Two functions inside V8 that `build.rs` has the linker replace, since they waste time and memory at each start.
+//! Both are tied to the pinned version of V8. Under any other the names would not match, and its own would stay.
+#![allow(unsafe_code, reason = "defines symbols by their C++ names")]
+
+use nix::libc;
+
+/// V8's sampler asks Abseil for the CPU's frequency and discards the answer, and Abseil sleeps for 3 ms to measure it.
+/// Abseil's mutex uses the value only to scale its contention profile.
+// SAFETY: the signature is that of `double absl::base_internal::NominalCPUFrequency()`.
+#[unsafe(export_name = "__wrap__ZN4absl13base_internal19NominalCPUFrequencyEv")]
+extern "C" fn nominal_cpu_frequency() -> f64 {
+    2.5e9
+}
+
+/// The tables at the start of a `StubCache` (ic/stub-cache.h): 4,096 and 1,024 entries of three words.
+const STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * 8;
+const PAGE: usize = 4096;
+
+/// Each isolate has three of these caches, and V8 marks every entry empty: 360 KiB that an idle worker never uses.
+/// An entry of zeros is empty too, since its key matches no name and its map is a small integer (ic/stub-cache.cc).
+/// So the kernel supplies the zeros, for just those pages that come to be used.
+// SAFETY: the signature is that of `void v8::internal::StubCache::Initialize()`.
+#[unsafe(export_name = "__wrap__ZN2v88internal9StubCache10InitializeEv")]
+unsafe extern "C" fn initialize_stub_cache(cache: *mut u8) {
+    let head = cache.align_offset(PAGE);
+    let pages = (STUB_CACHE_BYTES - head) / PAGE * PAGE;
+    // SAFETY: all of this lies in the tables, which `malloc` gave from private anonymous memory.
+    unsafe {
+        let is_zeroed = libc::madvise(cache.add(head).cast(), pages, libc::MADV_DONTNEED) == 0;
+        let rest = if is_zeroed { head + pages } else { head };
+        cache.write_bytes(0, head);
+        cache.add(rest).write_bytes(0, STUB_CACHE_BYTES - rest);
+    }
+}
