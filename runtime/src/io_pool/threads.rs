@@ -1,20 +1,17 @@
-//! The threads, shared by all agents, that do what the kernel cannot poll.
+//! The pool's threads, and when each is woken.
 //!
-//! Each agent has a queue of jobs for each lane. What waits for a thread is not a job but such a queue, which goes
-//! to the back after giving up one job: so agents are served in turn, however much one of them has asked for.
-//! A result goes to the loop that asked. If that has ended, it is dropped, which closes any descriptor in it.
+//! What waits for a thread is not a job but an agent's queue, which goes to the back after giving up one job:
+//! so agents are served in turn, however much one of them has asked for.
 //!
 //! Most jobs are shorter than a wake-up, and more threads than cores only get in each other's way. So another thread
 //! joins at once only if a core is free or jobs have been long. Otherwise it watches, and joins when the others stall.
 
-use crate::bind::{Error, Result, Scope};
-use crate::{Agent, Remote};
+use super::Lane;
+use super::jobs::{DEEP, Job, Jobs};
+use crate::bind::{Error, Result};
 use heddle_ipc::{Spinner, cores};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
-use slab::Slab;
-use std::any::Any;
-use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::Arc;
@@ -26,28 +23,6 @@ const MOST_THREADS: usize = 1024;
 /// Several times the cost of waking a thread.
 const LONG_JOB: Duration = Duration::from_micros(50);
 const WATCH_INTERVAL: Duration = Duration::from_micros(500);
-
-#[derive(Clone, Copy, PartialEq)]
-pub enum Lane {
-    Quick,
-    /// For DNS, which can block for seconds. It gets at most half of the threads.
-    Slow,
-}
-
-type Outcome = Box<dyn Any + Send>;
-
-struct Job {
-    work: Box<dyn FnOnce() -> Outcome + Send>,
-    remote: Remote,
-    /// Of the request that waits for it.
-    key: usize,
-}
-
-/// One agent's jobs in one lane. It is waiting for a thread exactly while it has any.
-struct Jobs {
-    lane: Lane,
-    queue: Mutex<VecDeque<Job>>,
-}
 
 #[derive(Default)]
 struct SlowLane {
@@ -103,11 +78,14 @@ static POOL: Lazy<Pool> = Lazy::new(|| {
 impl Pool {
     /// Sees to it that waiting jobs will be taken.
     fn staff(&'static self) {
-        if self.backlog.load(SeqCst) <= self.searching.load(SeqCst) {
+        let backlog = self.backlog.load(SeqCst);
+        if backlog <= self.searching.load(SeqCst) {
             return;
         }
-        let would_help = self.long_streak.load(Relaxed) > 1 || cores::awake() < cores::available();
-        if would_help || self.working.load(SeqCst) == 0 {
+        let working = self.working.load(SeqCst);
+        // With a deep backlog, the agents' cores are about to be free.
+        let busy_cores = if backlog >= 2 * DEEP { working } else { cores::awake() };
+        if working == 0 || busy_cores < cores::available() || self.long_streak.load(Relaxed) > 1 {
             self.call(Duty::Work);
         } else if !self.is_watched.load(SeqCst) && !self.is_watched.swap(true, SeqCst) && !self.call(Duty::Watch) {
             self.is_watched.store(false, SeqCst);
@@ -212,13 +190,9 @@ impl Pool {
     }
 
     fn run_one(&'static self, jobs: Arc<Jobs>) {
-        let (job, has_more) = {
-            let mut queue = jobs.queue.lock();
-            (queue.pop_front(), !queue.is_empty())
-        };
-        let Some(Job { work, remote, key }) = job else { return };
+        let Some((Job { work, key }, has_more)) = jobs.take() else { return };
         if has_more {
-            _ = self.turns.0.send(jobs);
+            _ = self.turns.0.send(jobs.clone());
         }
         self.backlog.fetch_sub(1, SeqCst);
         self.searching.fetch_sub(1, SeqCst);
@@ -232,7 +206,7 @@ impl Pool {
         self.long_streak.store(streak, Relaxed);
         // Before the result is out, so that a job that it prompts wakes no second thread.
         self.searching.fetch_add(1, SeqCst);
-        remote.post(move |scope| complete(scope, key, outcome));
+        jobs.finish(key, outcome, streak == 0);
     }
 }
 
@@ -241,71 +215,18 @@ pub fn backlog() -> usize {
     POOL.backlog.load(Relaxed)
 }
 
-struct Request {
-    /// How many check phases had begun when it was made.
-    checks: u64,
-    done: Box<dyn FnOnce(&mut Scope, Outcome)>,
-}
-
-/// One agent's unfinished jobs.
-#[derive(Default)]
-pub(crate) struct Requests {
-    open: RefCell<Slab<Request>>,
-    lanes: [OnceCell<Arc<Jobs>>; 2],
-    checks: Cell<u64>,
-}
-
-impl Requests {
-    pub fn is_empty(&self) -> bool {
-        self.open.borrow().is_empty()
-    }
-
-    pub fn clear(&self) {
-        self.open.take();
-    }
-
-    pub fn note_check_phase(&self) {
-        self.checks.update(|checks| checks + 1);
-    }
-}
-
-/// Runs `job` on the pool, then `done` on this agent's loop, which stays alive for it.
-/// A job that was submitted runs even if its agent ends first, so that no accepted write is lost.
-pub fn submit<T: Send + 'static>(
-    lane: Lane,
-    job: impl FnOnce() -> Result<T> + Send + 'static,
-    done: impl FnOnce(&mut Scope, Result<T>) + 'static,
-) -> Result<()> {
+/// Fails only if the pool has no thread and cannot start one.
+pub(super) fn prepare() -> Result<()> {
     if POOL.threads.load(Relaxed) == 0 && !POOL.call(Duty::Work) && POOL.threads.load(SeqCst) == 0 {
         return Err(Error::new("Cannot start an I/O thread").code("EAGAIN"));
     }
-    let agent = Agent::current();
-    let done = Box::new(move |scope: &mut Scope, outcome: Outcome| {
-        done(scope, outcome.downcast().map_or_else(|_| Err(Error::new("Internal error in heddle")), |result| *result));
-    });
-    let key = agent.requests.open.borrow_mut().insert(Request { checks: agent.requests.checks.get(), done });
-    let job = Job { work: Box::new(move || Box::new(job())), remote: agent.remote(), key };
-    let jobs = agent.requests.lanes[lane as usize].get_or_init(|| Arc::new(Jobs { lane, queue: Mutex::default() }));
-    POOL.backlog.fetch_add(1, SeqCst);
-    let was_empty = {
-        let mut queue = jobs.queue.lock();
-        queue.push_back(job);
-        queue.len() == 1
-    };
-    if was_empty {
-        _ = POOL.turns.0.send(jobs.clone());
-    }
-    POOL.staff();
     Ok(())
 }
 
-fn complete(scope: &mut Scope, key: usize, outcome: Outcome) {
-    let agent = Agent::current();
-    let Some(Request { checks, done }) = agent.requests.open.borrow_mut().try_remove(key) else { return };
-    // The task that asked may have queued an immediate too, which goes first.
-    if checks == agent.requests.checks.get() && agent.realm.cells.immediates.get() != 0 {
-        agent.defer(move |scope| done(scope, outcome));
-    } else {
-        done(scope, outcome);
+pub(super) fn enqueue(jobs: &Arc<Jobs>, job: Job, may_batch: bool) {
+    POOL.backlog.fetch_add(1, SeqCst);
+    if jobs.push(job, may_batch) {
+        _ = POOL.turns.0.send(jobs.clone());
     }
+    POOL.staff();
 }
