@@ -1,7 +1,6 @@
 // Runs inside the runtime under test: loads one WPT test and writes down its results.
 import { readFileSync, writeFileSync } from 'node:fs';
 import process from 'node:process';
-import { pathToFileURL } from 'node:url';
 import { runInThisContext } from 'node:vm';
 
 const STATUSES = ['pass', 'failed', 'timed out', 'not run', 'precondition failed'];
@@ -22,7 +21,7 @@ function runScript({ file, code = readFileSync(file, 'utf8') }) {
 /** What the harness and the helper scripts expect of any scope. A page also gets the name `window`. */
 function prepareScope(job) {
   globalThis.self ??= globalThis;
-  globalThis.location ??= new URL(job.variant, pathToFileURL(job.path));
+  globalThis.location ??= new URL(job.variant, job.url);
   globalThis.GLOBAL = { isWindow: () => false, isWorker: () => job.scope !== 'main', isShadowRealm: () => false };
   globalThis.META_TITLE = job.title;
   if (job.page) globalThis.window = globalThis;
@@ -31,7 +30,7 @@ function prepareScope(job) {
 
 /** Peers have no base URL, not all fetch files, and they end on an uncaught error. Spare them those failures. */
 function assistPeer(job) {
-  const base = pathToFileURL(job.path);
+  const base = job.url;
   const isRelative = (url) => typeof url === 'string' && !URL.canParse(url) && URL.canParse(url, base);
   globalThis.fetch = new Proxy(fetch, {
     apply: (target, self, args) => (isRelative(args[0])
@@ -68,8 +67,8 @@ function startHere(job, finish) {
 }
 
 function startInWorker(job, finish) {
-  const url = new URL(job.variant, pathToFileURL(job.worker)).href;
-  const options = { type: job.worker.endsWith('.mjs') ? 'module' : 'classic' };
+  const url = job.workerUrl + job.variant;
+  const options = { type: job.workerUrl.endsWith('.mjs') ? 'module' : 'classic' };
   const worker = job.scope === 'shared' ? new SharedWorker(url, options) : new Worker(url, options);
   const tests = [];
   let lastError;

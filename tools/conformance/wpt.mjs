@@ -110,7 +110,8 @@ export async function runTest(test, runtime, limit) {
   const [entry, report] = [`${stem}.mjs`, `${stem}.json`];
   const seconds = test.long ? limit * 6 : limit;
   const workerEntry = `${stem}.worker.${runtime.peer ? 'mjs' : 'js'}`;
-  const job = { ...test, peer: runtime.peer, seconds, report, worker: test.scripts ? workerEntry : test.path };
+  const [url, workerUrl] = [test.path, test.scripts ? workerEntry : test.path].map((path) => pathToFileURL(path).href);
+  const job = { ...test, peer: runtime.peer, seconds, report, url, workerUrl };
   writeFileSync(entry, `import { runInMain } from '${AGENT}';\nrunInMain(${JSON.stringify(job)});\n`);
   if (test.scope !== 'main' && test.scripts) writeFileSync(workerEntry, workerSource(job));
   try {

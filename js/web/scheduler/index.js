@@ -2,12 +2,12 @@
 
 const { now } = require('core/agent');
 const { getAsyncContext, isClosing, noteScheduled, phases, checkpoint, setAsyncContext } = require('core/loop');
-const { onAbort } = require('web/abort');
+const { onAbort, toSignal } = require('web/abort');
 const { findLink, withStore, without } = require('web/async-context');
 const { setAlarm } = require('web/alarm');
 const { INTERNAL, checkInternal, defineInterface, toCallback, toDictionary, toEnforcedInteger } = require('web/idl');
 const { TaskQueue } = require('web/scheduler/queue');
-const { PRIORITIES, TaskController, TaskPriorityChangeEvent, TaskSignal, prioritySourceOf, toPriority, toSignal } =
+const { PRIORITIES, TaskController, TaskPriorityChangeEvent, TaskSignal, prioritySourceOf, toPriority } =
   require('web/scheduler/signal');
 
 /**

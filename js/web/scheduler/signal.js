@@ -1,7 +1,7 @@
 // Signals that carry a priority: https://wicg.github.io/scheduling-apis/#sec-controlling-tasks
 
 const { Event, defineEventHandler, fireEvent, tableOf } = require('core/events');
-const { AbortController, AbortSignal, createSignal, followSignals, isAbortSignal } = require('web/abort');
+const { AbortController, AbortSignal, createSignal, followSignals, toSignal } = require('web/abort');
 const { INTERNAL, defineInterface, isObject, requireArguments, toDictionary, toEnum, toSequence } = require('web/idl');
 
 /** @typedef {'user-blocking' | 'user-visible' | 'background'} Priority */
@@ -10,12 +10,6 @@ const PRIORITIES = ['user-blocking', 'user-visible', 'background'];
 
 /** @param {unknown} value */
 const toPriority = (value = 'user-visible') => toEnum(value, PRIORITIES, 'The priority');
-
-/** @param {unknown} value */
-function toSignal(value) {
-  if (!isAbortSignal(value)) throw new TypeError('A task can only follow an AbortSignal');
-  return value;
-}
 
 /** The priority that a controller's signal shares with all that follow it. */
 class PrioritySource {
@@ -119,4 +113,4 @@ class TaskPriorityChangeEvent extends Event {
 }
 defineInterface(TaskPriorityChangeEvent);
 
-module.exports = { PRIORITIES, TaskController, TaskPriorityChangeEvent, TaskSignal, prioritySourceOf, toPriority, toSignal };
+module.exports = { PRIORITIES, TaskController, TaskPriorityChangeEvent, TaskSignal, prioritySourceOf, toPriority };
