@@ -6,7 +6,7 @@ const time = (name, operations, expected, operation) => measure(name, operations
   for (let i = 0; i < count; i++) check(operation(), expected);
 });
 
-for (const [size, repeats, operations] of [['small', 1, 200_000], ['large', 8192, 200]]) {
+for (const [size, repeats, operations] of [['small', 1, 200_000], ['large', 8192, 500]]) {
   const bytes = Buffer.from(`${'The quick brown fox jumps over. '.repeat(repeats).slice(2)}\r\n`);
   const { length } = bytes;
   for (const encoding of ['utf8', 'base64', 'hex']) {

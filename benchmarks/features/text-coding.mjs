@@ -13,7 +13,7 @@ const time = (name, operations, length, operation) =>
 
 for (const [size, repeats, operations] of [
   ['small', 1, 100_000],
-  ['large', 8192, 200],
+  ['large', 8192, 500],
 ]) {
   const ascii = 'The quick brown fox jumps over. '.repeat(repeats);
   for (const [script, text] of [

@@ -6,7 +6,7 @@ interface Bindings {
     /** Memory that is not cleared. A pinned buffer cannot be detached. */
     allocate(length: number, pinned?: boolean): ArrayBuffer;
     /** Ranges are kept within the bytes. */
-    decode(bytes: ArrayBufferView, start: number, end: number, encoding: number): string;
+    decode(bytes: ArrayBufferView, start: number | undefined, end: number | undefined, encoding: number): string;
     /** Gives the count of bytes written. */
     write(text: string, bytes: ArrayBufferView, start: number, end: number, encoding: number): number;
     indexOf(bytes: Uint8Array, needle: Uint8Array | number, start: number, end: number, forward: boolean): number;

@@ -4,8 +4,9 @@ const { inspect } = require('node/internal/inspect');
 
 /** Unchanged lines kept on each side of a change. */
 const CONTEXT_LINES = 5;
-/** Past this many pairs of lines, a diff lists both sides whole instead of aligning them. */
+/** Past this many pairs of lines, a diff compares lines by position instead of aligning them. */
 const MAX_ALIGNED_PAIRS = 4_000_000;
+const MAX_DIFF_LINES = 1000;
 
 /** One entry to a line, in a fixed order, so that lines can be compared. @param {unknown} value */
 const spell = (value) =>
@@ -42,12 +43,12 @@ function alignLines(actual, /** @type {string[]} */ expected) {
   const lines = actual.slice(0, start).map((line) => `  ${line}`);
   for (let i = 0, j = 0; i < rows || j < width - 1;) {
     const at = i * width + j;
-    if (i < rows && j < width - 1 && a[start + i] === b[start + j]) {
+    if (i < rows && j < width - 1 && (aligns || i === j) && a[start + i] === b[start + j]) {
       lines.push(`  ${actual[start + i++]}`);
       j++;
-    } else if (i < rows && (j === width - 1 || !(common[at + width] < common[at + 1])))
+    } else if (i < rows && (j === width - 1 || (aligns ? common[at + width] >= common[at + 1] : i <= j))) {
       lines.push(`+ ${actual[start + i++]}`);
-    else lines.push(`- ${expected[start + j++]}`);
+    } else lines.push(`- ${expected[start + j++]}`);
   }
   return lines.concat(actual.slice(start + rows).map((line) => `  ${line}`));
 }
@@ -55,13 +56,16 @@ function alignLines(actual, /** @type {string[]} */ expected) {
 /** @param {string} actual @param {string} expected */
 function diff(actual, expected) {
   const lines = alignLines(actual.split('\n'), expected.split('\n'));
-  /** @param {number} i */
-  const isNearChange = (i) =>
-    lines.slice(Math.max(i - CONTEXT_LINES, 0), i + CONTEXT_LINES + 1).some((line) => line[0] !== ' ');
-  const kept = lines.flatMap((line, i) => {
-    if (isNearChange(i)) return [line];
-    return i === 0 || isNearChange(i - 1) ? ['...'] : [];
-  });
+  const kept = [];
+  let next = 0;
+  for (let i = 0; i < lines.length && kept.length < MAX_DIFF_LINES; i++) {
+    if (lines[i][0] === ' ') continue;
+    const from = Math.max(i - CONTEXT_LINES, next);
+    if (from > next) kept.push('...');
+    next = Math.min(i + CONTEXT_LINES + 1, lines.length);
+    kept.push(...lines.slice(from, next));
+  }
+  if (next < lines.length) kept.push('...');
   return `+ actual - expected\n${kept.includes('...') ? '... Skipped lines\n' : ''}\n${kept.join('\n')}\n`;
 }
 

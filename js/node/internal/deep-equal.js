@@ -1,6 +1,14 @@
 // Deep equality, for node:assert and util.isDeepStrictEqual.
 
-const { kindOfObject, entriesOf, unbox, enumerableKeys, keysBesideIndices, typedArrayName } = require('node/internal/kinds');
+const {
+  kindOfObject,
+  entriesOf,
+  unbox,
+  enumerableKeys,
+  keysBesideIndices,
+  attributesOf,
+  typedArrayName,
+} = require('node/internal/kinds');
 
 const { propertyIsEnumerable, toString } = Object.prototype;
 
@@ -27,15 +35,16 @@ const bytesOf = (source) =>
 /** The kind of a proxy is that of what it stands for, where scripts can tell. @param {object} object */
 function comparableKind(object) {
   const kind = kindOfObject(object);
-  if (kind === 'Proxy') return Array.isArray(object) ? 'Array' : 'Object';
-  return kind === 'Object' && object instanceof Error ? 'Error' : kind;
+  if (kind !== 'Object' && kind !== 'Proxy') return kind;
+  return object instanceof Error ? 'Error' : 'Object';
 }
 
 /** @param {object} a @param {object} b */
 function haveSameClass(a, b) {
-  const left = Object.getPrototypeOf(a);
-  const right = Object.getPrototypeOf(b);
-  return left === right || (left?.constructor !== undefined && left.constructor === right?.constructor);
+  const Class = a.constructor;
+  return (
+    (typeof Class === 'function' && Class === b.constructor) || Object.getPrototypeOf(a) === Object.getPrototypeOf(b)
+  );
 }
 
 class Comparison {
@@ -138,9 +147,8 @@ class Comparison {
 
   /** Their state is private, so that any two would otherwise be equal. @param {any} a @param {any} b */
   #platformObjects(a, b, /** @type {unknown} */ tag) {
-    if (tag === 'URL') return a.href === b.href;
     if (tag === 'URLSearchParams' || tag === 'Headers') return this.#lists([...a], [...b]);
-    return tag !== 'CryptoKey';
+    return tag !== 'CryptoKey' && attributesOf(a).every((key) => this.equal(a[key], b[key]));
   }
 
   /** @param {any} a @param {any} b */
@@ -153,17 +161,20 @@ class Comparison {
 
   /** @param {ArrayLike<unknown>} a @param {ArrayLike<unknown>} b */
   #lists(a, b) {
-    if (this.#mode === 'partial') {
-      let found = 0;
-      for (let i = 0; i < a.length && found < b.length; i++) if (this.equal(a[i], b[found])) found++;
-      return found === b.length;
-    }
+    if (this.#mode === 'partial') return this.#holdsInOrder(withoutHoles(a), withoutHoles(b));
     if (a.length !== b.length) return false;
     for (let i = 0; i < b.length; i++) {
       if (b[i] === undefined && !(i in b)) return this.#sparseLists(a, b);
       if (!this.equal(a[i], b[i]) || (a[i] === undefined && !(i in a))) return false;
     }
     return true;
+  }
+
+  /** @param {ArrayLike<unknown>} a @param {ArrayLike<unknown>} b */
+  #holdsInOrder(a, b) {
+    let found = 0;
+    for (let i = 0; i < a.length && found < b.length; i++) if (this.equal(a[i], b[found])) found++;
+    return found === b.length;
   }
 
   /** @param {any} a @param {any} b */
@@ -196,6 +207,13 @@ class Comparison {
 function asMap(collection) {
   const { items, paired } = entriesOf(collection);
   return new Map(paired ? items : items.map((item) => [item, true]));
+}
+
+/** @param {ArrayLike<unknown>} list */
+function withoutHoles(list) {
+  if (!Array.isArray(list)) return list;
+  const values = Object.values(list);
+  return values.slice(0, values.length - namedKeys(list).filter((key) => typeof key === 'string').length);
 }
 
 /** @param {object} list */

@@ -9,11 +9,14 @@ const kindOf = (value) => kinds[native.kindIndex(value)];
 
 const { toString } = Object.prototype;
 
-/** As `kindOf`, but quick for the commonest objects. It may read their tags. @param {object} object @returns {ValueKind} */
+/**
+ * As `kindOf`, but quick for the commonest objects. It reads `constructor` and the tag, and may see through a proxy.
+ * @param {object} object
+ * @returns {ValueKind}
+ */
 function kindOfObject(object) {
-  if (native.isProxy(object)) return 'Proxy';
   if (Array.isArray(object)) return 'Array';
-  const isPlain = Object.getPrototypeOf(object) === Object.prototype && toString.call(object) === '[object Object]';
+  const isPlain = object.constructor === Object && toString.call(object) === '[object Object]';
   return isPlain ? 'Object' : kindOf(object);
 }
 
@@ -90,4 +93,15 @@ function attributesOf(object) {
   return attributes;
 }
 
-module.exports = { kindOf, kindOfObject, entriesOf, getterOf, typedArrayName, typedArrayLength, unbox, enumerableKeys, keysBesideIndices, attributesOf };
+module.exports = {
+  kindOf,
+  kindOfObject,
+  entriesOf,
+  getterOf,
+  typedArrayName,
+  typedArrayLength,
+  unbox,
+  enumerableKeys,
+  keysBesideIndices,
+  attributesOf,
+};

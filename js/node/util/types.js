@@ -1,3 +1,4 @@
+const { loaded } = require('core/require');
 const { kindOf, typedArrayName } = require('node/internal/kinds');
 
 /** @param {ValueKind[]} kinds @returns {(value: unknown) => boolean} */
@@ -17,7 +18,7 @@ const isFunctionTagged =
 
 /** No instance can exist before its module has loaded. @param {string} id @param {string} name */
 const isInstance = (id, name) => (/** @type {unknown} */ value) => {
-  const Class = require.loaded(id)?.[name];
+  const Class = loaded(id)?.[name];
   return Class !== undefined && value instanceof Class;
 };
 

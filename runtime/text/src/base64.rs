@@ -51,7 +51,9 @@ fn convert_latin1(
     if !string.contains_only_onebyte() {
         return Ok(());
     }
-    let result = strings::try_build(call.scope, capacity(string.length()), |scope, output| {
+    let capacity = capacity(string.length());
+    strings::check_length(capacity)?;
+    let result = strings::try_build(call.scope, capacity, |scope, output| {
         strings::view(scope, string, |text| convert(&strings::low_bytes(text), output, Base64Options::Default))
     })?;
     call.reply(result)

@@ -1,7 +1,7 @@
 //! What `Buffer` does to whole ranges of bytes.
 
 use crate::strings::{self, JsString};
-use crate::{base64, fast, hex, simd, utf8};
+use crate::{base64, fast, simd, utf8};
 use heddle_runtime::bind::{Call, Error, Exports, FromJs, List, Result, Scope, Value, bytes_of, bytes_of_mut};
 use memchr::memmem;
 use std::ops::Range;
@@ -66,10 +66,20 @@ impl Encoding {
                     ValueViewData::TwoByte(units) => convert(units, pairs, u16::to_le_bytes),
                 }
             }
-            Self::Hex => hex::decode(&strings::low_bytes(text), output),
+            Self::Hex => decode_hex(&strings::low_bytes(text), output),
             Self::Base64(alphabet) => base64::decode_leniently(&strings::low_bytes(text), output, alphabet),
         }
     }
+}
+
+/// Decodes up to the first pair that is not two digits, and gives the count written.
+fn decode_hex(text: &[u8], output: &mut [u8]) -> usize {
+    let count = output.len().min(text.len() / 2);
+    if faster_hex::hex_decode(&text[..2 * count], &mut output[..count]).is_ok() {
+        return count;
+    }
+    let digits = text[..2 * count].iter().take_while(|digit| digit.is_ascii_hexdigit()).count();
+    faster_hex::hex_decode(&text[..digits & !1], &mut output[..digits / 2]).map_or(0, |bytes| bytes.len())
 }
 
 pub fn clamp(start: usize, end: usize, length: usize) -> Range<usize> {
@@ -77,9 +87,11 @@ pub fn clamp(start: usize, end: usize, length: usize) -> Range<usize> {
     start.min(end)..end
 }
 
-/// The start and end in the arguments at `index` and after it, kept within `length`.
+/// The start and end in the arguments at `index` and after it, kept within `length`. Either may be left out.
+#[inline]
 fn range(call: &mut Call, index: i32, length: usize) -> Result<Range<usize>> {
-    Ok(clamp(call.arg(index)?, call.arg(index + 1)?, length))
+    let (start, end): (Option<usize>, Option<usize>) = (call.arg(index)?, call.arg(index + 1)?);
+    Ok(clamp(start.unwrap_or(0), end.unwrap_or(length), length))
 }
 
 fn allocate(call: &mut Call) -> Result<()> {
@@ -104,7 +116,7 @@ fn decode(call: &mut Call) -> Result<()> {
         Encoding::Utf16 => {
             strings::build(scope, bytes.len() / 2, |text| _ = convert(bytes.as_chunks().0, text, u16::from_le_bytes))
         }
-        Encoding::Hex => strings::build(scope, bytes.len() * 2, |text| hex::encode(bytes, text)),
+        Encoding::Hex => strings::build(scope, bytes.len() * 2, |text| _ = faster_hex::hex_encode(bytes, text)),
         Encoding::Base64(alphabet) => base64::encode(scope, bytes, alphabet),
     }?;
     call.reply(string)

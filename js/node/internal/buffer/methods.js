@@ -92,7 +92,8 @@ function nonNegative(index, name) {
 
 /** @this {Uint8Array} @param {string} [encoding] @param {number} [start] @param {number} [end] */
 function toString(encoding, start, end) {
-  return native.decode(this, toInteger(start), end === undefined ? this.length : toInteger(end), encodingOf(encoding));
+  const from = start === undefined ? start : toInteger(start);
+  return native.decode(this, from, end === undefined ? end : toInteger(end), encodingOf(encoding));
 }
 
 /** @this {Uint8Array} @param {number} [start] @param {number} [end] */
@@ -103,6 +104,7 @@ function subarray(start, end) {
 
 /** @this {Uint8Array} @param {unknown} [_depth] @param {object} [options] */
 function inspect(_depth, options) {
+  if (!ArrayBuffer.isView(this)) return this;
   const { remainder } = require('node/internal/inspect/primitives');
   const shown = Math.min(this.length, require('node/buffer').INSPECT_MAX_BYTES);
   let text = toString.call(this, 'hex', 0, shown).replace(/..(?!$)/g, '$& ');

@@ -71,6 +71,13 @@ function fitsOnLine({ options }, entries, taken) {
   return width <= options.breakLength;
 }
 
+/** Links the strings without copying them, as `Array.prototype.join` would at every level. @param {string[]} parts */
+function join(parts, /** @type {string} */ separator) {
+  let text = parts[0];
+  for (let i = 1; i < parts.length; i++) text += separator + parts[i];
+  return text;
+}
+
 /** The layout of `compact: true`, which keeps braces on the lines of their entries. */
 function hugBraces(/** @type {Printer} */ printer, /** @type {Shape} */ shape, /** @type {string[]} */ entries) {
   const { base = '', open, close } = shape;
@@ -91,12 +98,12 @@ function arrange(printer, shape, entries, levelsBelow) {
     if (list && entries.length > 6) lines = inColumns(printer, entries, list) ?? entries;
     const taken = entries.length + printer.indent + open.length + base.length + 10;
     if (lines === entries && levelsBelow < compact && fitsOnLine(printer, entries, taken)) {
-      const line = `${head} ${entries.join(', ')} ${close}`;
+      const line = `${head} ${join(entries, ', ')} ${close}`;
       if (!line.includes('\n')) return line;
     }
   }
   const newline = `\n${' '.repeat(printer.indent)}`;
-  return `${head}${newline}  ${lines.join(`,${newline}  `)}${newline}${close}`;
+  return `${head}${newline}  ${join(lines, `,${newline}  `)}${newline}${close}`;
 }
 
 module.exports = { arrange };

@@ -119,10 +119,9 @@ class Printer {
   /** @param {object} outer @param {number} level @returns {string} */
   #object(outer, level) {
     let object = outer;
-    let kind = kindOfObject(object);
     let proxies = 0;
     // A proxy is shown by its target, so that no trap runs.
-    for (; kind === 'Proxy'; kind = kindOfObject(object), proxies++) {
+    for (; native.isProxy(object); proxies++) {
       const [target, handler] = native.proxyParts(object);
       if (target === null) return this.style('<Revoked Proxy>', 'special');
       if (this.options.showProxy) return this.#proxy(target, handler, level);
@@ -130,7 +129,7 @@ class Printer {
     }
     const custom = this.options.customInspect ? this.#custom(object, outer, level) : undefined;
     if (custom !== undefined) return custom;
-    const text = this.#ancestors.includes(object) ? this.#circular(object) : this.#contents(object, kind, level);
+    const text = this.#ancestors.includes(object) ? this.#circular(object) : this.#contents(object, level);
     return proxies
       ? this.style('Proxy(', 'special').repeat(proxies) + text + this.style(')', 'special').repeat(proxies)
       : text;
@@ -161,12 +160,13 @@ class Printer {
     return this.style(`[Circular *${references.get(object)}]`, 'special');
   }
 
-  /** @param {object} object @param {ValueKind} kind @param {number} level */
-  #contents(object, kind, level) {
+  /** @param {object} object @param {number} level */
+  #contents(object, level) {
     const identity = new Identity(object, this.options.showHidden);
-    const shape = shapeOf(this, object, identity, kind);
+    const shape = shapeOf(this, object, identity, kindOfObject(object));
     if (!shape.items && !shape.keys.length) return shape.base ?? shape.open + shape.close;
-    if (level > this.maxDepth || this.#printedLength > MAX_OUTPUT) return this.style(identity.summary(object), 'special');
+    if (level > this.maxDepth || this.#printedLength > MAX_OUTPUT)
+      return this.style(identity.summary(object), 'special');
 
     const lengthBefore = this.#printedLength;
     this.#ancestors.push(object);
@@ -192,11 +192,12 @@ class Printer {
     const { indent } = this;
     const depth = this.#ancestors.length;
     try {
-      const items = shape.items?.(level) ?? [];
+      const items = shape.items?.(level);
       const properties = shape.keys.map((key) => this.#property(object, key, level, !shape.list));
       const { sorted } = this.options;
-      if (!sorted) return items.length ? items.concat(properties) : properties;
-      const compare = sorted === true ? undefined : sorted;
+      const compare = typeof sorted === 'function' ? sorted : undefined;
+      if (!items) return sorted ? properties.toSorted(compare) : properties;
+      if (!sorted) return properties.length ? items.concat(properties) : items;
       return shape.list ? items.concat(properties.toSorted(compare)) : items.concat(properties).toSorted(compare);
     } catch (error) {
       if (!(error instanceof RangeError && error.message.includes('call stack'))) throw error;

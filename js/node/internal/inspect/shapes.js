@@ -6,7 +6,8 @@ const {
   typedArrayName,
   typedArrayLength,
   unbox,
-  enumerableKeys, keysBesideIndices,
+  enumerableKeys,
+  keysBesideIndices,
   attributesOf,
 } = require('node/internal/kinds');
 const { remainder } = require('node/internal/inspect/primitives');
@@ -64,9 +65,10 @@ function namesTag(className, tag) {
 
 /** @param {object} object @returns {string | null} */
 function classNameOf(object) {
+  const claimed = object.constructor;
+  if ((claimed === Object || claimed === Array) && object instanceof claimed)
+    return claimed === Array ? 'Array' : 'Object';
   const prototype = Object.getPrototypeOf(object);
-  if (prototype === Object.prototype) return 'Object';
-  if (prototype === Array.prototype) return 'Array';
   if (prototype === null) return null;
   for (let owner = prototype; owner; owner = Object.getPrototypeOf(owner)) {
     const Class = Reflect.getOwnPropertyDescriptor(owner, 'constructor')?.value;
@@ -141,7 +143,13 @@ function describeArray(printer, array, identity) {
   const isPlain = identity.className === 'Array' && !identity.tag;
   const label = isPlain ? '' : `${identity.label('Array', `(${array.length})`)} `;
   const items = array.length ? (/** @type {number} */ level) => printElements(printer, array, level) : undefined;
-  return { open: `${label}[`, close: ']', keys: keysBesideIndices(array, printer.options.showHidden), items, list: array };
+  return {
+    open: `${label}[`,
+    close: ']',
+    keys: keysBesideIndices(array, printer.options.showHidden),
+    items,
+    list: array,
+  };
 }
 
 /** @param {Printer} printer @param {any} object @param {string[]} keys @param {number} level */
@@ -325,6 +333,8 @@ function describeObject(printer, object, identity, kind) {
   if (identity.className === 'Object' && !identity.tag) return braced('', keysOf(printer, object));
   if (object instanceof Error && !Object.hasOwn(object, 'constructor'))
     return describeError(printer, object, identity, kind);
+  const moment = identity.tag.startsWith('Temporal.') ? attempt(() => object.toJSON()) : undefined;
+  if (moment) return based(`${identity.tag} ${printer.style(moment, 'date')}`, keysOf(printer, object));
   const fallback = identity.className === null ? native.constructorName(object) : 'Object';
   return braced(
     identity.label(fallback),

@@ -4,15 +4,19 @@
 
 const FRAME = '\n    at ';
 
-/** @param {any} error */
-function stackOf(error) {
+/** A property's value if it is a string. Reporting an error must not throw another. @param {any} error */
+function textAt(error, /** @type {string} */ key) {
   try {
-    const { stack } = error;
-    return typeof stack === 'string' && stack ? stack : Error.prototype.toString.call(error);
+    const value = error[key];
+    return typeof value === 'string' ? value : undefined;
   } catch {
-    return Object.prototype.toString.call(error);
+    return undefined;
   }
 }
+
+/** @param {unknown} error */
+const stackOf = (error) =>
+  textAt(error, 'stack') || [textAt(error, 'name') ?? 'Error', textAt(error, 'message')].filter(Boolean).join(': ');
 
 /** Puts the class into the heading, where the error's name hides it. */
 function withClassName(/** @type {string} */ stack, /** @type {unknown} */ name, /** @type {string} */ label) {
@@ -52,10 +56,10 @@ function highlight(printer, frame) {
 function describeError(printer, error, identity, ownKeys) {
   const stack = stackOf(error);
   /** @param {string | symbol} key */
-  const isInStack = (key) =>
-    (key === 'name' || key === 'message' || key === 'stack') &&
-    typeof error[key] === 'string' &&
-    stack.includes(error[key]);
+  const isInStack = (key) => {
+    const text = key === 'name' || key === 'message' || key === 'stack' ? textAt(error, key) : undefined;
+    return text !== undefined && stack.includes(text);
+  };
   const keys = printer.options.showHidden ? ownKeys : ownKeys.filter((key) => !isInStack(key));
   if ('cause' in error && !keys.includes('cause')) keys.push('cause');
   if (Array.isArray(Reflect.getOwnPropertyDescriptor(error, 'errors')?.value) && !keys.includes('errors'))
@@ -64,9 +68,13 @@ function describeError(printer, error, identity, ownKeys) {
     if (identity.className === 'SuppressedError' && !keys.includes(key)) keys.push(key);
   }
 
-  const named = withClassName(stack, identity.className === null ? 'Error' : error.name, identity.label('Error'));
-  const { message } = error;
-  const messageAt = typeof message === 'string' ? named.indexOf(message) : -1;
+  const named = withClassName(
+    stack,
+    identity.className === null ? 'Error' : textAt(error, 'name'),
+    identity.label('Error'),
+  );
+  const message = textAt(error, 'message') ?? '';
+  const messageAt = named.indexOf(message);
   const framesAt = named.indexOf(FRAME, messageAt === -1 ? 0 : messageAt + message.length);
   if (framesAt === -1) return { text: printer.indented(`[${named}]`), keys };
   let frames = withoutRepeats(

@@ -107,7 +107,7 @@ function checkUse({ name, rawName, value, inlineValue }, option, allowsPositiona
 
 /** The end of process.argv, which scripts may have changed. @returns {string[]} */
 function ownArguments() {
-  const { argv } = require('node/process');
+  const argv = Reflect.get(require('node/process'), 'argv');
   // Evaluated code has no script path before its arguments.
   return argv.slice(argv[1] === require('core/agent').agent.argv[0] ? 1 : 2);
 }
