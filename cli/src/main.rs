@@ -16,6 +16,9 @@ struct Cli {
     command: Option<Command>,
     #[command(flatten)]
     run: run::Run,
+    /// Flags for V8, separated by commas, such as --expose-gc
+    #[arg(long, global = true, require_equals = true, value_delimiter = ',', value_name = "FLAGS")]
+    v8_flags: Vec<String>,
 }
 
 #[derive(Subcommand)]
@@ -35,7 +38,7 @@ fn main() {
         Command::Eval(eval) => eval.record(),
         Command::Serve(serve) => serve.record(),
     };
-    exit_process(match run_main(record.to_string()) {
+    exit_process(match run_main(record.to_string(), cli.v8_flags) {
         Exit::Code(code) => code,
         Exit::Terminated => 1,
         Exit::OutOfMemory => {

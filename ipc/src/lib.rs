@@ -4,6 +4,7 @@
 pub mod broadcast;
 pub mod clone;
 pub mod cores;
+mod gather;
 pub mod locks;
 mod mailbox;
 mod page;
@@ -11,6 +12,7 @@ mod port;
 mod spin;
 mod wake;
 
+pub use gather::Gatherer;
 pub use mailbox::{Letter, Mailbox};
 pub use page::{Page, Shown, WINDOW_WORDS};
 pub use port::{Listener, MAX_QUEUED_BYTES, Port, QueueFull};

@@ -47,14 +47,17 @@ pub struct Shown<'a> {
 }
 
 impl Page {
+    #[inline]
     pub fn is_read(&self) -> bool {
         self.read.words == self.words.len()
     }
 
+    #[inline]
     pub(crate) fn end(&self) -> Cursor {
         Cursor { words: self.words.len(), latin1: self.latin1.len(), utf16: self.utf16.len() }
     }
 
+    #[inline]
     pub(crate) fn inline_bytes(&self) -> usize {
         self.words.len() * 4 + self.latin1.len() + self.utf16.len() * 2
     }

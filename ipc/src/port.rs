@@ -81,13 +81,15 @@ pub struct Port {
     outgoing: Arc<Queue>,
     /// The page being read, which comes before everything in `incoming`.
     pub reading: Option<Box<Page>>,
+    /// What [`Self::refill`] answered for that page.
+    must_ask_again: bool,
 }
 
 impl Port {
     pub fn pair() -> (Port, Port) {
         let (there, back) = (Arc::<Queue>::default(), Arc::<Queue>::default());
-        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None };
-        (first, Port { incoming: there, outgoing: back, reading: None })
+        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None, must_ask_again: true };
+        (first, Port { incoming: there, outgoing: back, reading: None, must_ask_again: true })
     }
 
     pub fn is_entangled_with(&self, other: &Port) -> bool {
@@ -106,7 +108,8 @@ impl Port {
     }
 
     /// Sets or removes the listener, who is told of later messages only. Returns how many wait already.
-    pub fn listen(&self, listener: Option<Listener>) -> usize {
+    pub fn listen(&mut self, listener: Option<Listener>) -> usize {
+        self.must_ask_again = true;
         let mut queued = self.incoming.0.lock();
         queued.listener = listener;
         queued.notified = false;
@@ -133,7 +136,7 @@ impl Port {
         if let Some(page) = &mut self.reading {
             page.skip_continuations();
             if !page.is_read() {
-                return true;
+                return self.must_ask_again;
             }
             page.clear();
         }
@@ -146,7 +149,8 @@ impl Port {
             self.reading = Some(page);
         }
         queued.notified &= !queued.pages.is_empty();
-        !queued.pages.is_empty() || queued.closed
+        self.must_ask_again = !queued.pages.is_empty() || queued.closed;
+        self.must_ask_again
     }
 }
 

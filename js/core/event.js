@@ -25,11 +25,11 @@ let typeOf;
 let isEvent;
 
 class Event {
-  #type;
+  #type = '';
   #flags = 0;
   /** @type {object | null} */
   #target = null;
-  #timeStamp;
+  #timeStamp = NaN;
 
   /**
    * The runtime passes INTERNAL and a time, which spares it the checks and the clock.
@@ -39,9 +39,14 @@ class Event {
     if (init === INTERNAL) {
       this.#type = type;
       this.#timeStamp = time;
-      return;
+    } else {
+      this.#initialize(arguments.length, type, init);
     }
-    requireArguments(arguments.length, 1, 'Event');
+  }
+
+  /** Apart, so that the constructor is small enough to be inlined. @param {number} count @param {string} type @param {any} init */
+  #initialize(count, type, init) {
+    requireArguments(count, 1, 'Event');
     this.#type = `${type}`;
     this.#timeStamp = native.now();
     if (init == null) return;

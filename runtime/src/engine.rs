@@ -9,6 +9,8 @@ use std::time::Instant;
 pub struct Setup {
     pub image: Image,
     pub bindings: &'static [&'static [Binding]],
+    /// Beyond heddle's own. Most make V8 reject the built-in modules' code caches, which slows their loading.
+    pub v8_flags: Vec<String>,
     /// Called for each new isolate, before it has a context.
     pub prepare_isolate: fn(&mut v8::Isolate),
 }
@@ -30,6 +32,7 @@ pub fn start_engine(setup: Setup) {
         crate::malloc::keep_freed_memory();
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(heddle_snapshot::V8_FLAGS);
+        setup.v8_flags.iter().for_each(|flag| v8::V8::set_flags_from_string(flag));
         v8::V8::initialize_platform(v8::new_custom_platform(threads, false, false, Platform).make_shared());
         v8::V8::initialize();
         v8::V8::enable_web_assembly_trap_handler(true);

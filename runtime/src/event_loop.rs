@@ -5,7 +5,7 @@
 
 use crate::bind::Scope;
 use crate::{Agent, call_builtin};
-use heddle_ipc::{Letter, Rest, Spinner};
+use heddle_ipc::{Gatherer, Letter, Rest, Spinner};
 use std::time::{Duration, Instant};
 
 /// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
@@ -16,8 +16,13 @@ const POLL_TIME: Duration = Duration::from_millis(2);
 const LONG_SLEEP: Duration = Duration::from_secs(2);
 
 pub fn run(agent: &Agent, scope: &mut Scope) {
-    let mut turns =
-        Turns { agent, now: Instant::now(), spinner: Spinner::default(), next_v8_task: agent.v8_tasks.next_deadline() };
+    let mut turns = Turns {
+        agent,
+        now: Instant::now(),
+        gatherer: Gatherer::default(),
+        spinner: Spinner::default(),
+        next_v8_task: agent.v8_tasks.next_deadline(),
+    };
     while !agent.is_ending() {
         v8::scope!(let scope, scope);
         turns.timers(scope);
@@ -37,6 +42,7 @@ struct Turns<'a> {
     agent: &'a Agent,
     /// As of the last look at the clock.
     now: Instant,
+    gatherer: Gatherer,
     spinner: Spinner,
     next_v8_task: Option<Instant>,
 }
@@ -81,7 +87,11 @@ impl Turns<'_> {
         let agent = self.agent;
         let (mailbox, reactor) = (agent.remote.mailbox(), agent.reactor.get());
         let has_mail = || !mailbox.is_empty();
-        if self.has_runnable_task() || has_mail() || agent.is_ending() {
+        let is_busy = self.has_runnable_task() || agent.is_ending();
+        if !is_busy && agent.requests.is_empty() {
+            self.gatherer.pause(agent.messaging.received.take(), agent.messaging.has_sent.take());
+        }
+        if is_busy || has_mail() {
             reactor.inspect(|reactor| reactor.wait(Some(Duration::ZERO)));
             return Rest::Awake;
         }

@@ -26,10 +26,11 @@ const BINDINGS: &[&[Binding]] = &[
 
 /// Runs the main program on this thread. `record` is the JSON of a start record: see `js/core/start.js`.
 /// The process ends with the program, so this returns only if the program could not go on.
-pub fn run_main(record: String) -> Exit {
+pub fn run_main(record: String, v8_flags: Vec<String>) -> Exit {
     heddle_runtime::start_engine(Setup {
         image: heddle_image::image(),
         bindings: BINDINGS,
+        v8_flags,
         prepare_isolate: heddle_modules::prepare_isolate,
     });
     let remote = directory::enrol(None);

@@ -77,6 +77,7 @@ impl Messaging {
 
             let read = self.window.borrow_mut().take_delivered(id).max(1);
             delivered += read;
+            self.received.update(|received| received.saturating_add(read as u32));
             due = if due == ALL { ALL } else { due.saturating_sub(read) };
             let mut ports = self.ports.borrow_mut();
             let Some(entry) = ports.get_mut(id as usize) else { return 0 };

@@ -38,6 +38,9 @@ pub(crate) struct Messaging {
     window: RefCell<Window>,
     serializer: Serializer,
     draft: Cell<Option<Box<Page>>>,
+    /// Since the loop last waited: how many messages were received, and whether any was sent.
+    pub received: Cell<u32>,
+    pub has_sent: Cell<bool>,
 }
 
 impl Messaging {
@@ -50,6 +53,8 @@ impl Messaging {
             window: RefCell::default(),
             serializer: Serializer::new(scope, heddle_snapshot::private(scope, heddle_snapshot::PLATFORM_BRAND)),
             draft: Cell::new(None),
+            received: Cell::new(0),
+            has_sent: Cell::new(false),
         }
     }
 
@@ -61,7 +66,7 @@ impl Messaging {
 
     fn remove(&self, agent: &Agent, id: u32) -> Option<Port> {
         self.settle_if_showing(agent, id);
-        let port = self.ports.borrow_mut().try_remove(id as usize)?.port;
+        let mut port = self.ports.borrow_mut().try_remove(id as usize)?.port;
         port.listen(None);
         Some(port)
     }

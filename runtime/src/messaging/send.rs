@@ -37,6 +37,7 @@ impl Messaging {
         value: Value<'s>,
         transfers: &[Object<'s>],
     ) -> Result<Box<Page>> {
+        self.has_sent.set(true);
         let mut page = self.draft.take().unwrap_or_default();
         self.serializer.write(scope, &Scripts, &mut page, label, value, transfers).ok_or(Error::THROWN)?;
         Ok(page)
