@@ -1,27 +1,14 @@
 // node:async_hooks, on the async context that promises, ticks, timers and native callbacks carry.
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
+const { findLink, withStore } = require('web/async-context');
 
 const errors = () => require('node/internal/errors');
 
-/**
- * An async context is an immutable list with at most one link for each storage.
- * @typedef {{ key: object, store: unknown, rest: Context } | undefined} Context
- */
+/** @typedef {import('web/async-context').Context} Context */
 
 /** @type {() => Context} */
 const current = /** @type {() => any} */ (getAsyncContext);
-
-/** @param {Context} context @param {object} key @returns {Context} */
-function without(context, key) {
-  if (context === undefined) return undefined;
-  if (context.key === key) return context.rest;
-  const rest = without(context.rest, key);
-  return rest === context.rest ? context : { key: context.key, store: context.store, rest };
-}
-
-/** @param {object} key @param {unknown} store @returns {Context} */
-const currentWith = (key, store) => ({ key, store, rest: without(current(), key) });
 
 /** @param {Context} context @param {Function} fn @param {unknown} receiver @param {unknown[]} args */
 function runIn(context, fn, receiver, args) {
@@ -62,13 +49,13 @@ class AsyncLocalStorage {
   }
 
   getStore() {
-    for (let link = current(); link !== undefined; link = link.rest) if (link.key === this.#key) return link.store;
-    return this.#defaultValue;
+    const link = findLink(current(), this.#key);
+    return link === undefined ? this.#defaultValue : link.store;
   }
 
   /** @param {unknown} store @param {Function} fn @param {unknown[]} args */
   run(store, fn, ...args) {
-    return runIn(currentWith(this.#key, store), fn, null, args);
+    return runIn(withStore(current(), this.#key, store), fn, null, args);
   }
 
   /** @param {Function} fn @param {unknown[]} args */
@@ -78,7 +65,7 @@ class AsyncLocalStorage {
 
   /** @param {unknown} store */
   enterWith(store) {
-    setAsyncContext(currentWith(this.#key, store));
+    setAsyncContext(withStore(current(), this.#key, store));
   }
 
   disable() {

@@ -1,0 +1,162 @@
+// createHash, createHmac and hash.
+
+const { Buffer } = require('node/buffer');
+const { nodeError, invalidType, invalidValue } = require('node/internal/errors');
+const { hashId, textOrBytes } = require('node/internal/crypto/inputs');
+const { findEncoding } = require('node/internal/encodings');
+const { Transform } = require('node/internal/stream/duplex');
+
+const native = binding('crypto');
+const scratch = Buffer.alloc(64);
+/** Up to this size, copying the first chunk is cheaper than making a native handle. */
+const SHORT_INPUT = 1024;
+
+/** The digest that is in `scratch`. An unknown encoding gives a Buffer. @param {number} length @param {unknown} encoding */
+function output(length, encoding) {
+  if (findEncoding(encoding) !== undefined) return scratch.toString(/** @type {string} */ (encoding), 0, length);
+  const digest = Buffer.allocUnsafeSlow(length);
+  for (let i = 0; i < length; i++) digest[i] = scratch[i];
+  return digest;
+}
+
+/** @param {unknown} data @param {string} [encoding] @returns {string | ArrayBufferView} */
+function toInput(data, encoding) {
+  if (ArrayBuffer.isView(data)) return data;
+  if (typeof data !== 'string') throw invalidType('data', 'of type string or an instance of Buffer, TypedArray, or DataView', data);
+  return encoding === 'utf8' || findEncoding(encoding) === undefined ? data : Buffer.from(data, encoding);
+}
+
+const finalized = () => nodeError(Error, 'ERR_CRYPTO_HASH_FINALIZED', 'Digest already called');
+
+/** Most hashes get one short input, so that is kept here and hashed in a single native call. */
+class Computation {
+  /** @type {string | Uint8Array} */
+  first = '';
+  /** @type {Resource | undefined} */
+  running = undefined;
+  finished = false;
+
+  /** @param {number} id @param {string | Uint8Array} [key] @param {object} [streamOptions] */
+  constructor(id, key, streamOptions) {
+    this.id = id;
+    this.key = key;
+    this.streamOptions = streamOptions;
+  }
+
+  /** @param {string | ArrayBufferView} input */
+  absorb(input) {
+    if (this.finished) throw finalized();
+    if (this.running === undefined) {
+      if (this.first === '' && (typeof input === 'string' || (input instanceof Uint8Array && input.length <= SHORT_INPUT))) {
+        this.first = typeof input === 'string' ? input : Buffer.from(input);
+        return;
+      }
+      this.running = native.startHash(this.id, this.key);
+      if (this.first !== '') native.updateHash(this.running, this.first);
+      this.first = '';
+    }
+    native.updateHash(this.running, input);
+  }
+
+  /** @param {unknown} [encoding] */
+  result(encoding) {
+    const { running } = this;
+    return output(running ? native.finishHash(running, scratch) : native.digest(this.id, this.key, this.first, scratch), encoding);
+  }
+}
+
+const STATE = Symbol('state');
+
+/** A Transform whose stream half is set up only if it is touched. */
+class Digester {
+  /** @param {Computation} computation */
+  constructor(computation) {
+    this[STATE] = computation;
+  }
+
+  /** @param {unknown} data @param {string} [encoding] */
+  update(data, encoding) {
+    this[STATE].absorb(toInput(data, encoding));
+    return this;
+  }
+
+  /** @param {unknown} chunk @param {string} encoding @param {() => void} done */
+  _transform(chunk, encoding, done) {
+    this.update(chunk, encoding);
+    done();
+  }
+
+  /** @param {(error: null, digest: unknown) => void} done */
+  _flush(done) {
+    done(null, this[STATE].result());
+  }
+}
+Object.setPrototypeOf(Digester.prototype, Transform.prototype);
+
+for (const side of ['_readableState', '_writableState']) {
+  Object.defineProperty(Digester.prototype, side, {
+    configurable: true,
+    get() {
+      if (!this[STATE]) return undefined;
+      Transform.call(this, this[STATE].streamOptions);
+      return this[side];
+    },
+    set(value) {
+      Object.defineProperty(this, side, { value, writable: true, enumerable: true, configurable: true });
+    },
+  });
+}
+
+class Hash extends Digester {
+  /** @param {string | Computation} algorithm @param {object} [options] */
+  constructor(algorithm, options) {
+    super(algorithm instanceof Computation ? algorithm : new Computation(hashId(algorithm, 'algorithm'), undefined, options));
+  }
+
+  /** @param {string} [encoding] */
+  digest(encoding) {
+    const computation = this[STATE];
+    if (computation.finished) throw finalized();
+    computation.finished = true;
+    return computation.result(encoding);
+  }
+
+  /** @param {object} [options] */
+  copy(options) {
+    const { id, first, running, finished } = this[STATE];
+    if (finished) throw finalized();
+    return new Hash(Object.assign(new Computation(id, undefined, options), { first, running: running && native.copyHash(running) }));
+  }
+}
+
+class Hmac extends Digester {
+  /** @param {string} algorithm @param {unknown} key @param {{ encoding?: string }} [options] */
+  constructor(algorithm, key, options) {
+    const isUtf8 = typeof key === 'string' && options?.encoding === undefined;
+    const secret = isUtf8 ? key : new Uint8Array(textOrBytes(key, 'key', options?.encoding));
+    super(new Computation(hashId(algorithm, 'hmac'), secret, options));
+  }
+
+  /** As in Node, a second digest is empty. @param {string} [encoding] */
+  digest(encoding) {
+    const computation = this[STATE];
+    if (computation.finished) return output(0, encoding);
+    computation.finished = true;
+    return computation.result(encoding);
+  }
+}
+
+/** @param {string} algorithm @param {unknown} data @param {string | { outputEncoding?: string }} [options] */
+function hash(algorithm, data, options) {
+  const encoding = (typeof options === 'object' ? options?.outputEncoding : options) ?? 'hex';
+  if (encoding !== 'buffer' && findEncoding(encoding) === undefined) throw invalidValue('outputEncoding', encoding);
+  return output(native.digest(hashId(algorithm, 'algorithm'), undefined, toInput(data), scratch), encoding);
+}
+
+/** @param {string} algorithm @param {object} [options] */
+const createHash = (algorithm, options) => new Hash(algorithm, options);
+
+/** @param {string} algorithm @param {unknown} key @param {object} [options] */
+const createHmac = (algorithm, key, options) => new Hmac(algorithm, key, options);
+
+module.exports = { Hash, Hmac, hash, createHash, createHmac };

@@ -1,0 +1,62 @@
+// The `crypto` global: https://w3c.github.io/webcrypto/. `subtle` loads when it is first used.
+
+const { defineInterface, requireArguments, checkInternal, INTERNAL } = require('core/interface');
+
+const native = binding('crypto');
+
+const MAX_RANDOM_BYTES = 65536;
+
+/** @param {unknown} receiver */
+function check(receiver) {
+  if (receiver === crypto) return;
+  throw Object.assign(new TypeError('Illegal invocation: expected the crypto object'), { code: 'ERR_INVALID_THIS' });
+}
+
+class Crypto {
+  /** @param {unknown} [key] */
+  constructor(key = undefined) {
+    checkInternal(key);
+  }
+
+  get subtle() {
+    check(this);
+    return require('web/crypto/subtle').subtle;
+  }
+
+  /** @template T @param {T} array */
+  getRandomValues(array) {
+    check(this);
+    requireArguments(arguments.length, 1, 'Crypto.getRandomValues');
+    const isView = ArrayBuffer.isView(array);
+    const isFloat = array instanceof Float64Array || array instanceof Float32Array || array instanceof Float16Array;
+    if (!isView || isFloat || array instanceof DataView) {
+      const message = 'getRandomValues needs a typed array of integers';
+      throw isView ? new (require('web/dom-exception').DOMException)(message, 'TypeMismatchError') : new TypeError(message);
+    }
+    if (array.byteLength > MAX_RANDOM_BYTES) {
+      const { QuotaExceededError } = require('web/dom-exception');
+      throw new QuotaExceededError(`getRandomValues fills at most ${MAX_RANDOM_BYTES} bytes, not ${array.byteLength}`);
+    }
+    native.fillRandom(array);
+    return array;
+  }
+
+  randomUUID() {
+    check(this);
+    return native.randomUuid();
+  }
+}
+defineInterface(Crypto);
+
+const crypto = new Crypto(INTERNAL);
+
+module.exports = {
+  Crypto,
+  crypto,
+  get CryptoKey() {
+    return require('web/crypto/key').CryptoKey;
+  },
+  get SubtleCrypto() {
+    return require('web/crypto/subtle').SubtleCrypto;
+  },
+};
