@@ -16,10 +16,13 @@ const LEGACY = [
 const CODES = new Map(LEGACY.flatMap(([, name], index) => (name ? [[`${name}Error`, index + 1]] : [])));
 const NativeError = Error;
 
-/** Makes each instance a real error, without a message of its own. */
+/** Makes each instance a real error. V8 takes the stack's first line from the message, which then moves to a getter. */
 class ErrorMaker {
-  constructor() {
-    return Reflect.construct(NativeError, [], new.target);
+  /** @param {string} message */
+  constructor(message) {
+    const error = Reflect.construct(NativeError, [message], new.target);
+    Reflect.deleteProperty(error, 'message');
+    return error;
   }
 }
 
@@ -27,19 +30,14 @@ class DOMException extends ErrorMaker {
   #message;
   #name;
 
-  /** @param {unknown} [message] @param {any} [name] or, as in Node, an object with `name` and `cause` */
+  /** @param {string} [message] @param {any} [name] or, as in Node, an object with `name` and `cause` */
   constructor(message = '', name = 'Error') {
     message = `${message}`;
     const options = isObject(name) && ('name' in name || 'cause' in name) ? /** @type {any} */ (name) : { name };
-    name = `${options.name === undefined ? 'Error' : options.name}`;
-    const limit = NativeError.stackTraceLimit;
-    // V8 writes the stack's first line now, before the name and message can be read. So it is captured afterwards.
-    Reflect.set(NativeError, 'stackTraceLimit', undefined);
-    super();
-    Reflect.set(NativeError, 'stackTraceLimit', limit);
-    this.#message = /** @type {string} */ (message);
-    this.#name = /** @type {string} */ (name);
-    NativeError.captureStackTrace(this, new.target);
+    const ownName = `${options.name === undefined ? 'Error' : options.name}`;
+    super(message);
+    this.#message = message;
+    this.#name = ownName;
     if ('cause' in options) Object.defineProperty(this, 'cause', { value: options.cause, writable: true, configurable: true });
   }
 
@@ -67,7 +65,7 @@ class QuotaExceededError extends DOMException {
   /** @type {number | null} */
   #requested;
 
-  /** @param {unknown} [message] @param {unknown} [options] */
+  /** @param {string} [message] @param {unknown} [options] */
   constructor(message = '', options = undefined) {
     super(message, 'QuotaExceededError');
     const amounts = toDictionary(options, 'options');
