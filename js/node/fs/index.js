@@ -9,7 +9,7 @@ const native = binding('fs');
 const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom');
 
 /** @type {Record<string, any>} */
-const fs = { constants: require('node/internal/fs/constants') };
+const fs = { __proto__: null, constants: require('node/internal/fs/constants') };
 
 for (const operations of [BY_PATH, BY_DESCRIPTOR]) {
   for (const [name, operation] of Object.entries(operations)) {
@@ -76,4 +76,5 @@ lazyProperty(fs, 'Stats', () => require('node/internal/fs/stats').Stats);
 lazyProperty(fs, 'ReadStream', () => require('node/internal/fs/streams').ReadStream);
 lazyProperty(fs, 'WriteStream', () => require('node/internal/fs/streams').WriteStream);
 
-module.exports = fs;
+// Filling a dictionary is quicker than growing an ordinary object one hidden class at a time.
+module.exports = Object.setPrototypeOf(fs, Object.prototype);

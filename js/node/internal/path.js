@@ -9,16 +9,26 @@ function checkPath(value, name = 'path') {
 
 /**
  * Drops empty and `.` segments, and lets each `..` cancel the one before it.
- * @param {string[]} segments
+ * @param {string} path
+ * @param {string} sep
  * @param {boolean} isRooted nothing is above a root
  */
-function collapse(segments, isRooted) {
-  const kept = [];
-  for (const segment of segments) {
-    if (segment === '' || segment === '.') continue;
-    if (segment !== '..') kept.push(segment);
-    else if (kept.length > 0 && kept[kept.length - 1] !== '..') kept.pop();
-    else if (!isRooted) kept.push(segment);
+function collapse(path, sep, isRooted) {
+  /** What was kept before each segment that can be cancelled. @type {string[]} */
+  const earlier = [];
+  let kept = '';
+  for (let start = 0, end; start < path.length; start = end + 1) {
+    end = path.indexOf(sep, start);
+    if (end < 0) end = path.length;
+    const length = end - start;
+    const isDots = length <= 2 && path.charCodeAt(start) === DOT && path.charCodeAt(end - 1) === DOT;
+    if (length === 0 || (isDots && length === 1)) continue;
+    if (isDots && (earlier.length > 0 || isRooted)) {
+      kept = earlier.pop() ?? '';
+      continue;
+    }
+    if (!isDots) earlier.push(kept);
+    kept = kept === '' ? path.slice(start, end) : kept + path.slice(start - 1, end);
   }
   return kept;
 }

@@ -17,7 +17,7 @@ function isAbsolute(path) {
 function normalize(path) {
   const isRooted = isAbsolute(path);
   if (!UNTIDY.test(path)) return path || '.';
-  const rest = collapse(path.split('/'), isRooted).join('/');
+  const rest = collapse(path, '/', isRooted);
   if (rest === '' && isRooted) return '/';
   return `${isRooted ? '/' : ''}${rest || '.'}${path.endsWith('/') ? '/' : ''}`;
 }
@@ -71,7 +71,7 @@ const posix = {
   relative,
   resolve,
   toNamespacedPath: (/** @type {string} */ path) => path,
-  ...createParsers('/', (code) => code === SLASH, (path) => (path.startsWith('/') ? 1 : 0), () => 0),
+  ...createParsers('/', (code) => code === SLASH, (path) => (path !== '' && path.charCodeAt(0) === SLASH ? 1 : 0), () => 0),
 };
 Object.assign(posix, { posix });
 lazyProperty(posix, 'win32', () => require('node/path/win32'));

@@ -2,7 +2,6 @@
 
 const { checkPath, collapse, createParsers } = require('node/internal/path');
 
-const SEPARATORS = /[\\/]/;
 /** A share or a drive, then the separator that makes a path absolute. */
 const ROOT = /^(?:[\\/]{2}([^\\/]+)[\\/]+([^\\/]+)|([a-z]:))?([\\/])?/i;
 
@@ -19,7 +18,7 @@ function dissect(path) {
 }
 
 /** @param {string} rest @param {boolean} isRooted */
-const tidy = (rest, isRooted) => collapse(rest.split(SEPARATORS), isRooted).join('\\');
+const tidy = (rest, isRooted) => collapse(rest.replaceAll('/', '\\'), '\\', isRooted);
 
 /** @param {string} path */
 function isAbsolute(path) {

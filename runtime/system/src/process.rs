@@ -7,14 +7,28 @@ use nix::sys::stat::{Mode, umask};
 use nix::sys::time::TimeValLike;
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd;
+use parking_lot::Mutex;
 use std::path::PathBuf;
+
+/// The working directory, as last seen. `path.resolve` asks for it all the time.
+static DIRECTORY: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn install(exports: &mut Exports) {
     exports.function("fact", fact);
-    exports.function("cwd", |call| call.reply(text(std::env::current_dir().during("getcwd")?)));
+    exports.function("cwd", |call| {
+        let mut known = DIRECTORY.lock();
+        let directory = match known.clone() {
+            Some(directory) => directory,
+            None => known.insert(text(std::env::current_dir().during("getcwd")?)).clone(),
+        };
+        drop(known);
+        call.reply(directory)
+    });
     exports.function("chdir", |call| {
         let target = PathBuf::from(call.arg::<String>(0)?);
         let current = std::env::current_dir().unwrap_or_default();
+        let mut known = DIRECTORY.lock();
+        *known = None;
         unistd::chdir(&target).between("chdir", &[&current, &target])
     });
     exports.function("setUmask", |call| {

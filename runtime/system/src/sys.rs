@@ -77,12 +77,37 @@ pub fn size_of(file: &File) -> nix::Result<usize> {
 
 /// One read into the spare capacity of `bytes`, which grows by the count returned.
 pub fn read_more(file: &File, bytes: &mut Vec<u8>) -> nix::Result<usize> {
+    append(libc::SYS_read, file, bytes)
+}
+
+/// As [`read_more`], for the `dirent64` records of a directory.
+pub fn list_more(directory: &File, records: &mut Vec<u8>) -> nix::Result<usize> {
+    append(libc::SYS_getdents64, directory, records)
+}
+
+fn append(syscall: libc::c_long, file: &File, bytes: &mut Vec<u8>) -> nix::Result<usize> {
     let spare = bytes.spare_capacity_mut();
-    // SAFETY: the kernel writes within `spare` only.
-    let count = counted(|| unsafe { libc::read(file.as_raw_fd(), spare.as_mut_ptr().cast(), spare.len()) })?;
-    // SAFETY: it has filled that many bytes.
+    let length = spare.len().min(i32::MAX as usize);
+    // SAFETY: both calls write within `spare` only.
+    let count = counted(|| unsafe { libc::syscall(syscall, file.as_raw_fd(), spare.as_mut_ptr(), length) } as isize)?;
+    // SAFETY: the call has filled that many bytes.
     unsafe { bytes.set_len(bytes.len() + count) };
     Ok(count)
+}
+
+/// Readies the spare capacity of `bytes` to be filled whole. A fault for each small page costs more than the read.
+pub fn prefault(bytes: &mut Vec<u8>) {
+    const PAGE: usize = 4096;
+    const WORTHWHILE: usize = 2 << 20;
+    let spare = bytes.spare_capacity_mut();
+    if spare.len() >= WORTHWHILE {
+        let skipped = spare.as_ptr().align_offset(PAGE);
+        let pages = &mut spare[skipped..];
+        for advice in [libc::MADV_HUGEPAGE, libc::MADV_POPULATE_WRITE] {
+            // SAFETY: the pages are ours, and neither hint changes their contents. A kernel may refuse either.
+            unsafe { libc::madvise(pages.as_mut_ptr().cast(), pages.len() / PAGE * PAGE, advice) };
+        }
+    }
 }
 
 /// Parts of scripts' buffers, kept allocated while the kernel reads or fills them. Only the kernel touches them,

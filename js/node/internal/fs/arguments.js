@@ -79,25 +79,24 @@ function toSwitch(options, key, fallback = false) {
   return value;
 }
 
-const WRITE = O_CREAT | O_TRUNC;
-const APPEND = O_CREAT | O_APPEND;
-/** @type {Map<unknown, number>} */
-const FLAGS = new Map();
-for (const [names, flags] of Object.entries({
-  r: 0, 'rs sr': O_SYNC, w: WRITE, 'wx xw': WRITE | O_EXCL, a: APPEND, 'ax xa': APPEND | O_EXCL, 'as sa': APPEND | O_SYNC,
-})) {
-  for (const name of names.split(' ')) {
-    FLAGS.set(name, flags | (flags & O_CREAT ? O_WRONLY : O_RDONLY)).set(`${name}+`, flags | O_RDWR);
-  }
-}
+/** The flags of each name, which is then opened for reading or writing, or for both if it ends in a plus. */
+const FLAGS = {
+  __proto__: null,
+  r: 0, rs: O_SYNC, sr: O_SYNC,
+  w: O_CREAT | O_TRUNC, wx: O_CREAT | O_TRUNC | O_EXCL, xw: O_CREAT | O_TRUNC | O_EXCL,
+  a: O_CREAT | O_APPEND, ax: O_CREAT | O_APPEND | O_EXCL, xa: O_CREAT | O_APPEND | O_EXCL,
+  as: O_CREAT | O_APPEND | O_SYNC, sa: O_CREAT | O_APPEND | O_SYNC,
+};
 
 /** @param {unknown} flags */
 function toFlags(flags) {
   if (flags == null) return O_RDONLY;
   if (typeof flags === 'number') return toInteger(flags, 'flags', -INT32_MAX - 1, INT32_MAX);
-  const known = FLAGS.get(flags);
+  const name = typeof flags === 'string' ? flags : '';
+  const isBoth = name.endsWith('+');
+  const known = FLAGS[/** @type {'r'} */ (isBoth ? name.slice(0, -1) : name)];
   if (known === undefined) throw errors().invalidValue('flags', flags);
-  return known;
+  return known | (isBoth ? O_RDWR : known & O_CREAT ? O_WRONLY : O_RDONLY);
 }
 
 /** @param {unknown} mode @param {number} [fallback] */

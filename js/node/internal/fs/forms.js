@@ -38,13 +38,17 @@ function settle(done, error, result) {
   return result;
 }
 
+// A computed key gives each function its name. Without a prototype, the literal needs no hidden class of its own.
+
 /** @param {Operation} operation @param {string} name @returns {(...args: any[]) => any} */
 const syncForm = (operation, name) => ({
+  __proto__: null,
   [name]: (/** @type {unknown[]} */ ...args) => operation(undefined, ...args),
 })[name];
 
 /** @param {Operation} operation @param {string} name @returns {(...args: any[]) => void} */
 const callbackForm = (operation, name) => ({
+  __proto__: null,
   [name](/** @type {any[]} */ ...args) {
     let callback = args.pop();
     while (callback === undefined && args.length > 1) callback = args.pop();
@@ -62,6 +66,7 @@ const promised = (operation, ...args) => new Promise((resolve, reject) => {
 
 /** @param {Operation} operation @param {string} name @returns {(...args: any[]) => Promise<any>} */
 const promiseForm = (operation, name) => ({
+  __proto__: null,
   [name]: (/** @type {unknown[]} */ ...args) => promised(operation, ...args),
 })[name];
 

@@ -78,12 +78,12 @@ class StreamFile {
     const { fd } = this.stream;
     if (this.isBusy) return void (this.onIdle = () => this.close(reason, callback));
     if (fd === null) return callback(reason);
-    this.stream.fd = null;
     /** @param {unknown} [flushError] */
     const close = (flushError) => {
       const finish = (/** @type {unknown} */ error) => callback(reason ?? flushError ?? error);
       if (this.handle) this.handle.close().then(finish, finish);
       else this.fs.close(fd, finish);
+      this.stream.fd = null;
     };
     if (this.flush) this.fs.fsync(fd, close);
     else close();

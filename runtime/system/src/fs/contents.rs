@@ -101,6 +101,7 @@ fn read_to_end(file: &File) -> Result<Vec<u8>> {
         if bytes.len() == bytes.capacity() {
             let more = if size > 0 { size } else { bytes.len().max(FIRST_READ) };
             bytes.try_reserve_exact(more).map_err(|_| Errno::ENOMEM).during("read")?;
+            sys::prefault(&mut bytes);
         }
         match sys::read_more(file, &mut bytes) {
             Ok(0) => break,

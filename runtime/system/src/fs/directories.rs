@@ -2,15 +2,24 @@
 
 use super::{Data, Output, Place};
 use crate::errno::During;
+use crate::sys;
 use heddle_runtime::bind::{Call, Error, Exports, Result};
+use nix::fcntl::OFlag;
 use nix::libc;
+use nix::sys::stat::Mode;
 use std::collections::VecDeque;
-use std::ffi::OsString;
-use std::fs::{self, DirBuilder, FileType};
+use std::ffi::{CStr, OsStr, OsString};
+use std::fs::{self, DirBuilder};
 use std::io::{self, ErrorKind};
+use std::mem::offset_of;
 use std::os::unix::ffi::{OsStrExt, OsStringExt};
-use std::os::unix::fs::{DirBuilderExt, FileTypeExt};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt};
 use std::path::{Path, PathBuf};
+
+const BYTES_PER_CALL: usize = 32768;
+/// In the order of the UV_DIRENT constants, from 1.
+const KINDS: [u8; 7] =
+    [libc::DT_REG, libc::DT_DIR, libc::DT_LNK, libc::DT_FIFO, libc::DT_SOCK, libc::DT_CHR, libc::DT_BLK];
 
 pub fn install(exports: &mut Exports) {
     exports.function("mkdir", |call| {
@@ -76,20 +85,6 @@ fn remove(path: &Path, recursive: bool, force: bool) -> Result<()> {
     }
 }
 
-/// libuv's number for a kind of entry, as a digit.
-fn kind_digit(kind: FileType) -> u8 {
-    let tests = [
-        FileType::is_file,
-        FileType::is_dir,
-        FileType::is_symlink,
-        FileType::is_fifo,
-        FileType::is_socket,
-        FileType::is_char_device,
-        FileType::is_block_device,
-    ];
-    tests.iter().position(|test| test(&kind)).map_or(b'0', |index| b'1' + index as u8)
-}
-
 /// One string, which is far cheaper to hand over than many: each entry's path below the root, then a NUL.
 /// If kinds are wanted, each path has its digit before it. Links to directories are not followed.
 fn list(call: &mut Call) -> Result<()> {
@@ -101,13 +96,18 @@ fn list(call: &mut Call) -> Result<()> {
         let mut bytes = Vec::new();
         let mut waiting = VecDeque::from([(root.0, Vec::new())]);
         while let Some((folder, prefix)) = waiting.pop_front() {
-            for (name, kind) in sorted_entries(&folder).at(syscall, &folder)? {
-                bytes.extend(with_kinds.then(|| kind.map_or(b'0', kind_digit)));
+            let records = read_records(&folder).at(syscall, &folder)?;
+            for (name, kind) in sorted_entries(&records) {
+                let path = || folder.join(OsStr::from_bytes(name));
+                let kind = if kind == libc::DT_UNKNOWN && (with_kinds || recursive) { kind_of(&path()) } else { kind };
+                if with_kinds {
+                    bytes.push(KINDS.iter().position(|&known| known == kind).map_or(b'0', |index| b'1' + index as u8));
+                }
                 bytes.extend(&prefix);
-                bytes.extend(name.as_bytes());
+                bytes.extend(name);
                 bytes.push(0);
-                if recursive && kind.is_some_and(|kind| kind.is_dir()) {
-                    waiting.push_back((folder.join(&name), [&prefix[..], name.as_bytes(), b"/"].concat()));
+                if recursive && kind == libc::DT_DIR {
+                    waiting.push_back((path(), [&prefix, name, b"/"].concat()));
                 }
             }
         }
@@ -115,9 +115,34 @@ fn list(call: &mut Call) -> Result<()> {
     })
 }
 
-fn sorted_entries(folder: &Path) -> io::Result<Vec<(OsString, Option<FileType>)>> {
-    let entries = folder.read_dir()?.map(|entry| entry.map(|entry| (entry.file_name(), entry.file_type().ok())));
-    let mut entries = entries.collect::<io::Result<Vec<_>>>()?;
-    entries.sort_unstable_by(|left, right| left.0.cmp(&right.0));
-    Ok(entries)
+/// The directory as the kernel lists it. `std` would allocate twice for each name.
+fn read_records(folder: &Path) -> nix::Result<Vec<u8>> {
+    let directory = nix::fcntl::open(folder, OFlag::O_DIRECTORY | OFlag::O_CLOEXEC, Mode::empty())?.into();
+    let mut records = Vec::new();
+    loop {
+        records.reserve(BYTES_PER_CALL);
+        if sys::list_more(&directory, &mut records)? == 0 {
+            return Ok(records);
+        }
+    }
+}
+
+fn sorted_entries(mut records: &[u8]) -> Vec<(&[u8], u8)> {
+    let mut entries = Vec::new();
+    while !records.is_empty() {
+        let length = offset_of!(libc::dirent64, d_reclen);
+        let (record, rest) = records.split_at(u16::from_ne_bytes([records[length], records[length + 1]]).into());
+        let name = CStr::from_bytes_until_nul(&record[offset_of!(libc::dirent64, d_name)..]).unwrap_or_default();
+        if name != c"." && name != c".." {
+            entries.push((name.to_bytes(), record[offset_of!(libc::dirent64, d_type)]));
+        }
+        records = rest;
+    }
+    entries.sort_unstable();
+    entries
+}
+
+/// For file systems whose listings leave it out. A kind is the top of the mode.
+fn kind_of(path: &Path) -> u8 {
+    path.symlink_metadata().map_or(libc::DT_UNKNOWN, |found| (found.mode() >> 12) as u8)
 }

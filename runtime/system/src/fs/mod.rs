@@ -11,6 +11,8 @@ use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
+const LARGE_OUTPUT: usize = 64 << 10;
+
 pub fn install(exports: &mut Exports) {
     contents::install(exports);
     descriptors::install(exports);
@@ -82,6 +84,10 @@ impl ToJs for Output {
             let too_long = || Error::new("The file is too long for a string").code("ERR_STRING_TOO_LONG");
             let text = v8::String::new_from_utf8(scope, &self.bytes, v8::NewStringType::Normal);
             return text.map(Into::into).ok_or_else(too_long);
+        }
+        if self.bytes.len() >= LARGE_OUTPUT {
+            // Only when it allocates a buffer itself does V8 look whether young ones are worth collecting.
+            v8::ArrayBuffer::maybe_new(scope, 1);
         }
         let store = v8::ArrayBuffer::new_backing_store_from_vec(self.bytes).make_shared();
         Ok(v8::ArrayBuffer::with_backing_store(scope, &store).into())
