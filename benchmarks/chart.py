@@ -32,5 +32,6 @@ def draw_leads(leads: dict[str, float]) -> str:
         parts += [text(left - 10, y + 14, "end", name),
                   f'<rect x="{start:.1f}" y="{y + 2}" width="{end - start:.1f}" height="{ROW - 6}" fill="{colour}"/>',
                   text(end + 6, y + 14, "start", f"{lead:.2f}x" if lead else "failed")]
-    head = f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" font-family="sans-serif" font-size="13">'
+    head = (f'<svg xmlns="http://www.w3.org/2000/svg" width="{width}" height="{height}" '
+            'font-family="sans-serif" font-size="13">')
     return "\n".join([head, *parts, "</svg>\n"])

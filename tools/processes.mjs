@@ -25,7 +25,9 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => p
 export function runLimited([program, ...args], { seconds, expect = 0, ...options }) {
   const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const output = { stdout: '', stderr: '' };
-  for (const name of Object.keys(output)) child[name].setEncoding('utf8').on('data', (text) => { output[name] += text; });
+  for (const name of Object.keys(output)) {
+    child[name].setEncoding('utf8').on('data', (text) => { output[name] += text; });
+  }
   let fault;
   if (child.pid) groups.add(child.pid);
   const limit = setTimeout(() => {

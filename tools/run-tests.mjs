@@ -70,7 +70,8 @@ function describeDifference(actual, expected) {
   return `line ${line + 1} is ${show(got[line])}, not ${show(wanted[line])}`;
 }
 
-const tail = (text) => text.split('\n').filter(Boolean).slice(-25).map((line) => `\n    ${line.slice(0, 300)}`).join('');
+const tail = (text) => text.split('\n').filter(Boolean).slice(-25)
+  .map((line) => `\n    ${line.slice(0, 300)}`).join('');
 
 /** What went wrong in one run, if anything. */
 async function runOnce(test) {
@@ -81,7 +82,7 @@ async function runOnce(test) {
     expect: test.status,
   });
   if (fault) return fault + tail(stdout) + tail(stderr);
-  if (test.stdout !== undefined && stdout !== test.stdout) return describeDifference(stdout, test.stdout) + tail(stderr);
+  if (stdout !== (test.stdout ?? stdout)) return describeDifference(stdout, test.stdout) + tail(stderr);
 }
 
 let passed = 0;

@@ -52,6 +52,8 @@ let nextFrame = 0;
  */
 let period = { end: 0, handles: [] };
 
+/** @param {number} time */
+const frameBefore = (time) => time - (time % FRAME_MILLISECONDS);
 const frameTime = () => (frames.waiting.size > 0 ? nextFrame : Infinity);
 const idleTime = () => (idles.waiting.size === 0 ? Infinity : period.handles.length > 0 ? 0 : period.end);
 const askForTurn = () => requestFrameAt(Math.min(frameTime(), idleTime()));
@@ -59,7 +61,7 @@ const idleDeadline = () => Math.min(period.end, frameTime(), times[NEXT_TIMER]);
 
 /** @param {number} time */
 function runFrame(time) {
-  const frame = Math.max(nextFrame, Math.floor(time / FRAME_MILLISECONDS) * FRAME_MILLISECONDS);
+  const frame = Math.max(nextFrame, frameBefore(time));
   nextFrame = frame + FRAME_MILLISECONDS;
   for (const handle of Array.from(frames.waiting.keys())) {
     if (isClosing()) return;
@@ -107,7 +109,7 @@ defineInterface(IdleDeadline);
 /** @param {unknown} callback */
 function requestAnimationFrame(callback) {
   const checked = toCallback(callback, 'The frame callback');
-  if (frames.waiting.size === 0) nextFrame = Math.max(nextFrame, Math.ceil(now() / FRAME_MILLISECONDS) * FRAME_MILLISECONDS);
+  if (frames.waiting.size === 0) nextFrame = Math.max(nextFrame, frameBefore(now()) + FRAME_MILLISECONDS);
   return frames.add(checked);
 }
 

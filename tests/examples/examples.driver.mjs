@@ -12,7 +12,8 @@ async function example(name, ...args) {
   return stdout;
 }
 
-assert.match(await example('primes.mjs', '1000000'), /^(\d+ workers?: 78498 primes below 1000000 in .*\n){2}Speed-up: /);
+const primes = await example('primes.mjs', '1000000');
+assert.match(primes, /^(\d+ workers?: 78498 primes below 1000000 in .*\n){2}Speed-up: /);
 
 assert.equal(await example('pipeline.mjs', 'words.txt'), '    7500 the\n    5000 loom\n    2500 and\n       1 베틀\n');
 

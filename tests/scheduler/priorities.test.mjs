@@ -28,7 +28,8 @@ assert.equal(await order(() => {
   const { signal } = controller;
   const follower = TaskSignal.any([], { priority: signal });
   const tasks = [
-    post(1), post('fixed', { signal, priority: 'background' }), post(2, { signal }), post(3), post(4, { signal: follower }),
+    post(1), post('fixed', { signal, priority: 'background' }), post(2, { signal }), post(3),
+    post(4, { signal: follower }),
   ];
   controller.setPriority('user-visible');
   return tasks;
@@ -49,7 +50,8 @@ const actual = await order(() => {
   return tasks;
 });
 const rank = (id) => PRIORITIES.indexOf(signals[id].priority);
-assert.equal(actual, [...signals.keys()].filter((id) => !signals[id].aborted).sort((a, b) => rank(a) - rank(b)).join(' '));
+const survivors = [...signals.keys()].filter((id) => !signals[id].aborted);
+assert.equal(actual, survivors.sort((a, b) => rank(a) - rank(b)).join(' '));
 
 // Aborting a delayed task lets the process end, however long the delay.
 const controller = new AbortController();

@@ -22,7 +22,9 @@ export function start(args, { env, seconds = 20, ...options } = {}) {
   });
   cleanUps.push(() => child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
-  for (const name of Object.keys(output)) child[name]?.setEncoding('utf8').on('data', (text) => { output[name] += text; });
+  for (const name of Object.keys(output)) {
+    child[name]?.setEncoding('utf8').on('data', (text) => { output[name] += text; });
+  }
   child.stdin?.on('error', (error) => {
     if (error.code !== 'EPIPE') throw error;
   });

@@ -39,7 +39,8 @@ function provide(files, env = {}) {
 
 const everything = { [SHARED]: 'pinned', [`mirror/${ASSET}`]: release };
 assert.deepEqual(provide(everything, { RUSTY_V8_ARCHIVE: '/own.a' }), { status: 0, said: '', archive: undefined });
-assert.deepEqual(provide({ ...everything, [`cargo/.rusty_v8/${CACHED}`]: 'kept' }), { status: 0, said: '', archive: 'kept' });
+const cached = provide({ ...everything, [`cargo/.rusty_v8/${CACHED}`]: 'kept' });
+assert.deepEqual(cached, { status: 0, said: '', archive: 'kept' });
 assert.equal(provide(everything).archive, 'pinned');
 
 const altered = provide({ ...everything, [SHARED]: 'altered' });

@@ -45,18 +45,8 @@ const expectsError = (expected, count = 1) => mustCall((error) => {
   return true;
 }, count);
 
-/** Takes (name, message, code), (name, [[message, code], ...]), or an object of the second kind by name. */
-function expectWarning(name, messages, code) {
-  const wanted = Object.entries(typeof name === 'string' ? { [name]: [[messages, code]] } : name).flatMap(([type, list]) => {
-    const rows = Array.isArray(messages) ? messages : list;
-    return [rows].flat().map((row) => [type, ...[row].flat()]);
-  });
-  process.on('warning', mustCall((warning) => {
-    const index = wanted.findIndex(([type]) => type === warning.name);
-    assert.notStrictEqual(index, -1, `Unexpected warning: ${warning}`);
-    const [[, message, expectedCode]] = wanted.splice(index, 1);
-    assert.throws(() => { throw warning; }, expectedCode ? { message, code: expectedCode } : { message });
-  }, wanted.length));
+function expectWarning(name, message, code) {
+  process.on('warning', expectsError(code ? { name, message, code } : { name, message }));
 }
 
 /** How Node's ERR_INVALID_ARG_TYPE messages end, for this value. */

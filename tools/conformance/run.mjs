@@ -48,18 +48,20 @@ const { values: options, positionals: filters } = parseArgs({
 /** Some tests name outside hosts, so all run in a network namespace that has loopback alone. */
 function restartWithoutNetwork() {
   const script = 'PATH=$PATH:/usr/sbin ip link set lo up && exec "$@"';
-  const { status, error } = spawnSync('unshare', ['-rn', 'sh', '-c', script, 'sh', ...process.argv], { stdio: 'inherit' });
+  const args = ['-rn', 'sh', '-c', script, 'sh', ...process.argv];
+  const { status, error } = spawnSync('unshare', args, { stdio: 'inherit' });
   if (error) console.error(`The suites need unshare and ip (Debian: util-linux, iproute2): ${error.message}`);
   process.exit(status ?? 1);
 }
 
 const SUITES = new Map([wpt, nodeTests].flatMap((suite) => suite.FOLDERS.map((folder) => [folder, suite])));
 const isWithin = (path, folder) => `${path}/`.startsWith(`${folder.replace(/\/$/, '')}/`);
-const namesFolders = (filter) => [...SUITES.keys()].some((folder) => isWithin(folder, filter) || isWithin(filter, folder));
+const overlap = (a, b) => isWithin(a, b) || isWithin(b, a);
+const namesFolders = (filter) => [...SUITES.keys()].some((folder) => overlap(folder, filter));
 const idOf = ({ folder, file, variant, scope }) => `${folder}/${file}${variant}${scope ? ` [${scope}]` : ''}`;
 
 const mayHoldMatches = (folder) => filters.length === 0
-  || filters.some((filter) => !namesFolders(filter) || isWithin(folder, filter) || isWithin(filter, folder));
+  || filters.some((filter) => !namesFolders(filter) || overlap(folder, filter));
 const isChosen = (id) => (options.scope?.split(',').some((scope) => id.endsWith(`[${scope}]`)) ?? true)
   && (filters.length === 0 || filters.some((filter) => id.includes(filter)));
 
@@ -68,7 +70,8 @@ let surprises = 0;
 function printFailures(heading, failures, detailed) {
   if (failures.length === 0) return;
   console.log(`${heading}: ${failures.length > 1 ? `${failures.length} subtests` : failures[0].name}`);
-  if (detailed) for (const { name, fault } of failures) console.log(`    ${name}: ${fault.replaceAll('\n', '\n      ')}`);
+  if (!detailed) return;
+  for (const { name, fault } of failures) console.log(`    ${name}: ${fault.replaceAll('\n', '\n      ')}`);
 }
 
 /** @returns {Promise<import('./tables.mjs').Tally>} */

@@ -6,7 +6,7 @@ import { join } from 'node:path';
 
 export const SUITES = process.env.HEDDLE_SUITES ?? join(homedir(), '.cache/heddle-suites');
 
-/** The working copy that `fill(source, target, finalPath)` makes of a suite: once, until the suite or `fill` changes. */
+/** The copy that `fill(source, target, finalPath)` makes of a suite: once, until the suite or `fill` changes. */
 export function stage(name, fill) {
   const source = join(SUITES, name);
   if (!existsSync(source)) throw new Error(`There is no ${source}: run tools/conformance/fetch-suites`);

@@ -37,7 +37,8 @@ export function printSummary(byFolder) {
     const faults = failed - outside;
     const rate = passed + faults > 0 ? `${Math.floor((1000 * passed) / (passed + faults)) / 10}%` : '';
     const whole = `${sum(runs, (run) => run.failed === 0)} of ${runs.length}`;
-    return [whole, tallies.length - runs.length, `${number(passed)} of ${number(passed + failed)}`, outside, faults, rate];
+    const subtests = `${number(passed)} of ${number(passed + failed)}`;
+    return [whole, tallies.length - runs.length, subtests, outside, faults, rate];
   });
 }
 

@@ -38,9 +38,8 @@ function assistPeer(job) {
       : Reflect.apply(target, self, args)),
   });
   if (globalThis.Worker) {
-    globalThis.Worker = new Proxy(Worker, {
-      construct: (Class, args) => new Class(...args.map((arg, i) => (i === 0 && isRelative(arg) ? `${new URL(arg, base)}` : arg))),
-    });
+    const resolveFirst = (arg, index) => (index === 0 && isRelative(arg) ? new URL(arg, base).href : arg);
+    globalThis.Worker = new Proxy(Worker, { construct: (Class, args) => new Class(...args.map(resolveFirst)) });
   }
   process.on('uncaughtException', () => {}).on('unhandledRejection', () => {});
 }

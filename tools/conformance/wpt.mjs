@@ -13,7 +13,9 @@ export const FOLDERS = [
   'fetch/api/response', 'fetch/api/body', 'service-workers/cache-storage', 'WebCryptoAPI', 'wasm/webapi',
 ];
 const FOLDERS_WITH_PAGES = ['workers', 'webmessaging'];
-const SCOPES = { window: ['main'], worker: ['dedicated', 'shared'], dedicatedworker: ['dedicated'], sharedworker: ['shared'] };
+const SCOPES = {
+  window: ['main'], worker: ['dedicated', 'shared'], dedicatedworker: ['dedicated'], sharedworker: ['shared'],
+};
 const AGENT = new URL('wpt-agent.mjs', import.meta.url);
 
 /** With no server there is no root, so quoted paths such as "/resources/..." are made absolute. */
@@ -81,7 +83,7 @@ export function findTests(folder) {
   return files.sort().flatMap((file) => {
     const path = join(root, folder, file);
     const text = readFileSync(path, 'utf8');
-    const { scopes, variants, ...test } = file.endsWith('.js') ? readScriptTest(path, text, root) : readPage(path, text);
+    const { scopes, variants, ...test } = (file.endsWith('.js') ? readScriptTest : readPage)(path, text, root);
     const obstacle = findObstacle(path, text, test);
     return scopes.flatMap((scope) => (variants.length > 0 ? variants : ['']).map((variant) => ({
       ...test, folder, file, path, scope, variant, harness: join(root, 'resources/testharness.js'),
@@ -115,7 +117,8 @@ export async function runTest(test, runtime, limit) {
   writeFileSync(entry, `import { runInMain } from '${AGENT}';\nrunInMain(${JSON.stringify(job)});\n`);
   if (test.scope !== 'main' && test.scripts) writeFileSync(workerEntry, workerSource(job));
   try {
-    const { stderr, fault } = await runLimited([...runtime.command, entry], { cwd: dirname(entry), seconds: seconds + 5 });
+    const options = { cwd: dirname(entry), seconds: seconds + 5 };
+    const { stderr, fault } = await runLimited([...runtime.command, entry], options);
     if (existsSync(report)) return JSON.parse(readFileSync(report, 'utf8'));
     return { subtests: [], error: `${fault ?? 'ended with no report'}: ${stderr.trim().slice(0, 600)}` };
   } finally {

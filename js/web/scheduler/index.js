@@ -48,7 +48,10 @@ class Task {
   /** @type {(() => void) | undefined} */
   #cancelDelay;
 
-  /** @param {SchedulingState} state @param {Function | undefined} callback none for a continuation @param {number} delay */
+  /**
+   * A continuation has no callback.
+   * @param {SchedulingState} state @param {Function | undefined} callback @param {number} delay
+   */
   constructor(state, callback, delay) {
     this.state = state;
     this.callback = callback;

@@ -16,7 +16,7 @@ class PrioritySource {
   isChanging = false;
   /** The queued tasks that have this priority. @type {Set<{ rerank(): void }>} */
   tasks = new Set();
-  /** Only those with a listener, so that the rest can be collected. Each has its age. @type {Map<TaskSignal, number>} */
+  /** Those with a listener, and their ages. The rest can be collected. @type {Map<TaskSignal, number>} */
   observed = new Map();
 
   /** @param {Priority} priority */
