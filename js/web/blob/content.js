@@ -1,0 +1,103 @@
+// The bytes of a Blob. Scripts never see these buffers, so blobs, bodies and agents can share them.
+
+const { encodeUtf8, NO_BYTES } = require('web/encoding');
+
+const text = binding('text');
+
+/** A buffer of their own for all the bytes. @param {readonly Uint8Array[]} chunks */
+function concatBytes(chunks) {
+  let length = 0;
+  for (const chunk of chunks) length += chunk.length;
+  const bytes = new Uint8Array(text.allocate(length));
+  let offset = 0;
+  for (const chunk of chunks) {
+    if (chunk.length > 0) bytes.set(chunk, offset);
+    offset += chunk.length;
+  }
+  return bytes;
+}
+
+/**
+ * For an ArrayBuffer, a SharedArrayBuffer on the same memory, which is how it reaches another agent.
+ * Blobs keep the ArrayBuffer, since only its size prompts the garbage collector.
+ * @type {WeakMap<ArrayBufferLike, ArrayBufferLike>}
+ */
+const sharedTwins = new WeakMap();
+
+/** @typedef {[buffer: ArrayBufferLike, offset: number, length: number]} SharedChunk */
+
+/** @param {Uint8Array} chunk @returns {SharedChunk} */
+function shareChunk({ buffer, byteOffset, length }) {
+  let twin = sharedTwins.get(buffer);
+  if (twin === undefined) sharedTwins.set(buffer, (twin = binding('storage').twin(buffer)));
+  return [twin, byteOffset, length];
+}
+
+/** @param {SharedChunk} chunk */
+function adoptChunk([twin, offset, length]) {
+  const buffer = binding('storage').twin(twin);
+  sharedTwins.set(buffer, twin);
+  return new Uint8Array(buffer, offset, length);
+}
+
+/** Below this length, copying a text is cheaper than sharing its bytes. */
+const SHORT_TEXT = 4096;
+
+class BlobState {
+  #size = -1;
+
+  /** @param {string | Uint8Array[]} content a text is encoded only when its bytes are needed @param {string} type */
+  constructor(content, type) {
+    this.content = content;
+    this.type = type;
+  }
+
+  get size() {
+    if (this.#size < 0) {
+      const { content } = this;
+      this.#size = typeof content === 'string' ? text.utf8Length(content) : content.reduce((sum, chunk) => sum + chunk.length, 0);
+    }
+    return this.#size;
+  }
+
+  chunks() {
+    if (typeof this.content === 'string') this.content = [encodeUtf8(this.content)];
+    return this.content;
+  }
+
+  /** All the bytes, for reading only. */
+  whole() {
+    const chunks = this.chunks();
+    return chunks.length === 1 ? chunks[0] : chunks.length === 0 ? NO_BYTES : concatBytes(chunks);
+  }
+
+  /** All the bytes, for a script to keep. */
+  copy() {
+    return typeof this.content === 'string' ? encodeUtf8(this.content) : concatBytes(this.content);
+  }
+
+  /** @param {number} start @param {number} end */
+  slice(start, end) {
+    const chunks = [];
+    let offset = 0;
+    for (const chunk of this.chunks()) {
+      if (offset >= end) break;
+      if (offset + chunk.length > start) chunks.push(chunk.subarray(Math.max(start - offset, 0), end - offset));
+      offset += chunk.length;
+    }
+    return chunks;
+  }
+
+  /** The content in a form that structured clone does not copy. */
+  share() {
+    const { content } = this;
+    return typeof content === 'string' && content.length < SHORT_TEXT ? content : this.chunks().map(shareChunk);
+  }
+
+  /** @param {string | SharedChunk[]} shared @param {string} type */
+  static adopt(shared, type) {
+    return new BlobState(typeof shared === 'string' ? shared : shared.map(adoptChunk), type);
+  }
+}
+
+module.exports = { BlobState, concatBytes };

@@ -1,0 +1,109 @@
+// What a registered service worker does for the registrar and for its clients.
+
+const { agent } = require('core/agent');
+const { fireEvent } = require('core/events');
+const { globalObject } = require('core/intrinsics');
+const { abortRequest, responseState, takeBody } = require('web/fetch/internal');
+const { reviveRequest, recordResponse } = require('web/fetch/record');
+const { sendBody, receiveBody, bodiesEnded } = require('web/service-worker/bodies');
+const { ExtendableMessageEvent, Lifetime, logFailure } = require('web/service-worker/events');
+const { links, linkToRegistrar } = require('web/service-worker/link');
+const scope = require('web/service-worker/scope');
+
+/** @typedef {import('web/service-worker/link').Link} Link */
+
+const container = () => require('web/service-worker/container');
+
+/** @type {import('web/service-worker/state').RegistrationRecord} */
+let registration;
+/** @type {import('web/service-worker/state').WorkerRecord} */
+let worker;
+/** Fetch events wait for this, and then it is undefined. @type {PromiseWithResolvers<void> | undefined} */
+let activation = Promise.withResolvers();
+/** The fetch events that have not been answered. */
+const answering = new Lifetime();
+/** Their requests, by client and number. @type {Map<string, import('web/fetch/request').Request>} */
+const requests = new Map();
+
+/** @param {'install' | 'activate'} type */
+const runLifeCycleEvent = (type) => scope.runLifeCycleEvent(type).then(() => true, (reason) => {
+  logFailure(reason);
+  return false;
+});
+
+/** @param {Link} link @param {string} key @param {import('web/fetch/request').Request} request */
+async function answer(link, key, request) {
+  requests.set(key, request);
+  try {
+    if (activation) await activation.promise;
+    const response = responseState(await scope.dispatchFetch(request, `${link.peer.id}`));
+    return response && [recordResponse(response), sendBody(link, takeBody(response))];
+  } finally {
+    requests.delete(key);
+  }
+}
+
+const remote = {
+  /** @param {Link} _ @param {typeof registration} itsRegistration @param {typeof worker} itself */
+  async evaluate(_, itsRegistration, itself) {
+    [registration, worker] = [itsRegistration, itself];
+    const modules = binding('modules');
+    try {
+      await modules.runEntry(agent.url, { format: agent.format });
+    } catch (error) {
+      throw new TypeError(require('web/error-report').describeError(error).text, { cause: error });
+    }
+    const files = new Set([require('node/url').fileURLToPath(agent.url), ...modules.loadedFiles()]);
+    return { handlesFetch: scope.hasFetchListener(), files };
+  },
+
+  install: () => runLifeCycleEvent('install'),
+
+  async activate() {
+    await runLifeCycleEvent('activate');
+    activation?.resolve();
+    activation = undefined;
+  },
+
+  async drain() {
+    const peers = [...links.values()];
+    await Promise.allSettled(peers.map((link) => link.call('bodies', 'flush')));
+    await answering.settled();
+    await Promise.all(peers.map(bodiesEnded));
+    await scope.settled();
+  },
+
+  /**
+   * Gives the response, or nothing if the client should fetch for itself.
+   * @param {Link} link @param {number} number @param {import('web/fetch/record').RequestRecord} record
+   * @param {import('web/service-worker/bodies').SentBody} body
+   */
+  fetch(link, number, record, body) {
+    const outcome = answer(link, `${link.peer.id} ${number}`, reviveRequest(record, receiveBody(link, body)));
+    answering.extend(outcome);
+    return outcome;
+  },
+
+  /** @param {Link} link @param {number} number */
+  abort(link, number) {
+    const request = requests.get(`${link.peer.id} ${number}`);
+    if (request) abortRequest(request);
+  },
+
+  /** @param {Link} link @param {unknown} data */
+  message({ peer, ports }, data) {
+    const source = peer.kind === 'service' ? container().workerFor(peer) : require('web/service-worker/clients').clientFor(peer);
+    fireEvent(globalObject, new ExtendableMessageEvent('message', { data, ports, source }));
+  },
+};
+
+const ownRegistration = () => container().registrationFor(registration);
+const ownWorker = () => container().workerFor({ id: worker.id, url: worker.scriptURL });
+
+/** @param {string} name @param {unknown[]} args */
+const askRegistrar = (name, ...args) => linkToRegistrar().call('registrar', name, ...args);
+
+/** The script runs when the registrar calls `evaluate`. */
+function start() {}
+
+module.exports = { start, remote, ownRegistration, ownWorker, askRegistrar };

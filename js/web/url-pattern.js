@@ -1,0 +1,132 @@
+// https://urlpattern.spec.whatwg.org/
+// runtime/url turns each component of a pattern into a regular expression, and the matching happens here.
+
+const { defineInterface, isObject, toDictionary, toUSVString } = require('web/idl');
+const { URL } = require('web/url');
+
+const native = binding('urlPattern');
+
+const COMPONENTS = ['protocol', 'username', 'password', 'hostname', 'port', 'pathname', 'search', 'hash'];
+const MEMBERS = [...COMPONENTS, 'baseURL'];
+const SPECIAL_SCHEMES = ['http', 'https', 'ws', 'wss', 'ftp', 'file'];
+
+/** @typedef {string | Record<string, string>} Input */
+/** @typedef {{ pattern: string, regExp: RegExp, names: string[] }} Component */
+
+/** @param {unknown} value @returns {Input} */
+function toInput(value) {
+  if (value != null && !isObject(value)) return toUSVString(value);
+  const init = toDictionary(value, 'The input');
+  /** @type {Record<string, string>} */
+  const input = {};
+  for (const name of MEMBERS) {
+    const part = init[name];
+    if (part !== undefined) input[name] = toUSVString(part);
+  }
+  return input;
+}
+
+/** @param {Input} input @param {string | undefined} base */
+function toParts(input, base) {
+  if (typeof input === 'string') return MEMBERS.map((name) => (name === 'baseURL' ? base : undefined));
+  if (base !== undefined) throw new TypeError('With an object as the input, give the base as its baseURL');
+  return MEMBERS.map((name) => input[name]);
+}
+
+/** @param {string} source @param {boolean} ignoreCase */
+function toRegExp(source, ignoreCase) {
+  try {
+    // The parser writes a segment as [^/], which the standard's "v" flag wants escaped.
+    return new RegExp(source.replaceAll('[^/]', '[^\\/]'), ignoreCase ? 'vi' : 'v');
+  } catch (cause) {
+    throw new TypeError(`Invalid URL pattern: ${/** @type {Error} */ (cause).message}`, { cause });
+  }
+}
+
+/** @param {Input} input @param {string | undefined} base @param {boolean} ignoreCase */
+function compile(input, base, ignoreCase) {
+  const parts = toParts(input, base);
+  const text = typeof input === 'string' ? input : undefined;
+  // How the path is read depends on the protocol, which is known only after a first reading.
+  let compiled = native.compile(parts, text, ignoreCase, true);
+  const protocol = toRegExp(compiled[0][0][1], false);
+  if (!SPECIAL_SCHEMES.some((scheme) => protocol.test(scheme))) compiled = native.compile(parts, text, ignoreCase, false);
+  const firstCaseless = COMPONENTS.indexOf('pathname');
+  const components = compiled[0].map(([pattern, source, names], index) => (
+    { pattern, names, regExp: toRegExp(source, ignoreCase && index >= firstCaseless) }
+  ));
+  return { components, hasRegExpGroups: compiled[1] };
+}
+
+/** The eight components, or undefined for an invalid URL. @param {Input} input @param {string | undefined} base */
+function splitInput(input, base) {
+  if (typeof input !== 'string') return native.canonicalize(toParts(input, base));
+  let url;
+  try {
+    url = new URL(input, base);
+  } catch {
+    return undefined;
+  }
+  const { protocol, username, password, hostname, port, pathname, search, hash } = url;
+  return [protocol.slice(0, -1), username, password, hostname, port, pathname, search.slice(1), hash.slice(1)];
+}
+
+/** @param {Component[]} components @param {string[]} values */
+const matchesAll = (components, values) =>
+  components.every(({ pattern, regExp }, index) => pattern === '*' || regExp.test(values[index]));
+
+/** @param {Component} component @param {string} input which matches */
+function componentResult({ pattern, regExp, names }, input) {
+  if (pattern === '*') return { groups: { 0: input }, input };
+  const match = /** @type {RegExpExecArray} */ (regExp.exec(input));
+  return { groups: Object.fromEntries(names.map((name, index) => [name, match[index + 1]])), input };
+}
+
+/** @param {unknown} base */
+const toBase = (base) => (base === undefined ? undefined : toUSVString(base));
+
+class URLPattern {
+  #components;
+  #hasRegExpGroups;
+
+  /** @param {unknown} [input] @param {unknown} [base] or the options @param {unknown} [options] */
+  constructor(input = undefined, base = undefined, options = undefined) {
+    if (arguments.length < 3 && (base == null || isObject(base))) [base, options] = [undefined, base];
+    const compiled = compile(toInput(input), toBase(base), Boolean(toDictionary(options, 'The options').ignoreCase));
+    this.#components = compiled.components;
+    this.#hasRegExpGroups = compiled.hasRegExpGroups;
+  }
+
+  /** @param {unknown} [input] @param {unknown} [base] */
+  test(input = undefined, base = undefined) {
+    const components = this.#components;
+    const values = splitInput(toInput(input), toBase(base));
+    return values !== undefined && matchesAll(components, values);
+  }
+
+  /** @param {unknown} [input] @param {unknown} [base] */
+  exec(input = undefined, base = undefined) {
+    const components = this.#components;
+    const given = toInput(input);
+    const from = toBase(base);
+    const values = splitInput(given, from);
+    if (values === undefined || !matchesAll(components, values)) return null;
+    const [protocol, username, password, hostname, port, pathname, search, hash] =
+      components.map((component, index) => componentResult(component, values[index]));
+    const inputs = from === undefined ? [given] : [given, from];
+    return { hash, hostname, inputs, password, pathname, port, protocol, search, username };
+  }
+
+  get protocol() { return this.#components[0].pattern; }
+  get username() { return this.#components[1].pattern; }
+  get password() { return this.#components[2].pattern; }
+  get hostname() { return this.#components[3].pattern; }
+  get port() { return this.#components[4].pattern; }
+  get pathname() { return this.#components[5].pattern; }
+  get search() { return this.#components[6].pattern; }
+  get hash() { return this.#components[7].pattern; }
+  get hasRegExpGroups() { return this.#hasRegExpGroups; }
+}
+defineInterface(URLPattern);
+
+module.exports = { URLPattern };

@@ -1,0 +1,76 @@
+//! URLs, parsed by Ada. A script keeps only the serialised URL and the offsets of its parts.
+
+mod cxx_support;
+mod pattern;
+
+use ada_url::{Idna, Url};
+use heddle_runtime::bind::{Binding, Call, Error, Result};
+use std::mem::MaybeUninit;
+
+pub const BINDINGS: &[Binding] = &[
+    Binding {
+        name: "url",
+        install: |exports| {
+            exports.function("parse", parse);
+            exports.function("update", update);
+            exports.function("domainToUnicode", domain_to_unicode);
+            exports.function("domainToAscii", domain_to_ascii);
+        },
+    },
+    pattern::BINDING,
+];
+
+/// `parse(offsets, input, base)`: the serialised URL, or nothing if the input is invalid.
+fn parse(call: &mut Call) -> Result<()> {
+    let given: v8::Local<v8::String> = call.arg(1)?;
+    let base: Option<String> = call.arg(2)?;
+    let mut space = [MaybeUninit::uninit(); 1024];
+    let input = given.to_rust_cow_lossy(call.scope, &mut space);
+    let Ok(url) = Url::parse(&*input, base.as_deref()) else { return Ok(()) };
+    write_offsets(call, &url)?;
+    if url.href() == input { call.reply(given) } else { call.reply(url.href()) }
+}
+
+/// `update(offsets, href, part, value)`. As the standard says, a value that does not fit is ignored.
+fn update(call: &mut Call) -> Result<()> {
+    let (href, part, value): (String, String, String) = (call.arg(1)?, call.arg(2)?, call.arg(3)?);
+    let mut url = Url::parse(&href, None).map_err(|_| Error::type_error("Invalid URL").code("ERR_INVALID_URL"))?;
+    let given = Some(value.as_str());
+    match part.as_str() {
+        "protocol" => _ = url.set_protocol(&value),
+        "username" => _ = url.set_username(given),
+        "password" => _ = url.set_password(given),
+        "host" => _ = url.set_host(given),
+        "hostname" => _ = url.set_hostname(given),
+        "port" => _ = url.set_port(given),
+        "pathname" => _ = url.set_pathname(given),
+        "search" => url.set_search(given),
+        "hash" => url.set_hash(given),
+        _ => return Err(Error::type_error(format!("A URL has no part called {part}"))),
+    }
+    write_offsets(call, &url)?;
+    call.reply(url.href())
+}
+
+/// Fills the `Int32Array` in the first argument. A part that is absent starts where the next one does.
+fn write_offsets(call: &mut Call, url: &Url) -> Result<()> {
+    let parts = url.components();
+    let hash = parts.hash_start.unwrap_or(url.href().len() as u32);
+    let search = parts.search_start.unwrap_or(hash);
+    let path = parts.pathname_start.unwrap_or(search);
+    let offsets = [parts.protocol_end, parts.username_end, parts.host_start, parts.host_end, path, search, hash];
+    for (cell, offset) in call.bytes_mut(0)?.chunks_exact_mut(4).zip(offsets) {
+        cell.copy_from_slice(&offset.to_ne_bytes());
+    }
+    Ok(())
+}
+
+fn domain_to_unicode(call: &mut Call) -> Result<()> {
+    let domain: String = call.arg(0)?;
+    call.reply(Idna::unicode(&domain))
+}
+
+fn domain_to_ascii(call: &mut Call) -> Result<()> {
+    let domain: String = call.arg(0)?;
+    call.reply(Idna::ascii(&domain))
+}
