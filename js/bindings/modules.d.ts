@@ -17,7 +17,7 @@ interface Bindings {
       options?: { source?: string; format?: 'module' | 'classic' | 'commonjs' },
     ): Promise<unknown> | undefined;
     /** Throws as `runEntry` does. */
-    entryFormat(urlOrPath: string): 'module' | 'commonjs';
+    entryFormat(urlOrPath: string, source?: string): 'module' | 'commonjs';
     resolveEntry(pathOrUrl: string, baseUrl?: string): string;
     importModule(specifier: string, referrerUrl: string): Promise<any>;
     stalledAwait(): SourcePlace | undefined;

@@ -82,24 +82,16 @@ const ANSWERED = {
   trace_events: () => ({ getEnabledCategories: () => undefined }),
 };
 
-/** Other names for what is built. @type {Record<string, () => object>} */
-const ALIASES = {
-  constants() {
-    const { errno, signals, priority } = require('node/os').constants;
-    return { ...errno, ...signals, ...priority, ...require('node/fs').constants };
-  },
-  sys: () => require('node/util'),
-};
-
 /** @type {Map<string, object>} */
 const made = new Map();
 
 /** @param {string} name without `node:` @returns {object} */
 function standIn(name) {
-  if (!(name in REFUSED || name in ALIASES)) throw notBuilt(`node:${name}`);
-  const exports = made.get(name) ?? ALIASES[name]?.() ?? Object.assign(ANSWERED[name]?.() ?? {}, refusals(name, REFUSED[name]));
+  if (name === 'sys') return require('node/util');
+  if (!(name in REFUSED)) throw notBuilt(`node:${name}`);
+  const exports = made.get(name) ?? Object.assign(ANSWERED[name]?.() ?? {}, refusals(name, REFUSED[name]));
   made.set(name, exports);
   return exports;
 }
 
-module.exports = { standIn };
+module.exports = { standIn, refusals };

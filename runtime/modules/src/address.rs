@@ -25,7 +25,9 @@ pub fn file_url(path: &Path) -> Result<String> {
     let url = Url::from_file_path(&absolute).map_err(|()| invalid())?;
     let slash = if absolute.as_os_str().as_encoded_bytes().ends_with(b"/") && url.path() != "/" { "/" } else { "" };
     // Parsing removes `..` segments.
-    join("", &format!("{url}{slash}")).ok_or_else(invalid)
+    let url = join("", &format!("{url}{slash}")).ok_or_else(invalid)?;
+    // `pathToFileURL` escapes these too, and programs compare its result with `import.meta.url`.
+    Ok(['[', ']', '^', '|', '~'].into_iter().fold(url, |url, mark| url.replace(mark, &format!("%{:X}", mark as u8))))
 }
 
 pub fn file_path(url: &str) -> Option<PathBuf> {

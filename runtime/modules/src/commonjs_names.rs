@@ -18,15 +18,25 @@ struct Found<'a> {
     forwarded: Vec<&'a str>,
 }
 
+/// What one file's text says, kept with its source.
+pub struct Declared {
+    names: Vec<String>,
+    forwarded: Vec<String>,
+}
+
 pub fn export_names(source: &Arc<Source>) -> BTreeSet<String> {
     let mut names = BTreeSet::from(["default".to_owned(), "module.exports".to_owned()]);
     let mut seen = BTreeSet::new();
     let mut waiting = vec![source.clone()];
     while let Some(source) = waiting.pop() {
         let (Ok(code), true) = (source.code(), seen.insert(source.url.clone())) else { continue };
-        let found = scan(&code.text.utf8);
-        names.extend(found.names.into_iter().map(String::from));
-        waiting.extend(found.forwarded.into_iter().filter_map(|specifier| {
+        let declared = source.commonjs_exports.get_or_init(|| {
+            let found = scan(&code.text.utf8);
+            let owned = |texts: Vec<&str>| texts.into_iter().map(String::from).collect();
+            Declared { names: owned(found.names), forwarded: owned(found.forwarded) }
+        });
+        names.extend(declared.names.iter().cloned());
+        waiting.extend(declared.forwarded.iter().filter_map(|specifier| {
             let file = resolve::for_require(specifier, source.path.as_ref()?.parent()?.to_str()?).ok()?;
             files::load(&address::file_url(Path::new(&*file)).ok()?).ok()
         }));

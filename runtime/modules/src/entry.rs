@@ -64,8 +64,13 @@ fn loading<'s, T>(scope: &mut Scope<'s, '_>, step: impl FnOnce(&mut Scope<'s, '_
 }
 
 fn entry_format(call: &mut Call) -> Result<()> {
-    let location = call.arg(0)?;
+    let (location, text) = (call.arg(0)?, call.arg::<Option<String>>(1)?);
     let format = loading(call.scope, |scope| {
+        if let Some(text) = text {
+            let source = Arc::new(Source::new(&to_url(location)?, &text));
+            compile::by_syntax(scope, &source)?;
+            return source.declared_format();
+        }
         let source = read_entry(scope, location)?;
         if source.declared_format()?.is_none() {
             compile::detecting(scope, &source)?;

@@ -2,7 +2,7 @@
 
 use crate::compile::CodeCaches;
 use crate::text::{self, Text};
-use crate::{address, files, graph, typescript};
+use crate::{address, commonjs_names, files, graph, typescript};
 use heddle_runtime::bind::Result;
 use once_cell::sync::OnceCell;
 use std::path::PathBuf;
@@ -37,6 +37,7 @@ pub struct Source {
     pub format: OnceCell<Format>,
     pub code_caches: CodeCaches,
     pub imports: OnceCell<Vec<graph::Import>>,
+    pub commonjs_exports: OnceCell<commonjs_names::Declared>,
     code: OnceCell<Code>,
 }
 
@@ -49,6 +50,7 @@ impl Source {
             format: OnceCell::new(),
             code_caches: CodeCaches::default(),
             imports: OnceCell::new(),
+            commonjs_exports: OnceCell::new(),
             code: OnceCell::new(),
         }
     }
