@@ -57,7 +57,9 @@ const constants = Object.freeze(Object.assign(Object.create(null), {
   }),
 }));
 
-const STATUSES = ['OK', 'STREAM_END', 'NEED_DICT', 'ERRNO', 'STREAM_ERROR', 'DATA_ERROR', 'MEM_ERROR', 'BUF_ERROR', 'VERSION_ERROR'];
+const STATUSES = [
+  'OK', 'STREAM_END', 'NEED_DICT', 'ERRNO', 'STREAM_ERROR', 'DATA_ERROR', 'MEM_ERROR', 'BUF_ERROR', 'VERSION_ERROR',
+];
 
 /** Each of zlib's statuses by name, and each name by status. */
 const codes = Object.freeze(Object.fromEntries(STATUSES.flatMap((status) => {

@@ -27,7 +27,8 @@ for (const [name, mode] of KINDS) {
   lazyProperty(zlib, name, streamClass);
   Object.assign(zlib, {
     [`create${name}`]: (/** @type {Options=} */ options) => streamClass()(options),
-    [`${verb}Sync`]: (/** @type {unknown} */ data, /** @type {Options=} */ options) => codeSync(name, mode, data, options ?? {}),
+    /** @param {unknown} data @param {Options} [options] */
+    [`${verb}Sync`]: (data, options) => codeSync(name, mode, data, options ?? {}),
     /** @param {unknown} data @param {any} options @param {any} callback */
     [verb](data, options, callback) {
       if (typeof options === 'function') codeAsync(name, mode, data, {}, options);

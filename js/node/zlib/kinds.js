@@ -1,6 +1,6 @@
 const { MODES } = require('web/compression/coder');
 
-/** The name of each stream class, which also gives the names of its functions, and its mode. @type {[string, number][]} */
+/** Each stream class, after which its functions are named, and its mode. @type {[string, number][]} */
 const KINDS = [
   ['Deflate', MODES.DEFLATE], ['Inflate', MODES.INFLATE], ['Gzip', MODES.GZIP], ['Gunzip', MODES.GUNZIP],
   ['DeflateRaw', MODES.DEFLATERAW], ['InflateRaw', MODES.INFLATERAW], ['Unzip', MODES.UNZIP],

@@ -18,12 +18,13 @@ function numberIn(value, name, min, max, fallback) {
   if (value === undefined || Number.isNaN(value)) return fallback;
   if (typeof value !== 'number') throw invalidType(name, 'of type number', value);
   if (!Number.isFinite(value)) throw outOfRange(name, 'a finite number', value);
-  if (value < min || value > max) throw outOfRange(name, max === Infinity ? `>= ${min}` : `>= ${min} and <= ${max}`, value);
-  return Math.trunc(value);
+  if (value >= min && value <= max) return Math.trunc(value);
+  throw outOfRange(name, max === Infinity ? `>= ${min}` : `>= ${min} and <= ${max}`, value);
 }
 
 /** @param {unknown} value */
-const isBinary = (value) => ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
+const isBinary = (value) =>
+  ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
 
 /** @param {unknown} value @param {string} name */
 function toInput(value, name) {
@@ -50,7 +51,8 @@ function numberedParameters(mode, { params, pledgedSrcSize }) {
   const parameters = Object.entries(params ?? {}).flatMap(([name, value]) => {
     const key = Number(name);
     if (!Number.isInteger(key) || key < 0 || key > lastKey) {
-      throw nodeError(RangeError, `ERR_${library.toUpperCase()}_INVALID_PARAM`, `${name} is not a valid ${library} parameter`);
+      const code = `ERR_${library.toUpperCase()}_INVALID_PARAM`;
+      throw nodeError(RangeError, code, `${name} is not a valid ${library} parameter`);
     }
     if (typeof value !== 'number' && typeof value !== 'boolean') {
       throw invalidType('options.params[key]', 'of type number', value);
@@ -75,9 +77,6 @@ function configure(mode, options) {
   const { dictionary } = options;
   if (dictionary !== undefined && !isBinary(dictionary)) {
     throw invalidType('options.dictionary', 'an instance of Buffer, TypedArray, DataView, or ArrayBuffer', dictionary);
-  }
-  if (dictionary && mode === MODES.BROTLI_ENCODE) {
-    throw require('node/internal/errors').notBuilt('brotli compression with a dictionary');
   }
   const coder = new Coder(mode, true, parameters, dictionary && toBytes(dictionary, 'options.dictionary'));
   return { coder, chunkSize, flush, finishFlush: finishFlush ?? coder.finish, maxOutputLength };

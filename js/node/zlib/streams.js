@@ -11,9 +11,10 @@ const { MODES } = require('web/compression/coder');
 /** @typedef {import('node/zlib/options').Options} Options */
 /** @typedef {(error?: Error | null) => void} Done */
 
+/** @typedef {{ kind: number, after?: () => void }} Flush */
+
 /** Empty chunks that stand for a flush, and so keep its place among the writes. @type {WeakMap<object, Flush>} */
 const flushes = new WeakMap();
-/** @typedef {{ kind: number, after?: () => void }} Flush */
 
 class ZlibStream extends Transform {
   /** How many bytes of input have been used. */
@@ -66,8 +67,8 @@ class ZlibStream extends Transform {
       after?.();
       return done();
     };
-    // No output comes during the call of `write`, however quick the step was.
-    const stepped = (/** @type {Error | null} */ error, /** @type {Uint8Array=} */ piece) => nextTick(deliver, error, piece);
+    /** No output comes during the call of `write`, however quick the step was. @type {typeof deliver} */
+    const stepped = (error, piece) => nextTick(deliver, error, piece);
     coder.advance(input, flush, stepped, chunkSize);
   }
 
@@ -77,10 +78,9 @@ class ZlibStream extends Transform {
     if (!this.destroyed) resume?.();
   }
 
-  /** @param {number} size */
-  _read(size) {
+  _read() {
     this.#continue();
-    super._read(size);
+    super._read();
   }
 
   /** @param {Error | null} error @param {Done} done */
@@ -114,7 +114,7 @@ class ZlibStream extends Transform {
   /** @param {unknown} level @param {unknown} strategy @param {Done} [callback] */
   params(level, strategy, callback) {
     const newLevel = numberIn(level, 'level', -1, 9, -1);
-    if (numberIn(strategy, 'strategy', 0, 4, 0) !== 0) throw notBuilt('zlib.params with a strategy other than the default');
+    if (numberIn(strategy, 'strategy', 0, 4, 0) !== 0) throw notBuilt('a change of strategy in zlib.params');
     this.#queueFlush({ kind: 2, after: () => this.#settings.coder.setLevel(newLevel) }, callback);
   }
 

@@ -8,7 +8,8 @@ const { configure, named, toBuffer, toInput } = require('node/zlib/options');
 /** @typedef {import('node/zlib/options').Options} Options */
 
 /** @param {number} limit */
-const tooLarge = (limit) => nodeError(RangeError, 'ERR_BUFFER_TOO_LARGE', `Cannot create a Buffer larger than ${limit} bytes`);
+const tooLarge = (limit) =>
+  nodeError(RangeError, 'ERR_BUFFER_TOO_LARGE', `Cannot create a Buffer larger than ${limit} bytes`);
 
 /**
  * With `options.info`, Node also returns the stream that did the work. Here one is made for the purpose.

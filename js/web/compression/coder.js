@@ -4,8 +4,8 @@ const native = binding('compression');
 
 /** These numbers are also in Node's `zlib.constants`. */
 const MODES = {
-  DEFLATE: 1, INFLATE: 2, GZIP: 3, GUNZIP: 4, DEFLATERAW: 5, INFLATERAW: 6, UNZIP: 7, BROTLI_DECODE: 8, BROTLI_ENCODE: 9,
-  ZSTD_COMPRESS: 10, ZSTD_DECOMPRESS: 11,
+  DEFLATE: 1, INFLATE: 2, GZIP: 3, GUNZIP: 4, DEFLATERAW: 5, INFLATERAW: 6, UNZIP: 7, BROTLI_DECODE: 8,
+  BROTLI_ENCODE: 9, ZSTD_COMPRESS: 10, ZSTD_DECOMPRESS: 11,
 };
 
 /** The modes that compress and that decompress each format. */
@@ -28,9 +28,7 @@ const SMALL_TO_DECOMPRESS = 64 * 1024;
 /** After this much work on its own thread a coder takes one step on the pool, so that the loop gets a turn. */
 const INLINE_BYTES = 1024 * 1024;
 
-/** @param {number} mode */
-const isEncoder = (mode) => Object.values(FORMATS).some(([encoder]) => encoder === mode);
-const ENCODES = Array.from({ length: MODES.ZSTD_DECOMPRESS + 1 }, (_, mode) => isEncoder(mode));
+const ENCODERS = Object.values(FORMATS).map(([encoder]) => encoder);
 
 class Coder {
   /** The last step stopped at its limit: step again, without input. */
@@ -53,7 +51,7 @@ class Coder {
    */
   constructor(mode, allowsMembers, parameters = [], dictionary = undefined) {
     this.#handle = native.create(mode, parameters, dictionary, allowsMembers);
-    this.encodes = ENCODES[mode];
+    this.encodes = ENCODERS.includes(mode);
     this.finish = mode < MODES.BROTLI_DECODE ? 4 : 2;
     // These save input up, and may then work on all of it for long.
     const isSlow = mode === MODES.BROTLI_ENCODE || (mode === MODES.ZSTD_COMPRESS && parameters.length > 0);
@@ -84,6 +82,7 @@ class Coder {
       });
       return;
     }
+    /** @type {Piece} */
     let piece;
     try {
       piece = this.step(input, flush, Math.min(limit, PIECE_BYTES));
@@ -126,4 +125,4 @@ const cutShort = () => Object.assign(new Error('unexpected end of file'), { errn
 const asTypeError = (cause) =>
   Object.assign(new TypeError(`The compressed data is not valid: ${cause.message}`, { cause }), { code: cause.code });
 
-module.exports = { Coder, FORMATS, MODES, PIECE_BYTES, asTypeError };
+module.exports = { Coder, FORMATS, MODES, asTypeError };

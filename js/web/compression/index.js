@@ -48,8 +48,12 @@ function toInput(chunk) {
 function open(format, direction) {
   const coder = new Coder(FORMATS[toEnum(format, FORMAT_NAMES, 'The format')][direction], false);
   return createTransform(
-    (chunk, stream) => feed(coder, toInput(chunk), 0, stream),
-    (stream) => feed(coder, undefined, coder.finish, stream),
+    (chunk, stream) => {
+      // Compressing is quicker when the coder is told of the end together with the input.
+      const flush = coder.encodes && stream.writable.isAtLastChunk ? coder.finish : 0;
+      return feed(coder, toInput(chunk), flush, stream);
+    },
+    (stream) => (coder.hasEnded ? coder.close() : feed(coder, undefined, coder.finish, stream)),
     () => coder.close(),
   );
 }

@@ -4,7 +4,8 @@ const { Queue } = require('web/streams/queue');
 const { EMPTY, Readable } = require('web/streams/readable');
 
 /** @typedef {import('web/streams/readable').ReadRequest} ReadRequest */
-/** @typedef {new (buffer: ArrayBuffer, offset: number, length: number) => ArrayBufferView} ViewClass */
+/** @typedef {new (buffer: ArrayBuffer, offset: number, length: number) => ArrayBufferView} ViewConstructor */
+/** @typedef {ViewConstructor & { BYTES_PER_ELEMENT?: number }} ViewClass */
 
 const { apply } = Reflect;
 const { transferToFixedLength } = ArrayBuffer.prototype;
@@ -12,7 +13,7 @@ const typedArrayName = /** @type {() => string | undefined} */ (
   Object.getOwnPropertyDescriptor(Object.getPrototypeOf(Uint8Array.prototype), Symbol.toStringTag)?.get
 );
 
-/** @type {Record<string, ViewClass & { BYTES_PER_ELEMENT?: number }>} */
+/** @type {Record<string, ViewClass>} */
 const VIEW_CLASSES = {
   Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float16Array,
   Float32Array, Float64Array, BigInt64Array, BigUint64Array, DataView,
@@ -37,7 +38,7 @@ class Target {
   elementSize;
   minimum;
 
-  /** @param {ArrayBuffer} buffer @param {number} offset @param {number} length @param {typeof VIEW_CLASSES[string]} View */
+  /** @param {ArrayBuffer} buffer @param {number} offset @param {number} length @param {ViewClass} View */
   constructor(buffer, offset, length, View, minimumElements = 1) {
     this.buffer = buffer;
     this.capacity = buffer.byteLength;

@@ -28,7 +28,8 @@ class Collector extends Deferred {
       return false;
     }
     // A script's source may write over a chunk once it has been read. A byte stream has taken its chunks away.
-    if (chunk.length > 0) this.#chunks.push(this.#reader.stream instanceof ByteReadable ? chunk : new Uint8Array(chunk));
+    const isOurs = this.#reader.stream instanceof ByteReadable;
+    if (chunk.length > 0) this.#chunks.push(isOurs ? chunk : new Uint8Array(chunk));
     return true;
   }
 

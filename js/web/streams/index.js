@@ -4,7 +4,9 @@
 const {
   ReadableByteStreamController, ReadableStreamBYOBRequest, ReadableStreamDefaultController,
 } = require('web/streams/readable-controllers');
-const { ReadableStream, ReadableStreamBYOBReader, ReadableStreamDefaultReader } = require('web/streams/readable-stream');
+const {
+  ReadableStream, ReadableStreamBYOBReader, ReadableStreamDefaultReader,
+} = require('web/streams/readable-stream');
 const { ByteLengthQueuingStrategy, CountQueuingStrategy } = require('web/streams/strategies');
 const { TransformStream, TransformStreamDefaultController } = require('web/streams/transform-stream');
 const {

@@ -1,7 +1,7 @@
 // Streams as async iterators, and async iterables as streams.
 
 const { isObject } = require('web/idl');
-const { Deferred, rejected, resolved, upon, wrongReceiver } = require('web/streams/promises');
+const { Deferred, rejected, resolved, soon, upon, wrongReceiver } = require('web/streams/promises');
 const { EMPTY, ValueReadable } = require('web/streams/readable');
 
 const { apply } = Reflect;
@@ -21,8 +21,9 @@ class WaitingStep extends Deferred {
 
   /** @param {unknown} value */
   chunk(value) {
+    // The standard takes this microtask too, and in it the source gets to pull again.
     if (isThenable(value)) upon(value, (awaited) => this.#give(awaited), (reason) => this.error(reason));
-    else this.#give(value);
+    else soon(() => this.#give(value));
   }
 
   /** @param {unknown} value */
@@ -139,8 +140,11 @@ Object.defineProperties(prototype, {
 });
 
 /** @param {Reader} reader @param {boolean} preventCancel */
-const iterate = (reader, preventCancel) =>
-  /** @type {AsyncIterableIterator<any>} */ (new StreamIterator(new Iteration(reader, preventCancel)));
+function iterate(reader, preventCancel) {
+  /** @type {AsyncIterator<any>} */
+  const iterator = new StreamIterator(new Iteration(reader, preventCancel));
+  return /** @type {AsyncIterableIterator<any>} */ (iterator);
+}
 
 /** @param {unknown} value @param {string} what @returns {any} */
 function expectObject(value, what) {

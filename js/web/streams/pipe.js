@@ -137,10 +137,11 @@ class Pipe {
   #aborted(reason) {
     const { preventAbort, preventCancel } = this.#options;
     this.#stop(() => {
-      const aborted = preventAbort || this.#destination.state !== 'writable' ? undefined : this.#destination.abort(reason);
-      const cancelled = preventCancel || this.#source.state !== 'readable' ? undefined : this.#source.cancel(reason);
+      const [source, destination] = [this.#source, this.#destination];
+      const aborted = preventAbort || destination.state !== 'writable' ? undefined : destination.abort(reason);
+      const cancelled = preventCancel || source.state !== 'readable' ? undefined : source.cancel(reason);
       const both = new Deferred();
-      upon(aborted, () => upon(cancelled, both.resolve, ignore), both.reject);
+      upon(aborted, () => void upon(cancelled, both.resolve, ignore), both.reject);
       upon(cancelled, undefined, both.reject);
       return both.promise;
     }, true, reason);

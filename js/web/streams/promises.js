@@ -42,7 +42,7 @@ function attempt(callback, receiver, ...values) {
   }
 }
 
-/** A new promise that follows a value: two microtasks later than `resolved`, if that is a promise. @param {unknown} value */
+/** A new promise of a value. For a promise, it is two microtasks later than `resolved`. @param {unknown} value */
 const follow = async (value) => value;
 
 /** @template [T=void] */
@@ -106,11 +106,14 @@ class Latch {
   }
 }
 
+const INVALID_STATE = { __proto__: null, value: 'ERR_INVALID_STATE', writable: true, configurable: true };
+
 /** @param {string} message */
-const invalidState = (message) =>
-  Object.defineProperty(new TypeError(message), 'code', { value: 'ERR_INVALID_STATE', writable: true, configurable: true });
+const invalidState = (message) => Object.defineProperty(new TypeError(message), 'code', INVALID_STATE);
 
 /** For a method that returns a promise, and so must not throw. @param {string} name */
 const wrongReceiver = (name) => rejected(new TypeError(`The receiver is not a ${name}`));
 
-module.exports = { resolved, rejected, ignore, soon, upon, attempt, follow, Deferred, Latch, invalidState, wrongReceiver };
+module.exports = {
+  resolved, rejected, ignore, soon, upon, attempt, follow, Deferred, Latch, invalidState, wrongReceiver,
+};

@@ -66,7 +66,7 @@ class SizedQueue {
 
   /** @param {unknown} chunk @param {number} size */
   push(chunk, size) {
-    if (!(size >= 0 && size < Infinity)) throw new RangeError(`A chunk's size must be finite and not negative: ${size}`);
+    if (!(size >= 0 && size < Infinity)) throw new RangeError(`A chunk cannot have a size of ${size}`);
     this.#chunks.push(chunk);
     this.#sizes?.push(size);
     this.total += size;

@@ -146,7 +146,8 @@ class ReadableStreamDefaultReader {
 
   /** @param {unknown} [reason] */
   cancel(reason = undefined) {
-    return ReadableStreamDefaultReader.#is(this) ? cancelThrough(this.#reader, reason) : wrongReceiver('default reader');
+    if (!ReadableStreamDefaultReader.#is(this)) return wrongReceiver('default reader');
+    return cancelThrough(this.#reader, reason);
   }
 
   releaseLock() {

@@ -59,7 +59,10 @@ class Readable {
     this.highWaterMark = highWaterMark;
   }
 
-  /** @param {unknown} source the receiver of the three @param {Function} [start] @param {Function} [pull] @param {Function} [cancel] */
+  /**
+   * @param {unknown} source the receiver of the three functions
+   * @param {Function} [start] @param {Function} [pull] @param {Function} [cancel]
+   */
   open(source, start, pull, cancel) {
     this.#source = source;
     this.#pull = pull;

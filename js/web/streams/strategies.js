@@ -77,4 +77,6 @@ function markOf({ highWaterMark }, fallback) {
   return highWaterMark;
 }
 
-module.exports = { ByteLengthQueuingStrategy, CountQueuingStrategy, optionalCallback, toUnderlying, toStrategy, markOf };
+module.exports = {
+  ByteLengthQueuingStrategy, CountQueuingStrategy, optionalCallback, toUnderlying, toStrategy, markOf,
+};

@@ -28,7 +28,8 @@ class Tee {
     this.branches = branches;
     this.reader = this.acquire(source, false);
     branches.forEach((branch, index) => {
-      branch.open(undefined, undefined, () => this.#pull(index), (/** @type {unknown} */ why) => this.#cancel(index, why));
+      const cancel = (/** @type {unknown} */ reason) => this.#cancel(index, reason);
+      branch.open(undefined, undefined, () => this.#pull(index), cancel);
     });
   }
 

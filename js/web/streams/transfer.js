@@ -14,7 +14,7 @@ const { ignore, upon } = require('web/streams/promises');
 const { ValueReadable } = require('web/streams/readable');
 const { readableOf, wrapReadable } = require('web/streams/readable-stream');
 const { LATER, Writable } = require('web/streams/writable');
-const { wrapWritable } = require('web/streams/writable-stream');
+const { writableOf, wrapWritable } = require('web/streams/writable-stream');
 
 /** @typedef {import('core/message-port').MessagePort} MessagePort */
 
@@ -150,8 +150,8 @@ class Sender {
       const extra = Math.floor(bytes / BYTES_PER_CREDIT) || 0;
       if (extra > 0) endpoint.control(extra);
       this.#credit -= 1 + extra;
-      const moves = this.#ownsChunks && bytes >= SMALLEST_MOVED && chunk.length === bytes && chunk.buffer instanceof ArrayBuffer;
-      endpoint.post(chunk, moves ? [chunk.buffer] : undefined);
+      const ownsBuffer = this.#ownsChunks && chunk.length === bytes && chunk.buffer instanceof ArrayBuffer;
+      endpoint.post(chunk, ownsBuffer && bytes >= SMALLEST_MOVED ? [chunk.buffer] : undefined);
     } catch (error) {
       this.#link.sendError(error);
       throw error;
@@ -205,17 +205,24 @@ class Receiver {
   }
 }
 
-/** @param {unknown} stream an unlocked ReadableStream @returns {MessagePort} */
+/** An earlier item of the same transfer list may have locked it. @param {{ lock: unknown } | undefined} stream */
+function refuseLocked(stream) {
+  if (stream?.lock) throw domException('A locked stream cannot be transferred', 'DataCloneError');
+}
+
+/** @param {unknown} stream a ReadableStream @returns {MessagePort} */
 function sendReadable(stream) {
   const source = /** @type {import('web/streams/readable').Readable} */ (readableOf(stream));
+  refuseLocked(source);
   const [near, far] = Endpoint.pair();
   const port = createPort(far);
   upon(pipeTo(source, wrapWritable(new Sender(near, source instanceof ByteReadable).stream)), undefined, ignore);
   return port;
 }
 
-/** @param {unknown} stream an unlocked WritableStream @returns {MessagePort} */
+/** @param {unknown} stream a WritableStream @returns {MessagePort} */
 function sendWritable(stream) {
+  refuseLocked(writableOf(stream));
   const [near, far] = Endpoint.pair();
   const port = createPort(far);
   upon(pipeTo(new Receiver(near).stream, stream), undefined, ignore);

@@ -39,7 +39,8 @@ function openTransformer(transformer, writableInit, readableInit) {
   if (members.writableType !== undefined || readableType !== undefined) {
     throw new RangeError('A transformer cannot have a readableType or a writableType');
   }
-  const stream = new Transform(new Writable(markOf(input, 1), input.size), new ValueReadable(markOf(output, 0), output.size));
+  const writable = new Writable(markOf(input, 1), input.size);
+  const stream = new Transform(writable, new ValueReadable(markOf(output, 0), output.size));
   stream.controller = new TransformStreamDefaultController(INTERNAL, stream);
   return sidesOf(stream.open({ receiver: transformer, transform, flush, cancel }, start));
 }

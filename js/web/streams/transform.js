@@ -1,6 +1,6 @@
 // The state behind a TransformStream and its controller: https://streams.spec.whatwg.org/#ts-model
 
-const { Deferred, attempt, invalidState, resolved, soon, upon } = require('web/streams/promises');
+const { Deferred, attempt, follow, invalidState, resolved, soon, upon } = require('web/streams/promises');
 const { ValueReadable } = require('web/streams/readable');
 const { LATER, Writable } = require('web/streams/writable');
 
@@ -120,7 +120,7 @@ class Transform {
   /** @param {unknown} chunk */
   #transform(chunk) {
     const { receiver, transform } = this.#transformer;
-    const outcome = transform ? attempt(transform, receiver, chunk, this.controller) : attempt(passOn, this, chunk, this);
+    const outcome = attempt(transform ?? passOn, receiver, chunk, transform ? this.controller : this);
     upon(outcome, this.writable.written, this.#transformFailed);
   }
 
@@ -140,7 +140,7 @@ class Transform {
     const transformer = this.#transformer;
     const outcome = attempt(transformer[hook], transformer.receiver, argument);
     this.#transformer = NO_TRANSFORMER;
-    upon(outcome, () => {
+    upon(outcome && follow(outcome), () => {
       if (other.state === 'errored') return finished.reject(other.storedError);
       end();
       return finished.resolve();

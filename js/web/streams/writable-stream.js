@@ -142,4 +142,6 @@ defineInterface(WritableStream, {
 defineInterface(WritableStreamDefaultWriter);
 defineInterface(WritableStreamDefaultController);
 
-module.exports = { WritableStream, WritableStreamDefaultWriter, WritableStreamDefaultController, writableOf, wrapWritable };
+module.exports = {
+  WritableStream, WritableStreamDefaultWriter, WritableStreamDefaultController, writableOf, wrapWritable,
+};

@@ -7,7 +7,7 @@ const { Queue, SizedQueue } = require('web/streams/queue');
 
 const { apply } = Reflect;
 
-/** A write that waits for its turn, and then for the sink. @typedef {Pick<Deferred, 'resolve' | 'reject'>} WriteRequest */
+/** A write that the sink has still to finish. @typedef {Pick<Deferred, 'resolve' | 'reject'>} WriteRequest */
 
 /**
  * The functions of a sink, each called with `receiver` as its `this`.
@@ -78,6 +78,11 @@ class Writable {
 
   get isClosing() {
     return this.#closeRequest !== undefined;
+  }
+
+  /** Whether the sink knows that the chunk it has is its last. */
+  get isAtLastChunk() {
+    return this.isClosing && this.#chunks.length === 1;
   }
 
   get hasEnded() {

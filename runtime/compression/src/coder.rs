@@ -23,6 +23,11 @@ pub trait Codec: Send {
     /// Works until the input is used up, the output is full or the stream ends. `flush` is the library's number.
     fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress>;
 
+    /// Takes all the input and ends the stream, if this is all there is and the codec has a quicker way for that.
+    fn run_whole(&mut self, _input: &[u8], _flush: i32) -> Option<Vec<u8>> {
+        None
+    }
+
     /// The most input to take in one call. A slow codec gives a bound; a `flush` of 0 must then mean "none".
     fn bite(&self) -> usize {
         usize::MAX
@@ -74,7 +79,12 @@ impl Coder {
     }
 
     /// Works on `input`, or on what the last step left if that is empty, and writes at most `limit` bytes.
+    /// Only an encoder that is given all its input at once may write more.
     pub fn step(&mut self, input: Cow<[u8]>, flush: i32, limit: usize, must_stop: &dyn Fn() -> bool) -> Result<Output> {
+        if let Some(bytes) = self.codec.run_whole(&input, flush) {
+            self.has_ended = true;
+            return Ok(Output { bytes, has_more: false, has_ended: true, unread: 0 });
+        }
         let (kept, start) = std::mem::take(&mut self.kept);
         let (input, start) = if input.is_empty() { (kept.into(), start) } else { (input, 0) };
         let output = self.fill(&input[start..], flush, limit, must_stop)?;

@@ -2,9 +2,13 @@
 
 use crate::coder::{Codec, Progress, Settings, bad_settings, failure};
 use heddle_runtime::bind::{Error, Result};
-use zlib_rs::{Deflate, DeflateConfig, DeflateError, Inflate, InflateError, InflateFlush, Status};
+use libdeflater::{CompressionLvl, Compressor};
+use std::ops::Range;
+use zlib_rs::{Deflate, DeflateConfig, DeflateError, DeflateFlush, Inflate, InflateError, InflateFlush, Status};
 
 const GZIP_FIRST_BYTE: u8 = 0x1f;
+/// libdeflate leaves shorter input uncompressed, and cannot be stopped in the middle of longer input.
+const WHOLE_LENGTHS: Range<usize> = 256..64 << 20;
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrapper {
@@ -41,7 +45,12 @@ fn configure(settings: &Settings) -> Result<DeflateConfig> {
     Ok(config)
 }
 
-pub struct Encoder(Deflate);
+pub struct Encoder {
+    wrapper: Wrapper,
+    config: DeflateConfig,
+    /// Made on first use, since `run_whole` does without it.
+    stream: Option<Deflate>,
+}
 
 fn stream_error(error: DeflateError) -> Error {
     failure(error.as_str(), "Z_STREAM_ERROR", error as i32)
@@ -49,20 +58,44 @@ fn stream_error(error: DeflateError) -> Error {
 
 impl Encoder {
     pub fn new(wrapper: Wrapper, settings: Settings) -> Result<Self> {
-        let mut config = configure(&settings)?;
-        let bits = config.window_bits.max(9);
-        config.window_bits = if wrapper == Wrapper::None { -bits } else { bits + wrapper.offset() };
-        let mut stream = Deflate::new_with_config(config);
+        let mut encoder = Self { wrapper, config: configure(&settings)?, stream: None };
         if !settings.dictionary.is_empty() && wrapper != Wrapper::Gzip {
-            stream.set_dictionary(&settings.dictionary).map_err(stream_error)?;
+            encoder.stream().set_dictionary(&settings.dictionary).map_err(stream_error)?;
         }
-        Ok(Self(stream))
+        Ok(encoder)
+    }
+
+    fn stream(&mut self) -> &mut Deflate {
+        self.stream.get_or_insert_with(|| {
+            let bits = self.config.window_bits.max(9);
+            let window_bits = if self.wrapper == Wrapper::None { -bits } else { bits + self.wrapper.offset() };
+            Deflate::new_with_config(DeflateConfig { window_bits, ..self.config })
+        })
     }
 }
 
 impl Codec for Encoder {
+    /// libdeflate is faster than zlib, but cannot stream and has only a level to set.
+    fn run_whole(&mut self, input: &[u8], flush: i32) -> Option<Vec<u8>> {
+        let DeflateConfig { level, .. } = self.config;
+        let is_plain = self.stream.is_none() && self.config == DeflateConfig { level, ..Default::default() };
+        if !is_plain || flush != DeflateFlush::Finish as i32 || !WHOLE_LENGTHS.contains(&input.len()) {
+            return None;
+        }
+        let mut compressor = Compressor::new(CompressionLvl::new(if level == -1 { 6 } else { level }).ok()?);
+        let mut output = vec![0; compressor.gzip_compress_bound(input.len())];
+        let written = match self.wrapper {
+            Wrapper::None => compressor.deflate_compress(input, &mut output),
+            Wrapper::Gzip => compressor.gzip_compress(input, &mut output),
+            Wrapper::Zlib | Wrapper::Either => compressor.zlib_compress(input, &mut output),
+        };
+        output.truncate(written.ok()?);
+        output.shrink_to_fit();
+        Some(output)
+    }
+
     fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress> {
-        let stream = &mut self.0;
+        let stream = self.stream();
         let (read_before, written_before) = (stream.total_in(), stream.total_out());
         let status = stream.compress(input, output, flush.try_into().unwrap_or_default()).map_err(stream_error)?;
         Ok(Progress {
@@ -77,7 +110,7 @@ impl Codec for Encoder {
     }
 
     fn set_level(&mut self, level: i32) -> Result<()> {
-        self.0.set_level(level).map(drop).map_err(stream_error)
+        self.stream().set_level(level).map(drop).map_err(stream_error)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Deflate, brotli and zstd, behind one streaming interface. `js/web/compression/coder.js` is its other half.
 
-mod brotli;
+mod brotli_decoder;
+mod brotli_encoder;
 mod coder;
 mod deflate;
 mod zstd;
@@ -37,8 +38,8 @@ fn open(mode: u8, settings: Settings) -> Result<Box<dyn Codec>> {
         5 => Box::new(deflate::Encoder::new(Wrapper::None, settings)?),
         6 => Box::new(deflate::Decoder::new(Wrapper::None, settings)?),
         7 => Box::new(deflate::Decoder::new(Wrapper::Either, settings)?),
-        8 => Box::new(brotli::Decoder::new(settings)?),
-        9 => Box::new(brotli::Encoder::new(settings)?),
+        8 => Box::new(brotli_decoder::Decoder::new(settings)?),
+        9 => Box::new(brotli_encoder::Encoder::new(settings)?),
         10 => Box::new(zstd::Encoder::new(settings)?),
         11 => Box::new(zstd::Decoder::new(settings)?),
         _ => return Err(Error::range("Unknown compression mode")),
