@@ -4,7 +4,7 @@
 const { Event, cancel, changeFlags, flagsOf, isEvent, setTarget, typeOf } = require('core/event');
 const { CANCELED, DISPATCHING, IN_PASSIVE_LISTENER, STOPPED, STOPPED_AT_ONCE, TRUSTED } = require('core/event');
 const { defineInterface, requireArguments } = require('core/interface');
-const { callFunction, defineProperty, globalObject } = require('core/intrinsics');
+const { callFunction, defineProperty, getOwnPropertyDescriptor, globalObject, isPrototypeOf } = require('core/intrinsics');
 const { Listeners, CAPTURE, HANDLER, NODE_STYLE, ONCE, PASSIVE, REMOVED } = require('core/listeners');
 const { checkpoint, reportException } = require('core/loop');
 
@@ -133,7 +133,7 @@ function eventHandler(type, prototype) {
   const name = `on${type}`;
   /** @param {any} target */
   function checkedTable(target) {
-    if (prototype && !Object.prototype.isPrototypeOf.call(prototype, target)) throw new TypeError('Illegal invocation');
+    if (prototype && !isPrototypeOf(prototype, target)) throw new TypeError('Illegal invocation');
     return tableOf(target);
   }
   const accessors = {
@@ -150,12 +150,13 @@ function eventHandler(type, prototype) {
       else table.add(type, callback, HANDLER);
     },
   };
-  return /** @type {PropertyDescriptor} */ (Reflect.getOwnPropertyDescriptor(accessors, name));
+  return /** @type {PropertyDescriptor} */ (getOwnPropertyDescriptor(accessors, name));
 }
 
-/** @param {object} prototype or the global object @param {string} type */
-function defineEventHandler(prototype, type) {
-  defineProperty(prototype, `on${type}`, eventHandler(type, prototype === globalObject ? undefined : prototype));
+/** @param {object} prototype or the global object @param {string[]} types */
+function defineEventHandler(prototype, ...types) {
+  const brand = prototype === globalObject ? undefined : prototype;
+  for (let i = 0; i < types.length; i++) defineProperty(prototype, `on${types[i]}`, eventHandler(types[i], brand));
 }
 
 module.exports = { Event, EventTarget, tableOf, dispatch, fireEvent, listenersOf, eventHandler, defineEventHandler };

@@ -1,6 +1,6 @@
 // Gives a class the outward form of a Web IDL interface, and tells structured clone what to do with it.
 
-const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Reflect;
+const { defineProperty, getPrototypeOf, ownKeys } = Reflect;
 
 /**
  * How structured clone treats an interface's instances. Without a rule it throws DataCloneError.
@@ -13,12 +13,13 @@ const { defineProperty, getOwnPropertyDescriptor, getPrototypeOf, ownKeys } = Re
  * @property {(ports: import('core/message-port').MessagePort[]) => object} [receive]
  */
 
-/** @param {object} target @param {PropertyKey[]} except */
-function makeEnumerable(target, except) {
-  for (const key of ownKeys(target)) {
-    if (typeof key === 'string' && !except.includes(key)) defineProperty(target, key, { enumerable: true });
-  }
+/** @param {object} target @param {(key: string) => void} action */
+function forEachName(target, action) {
+  const keys = ownKeys(target);
+  for (let i = 0; i < keys.length; i++) if (typeof keys[i] === 'string') action(/** @type {string} */ (keys[i]));
 }
+
+const ENUMERABLE = /** @type {PropertyDescriptor} */ ({ __proto__: null, enumerable: true });
 
 /**
  * Members become enumerable, so keep internals in #private fields, reached from a static block.
@@ -27,13 +28,12 @@ function makeEnumerable(target, except) {
  */
 function defineInterface(Class, { constants = {}, clone } = {}) {
   const { name, prototype } = Class;
-  makeEnumerable(prototype, ['constructor']);
-  makeEnumerable(Class, ['length', 'name', 'prototype']);
-  for (const key of ownKeys(constants)) {
-    const constant = { ...getOwnPropertyDescriptor(constants, key), writable: false, configurable: false };
-    defineProperty(Class, key, constant);
-    defineProperty(prototype, key, constant);
-  }
+  forEachName(prototype, (key) => key === 'constructor' || defineProperty(prototype, key, ENUMERABLE));
+  forEachName(Class, (key) => key === 'length' || key === 'name' || key === 'prototype' || defineProperty(Class, key, ENUMERABLE));
+  forEachName(constants, (key) => {
+    defineProperty(Class, key, { value: constants[key], enumerable: true });
+    defineProperty(prototype, key, { value: constants[key], enumerable: true });
+  });
   defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
   prototype[engine.platformBrand] = { __proto__: null, name, ...clone };
 }

@@ -27,6 +27,11 @@ module.exports = {
   apply: Reflect.apply,
   defineProperty: Reflect.defineProperty,
   setPrototypeOf: Reflect.setPrototypeOf,
+  getOwnPropertyDescriptor: Reflect.getOwnPropertyDescriptor,
+  isPrototypeOf: uncurry(Object.prototype.isPrototypeOf),
+  startsWith: uncurry(String.prototype.startsWith),
+  toWellFormed: uncurry(String.prototype.toWellFormed),
+  execute: uncurry(RegExp.prototype.exec),
   isArray: Array.isArray,
   callFunction: uncurry(call),
   /** @type {(promise: Promise<any>, fulfilled?: (value: any) => unknown, rejected?: (error: any) => unknown) => void} */

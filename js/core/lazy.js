@@ -1,4 +1,4 @@
-const { defineProperty } = require('core/intrinsics');
+const { callFunction, defineProperty } = require('core/intrinsics');
 
 /**
  * An enumerable property that is computed when first read, and is an ordinary one from then on.
@@ -11,7 +11,7 @@ function lazyProperty(object, key, compute) {
   }
   function get() {
     const value = compute();
-    set.call(object, value);
+    callFunction(set, object, value);
     return value;
   }
   defineProperty(object, key, { get, set, enumerable: true, configurable: true });

@@ -83,7 +83,8 @@ function nextTick(callback, ...args) {
   counts[JOBS] = 1;
 }
 
-const settled = Promise.resolve();
+/** With no constructor to look up, `then` consults nothing that a script could have patched. */
+const settled = Object.assign(Promise.resolve(), { constructor: undefined });
 
 /** @param {() => void} callback */
 function queueMicrotask(callback) {

@@ -154,7 +154,7 @@ class MessagePort extends EventTarget {
   }
 }
 Object.assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, removeListener: MessagePort.prototype.off });
-for (const type of ['message', 'messageerror', 'close']) defineEventHandler(MessagePort.prototype, type);
+defineEventHandler(MessagePort.prototype, 'message', 'messageerror', 'close');
 defineInterface(MessagePort);
 
 /** @param {MessagePort} port @param {string} type @param {Function} listener @param {number} flags */

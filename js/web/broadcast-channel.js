@@ -69,7 +69,7 @@ class BroadcastChannel extends EventTarget {
     return this.#updateHold();
   }
 }
-for (const type of ['message', 'messageerror']) defineEventHandler(BroadcastChannel.prototype, type);
+defineEventHandler(BroadcastChannel.prototype, 'message', 'messageerror');
 defineInterface(BroadcastChannel);
 
 module.exports = { BroadcastChannel, endpointOfChannel };

@@ -102,7 +102,11 @@ class ProgressEvent extends Event {
   get total() { return this.#values.total; }
 }
 
-for (const Kind of [CustomEvent, ErrorEvent, PromiseRejectionEvent, CloseEvent, ProgressEvent]) defineInterface(Kind);
+defineInterface(CustomEvent);
+defineInterface(ErrorEvent);
+defineInterface(PromiseRejectionEvent);
+defineInterface(CloseEvent);
+defineInterface(ProgressEvent);
 
 /** @param {unknown} value */
 function toPort(value) {

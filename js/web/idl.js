@@ -2,6 +2,7 @@
 // Brand checks need nothing here: every interface keeps its state in #private fields.
 
 const { defineInterface, requireArguments, checkInternal, INTERNAL } = require('core/interface');
+const { callFunction, toWellFormed } = require('core/intrinsics');
 
 /** @param {unknown} value @returns {value is object} */
 const isObject = (value) => (typeof value === 'object' && value !== null) || typeof value === 'function';
@@ -10,7 +11,7 @@ const isObject = (value) => (typeof value === 'object' && value !== null) || typ
 const toDOMString = (value) => `${value}`;
 
 /** @param {unknown} value */
-const toUSVString = (value) => `${value}`.toWellFormed();
+const toUSVString = (value) => toWellFormed(`${value}`);
 
 /** @param {unknown} value @param {string} what */
 function toByteString(value, what) {
@@ -39,11 +40,11 @@ function toEnforcedInteger(value, what, max = Number.MAX_SAFE_INTEGER) {
  */
 function toEnum(value, choices, what) {
   const choice = /** @type {T} */ (`${value}`);
-  if (!choices.includes(choice)) throw new TypeError(`${what} must be one of ${choices.join(', ')}, not "${choice}"`);
-  return choice;
+  for (let i = 0; i < choices.length; i++) if (choices[i] === choice) return choice;
+  throw new TypeError(`${what} must be one of ${choices.join(', ')}, not "${choice}"`);
 }
 
-const NO_MEMBERS = Object.freeze(Object.create(null));
+const NO_MEMBERS = { __proto__: null };
 
 /** Read its members once each, in alphabetical order. @param {unknown} value @param {string} what @returns {any} */
 function toDictionary(value, what) {
@@ -60,8 +61,8 @@ function toSequence(value, convert, what) {
   const iterate = isObject(value) ? /** @type {any} */ (value)[Symbol.iterator] : undefined;
   if (typeof iterate !== 'function') throw new TypeError(`${what} is not iterable`);
   const items = [];
-  const iterator = iterate.call(value);
-  for (let step = iterator.next(); !step.done; step = iterator.next()) items.push(convert(step.value));
+  const iterator = callFunction(iterate, value);
+  for (let step = iterator.next(); !step.done; step = iterator.next()) items[items.length] = convert(step.value);
   return items;
 }
 

@@ -13,6 +13,7 @@ use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
+use std::io::Write;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::{Duration, Instant, SystemTime};
@@ -201,8 +202,10 @@ impl Agent {
     fn report(&self, scope: &mut Scope, exception: Option<Value>, message: Option<v8::Local<v8::Message>>) {
         let place = message.map(|message| crate::natives::place_of(scope, message));
         if call_builtin(scope, "web/uncaught", "reportException", (exception, place)).is_err() && !self.is_ending() {
-            eprintln!("heddle: an uncaught error could not be reported");
-            self.exit(1);
+            // The script has broken what reporting needs.
+            let text = message.map(|message| message.get(scope).to_rust_string_lossy(scope));
+            _ = writeln!(std::io::stderr(), "{}", text.as_deref().unwrap_or("Uncaught exception"));
+            exit_process(1);
         }
     }
 }

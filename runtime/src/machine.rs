@@ -37,13 +37,13 @@ impl Machine {
         let params = v8::CreateParams::default()
             .snapshot_blob(setup.image.snapshot.into())
             .external_references(heddle_snapshot::external_references(setup.image.core).into())
-            .array_buffer_allocator(memory_guard::buffer_allocator(limits.array_buffers))
+            .array_buffer_allocator(memory_guard::buffer_allocator())
             .set_max_old_generation_size_in_bytes(limits.old_generation)
             .set_max_young_generation_size_in_bytes(limits.young_generation);
         let (mut isolate, tasks) = V8Tasks::create_isolate(memory_guard::limit_stack(params, limits.stack));
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
-        memory_guard::guard_heap(&mut isolate);
+        memory_guard::guard(&mut isolate, limits.array_buffers);
         heddle_ipc::clone::watch_collections(&mut isolate);
         (setup.prepare_isolate)(&mut isolate);
         Self { prepared: None, tasks, isolate, is_reusable: true }
@@ -102,6 +102,7 @@ impl Machine {
 
 impl Drop for Machine {
     fn drop(&mut self) {
+        memory_guard::release_guard();
         self.tasks.forget(&self.isolate);
     }
 }

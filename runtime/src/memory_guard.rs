@@ -2,65 +2,88 @@
 #![allow(unsafe_code, reason = "implements V8's allocator and heap-limit callbacks")]
 
 use crate::Agent;
+use crate::bind::{Error, Result};
 use nix::libc;
 use std::cell::Cell;
 use std::ffi::c_void;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// Room for the script to reach a point where it can be stopped. One allocation can approach 1 GiB.
 const GRACE: usize = 2 << 30;
 
-thread_local! {
-    static REFUSED_A_BUFFER: Cell<bool> = const { Cell::new(false) };
+/// The limit on buffers is on those that the isolate holds now, however it came by them. V8 keeps that count,
+/// but is slow to tell it, so it is asked only when `allowance` has been spent.
+struct Budget {
+    isolate: Cell<Option<v8::UnsafeRawIsolatePtr>>,
+    limit: Cell<usize>,
+    allowance: Cell<usize>,
+    has_refused: Cell<bool>,
 }
 
-/// The bytes in one isolate's buffers. A transferred buffer counts here until it is freed, on any thread.
-struct Budget {
-    used: AtomicUsize,
-    limit: usize,
+thread_local! {
+    /// Of this thread's isolate. V8 allocates buffers on no other thread.
+    static BUDGET: Budget = const {
+        Budget { isolate: Cell::new(None), limit: Cell::new(0), allowance: Cell::new(0), has_refused: Cell::new(false) }
+    };
 }
 
 impl Budget {
-    fn spend(&self, bytes: usize, allocate: impl FnOnce() -> *mut c_void) -> *mut c_void {
-        let fits = self.used.fetch_add(bytes, Relaxed).saturating_add(bytes) <= self.limit;
-        let memory = if fits { allocate() } else { std::ptr::null_mut() };
-        if memory.is_null() {
-            self.used.fetch_sub(bytes, Relaxed);
+    fn spend(&self, bytes: usize) -> bool {
+        let Some(isolate) = self.isolate.get() else { return true };
+        if bytes > self.allowance.get() {
+            // SAFETY: `release_guard` clears the pointer before the isolate is dropped. Statistics only read.
+            let held = unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) }.get_heap_statistics().external_memory();
+            self.allowance.set(self.limit.get().saturating_sub(held));
         }
-        REFUSED_A_BUFFER.set(memory.is_null());
-        memory
+        self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).is_some()
     }
 }
 
-pub fn buffer_allocator(limit: usize) -> v8::UniqueRef<v8::Allocator> {
-    extern "C" fn allocate(budget: &Budget, bytes: usize) -> *mut c_void {
+/// Call before giving the isolate a buffer whose memory exists already.
+pub fn admit_buffer(isolate: &mut v8::Isolate, bytes: usize) -> Result<()> {
+    if !BUDGET.with(|budget| budget.spend(bytes)) {
+        isolate.low_memory_notification();
+        if !BUDGET.with(|budget| budget.spend(bytes)) {
+            return Err(Error::range("Array buffer allocation failed: the agent has reached maxArrayBufferSizeMb"));
+        }
+    }
+    Ok(())
+}
+
+pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
+    fn within_budget(bytes: usize, allocate: impl FnOnce() -> *mut c_void) -> *mut c_void {
+        BUDGET.with(|budget| {
+            let memory = if budget.spend(bytes) { allocate() } else { std::ptr::null_mut() };
+            budget.has_refused.set(memory.is_null());
+            memory
+        })
+    }
+    extern "C" fn allocate(_: &(), bytes: usize) -> *mut c_void {
         // SAFETY: `calloc` has no preconditions.
-        budget.spend(bytes, || unsafe { libc::calloc(bytes.max(1), 1) })
+        within_budget(bytes, || unsafe { libc::calloc(bytes.max(1), 1) })
     }
-    extern "C" fn allocate_uninitialized(budget: &Budget, bytes: usize) -> *mut c_void {
+    extern "C" fn allocate_uninitialized(_: &(), bytes: usize) -> *mut c_void {
         // SAFETY: `malloc` has no preconditions.
-        budget.spend(bytes, || unsafe { libc::malloc(bytes.max(1)) })
+        within_budget(bytes, || unsafe { libc::malloc(bytes.max(1)) })
     }
-    unsafe extern "C" fn free(budget: &Budget, memory: *mut c_void, bytes: usize) {
-        budget.used.fetch_sub(bytes, Relaxed);
+    unsafe extern "C" fn free(_: &(), memory: *mut c_void, _: usize) {
         // SAFETY: V8 frees only what the functions above returned.
         unsafe { libc::free(memory) }
     }
-    unsafe extern "C" fn drop(budget: *const Budget) {
-        // SAFETY: the pointer came from `Arc::into_raw`, and V8 calls this once.
-        unsafe { Arc::decrement_strong_count(budget) }
-    }
-    static FUNCTIONS: v8::RustAllocatorVtable<Budget> =
+    extern "C" fn drop(_: *const ()) {}
+    static FUNCTIONS: v8::RustAllocatorVtable<()> =
         v8::RustAllocatorVtable { allocate, allocate_uninitialized, free, drop, max_allocation_size: None };
-    // SAFETY: the budget lives until `drop` above.
-    unsafe { v8::new_rust_allocator(Arc::into_raw(Arc::new(Budget { used: AtomicUsize::new(0), limit })), &FUNCTIONS) }
+    // SAFETY: the allocator has no state of its own.
+    unsafe { v8::new_rust_allocator(&(), &FUNCTIONS) }
 }
 
-pub fn guard_heap(isolate: &mut v8::Isolate) {
+pub fn release_guard() {
+    BUDGET.with(|budget| budget.isolate.set(None));
+}
+
+pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
     extern "C" fn near_limit(_: *mut c_void, limit: usize, _initial: usize) -> usize {
         // V8 also asks after a buffer was refused. That one is a RangeError for the script.
-        if REFUSED_A_BUFFER.replace(false) {
+        if BUDGET.with(|budget| budget.has_refused.replace(false)) {
             return limit;
         }
         if let Some(agent) = Agent::try_current() {
@@ -69,6 +92,12 @@ pub fn guard_heap(isolate: &mut v8::Isolate) {
         limit + GRACE
     }
     isolate.add_near_heap_limit_callback(near_limit, std::ptr::null_mut());
+    BUDGET.with(|budget| {
+        // SAFETY: see `Budget::spend`.
+        budget.isolate.set(Some(unsafe { isolate.as_raw_isolate_ptr() }));
+        budget.limit.set(buffer_limit);
+        budget.allowance.set(buffer_limit);
+    });
 }
 
 /// Has V8 throw a `RangeError` once scripts are `bytes` deeper in this thread's stack than the caller.

@@ -36,7 +36,7 @@ class Worker extends EventTarget {
     this.#child.endpoint.close();
   }
 }
-for (const type of ['message', 'messageerror', 'error']) defineEventHandler(Worker.prototype, type);
+defineEventHandler(Worker.prototype, 'message', 'messageerror', 'error');
 defineInterface(Worker);
 
 module.exports = { Worker };

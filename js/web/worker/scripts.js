@@ -1,6 +1,7 @@
 // Finds the scripts of web workers.
 
 const { agent } = require('core/agent');
+const { execute, startsWith } = require('core/intrinsics');
 const { toDictionary, toEnum, toUSVString } = require('web/idl');
 
 /** @param {string} message @param {string} name */
@@ -10,14 +11,14 @@ const exception = (message, name) => new (require('web/dom-exception').DOMExcept
 function resolveScript(url) {
   const text = toUSVString(url);
   try {
-    return binding('modules').resolveEntry(text, agent.url.startsWith('file:') ? agent.url : undefined);
+    return binding('modules').resolveEntry(text, startsWith(agent.url, 'file:') ? agent.url : undefined);
   } catch {
     throw exception(`"${text}" is not a valid URL`, 'SyntaxError');
   }
 }
 
 /** A blob's text is taken now, since its URL may be revoked before the worker starts. @param {string} url */
-const sourceOf = (url) => (url.startsWith('blob:') ? require('web/blob').objectUrlText(url) : undefined);
+const sourceOf = (url) => (startsWith(url, 'blob:') ? require('web/blob').objectUrlText(url) : undefined);
 
 /** These can only be modules, whatever `type` says by default. */
 const MODULE_FILE = /^file:[^?#]*\.(?:mjs|mts|ts)(?:[?#]|$)/;
@@ -30,7 +31,7 @@ function readWorkerArguments(kind, given, options) {
   const wanted = type === undefined ? undefined : toEnum(type, /** @type {const} */ (['classic', 'module']), 'type');
   const url = resolveScript(text);
   /** @type {import('core/start').StartRecord} */
-  const record = { kind, url, name: `${name}`, format: wanted ?? (MODULE_FILE.test(url) ? 'module' : 'classic'), source: sourceOf(url) };
+  const record = { kind, url, name: `${name}`, format: wanted ?? (execute(MODULE_FILE, url) ? 'module' : 'classic'), source: sourceOf(url) };
   return { record, resourceLimits, credentials };
 }
 

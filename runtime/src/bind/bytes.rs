@@ -10,6 +10,7 @@ pub struct Bytes(pub Vec<u8>);
 impl ToJs for Bytes {
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
         let length = self.0.len();
+        crate::memory_guard::admit_buffer(scope, length)?;
         let store = v8::ArrayBuffer::new_backing_store_from_vec(self.0).make_shared();
         let buffer = v8::ArrayBuffer::with_backing_store(scope, &store);
         v8::Uint8Array::new(scope, buffer, 0, length).map(Into::into).ok_or(Error::THROWN)

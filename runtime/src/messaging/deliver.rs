@@ -62,6 +62,7 @@ impl Messaging {
         loop {
             v8::scope!(let scope, scope);
             self.settle(agent);
+            self.window.borrow_mut().take_delivered(id);
             let next = self.ports.borrow_mut().get_mut(id as usize).filter(|entry| entry.started).and_then(|entry| {
                 let must_ask_again = entry.port.refill();
                 Some((entry.port.reading.take()?, entry.pace, must_ask_again))

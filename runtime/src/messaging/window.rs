@@ -121,6 +121,9 @@ pub(super) fn take_parts(call: &mut Call) -> Result<()> {
     let scope = &mut *call.scope;
     let mut values = Vec::with_capacity(parts.len());
     for part in parts {
+        if let Part::Buffer(memory) = &part {
+            crate::memory_guard::admit_buffer(scope, memory.0.byte_length())?;
+        }
         values.push(match part {
             Part::Serialized(bytes) => deserialize(scope, &Scripts, &bytes, &values).ok_or(Error::THROWN)?,
             Part::Transferred { interface, ports } => {
