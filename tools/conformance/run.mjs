@@ -63,7 +63,8 @@ const idOf = ({ folder, file, variant, scope }) => `${folder}/${file}${variant}$
 const mayHoldMatches = (folder) => filters.length === 0
   || filters.some((filter) => !namesFolders(filter) || overlap(folder, filter));
 const isChosen = (id) => (options.scope?.split(',').some((scope) => id.endsWith(`[${scope}]`)) ?? true)
-  && (filters.length === 0 || filters.some((filter) => id.includes(filter)));
+  && (filters.length === 0
+    || filters.some((filter) => (namesFolders(filter) ? id.startsWith(filter) : id.includes(filter))));
 
 let surprises = 0;
 

@@ -42,18 +42,17 @@ export function printSummary(byFolder) {
   });
 }
 
-/** Of the tests on which every runtime was tried. One that heddle alone skips counts against it. */
+/** Of the runs that every runtime made. A run counts as many subtests as any runtime reached. */
 export function printComparison(runtimes, folders, includes) {
   const byFolder = Object.fromEntries(folders.map((folder) => {
     const saved = runtimes.map((runtime) => load(fileOf(runtime, folder)));
-    const ids = Object.keys(saved[0]).filter((id) => includes(id) && saved.every((tallies) => id in tallies));
-    const rows = ids.map((id) => saved.map((tallies) => (tallies[id]?.skipped ? undefined : tallies[id])));
-    return [folder, rows.filter((row) => row.some(Boolean))];
+    const rows = Object.keys(saved[0]).filter(includes).map((id) => saved.map((tallies) => tallies[id]));
+    return [folder, rows.filter((row) => row.every((tally) => tally && !tally.skipped))];
   }));
-  const subtestsOf = (row) => Math.max(...row.map((tally) => (tally ? tally.passed + tally.failed : 0)));
+  const subtestsOf = (row) => Math.max(...row.map(({ passed, failed }) => passed + failed));
+  const cell = (runs, subtests) => `${number(runs)} (${number(subtests)})`;
   printTable(['folder', 'runs (subtests)', ...runtimes], byFolder, (rows) => [
-    `${number(rows.length)} (${number(sum(rows, subtestsOf))})`,
-    ...runtimes.map((_, i) => (
-      `${number(sum(rows, (row) => row[i]?.failed === 0))} (${number(sum(rows, (row) => row[i]?.passed ?? 0))})`)),
+    cell(rows.length, sum(rows, subtestsOf)),
+    ...runtimes.map((_, i) => cell(sum(rows, (row) => row[i].failed === 0), sum(rows, (row) => row[i].passed))),
   ]);
 }

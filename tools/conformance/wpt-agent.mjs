@@ -11,20 +11,20 @@ const summarize = ({ name, status, message }) => (
 
 function runScript({ file, code = readFileSync(file, 'utf8') }) {
   try {
-    runInThisContext(code, { filename: file });
+    runInThisContext(code, { filename: `file://${file}` });
   } catch (error) {
     if (!globalThis.reportError) throw error;
     reportError(error);
   }
 }
 
-/** What the harness and the helper scripts expect of any scope. A page also gets the name `window`. */
+/** What the harness and the helper scripts expect of any scope. A page also gets `window` and `name`. */
 function prepareScope(job) {
   globalThis.self ??= globalThis;
   globalThis.location ??= new URL(job.variant, job.url);
   globalThis.GLOBAL = { isWindow: () => false, isWorker: () => job.scope !== 'main', isShadowRealm: () => false };
   globalThis.META_TITLE = job.title;
-  if (job.page) globalThis.window = globalThis;
+  if (job.page) Object.assign(globalThis, { window: globalThis, name: '' });
   if (job.peer) assistPeer(job);
 }
 

@@ -1,5 +1,7 @@
 // Finds and runs web-platform-tests, from file: URLs.
-import { copyFileSync, existsSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import {
+  copyFileSync, existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync,
+} from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import { runLimited } from '../processes.mjs';
@@ -10,7 +12,8 @@ export const FOLDERS = [
   'html/webappapis/structured-clone', 'html/infrastructure/safe-passing-of-structured-data', 'html/webappapis/atob',
   'html/webappapis/scripting', 'dom/events', 'dom/abort', 'hr-time', 'user-timing', 'performance-timeline', 'encoding',
   'url', 'urlpattern', 'streams', 'FileAPI', 'compression', 'console', 'fetch/api/headers', 'fetch/api/request',
-  'fetch/api/response', 'fetch/api/body', 'service-workers/cache-storage', 'WebCryptoAPI', 'wasm/webapi',
+  'fetch/api/response', 'fetch/api/body', 'fetch/data-urls', 'service-workers/cache-storage',
+  'WebCryptoAPI', 'wasm/webapi',
 ];
 const FOLDERS_WITH_PAGES = ['workers', 'webmessaging'];
 const SCOPES = {
@@ -79,7 +82,7 @@ export function findTests(folder) {
   const root = stage('wpt', copyWithRoot);
   const kinds = FOLDERS_WITH_PAGES.includes(folder) ? /\.(any\.js|worker\.js|html?)$/ : /\.(any|worker)\.js$/;
   const files = readdirSync(join(root, folder), { recursive: true })
-    .filter((file) => kinds.test(file) && !/(^|\/)(resources|support|non-automated|crashtests)\/|\.run-/.test(file));
+    .filter((file) => kinds.test(file) && !/(^|\/)(resources|support|non-automated|crashtests)\/|\.any\..*worker\./.test(file));
   return files.sort().flatMap((file) => {
     const path = join(root, folder, file);
     const text = readFileSync(path, 'utf8');
@@ -111,17 +114,21 @@ export async function runTest(test, runtime, limit) {
   const stem = `${test.path}.run-${process.pid}-${serial++}`;
   const [entry, report] = [`${stem}.mjs`, `${stem}.json`];
   const seconds = test.long ? limit * 6 : limit;
-  const workerEntry = `${stem}.worker.${runtime.peer ? 'mjs' : 'js'}`;
+  // Tests know the name that WPT's server gives this script. Its text is the same in every run.
+  const workerEntry = runtime.peer ? `${stem}.worker.mjs` : test.path.replace(/\.js$/, '.worker.js');
   const [url, workerUrl] = [test.path, test.scripts ? workerEntry : test.path].map((path) => pathToFileURL(path).href);
   const job = { ...test, peer: runtime.peer, seconds, report, url, workerUrl };
   writeFileSync(entry, `import { runInMain } from '${AGENT}';\nrunInMain(${JSON.stringify(job)});\n`);
-  if (test.scope !== 'main' && test.scripts) writeFileSync(workerEntry, workerSource(job));
+  if (test.scope !== 'main' && test.scripts) {
+    writeFileSync(`${stem}.draft`, workerSource(job));
+    renameSync(`${stem}.draft`, workerEntry);
+  }
   try {
     const options = { cwd: dirname(entry), seconds: seconds + 5 };
     const { stderr, fault } = await runLimited([...runtime.command, entry], options);
     if (existsSync(report)) return JSON.parse(readFileSync(report, 'utf8'));
     return { subtests: [], error: `${fault ?? 'ended with no report'}: ${stderr.trim().slice(0, 600)}` };
   } finally {
-    for (const file of [entry, workerEntry, report]) rmSync(file, { force: true });
+    for (const file of [entry, report, `${stem}.worker.mjs`]) rmSync(file, { force: true });
   }
 }
