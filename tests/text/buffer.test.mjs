@@ -61,6 +61,7 @@ assert.deepEqual(
   [letters.indexOf('c', -2), letters.lastIndexOf('ab', 2), letters.indexOf(98), letters.lastIndexOf('a', -10)],
   [5, 0, 1, -1],
 );
+assert.deepEqual([letters.indexOf('bc', 0, 2), letters.lastIndexOf('a', -1, 3)], [-1, 0]);
 assert.equal(Buffer.of(0, 0x61, 0, 0, 0x61, 0).indexOf('a', 'utf16le'), 4);
 assert.deepEqual(
   ['b', 'ab', 'a']

@@ -7,6 +7,8 @@ const CONTEXT_LINES = 5;
 /** Past this many pairs of lines, a diff compares lines by position instead of aligning them. */
 const MAX_ALIGNED_PAIRS = 4_000_000;
 const MAX_DIFF_LINES = 1000;
+/** Errors are not compared by their stacks. */
+const STACK_FRAME = /\n +(?:at |\.{3} \d+ lines matching ).*?(?=(?: \{|,)?$)/gm;
 
 /** One entry to a line, in a fixed order, so that lines can be compared. @param {unknown} value */
 const spell = (value) =>
@@ -17,7 +19,7 @@ const spell = (value) =>
     customInspect: false,
     depth: 1000,
     maxArrayLength: null,
-  });
+  }).replace(STACK_FRAME, '');
 
 /** Marks each line as common, only in `actual` (+) or only in `expected` (-). @param {string[]} actual */
 function alignLines(actual, /** @type {string[]} */ expected) {

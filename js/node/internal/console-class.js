@@ -1,6 +1,6 @@
 // Consoles that print to streams of the script's choice.
 
-const { console, createMethods } = require('web/console');
+const { console, methods: globalMethods, createMethods } = require('web/console');
 const { nodeError, invalidValue, checkType, checkInteger } = require('node/internal/errors');
 
 /**
@@ -18,8 +18,9 @@ function writeIgnoringErrors(stream, text) {
     stream.write(text, (error) => {
       if (error && stream.listenerCount?.('error') === 0) stream.once?.('error', () => {});
     });
-  } catch {
-    // The script asked for this with `ignoreErrors`.
+  } catch (error) {
+    // Running out of stack is no fault of the stream.
+    if (error instanceof RangeError && error.message.includes('call stack')) throw error;
   }
 }
 
@@ -60,18 +61,20 @@ function Console(first, errorStream, ignoresErrors) {
   /** @type {import('web/console').Sink} */
   const sink = {
     write: (fd, text) => (ignoreErrors ? writeIgnoringErrors(streamOf(fd), text) : streamOf(fd).write(text)),
+    isTerminal: () => Boolean(stdout.isTTY),
     hasColors: (fd) => (colorMode === 'auto' ? require('node/internal/terminal').showsColors(streamOf(fd)) : colorMode),
   };
   /** @param {1 | 2} fd */
   const ownOptions = (fd) => (inspectOptions instanceof Map ? inspectOptions.get(streamOf(fd)) : inspectOptions);
   const methods = createMethods(sink, ownOptions, groupIndentation);
   methodsOf.set(this, methods);
-  for (const name of Object.keys(methods)) this[name] = this[name].bind(this);
+  for (const name of Object.keys(methods)) {
+    this[name] = Object.defineProperty(this[name].bind(this), 'name', { value: name });
+  }
 }
 
 /** @type {WeakMap<object, Record<string, (...values: any[]) => void>>} */
 const methodsOf = new WeakMap();
-const globalMethods = createMethods(require('node/internal/stdio'));
 
 // On the prototype, so that subclasses can override them and call `super`.
 for (const name of Object.keys(globalMethods)) {

@@ -7,6 +7,7 @@ const stdio = require('node/internal/stdio');
  * @typedef {object} Sink
  * @property {(fd: 1 | 2, text: string) => void} write
  * @property {(fd: 1 | 2) => boolean} hasColors
+ * @property {() => boolean} isTerminal whether the output is one
  */
 
 /** @typedef {import('node/internal/inspect/printer').Options} InspectOptions */
@@ -103,7 +104,7 @@ function createMethods(sink, ownOptions, groupIndentation = 2) {
       print(2, format(2, values));
     },
     clear() {
-      if (sink.hasColors(1)) sink.write(1, '\x1b[1;1H\x1b[0J');
+      if (sink.isTerminal()) sink.write(1, '\x1b[1;1H\x1b[0J');
     },
     count(label = 'default') {
       const name = `${label}`;
@@ -130,7 +131,14 @@ function createMethods(sink, ownOptions, groupIndentation = 2) {
   return methods;
 }
 
-const methods = createMethods(stdio);
+/** @type {Sink} */
+const standardSink = {
+  write: stdio.write,
+  hasColors: stdio.hasColors,
+  isTerminal: () => Boolean(Reflect.get(require('node/process'), 'stdout').isTTY),
+};
+
+const methods = createMethods(standardSink);
 /** @type {typeof methods} */
 const console = Object.assign(Object.create({}), methods);
 Object.defineProperties(console, {
@@ -144,4 +152,4 @@ Object.defineProperties(console, {
   },
 });
 
-module.exports = { console, createMethods };
+module.exports = { console, methods, createMethods };

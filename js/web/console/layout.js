@@ -62,12 +62,11 @@ function formatTable(data, chosenKeys, options) {
   const loose = ['Values'];
   rowKeys.forEach((rowKey, i) => {
     const row = data[rowKey];
-    if (!isObject(row)) loose[i + 1] = cell(row);
-    else {
+    if (isObject(row)) {
       for (const key of chosenKeys ?? Object.keys(row)) {
         if (Object.hasOwn(row, key)) (columns[key] ??= [key])[i + 1] = cell(Reflect.get(row, key));
       }
-    }
+    } else if (!chosenKeys) loose[i + 1] = cell(row);
   });
   return drawTable(
     [['(index)', ...rowKeys], ...Object.values(columns), ...(loose.length > 1 ? [loose] : [])],

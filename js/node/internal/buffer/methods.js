@@ -68,6 +68,25 @@ function search(bytes, value, offset, encodingName, forward) {
   }
 }
 
+/**
+ * @template Result
+ * @typedef {(
+ *   this: Uint8Array, value: unknown, offset?: number | string, end?: number | string, encoding?: string
+ * ) => Result} Search
+ */
+
+/**
+ * The end may be left out, and the encoding then takes its place.
+ * @param {Uint8Array} bytes @param {unknown} value @param {any} offset @param {unknown} end @param {unknown} encoding
+ * @param {boolean} forward
+ */
+function searchUpTo(bytes, value, offset, end, encoding, forward) {
+  if (typeof end !== 'number') return search(bytes, value, offset, end ?? encoding, forward);
+  const start = offset < 0 ? Math.trunc(offset) + bytes.length : offset;
+  const searched = part(bytes, 0, Math.min(toInteger(end), bytes.length));
+  return search(searched, value, start < 0 ? -Infinity : start, encoding, forward);
+}
+
 /** @param {number} width @returns {(this: Uint8Array) => Uint8Array} */
 const swapper = (width) =>
   function swap() {
@@ -238,19 +257,19 @@ const methods = {
     return compareBytes(this.subarray(sourceStart, sourceEnd), target.subarray(targetStart, targetEnd));
   },
 
-  /** @this {Uint8Array} @param {unknown} value @param {number | string} [offset] @param {string} [encoding] */
-  indexOf(value, offset, encoding) {
-    return search(this, value, offset, encoding, true);
+  /** @type {Search<number>} */
+  indexOf(value, offset, end, encoding) {
+    return searchUpTo(this, value, offset, end, encoding, true);
   },
 
-  /** @this {Uint8Array} @param {unknown} value @param {number | string} [offset] @param {string} [encoding] */
-  lastIndexOf(value, offset, encoding) {
-    return search(this, value, offset, encoding, false);
+  /** @type {Search<number>} */
+  lastIndexOf(value, offset, end, encoding) {
+    return searchUpTo(this, value, offset, end, encoding, false);
   },
 
-  /** @this {Uint8Array} @param {unknown} value @param {number | string} [offset] @param {string} [encoding] */
-  includes(value, offset, encoding) {
-    return search(this, value, offset, encoding, true) !== -1;
+  /** @type {Search<boolean>} */
+  includes(value, offset, end, encoding) {
+    return searchUpTo(this, value, offset, end, encoding, true) !== -1;
   },
 };
 
