@@ -3,8 +3,10 @@ type FsPath = string | Uint8Array;
 type FsTarget = FsPath | number;
 
 /** With a callback it runs on the I/O pool, and its return value means nothing. */
-type FsNative<Arguments extends unknown[], Result = void> =
-  (callback: NativeCallback<Result> | undefined, ...args: Arguments) => Result;
+type FsNative<Arguments extends unknown[], Result = void> = (
+  callback: NativeCallback<Result> | undefined,
+  ...args: Arguments
+) => Result;
 
 interface Bindings {
   fs: {
@@ -24,10 +26,18 @@ interface Bindings {
     setOwned(fd: number, isOwned: boolean): void;
 
     readFile: FsNative<[target: FsTarget, flags: number, asText: boolean], string | ArrayBuffer>;
-    writeFile: FsNative<[target: FsTarget, data: string | ArrayBufferView, flags: number, mode: number, flush: boolean]>;
+    writeFile: FsNative<
+      [target: FsTarget, data: string | ArrayBufferView, flags: number, mode: number, flush: boolean]
+    >;
     /** A position of -1 is the file's own. An array of views takes no offset and length. */
     read: FsNative<
-      [fd: number, position: number | bigint, into: ArrayBufferView | ArrayBufferView[], offset?: number, length?: number],
+      [
+        fd: number,
+        position: number | bigint,
+        into: ArrayBufferView | ArrayBufferView[],
+        offset?: number,
+        length?: number,
+      ],
       number
     >;
     write: Bindings['fs']['read'];

@@ -22,7 +22,8 @@ interface Bindings {
     setPriority(pid: number, priority: number): void;
   };
   process: {
-    fact(name: string): any;
+    fact(name: 'groups'): number[];
+    fact(name: 'uid' | 'euid' | 'gid' | 'egid' | 'memoryLimit'): number;
     status(field: string): string;
     cwd(): string;
     chdir(path: string): void;
@@ -39,7 +40,7 @@ interface Bindings {
     abort(): never;
   };
   processObject: {
-    /** With `env`, and with each property that node/internal/process/members can create. */
+    /** With `env`, and with properties that are made on first use. */
     process: object;
   };
   serializer: {

@@ -2,4 +2,10 @@
 
 const { dlopen, errno, priority, signals } = require('node/os').constants;
 
-module.exports = Object.freeze({ ...dlopen, ...errno, ...priority, ...signals, ...require('node/internal/fs/constants') });
+module.exports = Object.freeze({
+  ...dlopen,
+  ...errno,
+  ...priority,
+  ...signals,
+  ...require('node/internal/fs/constants'),
+});

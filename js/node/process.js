@@ -18,7 +18,9 @@ Object.setPrototypeOf(process, { __proto__: placeholder, [Symbol.toStringTag]: '
 Object.defineProperty(process, 'exitCode', {
   enumerable: true,
   get: () => agent.exitCode,
-  set: (code) => (agent.exitCode = require('node/internal/process/members').toExitCode(code)),
+  set(code) {
+    agent.exitCode = require('node/internal/process/members').toExitCode(code);
+  },
 });
 
 module.exports = /** @type {import('node/internal/process/members').Process} */ (process);

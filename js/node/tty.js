@@ -21,87 +21,95 @@ function getColorDepth(env = require('node/process').env) {
 /** @param {number} fd */
 function checkDescriptor(fd) {
   if (fd >= 0 && fd === (fd | 0)) return fd;
-  throw require('node/internal/errors').nodeError(RangeError, 'ERR_INVALID_FD', `"fd" must be a positive integer: ${fd}`);
+  throw require('node/internal/errors').nodeError(
+    RangeError,
+    'ERR_INVALID_FD',
+    `"fd" must be a positive integer: ${fd}`,
+  );
 }
 
-const defineReadStream = () => class ReadStream extends require('node/internal/process/input').InputStream {
-  isTTY = true;
-  isRaw = false;
+const defineReadStream = () =>
+  class ReadStream extends require('node/internal/process/input').InputStream {
+    isTTY = true;
+    isRaw = false;
 
-  /** @param {number} fd @param {object} [options] */
-  constructor(fd, options) {
-    super(checkDescriptor(fd), { highWaterMark: 0, ...options });
-  }
+    /** @param {number} fd @param {object} [options] */
+    constructor(fd, options) {
+      super(checkDescriptor(fd), { highWaterMark: 0, ...options });
+    }
 
-  /** @param {boolean} mode */
-  setRawMode(mode) {
-    native.setRawMode(this.fd, Boolean(mode));
-    this.isRaw = Boolean(mode);
-    return this;
-  }
-};
+    /** @param {boolean} mode */
+    setRawMode(mode) {
+      native.setRawMode(this.fd, Boolean(mode));
+      this.isRaw = Boolean(mode);
+      return this;
+    }
+  };
 
-const defineWriteStream = () => class WriteStream extends require('node/internal/process/output').OutputStream {
-  isTTY = true;
-  /** @type {number | undefined} */
-  columns;
-  /** @type {number | undefined} */
-  rows;
+const defineWriteStream = () =>
+  class WriteStream extends require('node/internal/process/output').OutputStream {
+    isTTY = true;
+    /** @type {number | undefined} */
+    columns;
+    /** @type {number | undefined} */
+    rows;
 
-  /** @param {number} fd */
-  constructor(fd) {
-    super(checkDescriptor(fd));
-    [this.columns, this.rows] = native.windowSize(fd) ?? [];
-    if (agent.kind === 'main' && fd <= 2) require('node/process').on('SIGWINCH', () => this.#resize());
-  }
+    /** @param {number} fd */
+    constructor(fd) {
+      super(checkDescriptor(fd));
+      [this.columns, this.rows] = native.windowSize(fd) ?? [];
+      if (agent.kind === 'main' && fd <= 2) require('node/process').on('SIGWINCH', () => this.#resize());
+    }
 
-  #resize() {
-    const [columns, rows] = native.windowSize(this.fd) ?? [];
-    if (columns === this.columns && rows === this.rows) return;
-    Object.assign(this, { columns, rows }).emit('resize');
-  }
+    #resize() {
+      const [columns, rows] = native.windowSize(this.fd) ?? [];
+      if (columns === this.columns && rows === this.rows) return;
+      Object.assign(this, { columns, rows }).emit('resize');
+    }
 
-  getWindowSize() {
-    return [this.columns, this.rows];
-  }
+    getWindowSize() {
+      return [this.columns, this.rows];
+    }
 
-  /** @param {Record<string, string>} [env] */
-  getColorDepth(env) {
-    return getColorDepth(env);
-  }
+    /** @param {Record<string, string>} [env] */
+    getColorDepth(env) {
+      return getColorDepth(env);
+    }
 
-  /** @param {any} [count] may be left out @param {Record<string, string>} [env] */
-  hasColors(count = 16, env = undefined) {
-    if (typeof count === 'object' && env === undefined) [count, env] = [16, count];
-    require('node/internal/errors').checkInteger(count, 'count', 2);
-    return count <= 2 ** getColorDepth(env);
-  }
+    /** @param {any} [count] may be left out @param {Record<string, string>} [env] */
+    hasColors(count = 16, env = undefined) {
+      if (typeof count === 'object' && env === undefined) [count, env] = [16, count];
+      require('node/internal/errors').checkInteger(count, 'count', 2);
+      return count <= 2 ** getColorDepth(env);
+    }
 
-  /** @param {number} x @param {any} [y] @param {any} [callback] */
-  cursorTo(x, y, callback) {
-    return require('node/readline').cursorTo(this, x, y, callback);
-  }
+    /** @param {number} x @param {any} [y] @param {any} [callback] */
+    cursorTo(x, y, callback) {
+      return require('node/readline').cursorTo(this, x, y, callback);
+    }
 
-  /** @param {number} dx @param {number} dy @param {any} [callback] */
-  moveCursor(dx, dy, callback) {
-    return require('node/readline').moveCursor(this, dx, dy, callback);
-  }
+    /** @param {number} dx @param {number} dy @param {any} [callback] */
+    moveCursor(dx, dy, callback) {
+      return require('node/readline').moveCursor(this, dx, dy, callback);
+    }
 
-  /** @param {number} direction @param {any} [callback] */
-  clearLine(direction, callback) {
-    return require('node/readline').clearLine(this, direction, callback);
-  }
+    /** @param {number} direction @param {any} [callback] */
+    clearLine(direction, callback) {
+      return require('node/readline').clearLine(this, direction, callback);
+    }
 
-  /** @param {any} [callback] */
-  clearScreenDown(callback) {
-    return require('node/readline').clearScreenDown(this, callback);
-  }
-};
+    /** @param {any} [callback] */
+    clearScreenDown(callback) {
+      return require('node/readline').clearScreenDown(this, callback);
+    }
+  };
 
 // Most packages want only `isatty`, and need not load streams.
 const tty = { isatty };
 lazyProperty(tty, 'ReadStream', defineReadStream);
 lazyProperty(tty, 'WriteStream', defineWriteStream);
 
-/** @typedef {{ ReadStream: ReturnType<typeof defineReadStream>, WriteStream: ReturnType<typeof defineWriteStream> }} Streams */
+/**
+ * @typedef {{ ReadStream: ReturnType<typeof defineReadStream>, WriteStream: ReturnType<typeof defineWriteStream> }} Streams
+ */
 module.exports = /** @type {typeof tty & Streams} */ (tty);

@@ -9,24 +9,30 @@ const serialize = (value) => Buffer.from(binding('serializer').serialize(value, 
 
 /** @param {ArrayBufferView} buffer */
 function deserialize(buffer) {
-  if (!ArrayBuffer.isView(buffer)) throw errors().invalidType('buffer', 'an instance of TypedArray or DataView', buffer);
+  if (!ArrayBuffer.isView(buffer))
+    throw errors().invalidType('buffer', 'an instance of TypedArray or DataView', buffer);
   return binding('serializer').deserialize(buffer, Buffer.prototype);
 }
 
-const getHeapSpaceStatistics = () => binding('process').heapSpaces().map(([name, size, used, available, physical]) => ({
-  space_name: name,
-  space_size: size,
-  space_used_size: used,
-  space_available_size: available,
-  physical_space_size: physical,
-}));
+const getHeapSpaceStatistics = () =>
+  binding('process')
+    .heapSpaces()
+    .map(([name, size, used, available, physical]) => ({
+      space_name: name,
+      space_size: size,
+      space_used_size: used,
+      space_available_size: available,
+      physical_space_size: physical,
+    }));
 
 /** @param {string} name */
-const unbuilt = (name) => function () {
-  throw errors().notBuilt(`v8.${name}`);
-};
-const UNBUILT = 'DefaultDeserializer DefaultSerializer Deserializer GCProfiler Serializer cachedDataVersionTag '
-  + 'getHeapCodeStatistics getHeapSnapshot queryObjects setFlagsFromString stopCoverage takeCoverage writeHeapSnapshot';
+const unbuilt = (name) =>
+  function () {
+    throw errors().notBuilt(`v8.${name}`);
+  };
+const UNBUILT =
+  'DefaultDeserializer DefaultSerializer Deserializer GCProfiler Serializer cachedDataVersionTag ' +
+  'getHeapCodeStatistics getHeapSnapshot queryObjects setFlagsFromString stopCoverage takeCoverage writeHeapSnapshot';
 
 module.exports = {
   serialize,

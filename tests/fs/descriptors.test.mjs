@@ -7,7 +7,13 @@ const fd = fs.openSync('file', 'w+');
 assert.equal(fs.writeSync(fd, 'héllo'), 6);
 assert.equal(fs.writeSync(fd, Buffer.from('xx world'), 2), 6);
 assert.equal(fs.writeSync(fd, '48', 0, 'hex'), 1);
-assert.equal(fs.writevSync(fd, Array.from({ length: 1500 }, () => Buffer.from('!'))), 1500);
+assert.equal(
+  fs.writevSync(
+    fd,
+    Array.from({ length: 1500 }, () => Buffer.from('!')),
+  ),
+  1500,
+);
 fs.ftruncateSync(fd, 13);
 const buffer = Buffer.alloc(8, '.');
 assert.equal(fs.readSync(fd, buffer, 1, 5, 7n), 5);
@@ -36,4 +42,7 @@ await handle.close();
 assert.equal((await written).bytesWritten, 12);
 assert.equal(handle.fd, -1);
 await assert.rejects(handle.stat(), { code: 'EBADF' });
-assert.equal(await new Response((await fs.promises.open('late')).readableWebStream({ autoClose: true })).text(), 'before close');
+assert.equal(
+  await new Response((await fs.promises.open('late')).readableWebStream({ autoClose: true })).text(),
+  'before close',
+);

@@ -6,7 +6,15 @@ import { promisify } from 'node:util';
 import { folder } from './fixtures/scratch.mjs';
 
 const forms = {
-  sync: new Proxy({}, { get: (_, name) => async (...args) => fs[`${name}Sync`](...args) }),
+  sync: new Proxy(
+    {},
+    {
+      get:
+        (_, name) =>
+        async (...args) =>
+          fs[`${name}Sync`](...args),
+    },
+  ),
   callback: new Proxy({}, { get: (_, name) => promisify(fs[name]) }),
   promise: fs.promises,
 };
@@ -40,9 +48,15 @@ async function names(api) {
   assert.deepEqual(await api.readdir('x'), ['hard', 'y']);
   assert.deepEqual(await api.readdir('x', { recursive: true }), ['hard', 'y', 'y/soft', 'y/z']);
   const entries = await api.readdir('x', { recursive: true, withFileTypes: true });
-  assert.deepEqual(entries.map((each) => [each.parentPath, each.name, each.isDirectory(), each.isSymbolicLink()]), [
-    ['x', 'hard', false, false], ['x', 'y', true, false], ['x/y', 'soft', false, true], ['x/y', 'z', true, false],
-  ]);
+  assert.deepEqual(
+    entries.map((each) => [each.parentPath, each.name, each.isDirectory(), each.isSymbolicLink()]),
+    [
+      ['x', 'hard', false, false],
+      ['x', 'y', true, false],
+      ['x/y', 'soft', false, true],
+      ['x/y', 'z', true, false],
+    ],
+  );
   const opened = await Array.fromAsync(await api.opendir('x'), (entry) => entry.name);
   assert.deepEqual(opened.sort(), ['hard', 'y']);
 
@@ -72,7 +86,11 @@ async function metadata(api) {
 
 async function failures(api) {
   await assert.rejects(api.readFile('gone'), {
-    message: "ENOENT: no such file or directory, open 'gone'", code: 'ENOENT', errno: -2, syscall: 'open', path: 'gone',
+    message: "ENOENT: no such file or directory, open 'gone'",
+    code: 'ENOENT',
+    errno: -2,
+    syscall: 'open',
+    path: 'gone',
   });
   await assert.rejects(api.rename('gone', 'b'), { message: /rename 'gone' -> 'b'$/, dest: 'b' });
   await assert.rejects(api.readFile('x'), { code: 'EISDIR' });
@@ -102,6 +120,16 @@ for (const [name, api] of Object.entries(forms)) {
   assert.deepEqual([fs.existsSync('x'), fs.existsSync('a'), fs.existsSync({})], [false, true, false]);
 }
 
+assert.deepEqual(await new Promise((resolve) => fs.unlink('a', (...args) => resolve(args))), [null]);
+await assert.rejects(
+  async function caller() {
+    await fs.promises.stat('gone');
+  },
+  { stack: /at async caller/ },
+);
 assert.equal(fs.statSync('gone', { throwIfNoEntry: false }), undefined);
 assert.throws(() => fs.readFile('a'), { code: 'ERR_INVALID_ARG_TYPE' });
-await assert.rejects(fs.promises.readFile('a', { signal: AbortSignal.abort('why') }), { name: 'AbortError', cause: 'why' });
+await assert.rejects(fs.promises.readFile('a', { signal: AbortSignal.abort('why') }), {
+  name: 'AbortError',
+  cause: 'why',
+});

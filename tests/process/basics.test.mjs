@@ -15,10 +15,13 @@ process.env.NUMBER = 1;
 assert.equal(process.env.NUMBER, '1');
 assert.ok('NUMBER' in process.env && Object.hasOwn(process.env, 'NUMBER'));
 assert.equal({ ...process.env }.NUMBER, '1');
+assert.equal(structuredClone([process.env])[0].NUMBER, '1');
 delete process.env.NUMBER;
 assert.equal(process.env.NUMBER, undefined);
 assert.equal(typeof process.env.hasOwnProperty, 'function');
 assert.throws(() => (process.env[Symbol()] = ''), TypeError);
+process.env.TZ = 'Asia/Seoul';
+assert.equal(new Date(0).getHours(), 9);
 
 process.exitCode = '3';
 assert.equal(process.exitCode, 3);

@@ -9,7 +9,11 @@ assert.ok(os.cpus().every(({ model, times }) => model !== '' && times.user + tim
 assert.ok(os.freemem() > 0 && os.totalmem() > os.freemem() && os.uptime() > 0);
 assert.deepEqual(os.loadavg().map(Number.isFinite), [true, true, true]);
 assert.equal(os.type().toLowerCase(), os.platform());
-assert.ok(Object.values(os.networkInterfaces()).flat().some(({ cidr, internal }) => cidr === '127.0.0.1/8' && internal));
+assert.ok(
+  Object.values(os.networkInterfaces())
+    .flat()
+    .some(({ cidr, internal }) => cidr === '127.0.0.1/8' && internal),
+);
 
 Object.assign(process.env, { TMPDIR: '/some/where/', HOME: '/home/someone' });
 assert.deepEqual([os.tmpdir(), os.homedir()], ['/some/where', '/home/someone']);
@@ -19,4 +23,7 @@ assert.deepEqual([os.constants.signals.SIGKILL, constants.ENOENT, constants.O_RD
 
 assert.deepEqual([-1, 1.5, '1', 9999].map(tty.isatty), [false, false, false, false]);
 const { getColorDepth } = tty.WriteStream.prototype;
-assert.deepEqual([{ TERM: 'xterm-256color' }, { TERM: 'xterm', NO_COLOR: '1' }, { FORCE_COLOR: '3' }].map(getColorDepth), [8, 1, 24]);
+assert.deepEqual(
+  [{ TERM: 'xterm-256color' }, { TERM: 'xterm', NO_COLOR: '1' }, { FORCE_COLOR: '3' }].map(getColorDepth),
+  [8, 1, 24],
+);

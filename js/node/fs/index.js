@@ -22,11 +22,13 @@ fs.realpathSync.native = fs.realpathSync;
 
 /** @param {string} name @param {string} countKey @param {string} bufferKey */
 function promisifyWithCount(name, countKey, bufferKey) {
-  fs[name][PROMISIFIED] = (/** @type {unknown[]} */ ...args) => new Promise((resolve, reject) => {
-    /** @type {import('node/internal/fs/forms').Done} */
-    const done = (error, count, buffer) => (error ? reject(error) : resolve({ [countKey]: count, [bufferKey]: buffer }));
-    fs[name](...args, done);
-  });
+  fs[name][PROMISIFIED] = (/** @type {unknown[]} */ ...args) =>
+    new Promise((resolve, reject) => {
+      /** @type {import('node/internal/fs/forms').Done} */
+      const done = (error, count, buffer) =>
+        error ? reject(error) : resolve({ [countKey]: count, [bufferKey]: buffer });
+      fs[name](...args, done);
+    });
 }
 promisifyWithCount('read', 'bytesRead', 'buffer');
 promisifyWithCount('readv', 'bytesRead', 'buffers');
@@ -65,7 +67,8 @@ fs.openAsBlob = async (/** @type {unknown} */ path, /** @type {unknown} */ optio
   new (require('web/blob').Blob)([await fs.promises.readFile(path)], { type: toOptions(options).type });
 
 fs.createReadStream = (/** @type {unknown} */ path, /** @type {unknown} */ options) => new fs.ReadStream(path, options);
-fs.createWriteStream = (/** @type {unknown} */ path, /** @type {unknown} */ options) => new fs.WriteStream(path, options);
+fs.createWriteStream = (/** @type {unknown} */ path, /** @type {unknown} */ options) =>
+  new fs.WriteStream(path, options);
 
 for (const name of ['glob', 'globSync', 'unwatchFile', 'watch', 'watchFile']) fs[name] = unbuilt(`fs.${name}`);
 

@@ -7,7 +7,8 @@ const { BY_PATH } = require('node/internal/fs/operations');
 const handles = () => require('node/internal/fs/file-handle');
 
 /** @param {unknown} file @returns {file is InstanceType<ReturnType<typeof handles>['FileHandle']>} */
-const isHandle = (file) => typeof file === 'object' && file !== null && 'fd' in file && file instanceof handles().FileHandle;
+const isHandle = (file) =>
+  typeof file === 'object' && file !== null && 'fd' in file && file instanceof handles().FileHandle;
 
 /** @param {unknown[]} args */
 async function open(...args) {
@@ -16,7 +17,8 @@ async function open(...args) {
 }
 
 /** @param {unknown} file @param {unknown} [options] */
-const readFile = (file, options) => (isHandle(file) ? file.readFile(options) : promised(BY_PATH.readFile, file, options));
+const readFile = (file, options) =>
+  isHandle(file) ? file.readFile(options) : promised(BY_PATH.readFile, file, options);
 
 /** @param {unknown} path @param {unknown} chunks @param {unknown} given @param {string} defaultFlag */
 async function writeChunks(path, chunks, given, defaultFlag) {

@@ -13,7 +13,7 @@ const streams = [];
 /**
  * Writes all of `data` before it returns, and no other agent's output lands inside it.
  * @param {number} fd
- * @param {string | ArrayBufferView} data
+ * @param {string | Uint8Array} data
  */
 function writeDirectly(fd, data) {
   const capture = agent.output?.[/** @type {1 | 2} */ (fd)];
@@ -24,7 +24,7 @@ function writeDirectly(fd, data) {
 /**
  * As `writeDirectly`, unless a script has replaced the stream's `write` in order to collect the console's output.
  * @param {number} fd
- * @param {string | ArrayBufferView} data
+ * @param {string | Uint8Array} data
  */
 function write(fd, data) {
   const made = streams[fd];

@@ -71,7 +71,12 @@ const posix = {
   relative,
   resolve,
   toNamespacedPath: (/** @type {string} */ path) => path,
-  ...createParsers('/', (code) => code === SLASH, (path) => (path !== '' && path.charCodeAt(0) === SLASH ? 1 : 0), () => 0),
+  ...createParsers(
+    '/',
+    (code) => code === SLASH,
+    (path) => (path !== '' && path.charCodeAt(0) === SLASH ? 1 : 0),
+    () => 0,
+  ),
 };
 Object.assign(posix, { posix });
 lazyProperty(posix, 'win32', () => require('node/path/win32'));

@@ -55,12 +55,22 @@ fn to_text(scope: &Scope, value: Value) -> Result<String> {
     Ok(text)
 }
 
+/// As in Node, the main program sets the time zone through `TZ`.
+fn follow_time_zone(scope: &mut Scope, name: &str, zone: Option<&str>) {
+    if name == "TZ" && Agent::current().is_main() {
+        let is_set = zone.is_some_and(|zone| [zone, "UTC"].into_iter().any(v8::icu::set_default_time_zone));
+        let detection = if is_set { v8::TimeZoneDetection::Skip } else { v8::TimeZoneDetection::Redetect };
+        scope.date_time_configuration_change_notification(detection);
+    }
+}
+
 fn set<'s>(scope: &mut Scope<'s, '_>, key: Key<'s>, value: Value, _: Info<'s>, _: ReturnValue<Boolean>) -> Intercepted {
     if let Ok(name) = to_text(scope, key.into())
         && let Ok(value) = to_text(scope, value)
         && !name.is_empty()
         && !name.contains('=')
     {
+        follow_time_zone(scope, &name, Some(&value));
         Agent::current().environment.set(name, value);
     }
     Intercepted::kYes
@@ -88,6 +98,7 @@ fn define<'s>(
 
 fn remove<'s>(scope: &mut Scope<'s, '_>, key: Key<'s>, _: Info<'s>, mut returned: ReturnValue<Boolean>) -> Intercepted {
     if let Some(name) = name_of(scope, key) {
+        follow_time_zone(scope, &name, None);
         Agent::current().environment.remove(&name);
     }
     returned.set_bool(true);

@@ -51,26 +51,18 @@ pub fn install(exports: &mut Exports) {
     });
 }
 
-fn text(path: PathBuf) -> String {
+pub fn text(path: PathBuf) -> String {
     path.to_string_lossy().into_owned()
 }
 
 fn fact(call: &mut Call) -> Result<()> {
     match call.arg::<String>(0)?.as_str() {
-        "pid" => call.reply(std::process::id()),
-        "ppid" => call.reply(unistd::getppid().as_raw()),
         "uid" => call.reply(unistd::getuid().as_raw()),
         "euid" => call.reply(unistd::geteuid().as_raw()),
         "gid" => call.reply(unistd::getgid().as_raw()),
         "egid" => call.reply(unistd::getegid().as_raw()),
         "groups" => call.reply(List(unistd::getgroups().during("getgroups")?.iter().map(|id| id.as_raw()).collect())),
-        "execPath" => call.reply(text(std::env::current_exe().during("readlink")?)),
-        "argv0" => call.reply(std::env::args_os().next().map(|name| text(name.into()))),
-        "arch" => call.reply(std::env::consts::ARCH),
-        "platform" => call.reply(std::env::consts::OS),
         "memoryLimit" => call.reply(heddle_runtime::available_memory()),
-        "heddle" => call.reply(env!("CARGO_PKG_VERSION")),
-        "v8" => call.reply(v8::V8::get_version()),
         _ => Ok(()),
     }
 }

@@ -1,6 +1,15 @@
 // Checks the arguments of node:fs, and converts them for the natives and back.
 
-const { O_RDONLY, O_WRONLY, O_RDWR, O_CREAT, O_EXCL, O_TRUNC, O_APPEND, O_SYNC } = require('node/internal/fs/constants');
+const {
+  O_RDONLY,
+  O_WRONLY,
+  O_RDWR,
+  O_CREAT,
+  O_EXCL,
+  O_TRUNC,
+  O_APPEND,
+  O_SYNC,
+} = require('node/internal/fs/constants');
 
 const INT32_MAX = 2 ** 31 - 1;
 const UINT32_MAX = 2 ** 32 - 1;
@@ -82,10 +91,17 @@ function toSwitch(options, key, fallback = false) {
 /** The flags of each name, which is then opened for reading or writing, or for both if it ends in a plus. */
 const FLAGS = {
   __proto__: null,
-  r: 0, rs: O_SYNC, sr: O_SYNC,
-  w: O_CREAT | O_TRUNC, wx: O_CREAT | O_TRUNC | O_EXCL, xw: O_CREAT | O_TRUNC | O_EXCL,
-  a: O_CREAT | O_APPEND, ax: O_CREAT | O_APPEND | O_EXCL, xa: O_CREAT | O_APPEND | O_EXCL,
-  as: O_CREAT | O_APPEND | O_SYNC, sa: O_CREAT | O_APPEND | O_SYNC,
+  r: 0,
+  rs: O_SYNC,
+  sr: O_SYNC,
+  w: O_CREAT | O_TRUNC,
+  wx: O_CREAT | O_TRUNC | O_EXCL,
+  xw: O_CREAT | O_TRUNC | O_EXCL,
+  a: O_CREAT | O_APPEND,
+  ax: O_CREAT | O_APPEND | O_EXCL,
+  xa: O_CREAT | O_APPEND | O_EXCL,
+  as: O_CREAT | O_APPEND | O_SYNC,
+  sa: O_CREAT | O_APPEND | O_SYNC,
 };
 
 /** @param {unknown} flags */
@@ -117,21 +133,34 @@ function toSeconds(time, name = 'time') {
   throw errors().invalidType(name, 'an instance of Date or an Time in seconds', time);
 }
 
-/** @param {unknown} data @param {Encoding} encoding @returns {string | ArrayBufferView} a string stands for its UTF-8 */
+/**
+ * @param {unknown} data
+ * @param {Encoding} encoding
+ * @returns {string | ArrayBufferView} a string stands for its UTF-8
+ */
 function toData(data, encoding, name = 'data') {
   if (typeof data === 'string') return !encoding || isUtf8(encoding) ? data : bufferClass().from(data, encoding);
   if (ArrayBuffer.isView(data)) return data;
   throw errors().invalidType(name, 'of type string or an instance of Buffer, TypedArray, or DataView', data);
 }
 
-/** What a native gave, in the encoding that was asked for. @param {string | ArrayBuffer} output @param {Encoding} encoding */
+/**
+ * What a native gave, in the encoding that was asked for.
+ * @param {string | ArrayBuffer} output
+ * @param {Encoding} encoding
+ */
 function fromOutput(output, encoding) {
   if (typeof output === 'string') return output;
   const bytes = bufferClass().from(output);
   return !encoding || encoding === 'buffer' ? bytes : bytes.toString(encoding);
 }
 
-/** A name, in the encoding that was asked for. @param {string} text @param {Encoding} encoding @param {string} [source] */
+/**
+ * A name, in the encoding that was asked for.
+ * @param {string} text
+ * @param {Encoding} encoding
+ * @param {string} [source]
+ */
 function fromText(text, encoding, source = 'utf8') {
   if (!encoding || encoding === source) return text;
   const bytes = bufferClass().from(text, source);
@@ -139,6 +168,22 @@ function fromText(text, encoding, source = 'utf8') {
 }
 
 module.exports = {
-  INT32_MAX, bufferClass, checkEncoding, fromOutput, fromText, isUtf8, pathText, toData, toFd, toFlags, toId, toInteger,
-  toMode, toOptions, toPath, toSeconds, toSwitch, toTarget,
+  INT32_MAX,
+  bufferClass,
+  checkEncoding,
+  fromOutput,
+  fromText,
+  isUtf8,
+  pathText,
+  toData,
+  toFd,
+  toFlags,
+  toId,
+  toInteger,
+  toMode,
+  toOptions,
+  toPath,
+  toSeconds,
+  toSwitch,
+  toTarget,
 };

@@ -38,10 +38,17 @@ function toSettings(options) {
 /** @param {string} code @param {string} message @param {string} path */
 const refusal = (code, message, path) => Object.assign(nodeError(Error, code, message), { syscall: 'cp', path });
 
+/** @param {string} path */
+const alreadyExists = (path) => refusal('ERR_FS_CP_EEXIST', `Target already exists: ${path}`, path);
+
 /** A filter may answer with a promise, if the copy can wait. @type {Operation} */
 function ask(done, filter, from, to) {
   const answer = filter(from, to);
-  if (done) return Promise.resolve(answer).then((value) => done(null, value), (error) => done(error ?? new Error(error)));
+  if (done)
+    return Promise.resolve(answer).then(
+      (value) => done(null, value),
+      (error) => done(error ?? new Error(error)),
+    );
   if (!(answer instanceof Promise)) return answer;
   throw nodeError(TypeError, 'ERR_INVALID_RETURN_VALUE', 'The "filter" of cpSync must return a boolean, not a promise');
 }
@@ -69,7 +76,8 @@ function* copyEntry(from, to, settings, isTop) {
     if (`${yield* locate(resolve(to))}/`.startsWith(join(yield [fs.realpath, from], '/'))) {
       throw refusal('ERR_FS_CP_EINVAL', `Cannot copy ${from} to a subdirectory of self ${to}`, to);
     }
-    if (!settings.recursive) throw refusal('ERR_FS_EISDIR', `Recursive option not enabled, cannot copy a directory: ${from}`, from);
+    if (!settings.recursive)
+      throw refusal('ERR_FS_EISDIR', `Recursive option not enabled, cannot copy a directory: ${from}`, from);
   }
   if (source.isSocket()) throw refusal('ERR_FS_CP_SOCKET', `Cannot copy a socket file: ${from}`, to);
   if (source.isFIFO()) throw refusal('ERR_FS_CP_FIFO_PIPE', `Cannot copy a FIFO pipe: ${from}`, to);
@@ -77,22 +85,24 @@ function* copyEntry(from, to, settings, isTop) {
 
   if (source.isDirectory()) {
     if (!existing) yield [fs.mkdir, to];
+    else if (settings.errorOnExist && !settings.force) throw alreadyExists(to);
     for (const name of yield [fs.readdir, from]) yield* copyEntry(join(from, name), join(to, name), settings, false);
     if (!existing) yield [fs.chmod, to, Number(source.mode)];
     return;
   }
   if (existing && !settings.force) {
-    if (settings.errorOnExist) throw refusal('ERR_FS_CP_EEXIST', `Target already exists: ${to}`, to);
+    if (settings.errorOnExist) throw alreadyExists(to);
     return;
   }
-  if (existing) yield [fs.unlink, to];
+  // As in Node, a link replaces only a link.
+  if (existing && (existing.isSymbolicLink() || !source.isSymbolicLink())) yield [fs.unlink, to];
   if (source.isSymbolicLink()) {
     const target = yield [fs.readlink, from];
     yield [fs.symlink, settings.verbatimSymlinks ? target : resolve(dirname(from), target), to];
     return;
   }
   yield [fs.copyFile, from, to, settings.mode];
-  if (settings.preserveTimestamps) yield [fs.utimes, to, source.atime, source.mtime];
+  if (settings.preserveTimestamps) yield [fs.utimes, to, Number(source.atimeNs) / 1e9, Number(source.mtimeNs) / 1e9];
 }
 
 /** @type {Operation} */

@@ -8,13 +8,16 @@ const { promised } = require('node/internal/fs/forms');
 const { BY_DESCRIPTOR: fs, BY_PATH } = require('node/internal/fs/operations');
 
 /** @typedef {import('node/internal/fs/forms').Operation} Operation */
+/** @typedef {InstanceType<typeof import('core/message-port').MessagePort>} Port */
 
 const CLOSED = -1;
 const WEB_CHUNK_SIZE = 65536;
 
 /** @param {Operation} operation @param {string} countKey @param {string} bufferKey @returns {Operation} */
-const withCount = (operation, countKey, bufferKey) => (done, ...args) =>
-  operation((error, count, buffer) => done?.(error, { [countKey]: count, [bufferKey]: buffer }), ...args);
+const withCount =
+  (operation, countKey, bufferKey) =>
+  (done, ...args) =>
+    operation((error, count, buffer) => done?.(error, { [countKey]: count, [bufferKey]: buffer }), ...args);
 
 const read = withCount(fs.read, 'bytesRead', 'buffer');
 const readv = withCount(fs.readv, 'bytesRead', 'buffers');
@@ -22,11 +25,16 @@ const write = withCount(fs.write, 'bytesWritten', 'buffer');
 const writev = withCount(fs.writev, 'bytesWritten', 'buffers');
 
 /** Whether `data` is a stream or other iterable of chunks. @param {any} data */
-const isChunked = (data) => typeof data === 'object' && data !== null && !ArrayBuffer.isView(data)
-  && (Symbol.asyncIterator in data || Symbol.iterator in data);
+const isChunked = (data) =>
+  typeof data === 'object' &&
+  data !== null &&
+  !ArrayBuffer.isView(data) &&
+  (Symbol.asyncIterator in data || Symbol.iterator in data);
 
 class FileHandle extends EventEmitter {
   #fd;
+  /** Holds the descriptor of a handle that was just transferred here. @type {Port | undefined} */
+  #arrival;
   #pendingCount = 0;
   /** @type {(() => void) | undefined} */
   #onIdle;
@@ -40,7 +48,10 @@ class FileHandle extends EventEmitter {
   }
 
   static {
-    /** The number travels behind a port. On the way no agent owns it, so the sender may end. @param {FileHandle} handle */
+    /**
+     * The number travels behind a port. On the way no agent owns it, so the sender may end.
+     * @param {FileHandle} handle
+     */
     function transfer(handle) {
       const { port1, port2 } = new MessageChannel();
       binding('fs').setOwned(handle.#fd, false);
@@ -49,74 +60,113 @@ class FileHandle extends EventEmitter {
       handle.#fd = CLOSED;
       return [port2];
     }
-    /** @param {InstanceType<typeof import('core/message-port').MessagePort>[]} ports */
+    /** @param {Port[]} ports */
     function receive([port]) {
-      const fd = Number(endpointOf(port).receive()?.message);
-      port.close();
-      binding('fs').setOwned(fd, true);
-      return new FileHandle(fd);
+      // A port cannot be read while the message that brings it is being decoded.
+      const handle = new FileHandle(CLOSED);
+      handle.#arrival = port;
+      require('core/loop').nextTick(() => handle.fd);
+      return handle;
     }
-    const canTransfer = (/** @type {FileHandle} */ handle) => handle.#fd !== CLOSED && handle.#pendingCount === 0;
+    const canTransfer = (/** @type {FileHandle} */ handle) => handle.fd !== CLOSED && handle.#pendingCount === 0;
     defineInterface(this, { clone: { module: 'node/internal/fs/file-handle', canTransfer, transfer, receive } });
   }
 
   get fd() {
+    if (this.#arrival !== undefined) {
+      this.#fd = Number(endpointOf(this.#arrival).receive()?.message);
+      this.#arrival.close();
+      this.#arrival = undefined;
+      binding('fs').setOwned(this.#fd, true);
+    }
     return this.#fd;
   }
 
   /** @param {string} syscall @param {Operation} operation @param {unknown[]} args @returns {Promise<any>} */
   #run(syscall, operation, ...args) {
     return new Promise((resolve, reject) => {
-      if (this.#fd === CLOSED) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
-      operation((error, result) => {
-        if (error) reject(error);
-        else resolve(result);
-        if (--this.#pendingCount === 0) this.#onIdle?.();
-      }, this.#fd, ...args);
+      if (this.fd === CLOSED) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
+      operation(
+        (error, result) => {
+          if (error) reject(error);
+          else resolve(result);
+          if (--this.#pendingCount === 0) this.#onIdle?.();
+        },
+        this.#fd,
+        ...args,
+      );
       this.#pendingCount++;
     });
   }
 
   /** @param {unknown[]} args */
-  read(...args) { return this.#run('read', read, ...args); }
+  read(...args) {
+    return this.#run('read', read, ...args);
+  }
   /** @param {unknown[]} args */
-  readv(...args) { return this.#run('readv', readv, ...args); }
+  readv(...args) {
+    return this.#run('readv', readv, ...args);
+  }
   /** @param {unknown[]} args */
-  write(...args) { return this.#run('write', write, ...args); }
+  write(...args) {
+    return this.#run('write', write, ...args);
+  }
   /** @param {unknown[]} args */
-  writev(...args) { return this.#run('writev', writev, ...args); }
+  writev(...args) {
+    return this.#run('writev', writev, ...args);
+  }
   /** @param {unknown} [options] */
-  readFile(options) { return this.#run('readFile', BY_PATH.readFile, options); }
+  readFile(options) {
+    return this.#run('readFile', BY_PATH.readFile, options);
+  }
   /** @param {unknown} [options] */
-  stat(options) { return this.#run('fstat', fs.fstat, options); }
+  stat(options) {
+    return this.#run('fstat', fs.fstat, options);
+  }
   /** @param {number} [length] */
-  truncate(length) { return this.#run('ftruncate', fs.ftruncate, length); }
-  sync() { return this.#run('fsync', fs.fsync); }
-  datasync() { return this.#run('fdatasync', fs.fdatasync); }
+  truncate(length) {
+    return this.#run('ftruncate', fs.ftruncate, length);
+  }
+  sync() {
+    return this.#run('fsync', fs.fsync);
+  }
+  datasync() {
+    return this.#run('fdatasync', fs.fdatasync);
+  }
   /** @param {number | string} mode */
-  chmod(mode) { return this.#run('fchmod', fs.fchmod, mode); }
+  chmod(mode) {
+    return this.#run('fchmod', fs.fchmod, mode);
+  }
   /** @param {number} uid @param {number} gid */
-  chown(uid, gid) { return this.#run('fchown', fs.fchown, uid, gid); }
+  chown(uid, gid) {
+    return this.#run('fchown', fs.fchown, uid, gid);
+  }
   /** @param {unknown} atime @param {unknown} mtime */
-  utimes(atime, mtime) { return this.#run('futimes', fs.futimes, atime, mtime); }
+  utimes(atime, mtime) {
+    return this.#run('futimes', fs.futimes, atime, mtime);
+  }
   /** @param {unknown} data @param {unknown} [options] */
-  appendFile(data, options) { return this.writeFile(data, options); }
+  appendFile(data, options) {
+    return this.writeFile(data, options);
+  }
 
   /** @param {any} data @param {unknown} [given] */
   async writeFile(data, given) {
     if (!isChunked(data)) return this.#run('writeFile', BY_PATH.writeFile, data, given);
     const { encoding, signal, flush } = toOptions(given);
     for await (const chunk of data) await this.#run('writeFile', BY_PATH.writeFile, chunk, { encoding, signal });
+    if (signal?.aborted) throw require('node/internal/errors').abortError(signal);
     if (flush) await this.sync();
   }
 
   /** Waits for the operations under way. */
   close() {
-    const fd = this.#fd;
+    const { fd } = this;
     if (fd === CLOSED) return this.#closing ?? Promise.resolve();
     this.#fd = CLOSED;
     const close = () => promised(fs.close, fd).finally(() => (this.#closing = undefined));
-    this.#closing = this.#pendingCount === 0 ? close() : new Promise((idle) => (this.#onIdle = () => idle(0))).then(close);
+    this.#closing =
+      this.#pendingCount === 0 ? close() : new Promise((idle) => (this.#onIdle = () => idle(0))).then(close);
     this.emit('close');
     return this.#closing;
   }

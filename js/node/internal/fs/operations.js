@@ -16,13 +16,24 @@ const stats = () => (loadedStats ??= require('node/internal/fs/stats'));
  * @typedef {import('node/internal/fs/arguments').Options} Options
  */
 
-/** A job cannot be interrupted, so an abort replaces its outcome. @param {Done} done @param {any} signal @returns {Done} */
+/**
+ * A job cannot be interrupted, so an abort replaces its outcome.
+ * @param {Done} done
+ * @param {any} signal
+ * @returns {Done}
+ */
 function abortable(done, signal) {
   if (!signal || !done) return done;
   return (error, result) => (signal.aborted ? done(errors().abortError(signal)) : done(error, result));
 }
 
-/** @param {Done} done @param {unknown} target @param {unknown} data @param {unknown} given @param {string} defaultFlag */
+/**
+ * @param {Done} done
+ * @param {unknown} target
+ * @param {unknown} data
+ * @param {unknown} given
+ * @param {string} defaultFlag
+ */
 function store(done, target, data, given, defaultFlag) {
   const options = toOptions(given);
   const { signal } = options;
@@ -39,7 +50,13 @@ function status(done, target, follow, options) {
   return converted(done, stats().toStats, options?.bigint === true, native.stat, target, follow, mayBeMissing);
 }
 
-/** For the natives that give a path. @param {Done} done @param {typeof native.realpath} call @param {FsPath} path @param {unknown} options */
+/**
+ * For the natives that give a path.
+ * @param {Done} done
+ * @param {typeof native.realpath} call
+ * @param {FsPath} path
+ * @param {unknown} options
+ */
 function named(done, call, path, options) {
   const { encoding } = toOptions(options);
   return converted(done, A.fromOutput, encoding, call, path, !encoding || A.isUtf8(encoding));
@@ -57,7 +74,10 @@ function toEntries(output, { root, encoding, withKinds }) {
     const start = line.lastIndexOf('/') + 1 || 1;
     if (start > 1 && folder !== line.slice(1, start - 1)) {
       folder = line.slice(1, start - 1);
-      parent = require('node/path').join(A.pathText(root), isText ? folder : String(A.fromText(folder, 'utf8', 'latin1')));
+      parent = require('node/path').join(
+        A.pathText(root),
+        isText ? folder : String(A.fromText(folder, 'utf8', 'latin1')),
+      );
     }
     const name = line.slice(start);
     return new Dirent(isText ? name : A.fromText(name, encoding, 'latin1'), line.charCodeAt(0) - 48, parent);
@@ -69,11 +89,22 @@ function list(done, root, options, isOpendir) {
   const { encoding } = options;
   const withKinds = isOpendir || Boolean(options.withFileTypes);
   const [asText, recursive] = [!encoding || A.isUtf8(encoding), toSwitch(options, 'recursive')];
-  return converted(done, toEntries, { root, encoding, withKinds }, native.readdir, root, asText, withKinds, recursive, isOpendir);
+  return converted(
+    done,
+    toEntries,
+    { root, encoding, withKinds },
+    native.readdir,
+    root,
+    asText,
+    withKinds,
+    recursive,
+    isOpendir,
+  );
 }
 
 /** @param {unknown} length */
-const toLength = (length = 0) => Math.max(0, toInteger(length, 'len', Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER));
+const toLength = (length = 0) =>
+  Math.max(0, toInteger(length, 'len', Number.MIN_SAFE_INTEGER, Number.MAX_SAFE_INTEGER));
 
 /** Those that take a path, and so have a promise form. @satisfies {Record<string, Operation>} */
 const BY_PATH = {
@@ -97,7 +128,8 @@ const BY_PATH = {
   stat: (done, path, options) => status(done, toPath(path), true, options),
   lstat: (done, path, options) => status(done, toPath(path), false, options),
   statfs(done, path, options) {
-    const convert = (/** @type {number[]} */ fields) => new (stats().StatFs)(options?.bigint ? fields.map(BigInt) : fields);
+    const convert = (/** @type {number[]} */ fields) =>
+      new (stats().StatFs)(options?.bigint ? fields.map(BigInt) : fields);
     return converted(done, convert, undefined, native.statfs, toPath(path));
   },
   access: (done, path, mode) => native.access(done, toPath(path), toInteger(mode ?? 0, 'mode', 0, 7)),
@@ -150,8 +182,10 @@ const transfers = () => (loadedTransfers ??= require('node/internal/fs/read-writ
 /** @satisfies {Record<string, Operation>} */
 const BY_DESCRIPTOR = {
   close: (done, fd) => native.close(done, toFd(fd)),
-  read: (done, fd, buffer, offset, length, position) => transfers().read(done, toFd(fd), buffer, offset, length, position),
-  write: (done, fd, data, offset, length, position) => transfers().write(done, toFd(fd), data, offset, length, position),
+  read: (done, fd, buffer, offset, length, position) =>
+    transfers().read(done, toFd(fd), buffer, offset, length, position),
+  write: (done, fd, data, offset, length, position) =>
+    transfers().write(done, toFd(fd), data, offset, length, position),
   readv: (done, fd, buffers, position) => transfers().vectored(done, native.read, toFd(fd), buffers, position),
   writev: (done, fd, buffers, position) => transfers().vectored(done, native.write, toFd(fd), buffers, position),
   fstat: (done, fd, options) => status(done, toFd(fd), true, options),

@@ -27,17 +27,30 @@ function toReadPosition(position) {
 
 /** Anything that is not a position means the current one. @param {any} position @returns {number | bigint} */
 const toLaxPosition = (position) =>
-  ((Number.isSafeInteger(position) || typeof position === 'bigint') && position >= 0 ? position : CURRENT);
+  (Number.isSafeInteger(position) || typeof position === 'bigint') && position >= 0 ? position : CURRENT;
 
 /** @param {ArrayBufferView} buffer @param {number} offset @param {number} length */
 function checkLength(buffer, offset, length) {
   if (length < 0) throw errors().outOfRange('length', '>= 0', length);
-  if (offset + length > buffer.byteLength) throw errors().outOfRange('length', `<= ${buffer.byteLength - offset}`, length);
+  if (offset + length > buffer.byteLength)
+    throw errors().outOfRange('length', `<= ${buffer.byteLength - offset}`, length);
 }
 
-/** @param {Done} done @param {number} fd @param {any} buffer @param {any} offset @param {any} length @param {any} position */
+/**
+ * @param {Done} done
+ * @param {number} fd
+ * @param {any} buffer
+ * @param {any} offset
+ * @param {any} length
+ * @param {any} position
+ */
 function read(done, fd, buffer, offset, length, position) {
-  if (done && offset === undefined && !ArrayBuffer.isView(buffer) && (buffer === undefined || typeof buffer === 'object')) {
+  if (
+    done &&
+    offset === undefined &&
+    !ArrayBuffer.isView(buffer) &&
+    (buffer === undefined || typeof buffer === 'object')
+  ) {
     [buffer, offset] = [buffer?.buffer ?? bufferClass().alloc(DEFAULT_READ_SIZE), buffer];
   }
   if (!ArrayBuffer.isView(buffer)) {
@@ -55,7 +68,8 @@ function read(done, fd, buffer, offset, length, position) {
 
 /**
  * A string is followed by a position and an encoding, in place of the offset and length.
- * @param {Done} done @param {number} fd @param {unknown} data @param {any} offset @param {any} length @param {any} position
+ * @param {Done} done @param {number} fd @param {unknown} data
+ * @param {any} offset @param {any} length @param {any} position
  */
 function write(done, fd, data, offset, length, position) {
   if (!ArrayBuffer.isView(data)) {
@@ -72,7 +86,13 @@ function write(done, fd, data, offset, length, position) {
   return native.write(returning(done, data), fd, toLaxPosition(position), data, offset, length);
 }
 
-/** @param {Done} done @param {typeof native.read} call @param {number} fd @param {unknown} buffers @param {unknown} position */
+/**
+ * @param {Done} done
+ * @param {typeof native.read} call
+ * @param {number} fd
+ * @param {unknown} buffers
+ * @param {unknown} position
+ */
 function vectored(done, call, fd, buffers, position) {
   if (!Array.isArray(buffers) || !buffers.every(ArrayBuffer.isView)) {
     throw errors().invalidType('buffers', 'an ArrayBufferView[]', buffers);

@@ -28,7 +28,13 @@ class StreamFile {
     this.handle = typeof fd?.close === 'function' ? fd : undefined;
     this.flush = flags === 'w' && options.flush !== null && toSwitch(options, 'flush');
     if (start !== undefined) checkInteger(start, 'start', 0);
-    if (fd == null) Object.assign(stream, { fd: null, path: toPath(path), flags: options.flags ?? flags, mode: options.mode ?? 0o666 });
+    if (fd == null)
+      Object.assign(stream, {
+        fd: null,
+        path: toPath(path),
+        flags: options.flags ?? flags,
+        mode: options.mode ?? 0o666,
+      });
     else stream.fd = toFd(this.handle?.fd ?? fd);
     stream.start = stream.pos = start;
     this.handle?.once('close', () => stream.destroy());
@@ -168,7 +174,7 @@ function ReadStream(path, given) {
   if (!(this instanceof ReadStream)) return Reflect.construct(ReadStream, [path, given]);
   const options = toOptions(given);
   const { start = 0, end = Infinity, highWaterMark = READ_SIZE, autoClose = true } = options;
-  Object.assign(this, { [FILE]: new StreamFile(this, path, options, 'r'), end, bytesRead: 0 });
+  Object.assign(this, { [FILE]: new StreamFile(this, path, options, 'r'), autoClose, end, bytesRead: 0 });
   if (end !== Infinity) checkInteger(end, 'end', 0);
   if (start > end) throw outOfRange('start', `<= "end" (here: ${end})`, start);
   return Reflect.apply(Readable, this, [{ ...options, highWaterMark, autoDestroy: autoClose }]);
@@ -179,7 +185,7 @@ function WriteStream(path, given) {
   if (!(this instanceof WriteStream)) return Reflect.construct(WriteStream, [path, given]);
   const options = toOptions(given);
   const { autoClose = true, encoding, defaultEncoding = encoding || undefined } = options;
-  Object.assign(this, { [FILE]: new StreamFile(this, path, options, 'w'), bytesWritten: 0 });
+  Object.assign(this, { [FILE]: new StreamFile(this, path, options, 'w'), autoClose, bytesWritten: 0 });
   return Reflect.apply(Writable, this, [{ ...options, defaultEncoding, decodeStrings: true, autoDestroy: autoClose }]);
 }
 
@@ -187,7 +193,8 @@ function WriteStream(path, given) {
 function derive(Class, Base, methods) {
   Object.setPrototypeOf(Class, Base);
   Object.setPrototypeOf(Class.prototype, Base.prototype);
-  for (const members of [COMMON, methods]) Object.defineProperties(Class.prototype, Object.getOwnPropertyDescriptors(members));
+  for (const members of [COMMON, methods])
+    Object.defineProperties(Class.prototype, Object.getOwnPropertyDescriptors(members));
 }
 derive(ReadStream, Readable, READING);
 derive(WriteStream, Writable, WRITING);

@@ -6,6 +6,10 @@ const process = require('node/process');
 
 const prototype = Object.getPrototypeOf(process);
 Object.setPrototypeOf(prototype, EventEmitter.prototype);
+// Gives the object its name when it is printed.
+const { process: constructor } = { process: function () {} };
+Object.defineProperty(prototype, 'constructor', { value: constructor, writable: true, configurable: true });
+constructor.prototype = prototype;
 Reflect.apply(EventEmitter, process, []);
 agent.emit = (/** @type {string} */ name, /** @type {unknown[]} */ ...args) => process.emit(name, ...args);
 

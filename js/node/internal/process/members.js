@@ -1,21 +1,10 @@
-// The properties of `process`, each made on first use.
+// The properties of `process` that are more than plain facts, each made on first use.
 
 const { agent, exit: exitAgent } = require('core/agent');
-
-/** The release of Node whose behaviour heddle follows. */
-const NODE_VERSION = '26.10.0';
-/** @type {Record<string, string>} */
-const NODE_NAMES = { x86_64: 'x64', aarch64: 'arm64', macos: 'darwin' };
 
 const native = () => binding('process');
 const errors = () => require('node/internal/errors');
 const usage = () => require('node/internal/process/usage');
-
-/** @param {string} name */
-const fact = (name) => native().fact(name);
-
-/** @param {string} name */
-const inNodeTerms = (name) => NODE_NAMES[fact(name)] ?? fact(name);
 
 /** @param {unknown} code */
 function toExitCode(code) {
@@ -78,46 +67,46 @@ function getBuiltinModule(id) {
 const MAKERS = {
   abort: () => mainOnly('abort', native().abort),
   allowedNodeEnvironmentFlags: () => new Set(),
-  arch: () => inNodeTerms('arch'),
   argv: commandLine,
-  argv0: () => fact('argv0'),
   availableMemory: () => usage().availableMemory,
   binding: () => unbuilt('process.binding'),
   chdir: () => mainOnly('chdir', chdir),
-  config: () => ({ target_defaults: {}, variables: { host_arch: inNodeTerms('arch'), v8_enable_i18n_support: 1 } }),
+  config: () => ({
+    target_defaults: {},
+    variables: { host_arch: require('node/process').arch, v8_enable_i18n_support: 1 },
+  }),
   constrainedMemory: () => usage().constrainedMemory,
   cpuUsage: () => usage().cpuUsage,
   cwd: () => native().cwd,
   dlopen: () => unbuilt('native addons'),
   emitWarning: () => require('node/internal/process/warnings').emitWarning,
   execArgv: () => [...agent.execArgv],
-  execPath: () => fact('execPath'),
   exit: () => exit,
-  features: () => ({ inspector: false, debug: false, ipv6: true, tls: false, require_module: true, typescript: 'transform' }),
+  features: () => ({
+    inspector: false,
+    debug: false,
+    ipv6: true,
+    tls: false,
+    require_module: true,
+    typescript: 'transform',
+  }),
   getBuiltinModule: () => getBuiltinModule,
-  getegid: () => () => fact('egid'),
-  geteuid: () => () => fact('euid'),
-  getgid: () => () => fact('gid'),
-  getgroups: () => () => [...new Set([...fact('groups'), fact('egid')])],
-  getuid: () => () => fact('uid'),
+  getegid: () => () => native().fact('egid'),
+  geteuid: () => () => native().fact('euid'),
+  getgid: () => () => native().fact('gid'),
+  getgroups: () => () => [...new Set([...native().fact('groups'), native().fact('egid')])],
+  getuid: () => () => native().fact('uid'),
   hrtime: () => usage().hrtime,
   kill: () => require('node/internal/process/signals').kill,
   memoryUsage: () => usage().memoryUsage,
   nextTick: () => require('core/loop').nextTick,
-  pid: () => fact('pid'),
-  platform: () => inNodeTerms('platform'),
-  ppid: () => fact('ppid'),
-  release: () => ({ name: 'node' }),
   resourceUsage: () => usage().resourceUsage,
   stderr: () => require('node/internal/process/output').openOutput(2),
   stdin: () => require('node/internal/process/input').openInput(),
   stdout: () => require('node/internal/process/output').openOutput(1),
   threadCpuUsage: () => usage().threadCpuUsage,
-  title: () => 'heddle',
   umask: () => umask,
   uptime: () => native().uptime,
-  version: () => `v${NODE_VERSION}`,
-  versions: () => ({ node: NODE_VERSION, heddle: fact('heddle'), v8: fact('v8') }),
 };
 
 /**

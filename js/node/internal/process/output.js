@@ -43,7 +43,10 @@ class OutputStream extends Writable {
     callback();
   }
 
-  /** The descriptor outlives a pipeline that ends or destroys its stream. @type {(error: any, callback: Function) => void} */
+  /**
+   * The descriptor outlives a pipeline that ends or destroys its stream.
+   * @type {(error: any, callback: Function) => void}
+   */
   _destroy(error, callback) {
     callback(error);
     nextTick(() => (this._writableState = new WritableState(OPTIONS, this)));
