@@ -152,7 +152,7 @@ class WebSocket extends EventTarget {
   close(code = undefined, reason = '') {
     const checkedCode = code === undefined ? undefined : toCloseCode(code);
     const text = toUSVString(reason);
-    if (text !== '' && require('web/bytes').encodeUtf8(text).length > MAX_REASON_BYTES) {
+    if (text !== '' && require('web/encoding').encodeUtf8(text).length > MAX_REASON_BYTES) {
       throw domError('SyntaxError', `A close reason has at most ${MAX_REASON_BYTES} bytes`);
     }
     this.#close(checkedCode ?? (text === '' ? undefined : 1000), text);

@@ -209,9 +209,6 @@ impl Head {
     fn build(&self, body: Outgoing, is_http2: bool) -> Result<Request<Outgoing>> {
         let route = &self.origin.route;
         let mut headers = HeaderMap::with_capacity(6);
-        if !is_http2 {
-            headers.insert(header::HOST, route.host_header.clone());
-        }
         let mut encodings = KNOWN_ENCODINGS;
         if !self.headers.is_empty() {
             read_headers(&self.headers, &mut headers)?;
@@ -221,9 +218,12 @@ impl Head {
                 encodings = NO_ENCODING;
             }
         }
-        for (name, value) in
-            [(header::ACCEPT, ANY_TYPE), (header::USER_AGENT, USER_AGENT), (header::ACCEPT_ENCODING, encodings)]
-        {
+        // In HTTP/2 the host is part of the URI.
+        let own_host = if is_http2 { headers.remove(header::HOST) } else { None };
+        let host = (!is_http2).then(|| (header::HOST, route.host_header.clone()));
+        let defaults =
+            [(header::ACCEPT, ANY_TYPE), (header::USER_AGENT, USER_AGENT), (header::ACCEPT_ENCODING, encodings)];
+        for (name, value) in host.into_iter().chain(defaults) {
             if let Ok(entry) = headers.try_entry(name) {
                 _ = entry.or_try_insert(value);
             }
@@ -235,7 +235,11 @@ impl Head {
         if let Some(credentials) = proxy.and_then(|proxy| proxy.basic_auth()) {
             _ = headers.try_insert(header::PROXY_AUTHORIZATION, credentials.clone());
         }
-        let target = self.url.slice(if is_http2 || proxy.is_some() { 0 } else { self.target_start }..);
+        let target = match own_host {
+            Some(host) => [b"https://", host.as_bytes(), &self.url[self.target_start..]].concat().into(),
+            None if is_http2 || proxy.is_some() => self.url.clone(),
+            None => self.url.slice(self.target_start..),
+        };
         let mut request = Request::new(body);
         *request.uri_mut() = Uri::from_maybe_shared(target).map_err(unsendable_url)?;
         *request.method_mut() = self.method.clone();

@@ -11,7 +11,6 @@ use hyper::client::conn::{http1, http2};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
-use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::Poll;
 use std::time::{Duration, Instant};
@@ -203,7 +202,7 @@ impl Silence {
 async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, berth: Rc<Berth>, origin: Weak<Origin>) {
     let mut silence = Silence::new();
     poll_fn(|context| {
-        if Pin::new(&mut connection).poll(context).is_ready() {
+        if connection.poll_without_shutdown(context).is_ready() {
             return Poll::Ready(());
         }
         let free_sender = berth.sender.borrow_mut().take_if(|sender| sender.is_ready());
@@ -217,7 +216,8 @@ async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, berth:
         if has_idled { Poll::Ready(()) } else { Poll::Pending }
     })
     .await;
-    drop(connection);
+    // Not a graceful shutdown, which would wait for an aborted upload to be read.
+    _ = connection.into_parts().io.finish_tls();
     if let Some(origin) = origin.upgrade() {
         // The oldest close first. Any others are skipped by `reuse`, or removed here later.
         let mut idle = origin.idle.borrow_mut();

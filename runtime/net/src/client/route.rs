@@ -73,7 +73,8 @@ fn port_of(uri: &Uri) -> u16 {
 fn proxy_for(origin: &Uri) -> Result<Option<Intercept>> {
     let agent = Agent::current();
     let variable = |name: &str| {
-        agent.environment.get(name).or_else(|| agent.environment.get(&name.to_uppercase())).unwrap_or_default()
+        let mut values = [name, &name.to_uppercase()].map(|name| agent.environment.get(name)).into_iter().flatten();
+        values.find(|value| !value.is_empty()).unwrap_or_default()
     };
     let named = variable(if is_secure(origin) { "https_proxy" } else { "http_proxy" });
     let proxy = if named.is_empty() { variable("all_proxy") } else { named };
