@@ -28,12 +28,15 @@ interface Bindings {
     decodeKey(curve: string, format: string, data: Uint8Array): CurveKeys | undefined;
     /** As pkcs8 if it is private, else as spki. */
     encodeKey(curve: string, isPrivate: boolean, key: Uint8Array): Uint8Array<ArrayBuffer>;
-    sign: CryptoJob<[curve: string, hash: number, publicKey: Uint8Array, data: Uint8Array, secret: Uint8Array]>;
+    expandSeed(seed: Uint8Array): Resource;
+    signEd25519: CryptoJob<[expanded: Resource, data: Uint8Array]>;
+    signEcdsa: CryptoJob<[curve: string, hash: number, publicKey: Uint8Array, data: Uint8Array, secret: Uint8Array]>;
     verify: CryptoJob<[curve: string, hash: number, publicKey: Uint8Array, data: Uint8Array, signature: Uint8Array], boolean>;
 
     fillRandom(bytes: ArrayBufferView): void;
     randomJob: CryptoJob<[length: number]>;
-    randomUuid(): string;
+    /** Several, joined. */
+    randomUuids(): string;
     /** Its time depends only on the lengths. */
     equal(a: ArrayBufferView | ArrayBufferLike, b: ArrayBufferView | ArrayBufferLike): boolean;
   };

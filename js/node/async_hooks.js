@@ -1,7 +1,7 @@
 // node:async_hooks, on the async context that promises, ticks, timers and native callbacks carry.
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { findLink, withStore } = require('web/async-context');
+const { findLink, without, withStore } = require('web/async-context');
 
 const errors = () => require('node/internal/errors');
 
@@ -55,7 +55,33 @@ class AsyncLocalStorage {
 
   /** @param {unknown} store @param {Function} fn @param {unknown[]} args */
   run(store, fn, ...args) {
-    return runIn(withStore(current(), this.#key, store), fn, null, args);
+    const outer = current();
+    const inner = withStore(outer, this.#key, store);
+    setAsyncContext(inner);
+    try {
+      return Reflect.apply(fn, null, args);
+    } finally {
+      if (current() === inner) setAsyncContext(outer);
+      else this.#restore(outer);
+    }
+  }
+
+  /** Puts back only this storage's store, so that another's `enterWith` lasts. @param {Context} outer */
+  #restore(outer) {
+    const link = findLink(outer, this.#key);
+    setAsyncContext(link === undefined ? without(current(), this.#key) : withStore(current(), this.#key, link.store));
+  }
+
+  /** For `using`. @param {unknown} store */
+  withScope(store) {
+    const outer = current();
+    let open = true;
+    const dispose = () => {
+      if (open) this.#restore(outer);
+      open = false;
+    };
+    this.enterWith(store);
+    return { dispose, [Symbol.dispose]: dispose };
   }
 
   /** @param {Function} fn @param {unknown[]} args */

@@ -7,8 +7,6 @@
 
 const errorMonitor = Symbol('events.errorMonitor');
 const CAPTURE = Symbol('captureRejections');
-/** Tables inherit from this rather than from null, which would make each a slow dictionary. */
-const NO_EVENTS = Object.create(null);
 let defaultMaxListeners = 10;
 
 const errors = () => require('node/internal/errors');
@@ -20,7 +18,7 @@ const helpers = () => require('node/internal/event-helpers');
  */
 class Emitter {
   /** @type {Table} */
-  _events = Object.create(NO_EVENTS);
+  _events = Object.create(null);
   _eventsCount = 0;
   /** @type {number | undefined} */
   _maxListeners;
@@ -45,7 +43,8 @@ class Emitter {
       return true;
     }
     for (let i = 0, count = entry.length; i < count; i++) {
-      const result = entry[i].apply(this, args);
+      // In a loop, V8 makes `apply` markedly slower than `call`.
+      const result = args.length === 1 ? entry[i].call(this, args[0]) : entry[i].apply(this, args);
       if (result != null && capturing(this)) helpers().catchRejection(this, result, name, args, CAPTURE);
     }
     return true;
@@ -167,14 +166,14 @@ function listOf(emitter, name) {
 
 /** @param {Emitter} emitter */
 function reset(emitter) {
-  emitter._events = Object.create(NO_EVENTS);
+  emitter._events = Object.create(null);
   emitter._eventsCount = 0;
 }
 
 /** @param {Emitter} emitter @param {EventName} name */
 function forget(emitter, name) {
-  if (--emitter._eventsCount === 0) reset(emitter);
-  else delete emitter._events[name];
+  emitter._eventsCount--;
+  delete emitter._events[name];
 }
 
 /** @param {{ warned?: boolean }} old @param {Listener[]} list */

@@ -121,7 +121,7 @@ class Subscriptions {
   listen(source, name, listener) {
     if (typeof source?.on === 'function') {
       source.on(name, listener);
-      this.#removers.push(() => source.removeListener(name, listener));
+      this.#removers.push(() => source.removeListener?.(name, listener));
     } else if (typeof source?.addEventListener === 'function') {
       source.addEventListener(name, listener);
       this.#removers.push(() => source.removeEventListener(name, listener));

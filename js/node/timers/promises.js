@@ -2,6 +2,7 @@
 
 const timers = require('core/timers');
 const immediates = require('core/immediates');
+const { checkInternal, INTERNAL } = require('core/interface');
 
 /** @typedef {{ signal?: { aborted: boolean, reason: unknown }, ref?: boolean }} Options */
 
@@ -79,10 +80,20 @@ async function* setInterval(delay, value, options = DEFAULTS) {
   }
 }
 
-const scheduler = {
-  /** @param {number} delay @param {Options} [options] */
-  wait: (delay, options) => setTimeout(delay, undefined, options),
-  yield: () => setImmediate(),
-};
+class Scheduler {
+  /** @param {unknown} key */
+  constructor(key) {
+    checkInternal(key);
+  }
 
-module.exports = { setTimeout, setImmediate, setInterval, scheduler };
+  /** @param {number} delay @param {Options} [options] */
+  wait(delay, options) {
+    return setTimeout(delay, undefined, options);
+  }
+
+  yield() {
+    return setImmediate();
+  }
+}
+
+module.exports = { setTimeout, setImmediate, setInterval, scheduler: new Scheduler(INTERNAL) };

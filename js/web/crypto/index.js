@@ -5,6 +5,11 @@ const { defineInterface, requireArguments, checkInternal, INTERNAL } = require('
 const native = binding('crypto');
 
 const MAX_RANDOM_BYTES = 65536;
+const UUID_LENGTH = 36;
+
+/** A batch of UUIDs, of which those before `uuidsEnd` are unused. */
+let uuids = '';
+let uuidsEnd = 0;
 
 /** @param {unknown} receiver */
 function check(receiver) {
@@ -43,7 +48,9 @@ class Crypto {
 
   randomUUID() {
     check(this);
-    return native.randomUuid();
+    if (uuidsEnd === 0) uuidsEnd = (uuids = native.randomUuids()).length;
+    uuidsEnd -= UUID_LENGTH;
+    return uuids.slice(uuidsEnd, uuidsEnd + UUID_LENGTH);
   }
 }
 defineInterface(Crypto);

@@ -7,6 +7,7 @@ const native = binding('crypto');
 
 /** @typedef {import('web/crypto/key').Key} Key */
 /** @typedef {import('web/crypto/normalize').Params} Params */
+/** @typedef {import('web/crypto/operations').Done} Done */
 
 /** The `alg` values that a JSON Web Key may have, by curve. @type {Record<string, string[]>} */
 const JWK_ALGS = { 'P-256': ['ES256'], 'P-384': ['ES384'], 'P-521': ['ES512'], Ed25519: ['Ed25519', 'EdDSA'] };
@@ -57,6 +58,16 @@ function run(job, { hash = 'SHA-512' }, { algorithm, material, point = material 
   return perform(!isQuick, (/** @type {NativeCallback<T> | undefined} */ done) => job(curve, HASHES[hash].id, point, data, last, done));
 }
 
+/** @type {WeakMap<Key, Resource>} */
+const expandedSeeds = new WeakMap();
+
+/** @param {Key} key @param {Uint8Array} data */
+function signEd25519(key, data) {
+  const expanded = expandedSeeds.get(key) ?? native.expandSeed(key.material);
+  expandedSeeds.set(key, expanded);
+  return perform(data.length > INLINE_BYTES, (/** @type {Done} */ done) => native.signEd25519(expanded, data, done));
+}
+
 /** @type {import('web/crypto/normalize').Algorithm} */
 const SIGNATURES = {
   generateKey(params, extractable, usages) {
@@ -88,7 +99,8 @@ const SIGNATURES = {
     return format === 'raw' ? new Uint8Array(key.material) : native.encodeKey(curveOf(key.algorithm), isPrivate, key.material);
   },
 
-  sign: (params, key, data) => run(native.sign, params, key, data, key.material),
+  sign: (params, key, data) =>
+    (params.name === 'Ed25519' ? signEd25519(key, data) : run(native.signEcdsa, params, key, data, key.material)),
   verify: (params, key, signature, data) => run(native.verify, params, key, data, signature),
 };
 

@@ -4,6 +4,8 @@ const { domError } = require('web/crypto/key');
 
 const native = binding('crypto');
 
+/** @typedef {NativeCallback<Uint8Array<ArrayBuffer>> | undefined} Done */
+
 /** Below this many bytes, a trip to the pool costs more than it frees. */
 const INLINE_BYTES = 64 * 1024;
 
@@ -45,7 +47,7 @@ const scratch = new Uint8Array(64);
 function digest(hash, key, data) {
   const { id } = HASHES[hash];
   if (data.length <= INLINE_BYTES) return scratch.slice(0, native.digest(id, key, data, scratch));
-  return perform(true, (/** @type {NativeCallback<Uint8Array<ArrayBuffer>> | undefined} */ done) => native.digestJob(id, key, data, done));
+  return perform(true, (/** @type {Done} */ done) => native.digestJob(id, key, data, done));
 }
 
 module.exports = { HASHES, INLINE_BYTES, perform, after, digest };

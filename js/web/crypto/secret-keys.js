@@ -8,7 +8,7 @@ const native = binding('crypto');
 /** @typedef {import('web/crypto/key').Key} Key */
 /** @typedef {import('web/crypto/normalize').Params} Params */
 /** @typedef {import('web/crypto/normalize').Algorithm} Algorithm */
-/** @typedef {NativeCallback<Uint8Array<ArrayBuffer>> | undefined} Done */
+/** @typedef {import('web/crypto/operations').Done} Done */
 
 const NO_BYTES = new Uint8Array();
 /** PBKDF2 with more rounds than this goes to the pool. */

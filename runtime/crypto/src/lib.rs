@@ -28,11 +28,13 @@ fn install(exports: &mut Exports) {
     exports.function("generateKeyPair", signature::generate);
     exports.function("decodeKey", signature::decode);
     exports.function("encodeKey", signature::encode);
-    exports.function("sign", signature::sign);
+    exports.function("expandSeed", signature::expand_seed);
+    exports.function("signEd25519", signature::sign_ed25519);
+    exports.function("signEcdsa", signature::sign_ecdsa);
     exports.function("verify", signature::verify);
     exports.function("fillRandom", random::fill);
     exports.function("randomJob", random::job);
-    exports.function("randomUuid", random::uuid);
+    exports.function("randomUuids", random::uuids);
     exports.function("equal", equal);
 }
 

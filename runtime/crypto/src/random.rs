@@ -22,19 +22,21 @@ pub fn job(call: &mut Call) -> Result<()> {
     })
 }
 
-/// A version 4 UUID, RFC 9562.
-pub fn uuid(call: &mut Call) -> Result<()> {
+/// Sixteen version 4 UUIDs (RFC 9562) in one string, since making a string costs more than making a UUID.
+pub fn uuids(call: &mut Call) -> Result<()> {
     const PLACES: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
-    let mut bytes = [0; 16];
-    fill_bytes(&mut bytes);
-    bytes[6] = bytes[6] & 0x0f | 0x40;
-    bytes[8] = bytes[8] & 0x3f | 0x80;
-    let mut text = [b'-'; 36];
-    for (place, byte) in PLACES.into_iter().zip(bytes) {
-        text[place] = DIGITS[usize::from(byte >> 4)];
-        text[place + 1] = DIGITS[usize::from(byte & 15)];
+    let mut random = [[0; 16]; 16];
+    fill_bytes(random.as_flattened_mut());
+    let mut texts = [[b'-'; 36]; 16];
+    for (text, mut bytes) in texts.iter_mut().zip(random) {
+        bytes[6] = bytes[6] & 0x0f | 0x40;
+        bytes[8] = bytes[8] & 0x3f | 0x80;
+        for (place, byte) in PLACES.into_iter().zip(bytes) {
+            text[place] = DIGITS[usize::from(byte >> 4)];
+            text[place + 1] = DIGITS[usize::from(byte & 15)];
+        }
     }
-    let text = v8::String::new_from_one_byte(call.scope, &text, v8::NewStringType::Normal).ok_or(Error::THROWN)?;
-    call.reply(text)
+    let all = v8::String::new_from_one_byte(call.scope, texts.as_flattened(), v8::NewStringType::Normal);
+    call.reply(all.ok_or(Error::THROWN)?)
 }

@@ -2,13 +2,14 @@
 
 use crate::hash::digest_of;
 use crate::random::fill_bytes;
-use heddle_runtime::bind::{Bytes, Call, Error, Result};
+use heddle_runtime::bind::{Bytes, Call, Error, Resource, Result};
 use p256::ecdsa::signature::hazmat::{PrehashVerifier, RandomizedPrehashSigner};
 use p256::elliptic_curve::Generate;
 use p256::elliptic_curve::sec1::ToSec1Point;
 use p256::pkcs8::{DecodePrivateKey, DecodePublicKey, EncodePrivateKey, EncodePublicKey};
 use ring::rand::SystemRandom;
 use ring::signature::{self as fast, Ed25519KeyPair, KeyPair, UnparsedPublicKey};
+use std::sync::Arc;
 
 const ED25519: &str = "Ed25519";
 // RFC 8410 leaves these encodings nothing to vary but the key, which follows.
@@ -128,10 +129,7 @@ impl Message {
         }
     }
 
-    fn sign(&self, secret: &[u8]) -> Option<Vec<u8>> {
-        if self.curve == ED25519 {
-            return Some(Ed25519KeyPair::from_seed_unchecked(secret).ok()?.sign(&self.data).as_ref().to_vec());
-        }
+    fn sign_ecdsa(&self, secret: &[u8]) -> Option<Vec<u8>> {
         if let Some((algorithm, _)) = self.on_ring() {
             let random = SystemRandom::new();
             let pair = fast::EcdsaKeyPair::from_private_key_and_public_key(algorithm, secret, &self.public, &random);
@@ -147,6 +145,9 @@ impl Message {
 
     fn verify(&self, signature: &[u8]) -> Option<()> {
         if self.curve == ED25519 {
+            if has_small_order(self.public.first_chunk()?) || has_small_order(signature.first_chunk()?) {
+                return None;
+            }
             return UnparsedPublicKey::new(&fast::ED25519, &self.public).verify(&self.data, signature).ok();
         }
         if let Some((_, algorithm)) = self.on_ring() {
@@ -160,9 +161,38 @@ impl Message {
     }
 }
 
-pub fn sign(call: &mut Call) -> Result<()> {
+/// Expanding a seed takes as long as signing, so a script keeps the result.
+pub fn expand_seed(call: &mut Call) -> Result<()> {
+    let pair = Ed25519KeyPair::from_seed_unchecked(call.bytes(0)?).map_err(|_| invalid_key())?;
+    call.reply(Resource::new(Arc::new(pair)))
+}
+
+pub fn sign_ed25519(call: &mut Call) -> Result<()> {
+    let pair = Arc::clone(&*call.arg::<Resource<Arc<Ed25519KeyPair>>>(0)?);
+    let Bytes(data) = call.arg(1)?;
+    call.offload(2, move || Ok(Bytes(pair.sign(&data).as_ref().to_vec())))
+}
+
+/// Whether an encoded Ed25519 point has order 1, 2, 4 or 8. Anyone can sign for such a key, and ring allows it.
+fn has_small_order(point: &[u8; 32]) -> bool {
+    const HIGH_OF_P: u128 = u128::MAX >> 1;
+    /// Each such y, as its high and low halves: 0, 1, two of order 8, then p - 1, p and p + 1.
+    const SMALL: [(u128, u128); 7] = [
+        (0, 0),
+        (0, 1),
+        (0x05fc536d880238b13933c6d305acdfd5, 0xf098eff289f4c345b027b2c28f95e826),
+        (0x7a03ac9277fdc74ec6cc392cfa53202a, 0x0f67100d760b3cba4fd84d3d706a17c7),
+        (HIGH_OF_P, u128::MAX - 19),
+        (HIGH_OF_P, u128::MAX - 18),
+        (HIGH_OF_P, u128::MAX - 17),
+    ];
+    let (halves, _) = point.as_chunks();
+    SMALL.contains(&(u128::from_le_bytes(halves[1]) & HIGH_OF_P, u128::from_le_bytes(halves[0])))
+}
+
+pub fn sign_ecdsa(call: &mut Call) -> Result<()> {
     let (message, Bytes(secret)) = (Message::from_call(call)?, call.arg(4)?);
-    call.offload(5, move || message.sign(&secret).map(Bytes).ok_or_else(invalid_key))
+    call.offload(5, move || message.sign_ecdsa(&secret).map(Bytes).ok_or_else(invalid_key))
 }
 
 pub fn verify(call: &mut Call) -> Result<()> {

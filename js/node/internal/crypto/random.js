@@ -4,6 +4,7 @@ const { queueTask, nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
 const { invalidType, outOfRange, checkType, checkInteger } = require('node/internal/errors');
 const { bytesOf } = require('node/internal/crypto/inputs');
+const { crypto } = require('web/crypto');
 
 const native = binding('crypto');
 
@@ -96,7 +97,7 @@ function randomInt(first, second, third) {
 /** @param {object} [options] */
 function randomUUID(options) {
   if (options !== undefined) checkType(options, 'object', 'options');
-  return native.randomUuid();
+  return crypto.randomUUID();
 }
 
 /** @param {object} [options] */

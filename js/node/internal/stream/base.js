@@ -26,6 +26,9 @@ function callable(Class, construct) {
   return Object.setPrototypeOf(construct, Object.getPrototypeOf(Class));
 }
 
+/** The initial value of a field that is only declared in such a class, and that its function sets. */
+const SET_LATER = /** @type {never} */ (undefined);
+
 class StreamMethods extends EventEmitter {
   /** For streams that only emit `data` and `end`. @param {any} destination @param {{ end?: boolean }} [options] */
   pipe(destination, options) {
@@ -96,5 +99,5 @@ const toBuffer = (view) => require('node/buffer').Buffer.from(view.buffer, view.
 
 module.exports = {
   Stream, callable, getDefaultHighWaterMark, setDefaultHighWaterMark, highWaterMarkOf, streamError, invalidChunk,
-  checkEncoding, toBuffer,
+  checkEncoding, toBuffer, SET_LATER,
 };

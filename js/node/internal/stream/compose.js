@@ -26,6 +26,11 @@ function facade(sink, source, completion) {
     held = undefined;
     done?.();
   };
+  let wanted = false;
+  const pull = () => {
+    wanted = true;
+    for (let chunk; wanted && (chunk = source.read()) !== null; ) wanted = duplex.push(chunk);
+  };
   const duplex = new Duplex({
     writable: Boolean(sink),
     readable: Boolean(source),
@@ -41,7 +46,7 @@ function facade(sink, source, completion) {
       held = completion ? () => completion.then(() => nextTick(done), () => {}) : done;
       sink.end();
     },
-    read: () => source.resume(),
+    read: pull,
     /** @param {unknown} error @param {Done} done */
     destroy(error, done) {
       for (const inner of [sink, source]) status.abandon(inner, error);
@@ -53,7 +58,7 @@ function facade(sink, source, completion) {
   completion?.catch(fail);
   if (sink) finished(sink.on('drain', release).on('finish', release), { readable: false }, fail);
   if (source) {
-    source.pause().on('data', (/** @type {unknown} */ chunk) => duplex.push(chunk) || source.pause());
+    source.on('readable', () => wanted && pull());
     finished(source.on('end', () => duplex.push(null)), { writable: false }, fail);
   }
   return duplex;
@@ -111,10 +116,12 @@ function duplexFrom(body, name) {
     return facade(body.writable && duplexFrom(body.writable, name), body.readable && duplexFrom(body.readable, name));
   }
   if (typeof body?.then === 'function') {
-    return facade(null, readableFrom((async function* settled() {
-      const value = await body;
-      if (value != null) yield value;
-    })()));
+    const duplex = new Duplex({ objectMode: true, writable: false, read() {} });
+    Promise.resolve(body).then((value) => {
+      if (value != null) duplex.push(value);
+      duplex.push(null);
+    }, (error) => duplex.destroy(error));
+    return duplex;
   }
   throw invalidType(name, 'a stream, iterable, function, Blob, promise or { readable, writable } pair', body);
 }

@@ -9,7 +9,7 @@ const { Writable, SET_UP_WRITING } = require('node/internal/stream/writable');
 /** @typedef {import('node/internal/stream/base').Done} Done */
 /** @typedef {import('node/internal/stream/base').Options} Options */
 /** @typedef {(error?: unknown, output?: unknown) => void} Transformed */
-/** @typedef {Omit<InstanceType<typeof Writable>, keyof InstanceType<typeof Readable>>} WriteSide */
+/** @typedef {InstanceType<typeof Writable>} WriteSide */
 
 /** Writable's members are copied in below. @type {(new () => InstanceType<typeof Readable> & WriteSide)} */
 const BothSides = /** @type {any} */ (Readable);
@@ -62,19 +62,16 @@ const Duplex = callable(DuplexMethods, function Duplex(given) {
   return begin(stream, options);
 });
 
-/** The callback of a write whose output has filled the read side. */
-const HELD = Symbol('held');
-
 class TransformMethods extends Duplex {
-  /** @type {Done | null} */
-  [HELD] = null;
+  /** The callback of a write whose output has filled the read side. @type {Done | null} */
+  _heldWrite = null;
 
   /** @param {any} _chunk @param {string | undefined} _encoding @param {Transformed} _done @returns {void} */
   _transform(_chunk, _encoding, _done) {
     throw streamError('ERR_METHOD_NOT_IMPLEMENTED', '_transform()');
   }
 
-  /** @override @type {WriteSide['_write']} */
+  /** @param {unknown} chunk @param {string | undefined} encoding @param {Done} done */
   _write(chunk, encoding, done) {
     const output = this._readableState;
     const before = output.length;
@@ -84,13 +81,13 @@ class TransformMethods extends Duplex {
       // After push(null), `end` must get out before more input is taken.
       if (output.ended) nextTick(done);
       else if (this._writableState.ended || output.length === before || output.length < output.highWaterMark) done();
-      else this[HELD] = done;
+      else this._heldWrite = done;
     });
   }
 
   _read() {
-    const done = this[HELD];
-    this[HELD] = null;
+    const done = this._heldWrite;
+    this._heldWrite = null;
     done?.();
   }
 
@@ -125,7 +122,7 @@ const Transform = callable(TransformMethods, function Transform(options) {
   Duplex.call(this, unbuffered ? { ...options, writableHighWaterMark: options?.writableHighWaterMark || 0 } : options);
   const stream = /** @type {TransformMethods & { _flush?: unknown }} */ (this);
   stream._readableState.sync = false;
-  stream[HELD] = null;
+  stream._heldWrite = null;
   if (typeof options?.transform === 'function') stream._transform = options.transform;
   if (typeof options?.flush === 'function') stream._flush = options.flush;
   return void stream.on('prefinish', flushAfterOwnFinal);

@@ -8,11 +8,12 @@ const status = require('node/internal/stream/status');
 
 /** @typedef {import('node/internal/stream/base').Done} Done */
 /** @typedef {{ readable?: boolean, writable?: boolean, error?: boolean, signal?: any }} Options */
+/** @typedef {import('node/internal/event-helpers').Subscriptions} Listening */
 
 /** @param {unknown} value */
 const notAStream = (value) => invalidType('stream', 'an instance of ReadableStream, WritableStream, or Stream', value);
 
-/** @param {any} stream @param {Options} options @param {InstanceType<typeof Subscriptions>} listening @param {Done} report */
+/** @param {any} stream @param {Options} options @param {Listening} listening @param {Done} report */
 function watchNodeStream(stream, options, listening, report) {
   const { _readableState: input, _writableState: output } = stream;
   const side = output ?? input;

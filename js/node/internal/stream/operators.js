@@ -19,8 +19,16 @@ function signalOf(options) {
   return options?.signal ?? undefined;
 }
 
-/** The stream's chunks, until the signal aborts. @param {Readable} stream @param {unknown} signal */
-const chunksOf = (stream, signal) => (signal ? addAbortSignal(signal, stream) : stream);
+/** @param {Readable} stream @param {any} signal */
+async function* untilAborted(stream, signal) {
+  for await (const chunk of addAbortSignal(signal, stream)) {
+    if (signal.aborted) throw abortError(signal);
+    yield chunk;
+  }
+}
+
+/** @param {Readable} stream @param {unknown} signal */
+const chunksOf = (stream, signal) => (signal ? untilAborted(stream, signal) : stream);
 
 /** The results of `visit`, in order, with up to `concurrency` calls under way. @type {(s: Readable, v: Visitor, o: Options) => AsyncGenerator<any>} */
 function mapped(stream, visit, options) {
@@ -105,15 +113,15 @@ function toCount(value) {
   return count;
 }
 
-/** @template T @typedef {(stream: Readable, visit: Visitor, options: Options) => T} Operator */
+/** @typedef {(stream: Readable, visit: Visitor, options: Options) => Readable} Operator */
 
-/** @type {Operator<Readable>} */
+/** @type {Operator} */
 const map = (stream, visit, options) => readableFrom(mapped(stream, checked(visit), options));
 
-/** @type {Operator<Readable>} */
+/** @type {Operator} */
 const filter = (stream, test, options) => map(stream, keepIf(checked(test)), options);
 
-/** @type {Operator<Readable>} */
+/** @type {Operator} */
 function flatMap(stream, visit, options) {
   const groups = mapped(stream, checked(visit), options);
   return readableFrom((async function* flatten() {
@@ -142,7 +150,7 @@ function take(stream, number, options) {
   })());
 }
 
-/** @type {Operator<Promise<IteratorResult<unknown>>>} */
+/** @param {Readable} stream @param {Visitor} test @param {Options} options */
 async function firstMatch(stream, test, options) {
   const matches = mapped(stream, keepIf(checked(test)), options);
   const step = await matches.next();
@@ -150,19 +158,19 @@ async function firstMatch(stream, test, options) {
   return step;
 }
 
-/** @type {Operator<Promise<unknown>>} */
+/** @param {Readable} stream @param {Visitor} test @param {Options} options */
 const find = async (stream, test, options) => (await firstMatch(stream, test, options)).value;
 
-/** @type {Operator<Promise<boolean>>} */
+/** @param {Readable} stream @param {Visitor} test @param {Options} options */
 const some = async (stream, test, options) => !(await firstMatch(stream, test, options)).done;
 
-/** @type {Operator<Promise<boolean>>} */
+/** @param {Readable} stream @param {Visitor} test @param {Options} options */
 async function every(stream, test, options) {
   checked(test);
   return !(await some(stream, async (chunk, context) => !(await test(chunk, context)), options));
 }
 
-/** @type {Operator<Promise<void>>} */
+/** @param {Readable} stream @param {Visitor} visit @param {Options} options */
 async function forEach(stream, visit, options) {
   checked(visit);
   await some(stream, async (chunk, context) => void (await visit(chunk, context)), options);
@@ -189,7 +197,8 @@ async function toArray(stream, options) {
 /** @param {Readable} stream @param {unknown} next @param {Options} options */
 function compose(stream, next, options) {
   const signal = signalOf(options);
-  return chunksOf(require('node/internal/stream/compose').compose(stream, next), signal);
+  const composed = require('node/internal/stream/compose').compose(stream, next);
+  return signal ? addAbortSignal(signal, composed) : composed;
 }
 
 module.exports = { compose, drop, every, filter, find, flatMap, forEach, map, reduce, some, take, toArray };

@@ -19,7 +19,7 @@ function onFailure(stream, react) {
   const listener = (error) => {
     react();
     remove();
-    if (stream.listenerCount('error') > 0) return;
+    if (stream._events?.error !== undefined || stream.listenerCount?.('error') > 0) return;
     const side = stream._writableState ?? stream._readableState;
     if (side && !side.errorEmitted) fail(stream, error);
     else stream.emit('error', error);
@@ -61,7 +61,7 @@ function pipe(source, destination, options) {
     connected = false;
     listening.cancel();
     stopWatchingErrors();
-    if (full.delete(destination) && state.pipes.length > 0) drained();
+    if (full.delete(destination)) drained();
   });
   listening.listen(source, 'data', (chunk) => {
     try {

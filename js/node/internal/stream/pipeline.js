@@ -101,7 +101,8 @@ class Pipeline {
       if (error && error.name !== 'AbortError' && error.code !== 'ERR_STREAM_PREMATURE_CLOSE') this.#fail(error);
     };
     stream.on('error', onError);
-    const removers = [() => void stream.removeListener('error', onError)];
+    /** @type {(() => void)[]} */
+    const removers = [() => stream.removeListener('error', onError)];
     if (end && !isStandardOutput(stream)) {
       this.#open.add(stream);
       removers.push(finished(stream, { readable: !last, writable: !first }, (error) => error || this.#open.delete(stream)));

@@ -8,14 +8,23 @@ const { Side, fail } = require('node/internal/stream/lifecycle');
 
 /** @typedef {InstanceType<typeof import('node/internal/stream/readable').Readable>} Readable */
 
+/**
+ * What a Duplex adds.
+ * @typedef {object} OtherSide
+ * @property {{ autoDestroy: boolean, finished: boolean, writable?: boolean }} [_writableState]
+ * @property {boolean} [writable]
+ * @property {boolean} [allowHalfOpen]
+ * @property {() => void} [end]
+ */
+
 const MAX_READ = 2 ** 30;
+const MAX_ANNOUNCEMENTS = 16;
 
 class ReadableState extends Side {
   #stream;
   /** @type {InstanceType<typeof Queue<any>>} */
   #chunks = new Queue();
-  #fillQueued = false;
-  #resumeQueued = false;
+  #announcements = 0;
 
   /** Null until something consumes the stream. @type {boolean | null} */
   flowing = null;
@@ -24,6 +33,8 @@ class ReadableState extends Side {
   /** @type {boolean | undefined} */
   readable = undefined;
   reading = false;
+  readingMore = false;
+  resumeScheduled = false;
   ended = false;
   endEmitted = false;
   dataEmitted = false;
@@ -65,7 +76,7 @@ class ReadableState extends Side {
     const decoder = new (require('node/string_decoder').StringDecoder)(encoding);
     this.decoder = decoder;
     this.encoding = decoder.encoding;
-    const text = this.#chunks.drain().map((chunk) => decoder.write(chunk)).join('');
+    const text = this.#chunks.drain().map((chunk) => decoder.write(chunk)).join('') + (this.ended ? decoder.end() : '');
     if (text) this.#chunks.push(text);
     this.length = this.objectMode ? this.#chunks.length : text.length;
   }
@@ -243,7 +254,16 @@ class ReadableState extends Side {
     this.needReadable = false;
     if (this.emittedReadable) return;
     this.emittedReadable = true;
-    nextTick(ReadableState.#announce, this);
+    // A source that answers at once asks for a tick with each chunk, and those would pile up until it ends.
+    if (this.#announcements >= MAX_ANNOUNCEMENTS) return;
+    this.#announcements++;
+    nextTick(ReadableState.#announceQueued, this);
+  }
+
+  /** @param {ReadableState} state */
+  static #announceQueued(state) {
+    state.#announcements--;
+    ReadableState.#announce(state);
   }
 
   /** @param {ReadableState} state */
@@ -257,8 +277,8 @@ class ReadableState extends Side {
   }
 
   #fillSoon() {
-    if (this.#fillQueued || this.reading || !this.constructed) return;
-    this.#fillQueued = true;
+    if (this.readingMore || this.reading || !this.constructed) return;
+    this.readingMore = true;
     nextTick(ReadableState.#fill, this);
   }
 
@@ -269,15 +289,15 @@ class ReadableState extends Side {
       if (before >= state.highWaterMark && !(state.flowing && before === 0)) break;
       state.#stream.read(0);
     }
-    state.#fillQueued = false;
+    state.readingMore = false;
   }
 
   resume() {
     this.paused = false;
     if (this.flowing) return;
     this.flowing = !this.readableListening;
-    if (this.#resumeQueued) return;
-    this.#resumeQueued = true;
+    if (this.resumeScheduled) return;
+    this.resumeScheduled = true;
     nextTick(ReadableState.#restart, this);
   }
 
@@ -285,7 +305,7 @@ class ReadableState extends Side {
   static #restart(state) {
     const stream = state.#stream;
     if (!state.reading) stream.read(0);
-    state.#resumeQueued = false;
+    state.resumeScheduled = false;
     stream.emit('resume');
     state.flow();
     if (state.flowing && !state.reading) stream.read(0);
@@ -295,7 +315,7 @@ class ReadableState extends Side {
   static reviewListeners(state) {
     const stream = state.#stream;
     state.readableListening = stream.listenerCount('readable') > 0;
-    if (state.#resumeQueued && state.paused === false) state.flowing = true;
+    if (state.resumeScheduled && state.paused === false) state.flowing = true;
     else if (stream.listenerCount('data') > 0) stream.resume();
     else if (!state.readableListening) state.flowing = null;
   }
@@ -307,7 +327,7 @@ class ReadableState extends Side {
   /** @param {ReadableState} state */
   static #finish(state) {
     if (state.endEmitted || state.length > 0 || state.errored || state.closeEmitted) return;
-    /** @type {Readable & Partial<InstanceType<typeof import('node/internal/stream/duplex').Duplex>>} */
+    /** @type {Readable & OtherSide} */
     const stream = state.#stream;
     state.endEmitted = true;
     stream.emit('end');

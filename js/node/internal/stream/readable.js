@@ -1,7 +1,7 @@
 // stream.Readable: the public face of a ReadableState.
 
 const { nextTick } = require('core/loop');
-const { Stream, callable, streamError } = require('node/internal/stream/base');
+const { Stream, callable, streamError, SET_LATER } = require('node/internal/stream/base');
 const lifecycle = require('node/internal/stream/lifecycle');
 const { ReadableState } = require('node/internal/stream/readable-state');
 
@@ -12,9 +12,11 @@ const { ReadableState } = require('node/internal/stream/readable-state');
 const SET_UP_READING = Symbol('setUpReading');
 
 class ReadableMethods extends Stream {
+  /** @type {InstanceType<typeof ReadableState>} */
+  _readableState = SET_LATER;
+
   /** @param {Options} options @param {boolean} duplex */
   [SET_UP_READING](options, duplex) {
-    /** @type {InstanceType<typeof ReadableState>} */
     this._readableState = new ReadableState(options, this, duplex);
     if (typeof options.read === 'function') this._read = options.read;
   }

@@ -1,7 +1,7 @@
 // Adapters between Node's streams and web streams.
 
 const { nextTick } = require('core/loop');
-const { invalidType, abortError, checkType } = require('node/internal/errors');
+const { invalidType, invalidValue, abortError, checkType } = require('node/internal/errors');
 const { streamError } = require('node/internal/stream/base');
 const { Duplex } = require('node/internal/stream/duplex');
 const { finished } = require('node/internal/stream/finished');
@@ -97,6 +97,7 @@ const earlyCloseAsAbort = (error) => (error?.code === 'ERR_STREAM_PREMATURE_CLOS
 function readableToWeb(stream, options = {}) {
   if (!stream?._readableState) throw invalidType('streamReadable', 'an stream.Readable', stream);
   const { type, strategy } = checked(options);
+  if (type !== undefined && type !== 'bytes') throw invalidValue('options.type', type, "must be 'bytes' or undefined");
   const { readableObjectMode: objects, readableHighWaterMark: highWaterMark } = stream;
   const size = objects || type === 'bytes' ? undefined : (/** @type {string | Uint8Array} */ chunk) => chunk.length;
   let open = true;
@@ -158,6 +159,6 @@ function writableToWeb(stream) {
 
 /** @param {any} stream @param {Options} [options] */
 const duplexToWeb = (stream, options = {}) =>
-  ({ writable: writableToWeb(stream), readable: readableToWeb(stream, { type: checked(options).readableType }) });
+  ({ writable: writableToWeb(stream), readable: readableToWeb(stream, { type: checked(options).readableType ?? options.type }) });
 
 module.exports = { readableFromWeb, writableFromWeb, duplexFromWeb, readableToWeb, writableToWeb, duplexToWeb };

@@ -78,7 +78,7 @@ class WritableState extends Side {
     const callback = typeof given === 'function' ? /** @type {Done} */ (given) : NO_CALLBACK;
     if (chunk === null) throw streamError('ERR_STREAM_NULL_VALUES');
     if (!this.objectMode) {
-      if (encoding && encoding !== 'buffer') checkEncoding(encoding);
+      if (encoding && (encoding !== 'buffer' || typeof chunk === 'string')) checkEncoding(encoding);
       if (typeof chunk === 'string') {
         encoding ||= this.defaultEncoding;
         if (this.decodeStrings) chunk = Buffer.from(chunk, /** @type {any} */ (encoding));

@@ -1,7 +1,7 @@
 // stream.Writable: the public face of a WritableState.
 
 const { nextTick } = require('core/loop');
-const { Stream, callable, streamError, checkEncoding } = require('node/internal/stream/base');
+const { Stream, callable, streamError, checkEncoding, SET_LATER } = require('node/internal/stream/base');
 const lifecycle = require('node/internal/stream/lifecycle');
 const { WritableState } = require('node/internal/stream/writable-state');
 
@@ -11,9 +11,11 @@ const { WritableState } = require('node/internal/stream/writable-state');
 const SET_UP_WRITING = Symbol('setUpWriting');
 
 class WritableMethods extends Stream {
+  /** @type {InstanceType<typeof WritableState>} */
+  _writableState = SET_LATER;
+
   /** @param {Options} options @param {boolean} duplex */
   [SET_UP_WRITING](options, duplex) {
-    /** @type {InstanceType<typeof WritableState>} */
     this._writableState = new WritableState(options, this, duplex);
     if (typeof options.write === 'function') this._write = options.write;
     if (typeof options.writev === 'function') {
@@ -104,7 +106,7 @@ class WritableMethods extends Stream {
 
   get writable() {
     const state = this._writableState;
-    return !!state && state.writable !== false && !state.destroyed && !state.errored && !state.ending;
+    return !!state && state.writable !== false && !state.destroyed && !state.errored && !(state.ending || state.ended);
   }
 
   set writable(value) {
