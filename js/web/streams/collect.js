@@ -4,16 +4,22 @@ const { ByteReadable } = require('web/streams/byte-readable');
 const { Deferred, soon } = require('web/streams/promises');
 const { EMPTY, Reader } = require('web/streams/readable');
 
-/** A read request that asks again until the stream ends. @extends {Deferred<Uint8Array<ArrayBuffer>>} */
+/**
+ * A read request that asks again until the stream ends.
+ * @template T
+ * @extends {Deferred<T>}
+ */
 class Collector extends Deferred {
   /** @type {Uint8Array[]} */
   #chunks = [];
   #reader;
+  #convert;
 
-  /** @param {Reader} reader */
-  constructor(reader) {
+  /** @param {Reader} reader @param {(bytes: Uint8Array<ArrayBuffer>) => T} convert */
+  constructor(reader, convert) {
     super();
     this.#reader = reader;
+    this.#convert = convert;
   }
 
   pump = () => {
@@ -40,7 +46,7 @@ class Collector extends Deferred {
 
   close() {
     try {
-      this.resolve(join(this.#chunks));
+      this.resolve(this.#convert(join(this.#chunks)));
     } catch (error) {
       this.reject(error);
     }
@@ -66,9 +72,12 @@ function join(chunks) {
   return bytes;
 }
 
-/** @param {import('web/streams/readable').Readable} stream */
-function collectBytes(stream) {
-  const collector = new Collector(new Reader(stream));
+/**
+ * @template T
+ * @param {import('web/streams/readable').Readable} stream @param {(bytes: Uint8Array<ArrayBuffer>) => T} convert
+ */
+function collectBytes(stream, convert) {
+  const collector = new Collector(new Reader(stream), convert);
   collector.pump();
   return collector.promise;
 }

@@ -100,10 +100,12 @@ const teeCloning = (stream) => require('web/streams/tee').tee(readable(stream), 
 
 /**
  * Locks the stream for good and joins its chunks, which must be Uint8Arrays, in a buffer of exactly their length.
+ * @template [T=Uint8Array<ArrayBuffer>]
  * @param {ReadableStream} stream
- * @returns {Promise<Uint8Array<ArrayBuffer>>}
+ * @param {(bytes: Uint8Array<ArrayBuffer>) => T} [convert] makes the result, before any promise sees the bytes
  */
-const readAllBytes = (stream) => require('web/streams/collect').collectBytes(readable(stream));
+const readAllBytes = (stream, convert = (bytes) => /** @type {T} */ (bytes)) =>
+  require('web/streams/collect').collectBytes(readable(stream), convert);
 
 /** A new stream that takes over this one, which is left locked and disturbed. @param {ReadableStream} stream */
 function proxyStream(stream) {

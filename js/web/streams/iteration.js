@@ -46,6 +46,9 @@ class WaitingStep extends Deferred {
   }
 }
 
+/** Optimised code settles this without looking for a `then`. @param {unknown} value @returns {Promise<Step>} */
+const promiseOfStep = async (value) => ({ value, done: false });
+
 /** @param {unknown} value */
 const isThenable = (value) => isObject(value) && 'then' in value;
 
@@ -88,7 +91,7 @@ class Iteration {
     const { reader } = this;
     if (reader.isReleased) return resolved({ value: undefined, done: true });
     const value = reader.take();
-    if (value !== EMPTY && !isThenable(value)) return resolved({ value, done: false });
+    if (value !== EMPTY && !isThenable(value)) return promiseOfStep(value);
     const step = new WaitingStep(this);
     this.unsettled++;
     if (value === EMPTY) reader.wait(step);

@@ -61,13 +61,19 @@ class Pipe {
     upon(this.#reader.closed.promise, () => this.#sourceClosed(), (reason) => this.#sourceFailed(reason));
     upon(this.#writer.closed.promise, ignore, (reason) => this.#destinationFailed(reason));
     this.#writer.afterWrite = this.#pump;
-    soon(this.#pump);
+    if (!this.#mayRead) return;
+    this.#reading = true;
+    this.#reader.request(this);
+  }
+
+  get #mayRead() {
+    const destination = this.#destination;
+    return !this.#reading && !this.#stopping && !destination.backpressure && destination.state === 'writable';
   }
 
   /** Moves chunks while the destination has room. It never runs inside a call from a script. */
   #pump = () => {
-    const destination = this.#destination;
-    while (!this.#reading && !this.#stopping && !destination.backpressure && destination.state === 'writable') {
+    while (this.#mayRead) {
       // Counted first: taking a chunk calls `pull`, which may abort the pipe.
       this.#unwritten++;
       const chunk = this.#reader.take();

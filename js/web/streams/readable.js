@@ -261,6 +261,9 @@ class PromisedRead extends Deferred {
   }
 }
 
+/** Optimised code settles this without looking for a `then`. @param {unknown} value */
+const promiseOfChunk = async (value) => ({ done: false, value });
+
 const releasedError = () => invalidState('The reader has been released');
 
 /** The lock on a stream. It must not be used once released. */
@@ -306,7 +309,7 @@ class Reader {
   /** @returns {Promise<ReadResult>} */
   read() {
     const value = this.take();
-    if (value !== EMPTY) return resolved({ done: false, value });
+    if (value !== EMPTY) return promiseOfChunk(value);
     const request = new PromisedRead();
     this.wait(request);
     return request.promise;
