@@ -110,6 +110,8 @@ lazyProperty(tty, 'ReadStream', defineReadStream);
 lazyProperty(tty, 'WriteStream', defineWriteStream);
 
 /**
- * @typedef {{ ReadStream: ReturnType<typeof defineReadStream>, WriteStream: ReturnType<typeof defineWriteStream> }} Streams
+ * @typedef {object} Streams
+ * @property {ReturnType<typeof defineReadStream>} ReadStream
+ * @property {ReturnType<typeof defineWriteStream>} WriteStream
  */
 module.exports = /** @type {typeof tty & Streams} */ (tty);

@@ -35,3 +35,4 @@ signalled.child.kill('SIGTERM');
 await signalled.waitFor(/SIGTERM 15/);
 assert.equal((await signalled.stop('SIGTERM')).signal, 'SIGTERM');
 assert.deepEqual(await run([script, 'idleListener']), success(''));
+assert.deepEqual(await run([script, 'reallyExit']), success(''));

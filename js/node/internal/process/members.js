@@ -20,6 +20,12 @@ function exit(code) {
   exitAgent(agent.exitCode ?? 0);
 }
 
+/** Ends without the `exit` event. signal-exit installs its handlers only where this exists. @param {number} [code] */
+function reallyExit(code) {
+  agent.emit = () => false;
+  exitAgent(code ?? 0);
+}
+
 /** @param {string} what @returns {never} */
 function refuseInWorker(what) {
   throw errors().nodeError(TypeError, 'ERR_WORKER_UNSUPPORTED_OPERATION', `${what} is not supported in workers`);
@@ -100,6 +106,7 @@ const MAKERS = {
   kill: () => require('node/internal/process/signals').kill,
   memoryUsage: () => usage().memoryUsage,
   nextTick: () => require('core/loop').nextTick,
+  reallyExit: () => reallyExit,
   resourceUsage: () => usage().resourceUsage,
   stderr: () => require('node/internal/process/output').openOutput(2),
   stdin: () => require('node/internal/process/input').openInput(),
