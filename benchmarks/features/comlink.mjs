@@ -9,7 +9,7 @@ if (isMainThread) {
   const caller = async (count) => {
     for (let a = 0; a < count; a++) check(await remote.add(a, 1), a + 1);
   };
-  await measure('one at a time', 5000, caller);
+  await measure('one at a time', 15_000, caller);
   await measure('50 at a time', 20_000, (count) => Promise.all(Array.from({ length: 50 }, () => caller(count / 50))));
   process.exit(0);
 } else {

@@ -12,7 +12,7 @@ async function main() {
     for (let a = 0; a < count; a++) check(await pool.run({ a, b: 1 }), a + 1);
   }
   await caller(200);
-  await measure('one at a time', 5000, caller);
+  await measure('one at a time', 15_000, caller);
   await measure('50 at a time', 20_000, (count) => Promise.all(Array.from({ length: 50 }, () => caller(count / 50))));
   process.exit(0);
 }

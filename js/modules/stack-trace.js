@@ -2,7 +2,7 @@
 
 const { originalPosition } = binding('commonjs');
 
-/** @typedef {{ getFileName(): string | null | undefined, getLineNumber(): number, getColumnNumber(): number }} CallSite */
+/** @typedef {{ getFileName(): ?string, getLineNumber(): ?number, getColumnNumber(): ?number }} CallSite */
 
 /** @param {CallSite} site */
 function describe(site) {

@@ -17,7 +17,8 @@ const { root, path, url, write, load, require } = project({
     const a = 1; module.exports = { a, b: { inner: [1, '}'] }, 'c': 3, d() {}, ...require('./umd.js') };`,
   'forwards.cjs': "module.exports = require('./literal.cjs');",
   'computed.cjs': "for (const key of ['x', 'y']) exports[key] = key;",
-  'named.mjs': "import all, { x, y as z } from './computed.cjs'; export default [all.x, x, z];",
+  'named.mjs': `// import { gone } from './computed.cjs';
+    import all, { x, y as z } from './computed.cjs'; export default [all.x, x, z];`,
   'misnamed.mjs': "import { w } from './computed.cjs'; export default w;",
   'first.mjs': "globalThis.order = ['first'];",
   'second.cjs': "order.push('second');",
@@ -33,7 +34,8 @@ const { root, path, url, write, load, require } = project({
 });
 
 const own = require('./self.cjs');
-assert.deepEqual([own.isExports, own.__filename, own.__dirname, own.module.loaded], [true, path('self.cjs'), root, true]);
+assert.deepEqual([own.isExports, own.module.loaded], [true, true]);
+assert.deepEqual([own.__filename, own.__dirname], [path('self.cjs'), root]);
 assert.equal(require.cache[path('self.cjs')], own.module);
 assert.equal((await load('./self.cjs')).default, own);
 assert.deepEqual(require('./a.cjs').seenByB, ['early']);
@@ -59,7 +61,7 @@ assert.equal(await names('./umd.js'), 'default module.exports one three two');
 assert.equal(await names('./forwards.cjs'), 'a b c d default module.exports one three two');
 assert.equal((await load('./forwards.cjs')).three, 3);
 assert.deepEqual((await load('./named.mjs')).default, ['x', 'x', 'y']);
-await assert.rejects(load('./misnamed.mjs'), { name: 'SyntaxError', message: /'w'/ });
+await assert.rejects(load('./misnamed.mjs'), { name: 'SyntaxError', message: /'w'/, stack: /misnamed\.mjs:1/ });
 await load('./ordered.mjs');
 assert.deepEqual(globalThis.order, ['first', 'second', 'third']);
 

@@ -57,7 +57,8 @@ assert.equal(globalThis.awaited, 1);
 assert.equal(require('./a?b.js'), 'question');
 assert.equal(require('@scope/old/lib/main'), 'main');
 assert.equal(require.resolve('linked'), path('node_modules/.pnpm/linked@1/node_modules/linked/index.js'));
-assert.equal(require.resolve('./a', { paths: [path('none'), path('node_modules/dual/lib')] }), path('node_modules/dual/lib/a.js'));
+const paths = [path('none'), path('node_modules/dual/lib')];
+assert.equal(require.resolve('./a', { paths }), path('node_modules/dual/lib/a.js'));
 
 for (const [specifier, code] of Object.entries({
   'dual/import.js': 'ERR_PACKAGE_PATH_NOT_EXPORTED',

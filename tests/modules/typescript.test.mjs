@@ -20,7 +20,9 @@ export class Box<T> {
 `,
   'loose.mts': "export { Color } from './shapes.js'; export { Size } from './shapes';",
   'legacy.cts': "import path = require('node:path'); import type { Point } from './types.ts'; export = path.sep;",
-  'untyped.ts': "import type { Point } from './types.ts';\nconst x: number = 3;\nexports.fail = (): void => { null!.x; };",
+  'untyped.ts': `import type { Point } from './types.ts';
+const x: number = 3;
+exports.fail = (): void => { null!.x; };`,
   'unparsable.ts': 'type A = 1;\n\nlet x: = 2;',
   'redeclared.mts': 'type A = 1;\n\nlet x: A = 1;\nlet x: A = 1;',
   'deep.mts': `export default ${'('.repeat(50_000)}1${')'.repeat(50_000)};`,

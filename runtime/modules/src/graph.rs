@@ -3,7 +3,7 @@
 use crate::compile::{self, Compiled};
 use crate::failure::{self, attempt};
 use crate::source::{Format, Position, Source};
-use crate::synthetic::{self, Provider};
+use crate::synthetic::{self, Importer, Provider};
 use crate::{address, builtins, files, import_clause, resolve};
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{Error, FromJs, Result, Scope, Value};
@@ -111,8 +111,8 @@ impl Graph {
             Provider::builtin(scope, url, exports)
         } else {
             let source = read(scope, url)?;
-            if !matches!(source.extension(), "" | "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" | "json") {
-                let message = format!("Unknown file extension \".{}\" for {}", source.extension(), source.filename());
+            if !matches!(&*source.extension, "" | "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" | "json") {
+                let message = format!("Unknown file extension \".{}\" for {}", source.extension, source.filename());
                 return Err(Error::type_error(message).code("ERR_UNKNOWN_FILE_EXTENSION"));
             }
             match compile::detecting(scope, &source)? {
@@ -189,7 +189,11 @@ impl Graph {
                     Fetched::Module(record) => record.module.clone(),
                     Fetched::Other(provider) => {
                         let read = || import_clause::imported_names(&source.code().ok()?.text.utf8, &import.specifier);
-                        let view = synthetic::view(scope, &provider, import.names.get_or_init(read).as_deref())?;
+                        let Import { specifier, position, names, .. } = import;
+                        let importer =
+                            Importer { source: source.clone(), specifier: specifier.clone(), position: *position };
+                        let view =
+                            synthetic::view(scope, &provider, names.get_or_init(read).as_deref().zip(Some(importer)))?;
                         v8::Global::new(scope, view)
                     }
                 })

@@ -3,9 +3,14 @@
 //! V8 does not say, and knowing pays twice: a built-in's lazy exports stay unloaded, and a CommonJS module's
 //! exports need not be guessed from its text. Anything unusual is answered with "all of them", which is always right.
 
+use crate::deep_stack;
 use memchr::memmem;
+use oxc::allocator::Allocator;
+use oxc::parser::Parser;
+use oxc::span::SourceType;
+use oxc::syntax::module_record::ImportImportName;
 
-/// `None` stands for the whole namespace.
+/// `None` stands for the whole namespace. The list may also have names from comments and strings.
 pub fn imported_names(code: &str, specifier: &str) -> Option<Vec<String>> {
     let mut names = Vec::new();
     let mut is_imported = false;
@@ -27,6 +32,18 @@ pub fn imported_names(code: &str, specifier: &str) -> Option<Vec<String>> {
     names.sort_unstable();
     names.dedup();
     is_imported.then_some(names)
+}
+
+/// The exact answer for one name, at the price of a parse.
+pub fn is_imported(code: &str, specifier: &str, name: &str) -> bool {
+    let find = || {
+        let allocator = Allocator::default();
+        let entries = Parser::new(&allocator, code, SourceType::mjs()).parse().module_record.import_entries;
+        entries.iter().filter(|entry| entry.module_request.name.as_str() == specifier).any(
+            |entry| matches!(&entry.import_name, ImportImportName::Name(imported) if imported.name.as_str() == name),
+        )
+    };
+    deep_stack::run(code, find).unwrap_or(false)
 }
 
 pub fn is_word(character: char) -> bool {

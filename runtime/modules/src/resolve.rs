@@ -120,7 +120,7 @@ pub fn for_require(specifier: &str, directory: &str) -> Result<Arc<str>> {
     })
 }
 
-/// The URL of an agent's first script. As in Node, its extension may be left out, and a folder stands for its main file.
+/// The URL of an agent's first script. As in Node, it may lack its extension, or be a package's folder.
 pub fn for_entry(url: &str) -> Result<Arc<str>> {
     if !url.starts_with("file:") {
         return check_scheme(url.to_owned()).map(Into::into);

@@ -32,6 +32,8 @@ pub struct Code {
 pub struct Source {
     pub url: Arc<str>,
     pub path: Option<PathBuf>,
+    /// In lower case, and empty if there is none.
+    pub extension: String,
     pub original: Arc<str>,
     /// Empty until the name, the package or the syntax has decided it.
     pub format: OnceCell<Format>,
@@ -43,9 +45,11 @@ pub struct Source {
 
 impl Source {
     pub fn new(url: &str, text: &str) -> Self {
+        let path = address::file_path(url);
         Self {
             url: url.into(),
-            path: address::file_path(url),
+            extension: path.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or("").to_ascii_lowercase(),
+            path,
             original: text.strip_prefix('\u{feff}').unwrap_or(text).into(),
             format: OnceCell::new(),
             code_caches: CodeCaches::default(),
@@ -55,12 +59,8 @@ impl Source {
         }
     }
 
-    pub fn extension(&self) -> &str {
-        self.path.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or("")
-    }
-
     pub fn is_typescript(&self) -> bool {
-        matches!(self.extension(), "ts" | "mts" | "cts")
+        matches!(&*self.extension, "ts" | "mts" | "cts")
     }
 
     /// What CommonJS calls this module, in `__filename` and in stack traces.
@@ -73,7 +73,7 @@ impl Source {
         if let Some(format) = self.format.get() {
             return Ok(Some(*format));
         }
-        let declared = match (self.extension(), &self.path) {
+        let declared = match (&*self.extension, &self.path) {
             ("mjs" | "mts", _) => Some(Format::Module),
             ("cjs" | "cts", _) => Some(Format::CommonJs),
             ("json", _) => Some(Format::Json),

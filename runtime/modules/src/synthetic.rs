@@ -3,11 +3,11 @@
 //! An importer that lists names gets a small module of its own with just those. The whole namespace is made
 //! only for `import *`, `export from` and `import()`.
 
-use crate::commonjs_names;
-use crate::source::Source;
+use crate::source::{Position, Source};
 use crate::text::string;
+use crate::{commonjs_names, failure, import_clause};
 use heddle_runtime::Agent;
-use heddle_runtime::bind::{Error, FromJs, List, Result, Scope, Value, name};
+use heddle_runtime::bind::{Error, FromJs, List, Result, Scope, ToJs, Value, name};
 use rustc_hash::FxHashMap;
 use std::cell::{OnceCell, RefCell};
 use std::rc::Rc;
@@ -76,8 +76,31 @@ impl Provider {
 struct View {
     provider: Rc<Provider>,
     names: Vec<String>,
-    /// The names are an importer's wishes, which nothing has checked yet.
-    is_unchecked: bool,
+    /// Absent for the whole namespace.
+    importer: Option<Importer>,
+}
+
+/// The statement for which a view was made.
+pub struct Importer {
+    pub source: Arc<Source>,
+    pub specifier: String,
+    pub position: Position,
+}
+
+impl View {
+    /// A name that the exports lack is an error, unless the module means to assign it later.
+    fn absent_export<'s>(&self, scope: &mut Scope<'s, '_>, key: &str) -> Result<Value<'s>> {
+        if let (Kind::CommonJs(source), Some(importer)) = (&self.provider.kind, &self.importer)
+            && !commonjs_names::export_names(source).contains(key)
+            && let Ok(code) = importer.source.code()
+            && import_clause::is_imported(&code.text.utf8, &importer.specifier, key)
+        {
+            let message = format!("The CommonJS module '{}' has no export named '{key}'", importer.specifier);
+            let error = Error::syntax(message).to_js(scope)?;
+            return Err(failure::throw_at(scope, error, &importer.source.url, importer.position));
+        }
+        ().to_js(scope)
+    }
 }
 
 #[derive(Default)]
@@ -86,8 +109,9 @@ struct Views(RefCell<FxHashMap<v8::Global<v8::Module>, Rc<View>>>);
 pub fn view<'s>(
     scope: &mut Scope<'s, '_>,
     provider: &Rc<Provider>,
-    wanted: Option<&[String]>,
+    request: Option<(&[String], Importer)>,
 ) -> Result<v8::Local<'s, v8::Module>> {
+    let (wanted, importer) = request.unzip();
     if let (None, Some(namespace)) = (wanted, provider.namespace.get()) {
         return Ok(v8::Local::new(scope, namespace));
     }
@@ -99,7 +123,7 @@ pub fn view<'s>(
     if wanted.is_none() {
         provider.namespace.get_or_init(|| handle.clone());
     }
-    let view = View { provider: provider.clone(), names, is_unchecked: wanted.is_some() };
+    let view = View { provider: provider.clone(), names, importer };
     Agent::current().state::<Views>().0.borrow_mut().insert(handle, Rc::new(view));
     Ok(module)
 }
@@ -122,15 +146,7 @@ pub fn fill(scope: &mut Scope, module: v8::Local<v8::Module>) -> Result<()> {
             (_, Some(object)) if object.has(scope, key.into()).ok_or(Error::THROWN)? => {
                 object.get(scope, key.into()).ok_or(Error::THROWN)?
             }
-            _ => match &view.provider.kind {
-                Kind::CommonJs(source)
-                    if view.is_unchecked && !commonjs_names::export_names(source).contains(key_text) =>
-                {
-                    let file = source.filename();
-                    return Err(Error::syntax(format!("The CommonJS module {file} has no export named '{key_text}'")));
-                }
-                _ => v8::undefined(scope).into(),
-            },
+            _ => view.absent_export(scope, key_text)?,
         };
         module.set_synthetic_module_export(scope, key, value).ok_or(Error::THROWN)?;
     }

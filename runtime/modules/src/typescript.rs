@@ -13,8 +13,6 @@ use oxc::transformer::{TransformOptions, Transformer};
 use std::path::Path;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
-/// Each byte of a source can open one level of nesting, and no pass needs this much stack for a level.
-const STACK_PER_BYTE: usize = 4 << 10;
 
 pub struct Failure {
     pub message: String,
@@ -26,12 +24,12 @@ pub fn transform(path: &Path, source: &str) -> Result<Code, Failure> {
     if source.len() > MAX_SOURCE_BYTES {
         return refuse(format!("A TypeScript file may be at most {} MiB long", MAX_SOURCE_BYTES >> 20));
     }
-    deep_stack::run((1 << 20) + source.len() * STACK_PER_BYTE, || remove_types(path, source))
+    deep_stack::run(source, || remove_types(path, source))
         .unwrap_or_else(|| refuse("The TypeScript compiler failed on this file".into()))
 }
 
 fn remove_types(path: &Path, source: &str) -> Result<Code, Failure> {
-    let is_module = path.extension().is_some_and(|extension| extension == "mts");
+    let is_module = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mts"));
     let source_type = if is_module { SourceType::mjs() } else { SourceType::unambiguous() }.with_typescript(true);
     let allocator = Allocator::default();
     // V8 has the last word on what is allowed where.
