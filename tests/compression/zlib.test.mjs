@@ -59,6 +59,20 @@ for (const name of ['brotli', 'zstd']) {
   assert.deepEqual(zlib[`${name}DecompressSync`](packed, { dictionary }), text(20));
 }
 
+assert.throws(() => gunzipSync(Buffer.concat([thousand, thousand]), { rejectGarbageAfterEnd: true }), {
+  code: 'ERR_TRAILING_JUNK_AFTER_STREAM_END',
+});
+assert.throws(() => zlib.zstdCompressSync('abc', { pledgedSrcSize: 2 }), { code: 'ZSTD_error_srcSize_wrong' });
+
+// Packages inherit in the old way, and decompress into their own buffers.
+{
+  const stream = Object.create(zlib.Gunzip.prototype);
+  zlib.Gunzip.call(stream);
+  const output = Buffer.alloc(1500, 1);
+  const [unread, room] = stream._handle.writeSync(constants.Z_FINISH, thousand, 0, thousand.length, output, 0, 1500);
+  assert.deepEqual([unread, room, output.indexOf(1)], [0, 500, 1000]);
+}
+
 const { engine } = inflateSync(Buffer.concat([primed, Buffer.from('rest')]), { dictionary, info: true });
 assert.equal(engine.bytesWritten, primed.length);
 

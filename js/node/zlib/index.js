@@ -40,4 +40,6 @@ for (const [name, mode] of KINDS) {
 // Older packages read `zlib.Z_SYNC_FLUSH`.
 for (const name in constants) if (name.startsWith('Z_')) Object.defineProperty(zlib, name, { value: constants[name] });
 
+Object.defineProperties(zlib, { constants: { writable: false }, codes: { writable: false } });
+
 module.exports = zlib;

@@ -1,7 +1,7 @@
 // Reading node:zlib's options and inputs, and shaping its results.
 
 const { Buffer, kMaxLength } = require('node/buffer');
-const { invalidType, nodeError, outOfRange } = require('node/internal/errors');
+const { checkInteger, checkType, invalidType, nodeError, outOfRange } = require('node/internal/errors');
 const { Coder, MODES } = require('web/compression/coder');
 const { toBytes } = require('web/idl');
 
@@ -50,7 +50,7 @@ function numberedParameters(mode, { params, pledgedSrcSize }) {
   const [library, lastKey] = mode < MODES.ZSTD_COMPRESS ? ['Brotli', 8] : ['zstd', 402];
   const parameters = Object.entries(params ?? {}).flatMap(([name, value]) => {
     const key = Number(name);
-    if (!Number.isInteger(key) || key < 0 || key > lastKey) {
+    if (!Number.isInteger(key) || `${key}` !== name || key < 0 || key > lastKey) {
       const code = `ERR_${library.toUpperCase()}_INVALID_PARAM`;
       throw nodeError(RangeError, code, `${name} is not a valid ${library} parameter`);
     }
@@ -60,7 +60,8 @@ function numberedParameters(mode, { params, pledgedSrcSize }) {
     return [key, Number(value)];
   });
   if (mode === MODES.ZSTD_COMPRESS && pledgedSrcSize !== undefined) {
-    parameters.push(PLEDGED_SIZE, numberIn(pledgedSrcSize, 'options.pledgedSrcSize', 0, Number.MAX_SAFE_INTEGER, 0));
+    checkInteger(pledgedSrcSize, 'options.pledgedSrcSize', 0);
+    parameters.push(PLEDGED_SIZE, pledgedSrcSize);
   }
   return parameters;
 }
@@ -74,12 +75,22 @@ function configure(mode, options) {
   const finishFlush = numberIn(options.finishFlush, 'options.finishFlush', 0, lastFlush, undefined);
   const maxOutputLength = numberIn(options.maxOutputLength, 'options.maxOutputLength', 1, kMaxLength, kMaxLength);
   const parameters = isDeflate ? deflateParameters(mode, options) : numberedParameters(mode, options);
-  const { dictionary } = options;
+  const { dictionary, rejectGarbageAfterEnd: isStrict = false } = options;
+  checkType(isStrict, 'boolean', 'options.rejectGarbageAfterEnd');
   if (dictionary !== undefined && !isBinary(dictionary)) {
     throw invalidType('options.dictionary', 'an instance of Buffer, TypedArray, DataView, or ArrayBuffer', dictionary);
   }
-  const coder = new Coder(mode, true, parameters, dictionary && toBytes(dictionary, 'options.dictionary'));
-  return { coder, chunkSize, flush, finishFlush: finishFlush ?? coder.finish, maxOutputLength };
+  const coder = new Coder(mode, !isStrict, parameters, dictionary && toBytes(dictionary, 'options.dictionary'));
+  return { coder, chunkSize, flush, lastFlush, finishFlush: finishFlush ?? coder.finish, maxOutputLength, isStrict };
+}
+
+/** @typedef {ReturnType<typeof configure>} Settings */
+
+/** The error, if there is data after the end and the options forbid that. @param {Settings} settings */
+function trailingJunk({ coder, isStrict }) {
+  if (!isStrict || coder.hasMore || coder.unread === 0) return undefined;
+  const message = 'Trailing junk found after the end of the compressed stream';
+  return nodeError(TypeError, 'ERR_TRAILING_JUNK_AFTER_STREAM_END', message);
 }
 
 /** @param {Uint8Array | undefined} piece */
@@ -93,4 +104,4 @@ function named(error) {
   return Object.assign(error, { code: name ?? 'ZSTD_error_GENERIC' });
 }
 
-module.exports = { configure, named, numberIn, toBuffer, toInput };
+module.exports = { configure, named, numberIn, toBuffer, toInput, trailingJunk };

@@ -1,11 +1,14 @@
 // node:zlib's Transform streams.
 
+const { lazyProperty } = require('core/lazy');
 const { nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { notBuilt } = require('node/internal/errors');
+const { nodeError, notBuilt } = require('node/internal/errors');
 const { Transform, finished } = require('node/stream');
+const { Handle } = require('node/zlib/handle');
 const { KINDS } = require('node/zlib/kinds');
-const { configure, named, numberIn, toBuffer } = require('node/zlib/options');
+const { configure, named, numberIn, toBuffer, toInput, trailingJunk } = require('node/zlib/options');
+const { stepWhole } = require('node/zlib/whole');
 const { MODES } = require('web/compression/coder');
 
 /** @typedef {import('node/zlib/options').Options} Options */
@@ -13,25 +16,45 @@ const { MODES } = require('web/compression/coder');
 
 /** @typedef {{ kind: number, after?: () => void }} Flush */
 
+const DEFAULT_CHUNK = 16384;
+
 /** Empty chunks that stand for a flush, and so keep its place among the writes. @type {WeakMap<object, Flush>} */
 const flushes = new WeakMap();
 
-class ZlibStream extends Transform {
+/** Makes a Transform of an object that exists already, so that `Inflate.call(this)` works. @param {object} target */
+function initialize(target, /** @type {Options} */ options) {
+  Reflect.apply(Transform, target, [options]);
+  return target;
+}
+initialize.prototype = Transform.prototype;
+
+/** @typedef {new (target: object, options: Options) => InstanceType<typeof Transform>} Initializer */
+
+class ZlibStream extends /** @type {Initializer} */ (/** @type {unknown} */ (initialize)) {
   /** How many bytes of input have been used. */
   bytesWritten = 0;
+  /** @type {Handle | null} */
+  _handle = new Handle(() => this.#settings.coder);
+  _chunkSize = DEFAULT_CHUNK;
+  _outOffset = 0;
   #mode;
   #settings;
   #options;
   /** Goes on with the current chunk once the reader wants more. @type {(() => void) | undefined} */
   #resume;
+  #isFeeding = false;
+  /** Data came after the end of the compressed stream, and the rest is dropped. */
+  #isPastEnd = false;
 
-  /** @param {number} mode @param {Options} options */
-  constructor(mode, options) {
+  /** @param {object} target becomes the stream @param {number} mode @param {Options} options */
+  constructor(target, mode, options) {
     const settings = configure(mode, options);
-    super({ ...options, flush: undefined, encoding: undefined, objectMode: false, writableObjectMode: false });
+    super(target, { ...options, flush: undefined, encoding: undefined, objectMode: false, writableObjectMode: false });
     this.#mode = mode;
     this.#settings = settings;
     this.#options = options;
+    this._chunkSize = settings.chunkSize ?? DEFAULT_CHUNK;
+    lazyProperty(this, '_outBuffer', () => Buffer.alloc(this._chunkSize));
   }
 
   /** @param {Uint8Array} chunk @param {string} _encoding @param {Done} done */
@@ -51,10 +74,13 @@ class ZlibStream extends Transform {
 
   /** @param {Uint8Array | undefined} input @param {number} flush @param {Done} done @param {() => void} [after] */
   #feed(input, flush, done, after) {
+    if (this.#isPastEnd) return done();
+    this.#isFeeding = true;
     const { coder, chunkSize } = this.#settings;
     const resume = () => coder.advance(undefined, flush, stepped, chunkSize);
     /** @param {Error | null} error @param {Uint8Array} [piece] */
     const deliver = (error, piece) => {
+      this.#isFeeding = coder.hasMore;
       if (error || this.destroyed) return done(error && named(error));
       if (coder.hasMore) {
         this.#resume = resume;
@@ -63,9 +89,11 @@ class ZlibStream extends Transform {
       }
       this.bytesWritten += (input?.length ?? 0) - coder.unread;
       if (piece) this.push(toBuffer(piece));
-      if (coder.unread > 0) this.push(null);
+      const junk = trailingJunk(this.#settings);
+      this.#isPastEnd = coder.unread > 0;
+      if (this.#isPastEnd && !junk) this.push(null);
       after?.();
-      return done();
+      return done(junk);
     };
     /** No output comes during the call of `write`, however quick the step was. @type {typeof deliver} */
     const stepped = (error, piece) => nextTick(deliver, error, piece);
@@ -86,13 +114,22 @@ class ZlibStream extends Transform {
   /** @param {Error | null} error @param {Done} done */
   _destroy(error, done) {
     this.#settings.coder.close();
+    this._handle = null;
     done(error);
+  }
+
+  /** Not documented by Node, but `tar` compresses with it. @param {unknown} chunk @param {number} flush */
+  _processChunk(chunk, flush) {
+    const input = toInput(chunk, 'chunk');
+    const output = stepWhole(this.#settings, input, flush);
+    this.bytesWritten += input.length - this.#settings.coder.unread;
+    return output;
   }
 
   /** @param {number | Done} [kind] @param {Done} [callback] */
   flush(kind, callback) {
     if (typeof kind === 'function') return this.#queueFlush({ kind: this.#fullFlush }, kind);
-    return this.#queueFlush({ kind: numberIn(kind, 'kind', 0, 5, this.#fullFlush) }, callback);
+    return this.#queueFlush({ kind: numberIn(kind, 'kind', 0, this.#settings.lastFlush, this.#fullFlush) }, callback);
   }
 
   get #fullFlush() {
@@ -118,8 +155,11 @@ class ZlibStream extends Transform {
     this.#queueFlush({ kind: 2, after: () => this.#settings.coder.setLevel(newLevel) }, callback);
   }
 
-  /** Starts a new compressed stream. No write may be in progress. */
+  /** Starts a new compressed stream. */
   reset() {
+    if (this.#isFeeding) {
+      throw nodeError(Error, 'ERR_INVALID_STATE', 'Cannot reset zlib stream while a write is in progress');
+    }
     this.#settings.coder.close();
     this.#settings = configure(this.#mode, this.#options);
   }
@@ -133,12 +173,12 @@ class ZlibStream extends Transform {
 
 /** As in Node, each can be called without `new`. @param {string} name @param {number} mode */
 function defineKind(name, mode) {
-  /** @param {Options} [options] @returns {ZlibStream} */
+  /** @this {unknown} @param {Options} [options] @returns {ZlibStream} */
   function Kind(options) {
-    return Reflect.construct(ZlibStream, [mode, options ?? {}], new.target ?? Kind);
+    return new ZlibStream(this instanceof Kind ? this : Object.create(Kind.prototype), mode, options ?? {});
   }
   Object.setPrototypeOf(Kind.prototype, ZlibStream.prototype);
-  Object.setPrototypeOf(Kind, ZlibStream);
+  Object.setPrototypeOf(Kind, Transform);
   return Object.defineProperty(Kind, 'name', { value: name });
 }
 

@@ -3,13 +3,29 @@
 const { queueTask } = require('core/loop');
 const { Buffer } = require('node/buffer');
 const { checkType, nodeError } = require('node/internal/errors');
-const { configure, named, toBuffer, toInput } = require('node/zlib/options');
+const { configure, named, toBuffer, toInput, trailingJunk } = require('node/zlib/options');
 
 /** @typedef {import('node/zlib/options').Options} Options */
+/** @typedef {import('node/zlib/options').Settings} Settings */
 
-/** @param {number} limit */
-const tooLarge = (limit) =>
-  nodeError(RangeError, 'ERR_BUFFER_TOO_LARGE', `Cannot create a Buffer larger than ${limit} bytes`);
+/** What is wrong with the result so far, if anything. @param {Settings} settings @param {number} length */
+function faultOf(settings, length) {
+  const limit = settings.maxOutputLength;
+  if (length <= limit) return trailingJunk(settings);
+  return nodeError(RangeError, 'ERR_BUFFER_TOO_LARGE', `Cannot create a Buffer larger than ${limit} bytes`);
+}
+
+/** All the output for one input, made on this thread. @param {Settings} settings @param {Uint8Array} input */
+function stepWhole(settings, input, flush = settings.finishFlush) {
+  try {
+    const buffer = toBuffer(settings.coder.step(input, flush, settings.maxOutputLength + 1));
+    const fault = faultOf(settings, buffer.length);
+    if (fault) throw fault;
+    return buffer;
+  } catch (error) {
+    throw named(error);
+  }
+}
 
 /**
  * With `options.info`, Node also returns the stream that did the work. Here one is made for the purpose.
@@ -26,15 +42,11 @@ function resultOf(buffer, name, options, bytesWritten) {
 /** @param {string} name of the stream class @param {number} mode @param {unknown} data @param {Options} options */
 function codeSync(name, mode, data, options) {
   const input = toInput(data, 'buffer');
-  const { coder, finishFlush, maxOutputLength } = configure(mode, options);
+  const settings = configure(mode, options);
   try {
-    const buffer = toBuffer(coder.step(input, finishFlush, maxOutputLength + 1));
-    if (buffer.length > maxOutputLength) throw tooLarge(maxOutputLength);
-    return resultOf(buffer, name, options, input.length - coder.unread);
-  } catch (error) {
-    throw named(error);
+    return resultOf(stepWhole(settings, input), name, options, input.length - settings.coder.unread);
   } finally {
-    coder.close();
+    settings.coder.close();
   }
 }
 
@@ -45,7 +57,8 @@ function codeSync(name, mode, data, options) {
 function codeAsync(name, mode, data, options, callback) {
   checkType(callback, 'function', 'callback');
   const input = toInput(data, 'buffer');
-  const { coder, finishFlush, maxOutputLength } = configure(mode, options);
+  const settings = configure(mode, options);
+  const { coder, finishFlush, maxOutputLength } = settings;
   /** @type {Uint8Array[]} */
   const pieces = [];
   let length = 0;
@@ -54,7 +67,7 @@ function codeAsync(name, mode, data, options, callback) {
   function stepped(error, piece) {
     if (piece) pieces.push(piece);
     length += piece?.length ?? 0;
-    const failure = error ? named(error) : length > maxOutputLength && tooLarge(maxOutputLength);
+    const failure = error ? named(error) : faultOf(settings, length);
     if (!failure && coder.hasMore) return coder.advance(undefined, finishFlush, stepped, maxOutputLength + 1 - length);
     coder.close();
     return queueTask(() => {
@@ -67,4 +80,4 @@ function codeAsync(name, mode, data, options, callback) {
   coder.advance(input, finishFlush, stepped, maxOutputLength + 1);
 }
 
-module.exports = { codeSync, codeAsync };
+module.exports = { codeSync, codeAsync, stepWhole };

@@ -51,7 +51,7 @@ pub struct Encoder(CCtx<'static>);
 impl Encoder {
     pub fn new(settings: Settings) -> Result<Self> {
         let mut context = CCtx::try_create().ok_or_else(bad_settings)?;
-        for (key, value) in settings.parameters {
+        for &(key, value) in &settings.parameters {
             match key {
                 PLEDGED_SIZE => context.set_pledged_src_size(Some(value as u64)),
                 _ => context.set_parameter(parameter(key, value).ok_or_else(bad_settings)?),
@@ -61,7 +61,12 @@ impl Encoder {
         if !settings.dictionary.is_empty() {
             context.load_dictionary(&settings.dictionary).map_err(zstd_error)?;
         }
-        Ok(Self(context))
+        let mut encoder = Self(context);
+        // The library ignores the promise if its first call is also its last.
+        if settings.parameters.iter().any(|&(key, _)| key == PLEDGED_SIZE) {
+            encoder.run(&[], &mut [], 0)?;
+        }
+        Ok(encoder)
     }
 }
 
