@@ -3,7 +3,9 @@ type HashInput = string | ArrayBufferView | ArrayBufferLike;
 /** A point, and its scalar or seed if known. */
 type CurveKeys = [publicKey: Uint8Array<ArrayBuffer>, secret: Uint8Array<ArrayBuffer> | undefined];
 /** With a callback the work is done on the I/O pool, and nothing is returned. */
-type CryptoJob<Args extends unknown[], T = Uint8Array<ArrayBuffer>> = (...args: [...Args, done: NativeCallback<T> | undefined]) => T;
+type CryptoJob<Args extends unknown[], T = Uint8Array<ArrayBuffer>> = (
+  ...args: [...Args, done: NativeCallback<T> | undefined]
+) => T;
 
 interface Bindings {
   crypto: {
@@ -20,7 +22,9 @@ interface Bindings {
     pbkdf2: CryptoJob<[hash: number, password: Uint8Array, salt: Uint8Array, rounds: number, length: number]>;
     hkdf(hash: number, secret: Uint8Array, salt: Uint8Array, info: Uint8Array, length: number): Uint8Array<ArrayBuffer>;
     scrypt: CryptoJob<[password: Uint8Array, salt: Uint8Array, logN: number, r: number, p: number, length: number]>;
-    gcm: CryptoJob<[encrypt: boolean, key: Uint8Array, iv: Uint8Array, additional: Uint8Array, tagBytes: number, data: Uint8Array]>;
+    gcm: CryptoJob<
+      [encrypt: boolean, key: Uint8Array, iv: Uint8Array, additional: Uint8Array, tagBytes: number, data: Uint8Array]
+    >;
 
     /** A curve is P-256, P-384, P-521 or Ed25519. */
     generateKeyPair(curve: string): CurveKeys;
@@ -31,7 +35,10 @@ interface Bindings {
     expandSeed(seed: Uint8Array): Resource;
     signEd25519: CryptoJob<[expanded: Resource, data: Uint8Array]>;
     signEcdsa: CryptoJob<[curve: string, hash: number, publicKey: Uint8Array, data: Uint8Array, secret: Uint8Array]>;
-    verify: CryptoJob<[curve: string, hash: number, publicKey: Uint8Array, data: Uint8Array, signature: Uint8Array], boolean>;
+    verify: CryptoJob<
+      [curve: string, hash: number, publicKey: Uint8Array, data: Uint8Array, signature: Uint8Array],
+      boolean
+    >;
 
     fillRandom(bytes: ArrayBufferView): void;
     randomJob: CryptoJob<[length: number]>;

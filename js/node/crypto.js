@@ -4,12 +4,13 @@ const { refusals } = require('modules/unbuilt');
 
 const native = binding('crypto');
 
-const UNBUILT = 'Certificate Cipheriv Decipheriv DiffieHellman DiffieHellmanGroup ECDH KeyObject Sign Verify '
-  + 'X509Certificate argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman '
-  + 'createDiffieHellmanGroup createECDH createMac createPrivateKey createPublicKey createSecretKey createSign '
-  + 'createVerify decapsulate diffieHellman encapsulate generateKey generateKeyPair generateKeyPairSync generateKeySync '
-  + 'generatePrime generatePrimeSync getCipherInfo getDiffieHellman getMacs parsePKCS12 privateDecrypt privateEncrypt '
-  + 'publicDecrypt publicEncrypt secureHeapUsed setEngine setFips sign verify';
+const UNBUILT =
+  'Certificate Cipheriv Decipheriv DiffieHellman DiffieHellmanGroup ECDH KeyObject Sign Verify X509Certificate ' +
+  'argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman ' +
+  'createDiffieHellmanGroup createECDH createMac createPrivateKey createPublicKey createSecretKey createSign ' +
+  'createVerify decapsulate diffieHellman encapsulate generateKey generateKeyPair generateKeyPairSync ' +
+  'generateKeySync generatePrime generatePrimeSync getCipherInfo getDiffieHellman getMacs parsePKCS12 ' +
+  'privateDecrypt privateEncrypt publicDecrypt publicEncrypt secureHeapUsed setEngine setFips sign verify';
 
 const webcrypto = () => require('web/crypto').crypto;
 

@@ -63,7 +63,13 @@ class Channel {
     return this.#storages.delete(storage);
   }
 
-  /** @param {unknown} message @param {Function} fn @param {unknown} [receiver] @param {unknown[]} args @returns {any} */
+  /**
+   * @param {unknown} message
+   * @param {Function} fn
+   * @param {unknown} [receiver]
+   * @param {unknown[]} args
+   * @returns {any}
+   */
   runStores(message, fn, receiver, ...args) {
     let run = () => {
       this.publish(message);
@@ -86,7 +92,8 @@ const channels = new Map();
 
 /** @param {Name} name */
 function channel(name) {
-  if (typeof name !== 'string' && typeof name !== 'symbol') throw errors().invalidType('channel', 'a string or symbol', name);
+  if (typeof name !== 'string' && typeof name !== 'symbol')
+    throw errors().invalidType('channel', 'a string or symbol', name);
   const found = channels.get(name) ?? new Channel(name);
   channels.set(name, found);
   return found;

@@ -38,7 +38,10 @@ function timerify(fn, options = {}) {
     report();
     return result;
   }
-  return Object.defineProperties(timerified, { name: { value: `timerified ${fn.name}` }, length: { value: fn.length } });
+  return Object.defineProperties(timerified, {
+    name: { value: `timerified ${fn.name}` },
+    length: { value: fn.length },
+  });
 }
 
 const exported = {

@@ -1,6 +1,7 @@
-// Marks, measures and their observers: https://w3c.github.io/user-timing/ and https://w3c.github.io/performance-timeline/
+// Marks, measures and their observers:
+// https://w3c.github.io/user-timing/ and https://w3c.github.io/performance-timeline/
 
-const { now } = require('core/agent');
+const { agent, now } = require('core/agent');
 const { queueTask, reportException } = require('core/loop');
 const idl = require('web/idl');
 
@@ -9,9 +10,22 @@ const { defineInterface, requireArguments, checkInternal, INTERNAL, toDictionary
 /** "function" is Node's, for `timerify`. */
 const ENTRY_TYPES = Object.freeze(['function', 'mark', 'measure']);
 
-/** What `performance.getEntries` shows, by type and then by name. @type {Map<string, Map<string, PerformanceEntry[]>>} */
+/** The attributes of PerformanceTiming. */
+const PAGE_TIMINGS = new Set([
+  'navigationStart', 'unloadEventStart', 'unloadEventEnd', 'redirectStart', 'redirectEnd', 'fetchStart',
+  'domainLookupStart', 'domainLookupEnd', 'connectStart', 'connectEnd', 'secureConnectionStart', 'requestStart',
+  'responseStart', 'responseEnd', 'domLoading', 'domInteractive', 'domContentLoadedEventStart',
+  'domContentLoadedEventEnd', 'domComplete', 'loadEventStart', 'loadEventEnd',
+]);
+
+/**
+ * What `performance.getEntries` shows, by type and then by name.
+ * @type {Map<string, Map<string, PerformanceEntry[]>>}
+ */
 const recorded = new Map([['mark', new Map()], ['measure', new Map()]]);
-/** @typedef {{ types: Set<string>, entries: PerformanceEntry[], notify: (entries: PerformanceEntry[]) => void }} Watch */
+/**
+ * @typedef {{ types: Set<string>, entries: PerformanceEntry[], notify: (entries: PerformanceEntry[]) => void }} Watch
+ */
 /** @type {Set<Watch>} */
 const watches = new Set();
 let deliveryQueued = false;
@@ -114,6 +128,10 @@ function toTimestamp(value, what) {
 function timeOf(markOrTime, what) {
   if (typeof markOrTime === 'number') return toTimestamp(markOrTime, what);
   const name = `${markOrTime}`;
+  // Scripts written for Node may use these names freely, so they are reserved only where a browser would run the code.
+  if (agent.kind !== 'main' && agent.kind !== 'thread' && PAGE_TIMINGS.has(name)) {
+    throw new TypeError(`"${name}" names a moment in the loading of a page, and a worker has none`);
+  }
   const latest = recorded.get('mark')?.get(name)?.at(-1);
   if (!latest) throw domError(`There is no mark named "${name}"`, 'SyntaxError');
   return latest.startTime;
@@ -131,7 +149,8 @@ function measure(name, startOrOptions, endMark) {
   if (hasOptions && (bounds > 0 || duration !== undefined || detail !== undefined)) {
     if (endMark !== undefined) throw new TypeError('A measure takes options or an end mark, not both');
     if (bounds === 0) throw new TypeError('The options of a measure need start or end');
-    if (bounds === 2 && duration !== undefined) throw new TypeError('A measure takes only two of start, end and duration');
+    if (bounds === 2 && duration !== undefined)
+      throw new TypeError('A measure takes only two of start, end and duration');
   }
   const length = duration === undefined ? undefined : toTimestamp(duration, 'duration');
   let to = (endMark ?? end) === undefined ? undefined : timeOf(endMark ?? end, 'end');
@@ -180,7 +199,9 @@ function clear(type, name) {
 /** @param {string | undefined} name @param {string | undefined} type */
 function find(name, type) {
   const tables = [...recorded].filter(([each]) => type === undefined || each === type);
-  const found = tables.flatMap(([, byName]) => (name === undefined ? [...byName.values()].flat() : byName.get(name) ?? []));
+  const found = tables.flatMap(([, byName]) =>
+    name === undefined ? [...byName.values()].flat() : (byName.get(name) ?? []),
+  );
   return found.sort(chronologically);
 }
 
@@ -206,7 +227,9 @@ class PerformanceObserverEntryList {
   /** @param {unknown} name @param {unknown} [type] */
   getEntriesByName(name, type = undefined) {
     requireArguments(arguments.length, 1, 'PerformanceObserverEntryList.getEntriesByName');
-    return this.#entries.filter((entry) => entry.name === `${name}` && (type === undefined || entry.entryType === `${type}`));
+    return this.#entries.filter(
+      (entry) => entry.name === `${name}` && (type === undefined || entry.entryType === `${type}`),
+    );
   }
 }
 
@@ -232,7 +255,8 @@ class PerformanceObserver {
   observe(options = undefined) {
     const watch = this.#watch;
     const { buffered, entryTypes, type } = toDictionary(options, 'The options of observe');
-    if ((entryTypes === undefined) === (type === undefined)) throw new TypeError('observe needs either type or entryTypes');
+    if ((entryTypes === undefined) === (type === undefined))
+      throw new TypeError('observe needs either type or entryTypes');
     const form = type === undefined ? 'entryTypes' : 'type';
     const asked = form === 'type' ? [`${type}`] : idl.toSequence(entryTypes, idl.toDOMString, 'entryTypes');
     if ((this.#form ??= form) !== form) throw domError(`This observer uses ${this.#form}`, 'InvalidModificationError');

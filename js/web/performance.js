@@ -36,7 +36,8 @@ class Performance extends EventTarget {
   }
 
   toJSON() {
-    return { timeOrigin: this.timeOrigin };
+    check(this);
+    return { timeOrigin: agent.timeOrigin };
   }
 
   /** @param {unknown} name @param {unknown} [options] */

@@ -9,7 +9,10 @@ const hex = (bytes) => Buffer.from(bytes).toString('hex');
 // Published vectors: RFC 1321, FIPS 180, RFC 4231, RFC 6070, RFC 7914 and RFC 5869.
 assert.equal(crypto.hash('md5', 'abc'), '900150983cd24fb0d6963f7d28e17f72');
 assert.equal(crypto.hash('SHA-1', 'abc'), 'a9993e364706816aba3e25717850c26c9cd0d89d');
-assert.match(crypto.createHmac('sha256', 'Jefe').update('what do ya want for nothing?').digest('hex'), /^5bdcc146bf60754e/);
+assert.match(
+  crypto.createHmac('sha256', 'Jefe').update('what do ya want for nothing?').digest('hex'),
+  /^5bdcc146bf60754e/,
+);
 assert.equal(hex(await promisify(crypto.pbkdf2)('password', 'salt', 2, 8, 'sha1')), 'ea6c014dc72d6f8c');
 assert.equal(hex(await promisify(crypto.scrypt)('', '', 8, { N: 16, r: 1, p: 1 })), '77d6576238657b20');
 assert.equal(hex(crypto.hkdfSync('sha256', Buffer.alloc(22, 0x0b), '', '', 8)), '8da4e775a563c18f');

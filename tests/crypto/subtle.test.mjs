@@ -12,10 +12,17 @@ large.fill(0);
 assert.equal(hex(await pending), expected);
 
 // Test cases 2 and 8 of the GCM specification: an all-zero key, IV and block.
-for (const [bytes, sealed] of [[16, '0388dace60b6a392f328c2b971b2fe78ab6e47d4'], [24, '98e7247c07f0fe411c267e4384b0f6002ff58d80']]) {
+for (const [bytes, sealed] of [
+  [16, '0388dace60b6a392f328c2b971b2fe78ab6e47d4'],
+  [24, '98e7247c07f0fe411c267e4384b0f6002ff58d80'],
+]) {
   const key = await subtle.importKey('raw', new Uint8Array(bytes), 'AES-GCM', false, ['encrypt']);
   for (const tagLength of [32, 128]) {
-    const output = await subtle.encrypt({ name: 'AES-GCM', iv: new Uint8Array(12), tagLength }, key, new Uint8Array(16));
+    const output = await subtle.encrypt(
+      { name: 'AES-GCM', iv: new Uint8Array(12), tagLength },
+      key,
+      new Uint8Array(16),
+    );
     assert.equal(hex(output.slice(0, 20)), sealed);
   }
 }
@@ -35,13 +42,26 @@ for (const [ivLength, data] of [[12, message], [16, message], [12, large]]) {
 
 // Keys still work after every format, wrapping and cloning.
 const curves = [['P-256', 'SHA-256'], ['P-256', 'SHA-512'], ['P-384', 'SHA-384'], ['P-521', 'SHA-512']];
-for (const algorithm of [{ name: 'Ed25519' }, ...curves.map(([namedCurve, digest]) => ({ name: 'ECDSA', namedCurve, hash: digest }))]) {
+for (const algorithm of [
+  { name: 'Ed25519' },
+  ...curves.map(([namedCurve, digest]) => ({ name: 'ECDSA', namedCurve, hash: digest })),
+]) {
   const { publicKey, privateKey } = await subtle.generateKey(algorithm, true, ['sign', 'verify']);
   const gcm = { name: 'AES-GCM', iv: crypto.getRandomValues(new Uint8Array(12)) };
-  for (const [secretFormat, publicFormat] of [['pkcs8', 'spki'], ['jwk', 'jwk'], ['pkcs8', 'raw']]) {
+  for (const [secretFormat, publicFormat] of [
+    ['pkcs8', 'spki'],
+    ['jwk', 'jwk'],
+    ['pkcs8', 'raw'],
+  ]) {
     const wrapped = await subtle.wrapKey(secretFormat, privateKey, aes, gcm);
     const signer = await subtle.unwrapKey(secretFormat, wrapped, aes, gcm, algorithm, false, ['sign']);
-    const verifier = await subtle.importKey(publicFormat, await subtle.exportKey(publicFormat, publicKey), algorithm, true, ['verify']);
+    const verifier = await subtle.importKey(
+      publicFormat,
+      await subtle.exportKey(publicFormat, publicKey),
+      algorithm,
+      true,
+      ['verify'],
+    );
     const signature = await subtle.sign(algorithm, structuredClone(signer), message);
     assert.equal(await subtle.verify(algorithm, verifier, signature, message), true);
     assert.equal(await subtle.verify(algorithm, verifier, signature, message.subarray(1)), false);

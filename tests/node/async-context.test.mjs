@@ -25,7 +25,10 @@ storage.run('outer', () => {
 });
 assert.deepEqual([storage.getStore(), other.getStore()], [undefined, 'entered']);
 
-const [bound, snapshot] = storage.run('kept', () => [AsyncResource.bind(() => storage.getStore()), AsyncLocalStorage.snapshot()]);
+const [bound, snapshot] = storage.run('kept', () => [
+  AsyncResource.bind(() => storage.getStore()),
+  AsyncLocalStorage.snapshot(),
+]);
 assert.deepEqual([bound(), snapshot(() => storage.getStore())], ['kept', 'kept']);
 
 // Diagnostics channels publish to subscribers, and enter their bound stores.

@@ -7,7 +7,12 @@ import { PassThrough, Readable } from 'node:stream';
 const bytes = Buffer.from('one\r\n\n한글\rlast');
 for (let cut = 0; cut <= bytes.length; cut++) {
   const input = Readable.from([bytes.subarray(0, cut), bytes.subarray(cut)]);
-  assert.deepEqual(await Array.fromAsync(readline.createInterface({ input, crlfDelay: Infinity })), ['one', '', '한글', 'last']);
+  assert.deepEqual(await Array.fromAsync(readline.createInterface({ input, crlfDelay: Infinity })), [
+    'one',
+    '',
+    '한글',
+    'last',
+  ]);
 }
 
 const many = Readable.from(Array.from({ length: 20 }, () => 'line\n'.repeat(1500)));

@@ -84,7 +84,10 @@ assert.deepEqual(await json(Duplex.from(Promise.resolve('[1]'))), [1]);
   Writable.fromWeb(writable).end('web');
   assert.equal(String(await buffer(Readable.fromWeb(readable))), 'WEB');
   assert.equal(await pipeline(new Blob(['blob']).stream(), new TextDecoderStream(), text), 'blob');
-  const [error] = await once(Readable.fromWeb(new ReadableStream({ start: (c) => c.error(new Error('web')) })), 'error');
+  const [error] = await once(
+    Readable.fromWeb(new ReadableStream({ start: (c) => c.error(new Error('web')) })),
+    'error',
+  );
   assert.equal(error.message, 'web');
 }
 

@@ -6,7 +6,8 @@ const CSI = '\x1b[';
 const cursorTo = (x, y) => (typeof y === 'number' ? `${CSI}${y + 1};${x + 1}H` : `${CSI}${x + 1}G`);
 
 /** @param {number} distance @param {string} back @param {string} forward */
-const step = (distance, back, forward) => (distance ? `${CSI}${Math.abs(distance)}${distance < 0 ? back : forward}` : '');
+const step = (distance, back, forward) =>
+  distance ? `${CSI}${Math.abs(distance)}${distance < 0 ? back : forward}` : '';
 
 /** @param {number} dx @param {number} dy */
 const moveCursor = (dx, dy) => step(dx, 'D', 'C') + step(dy, 'A', 'B');

@@ -67,7 +67,8 @@ function warnOfLeak(emitter, type, count, limit) {
 /** @param {any} emitter @param {EventName} name @returns {Function[]} */
 function getEventListeners(emitter, name) {
   if (typeof emitter?.listeners === 'function') return emitter.listeners(name);
-  if (isEventTarget(emitter)) return /** @type {Function[]} */ (require('core/events').listenersOf(emitter, String(name)));
+  if (isEventTarget(emitter))
+    return /** @type {Function[]} */ (require('core/events').listenersOf(emitter, String(name)));
   throw invalidType('emitter', AN_EMITTER, emitter);
 }
 

@@ -147,7 +147,8 @@ class RecordableHistogram extends Histogram {
 
   /** @param {unknown} other */
   add(other) {
-    if (!(other instanceof RecordableHistogram)) throw invalidType('other', 'an instance of RecordableHistogram', other);
+    if (!(other instanceof RecordableHistogram))
+      throw invalidType('other', 'an instance of RecordableHistogram', other);
     for (const { low, count } of other[COUNTS].used()) this[COUNTS].add(low, count);
   }
 }

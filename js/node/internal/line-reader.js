@@ -74,7 +74,12 @@ class LineReader extends EventEmitter {
     if (this.closed) throw nodeError(Error, 'ERR_USE_AFTER_CLOSE', 'readline was closed');
   }
 
-  /** @param {string} query @param {any} signal @param {(line: string) => void} answer @param {(error: Error) => void} aborted */
+  /**
+   * @param {string} query
+   * @param {any} signal
+   * @param {(line: string) => void} answer
+   * @param {(error: Error) => void} aborted
+   */
   [ASK](query, signal, answer, aborted) {
     checkSignal(signal, 'options.signal');
     if (signal?.aborted) return aborted(abortError(signal));

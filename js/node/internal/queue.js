@@ -16,7 +16,9 @@ class Queue {
   unshift(item) {
     if (this.#head === 0) {
       this.#head = (this.length >> 1) + 1;
-      this.#items = Array.from({ length: this.#head }, () => /** @type {T | undefined} */ (undefined)).concat(this.#items);
+      this.#items = Array.from({ length: this.#head }, () => /** @type {T | undefined} */ (undefined)).concat(
+        this.#items,
+      );
     }
     this.#items[--this.#head] = item;
     this.length++;

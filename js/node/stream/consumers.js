@@ -35,7 +35,8 @@ const blob = async (source) => new (require('web/blob').Blob)([await bytes(sourc
 async function text(source) {
   const decoder = new (require('web/encoding').TextDecoder)();
   let whole = '';
-  for await (const chunk of source) whole += typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
+  for await (const chunk of source)
+    whole += typeof chunk === 'string' ? chunk : decoder.decode(chunk, { stream: true });
   return whole + decoder.decode();
 }
 

@@ -18,7 +18,11 @@ const addAbortSignal = (signal, stream) => require('node/internal/stream/finishe
 const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom');
 Object.defineProperty(pipeline, PROMISIFIED, { get: () => require('node/stream/promises').pipeline });
 Object.defineProperty(finished, PROMISIFIED, { get: () => require('node/stream/promises').finished });
-Object.defineProperty(Stream, 'promises', { enumerable: true, configurable: true, get: () => require('node/stream/promises') });
+Object.defineProperty(Stream, 'promises', {
+  enumerable: true,
+  configurable: true,
+  get: () => require('node/stream/promises'),
+});
 Object.assign(Readable, { isDisturbed });
 
 module.exports = Object.assign(Stream, {

@@ -10,7 +10,11 @@ const errors = () => require('node/internal/errors');
 /** @type {Options} */
 const DEFAULTS = Object.freeze({});
 
-/** Throws for bad arguments, and for a signal that is already aborted. @param {unknown} delay @param {Options} options */
+/**
+ * Throws for bad arguments, and for a signal that is already aborted.
+ * @param {unknown} delay
+ * @param {Options} options
+ */
 function check(delay, options) {
   if (delay !== undefined && typeof delay !== 'number') errors().checkType(delay, 'number', 'delay');
   if (options === DEFAULTS) return;
@@ -46,7 +50,8 @@ function wait(start, cancel, delay, value, options) {
 }
 
 /** @param {number} [delay] @param {unknown} [value] @param {Options} [options] */
-const setTimeout = (delay, value, options = DEFAULTS) => wait(timers.setTimeout, timers.clearTimeout, delay, value, options);
+const setTimeout = (delay, value, options = DEFAULTS) =>
+  wait(timers.setTimeout, timers.clearTimeout, delay, value, options);
 
 /** @param {unknown} [value] @param {Options} [options] */
 const setImmediate = (value, options = DEFAULTS) =>

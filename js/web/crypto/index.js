@@ -36,7 +36,9 @@ class Crypto {
     const isFloat = array instanceof Float64Array || array instanceof Float32Array || array instanceof Float16Array;
     if (!isView || isFloat || array instanceof DataView) {
       const message = 'getRandomValues needs a typed array of integers';
-      throw isView ? new (require('web/dom-exception').DOMException)(message, 'TypeMismatchError') : new TypeError(message);
+      throw isView
+        ? new (require('web/dom-exception').DOMException)(message, 'TypeMismatchError')
+        : new TypeError(message);
     }
     if (array.byteLength > MAX_RANDOM_BYTES) {
       const { QuotaExceededError } = require('web/dom-exception');

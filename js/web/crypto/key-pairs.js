@@ -19,11 +19,18 @@ const curveOf = ({ name, namedCurve = name }) => namedCurve;
 /** @param {Params} params @returns {Key['algorithm']} */
 function describe({ name, namedCurve }) {
   if (name === 'Ed25519') return { name };
-  if (!['P-256', 'P-384', 'P-521'].includes(namedCurve)) throw domError('NotSupportedError', `Unknown curve: ${namedCurve}`);
+  if (!['P-256', 'P-384', 'P-521'].includes(namedCurve))
+    throw domError('NotSupportedError', `Unknown curve: ${namedCurve}`);
   return { name, namedCurve };
 }
 
-/** @param {Key['algorithm']} algorithm @param {CurveKeys} keys @param {boolean} extractable @param {string[]} usages @returns {Key} */
+/**
+ * @param {Key['algorithm']} algorithm
+ * @param {CurveKeys} keys
+ * @param {boolean} extractable
+ * @param {string[]} usages
+ * @returns {Key}
+ */
 const toKey = (algorithm, [point, secret], extractable, usages) =>
   ({ type: secret ? 'private' : 'public', algorithm, extractable, usages, material: secret ?? point, point });
 
@@ -55,7 +62,9 @@ function encodeJwk({ algorithm, type, material, point = material }) {
 function run(job, { hash = 'SHA-512' }, { algorithm, material, point = material }, data, last) {
   const curve = curveOf(algorithm);
   const isQuick = (curve === 'Ed25519' || (curve === 'P-256' && hash === 'SHA-256')) && data.length <= INLINE_BYTES;
-  return perform(!isQuick, (/** @type {NativeCallback<T> | undefined} */ done) => job(curve, HASHES[hash].id, point, data, last, done));
+  return perform(!isQuick, (/** @type {NativeCallback<T> | undefined} */ done) =>
+    job(curve, HASHES[hash].id, point, data, last, done),
+  );
 }
 
 /** @type {WeakMap<Key, Resource>} */
@@ -95,8 +104,11 @@ const SIGNATURES = {
   exportKey(format, key) {
     if (format === 'jwk') return encodeJwk(key);
     const isPrivate = key.type === 'private';
-    if (isPrivate !== (format === 'pkcs8')) throw domError('InvalidAccessError', `A ${key.type} key has no ${format} format`);
-    return format === 'raw' ? new Uint8Array(key.material) : native.encodeKey(curveOf(key.algorithm), isPrivate, key.material);
+    if (isPrivate !== (format === 'pkcs8'))
+      throw domError('InvalidAccessError', `A ${key.type} key has no ${format} format`);
+    return format === 'raw'
+      ? new Uint8Array(key.material)
+      : native.encodeKey(curveOf(key.algorithm), isPrivate, key.material);
   },
 
   sign: (params, key, data) =>

@@ -59,7 +59,8 @@ class CryptoKey {
 
   static {
     keyOf = (value) => {
-      if (typeof value !== 'object' || value === null || !(#key in value)) throw new TypeError('The key is not a CryptoKey');
+      if (typeof value !== 'object' || value === null || !(#key in value))
+        throw new TypeError('The key is not a CryptoKey');
       return value.#key;
     };
   }

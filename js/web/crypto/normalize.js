@@ -1,4 +1,5 @@
-// Which algorithms exist, and the parameters of each operation: https://w3c.github.io/webcrypto/#algorithm-normalization
+// Which algorithms exist, and the parameters of each operation:
+// https://w3c.github.io/webcrypto/#algorithm-normalization
 
 const { isObject, toBytes, toEnforcedInteger } = require('web/idl');
 const { domError } = require('web/crypto/key');
@@ -7,9 +8,11 @@ const { HASHES } = require('web/crypto/operations');
 /** @typedef {import('web/crypto/key').Key} Key */
 /** An algorithm's checked members. `hash` is a name. @typedef {{ name: string } & Record<string, any>} Params */
 /** @typedef {Uint8Array<ArrayBuffer> | Promise<Uint8Array<ArrayBuffer>>} Output */
+/** @typedef {{ publicKey: Key, privateKey: Key }} KeyPair */
+/** @typedef {boolean | Promise<boolean>} Verdict */
 /**
  * @typedef {object} Algorithm
- * @property {(params: Params, extractable: boolean, usages: string[]) => Key | { publicKey: Key, privateKey: Key }} [generateKey]
+ * @property {(params: Params, extractable: boolean, usages: string[]) => Key | KeyPair} [generateKey]
  * @property {(params: Params, format: string, data: any, extractable: boolean, usages: string[]) => Key} [importKey]
  * @property {(format: string, key: Key) => Uint8Array<ArrayBuffer> | object} [exportKey]
  * @property {(params: Params) => number | null} [keyBits]
@@ -17,7 +20,7 @@ const { HASHES } = require('web/crypto/operations');
  * @property {(params: Params, key: Key, data: Uint8Array) => Output} [encrypt]
  * @property {(params: Params, key: Key, data: Uint8Array) => Output} [decrypt]
  * @property {(params: Params, key: Key, data: Uint8Array) => Output} [sign]
- * @property {(params: Params, key: Key, signature: Uint8Array, data: Uint8Array) => boolean | Promise<boolean>} [verify]
+ * @property {(params: Params, key: Key, signature: Uint8Array, data: Uint8Array) => Verdict} [verify]
  */
 /** @typedef {Record<string, (value: unknown, what: string) => unknown>} Members */
 
@@ -57,14 +60,22 @@ const ALGORITHMS = [
   {
     name: 'PBKDF2',
     load: () => secretKeys().PBKDF2,
-    operations: { importKey: {}, keyBits: {}, deriveBits: { hash, iterations: required(integer(2 ** 32 - 1)), salt: bytes } },
+    operations: {
+      importKey: {},
+      keyBits: {},
+      deriveBits: { hash, iterations: required(integer(2 ** 32 - 1)), salt: bytes },
+    },
   },
   {
     name: 'HKDF',
     load: () => secretKeys().HKDF,
     operations: { importKey: {}, keyBits: {}, deriveBits: { hash, info: bytes, salt: bytes } },
   },
-  { name: 'ECDSA', load: signatures, operations: { generateKey: curve, importKey: curve, sign: { hash }, verify: { hash } } },
+  {
+    name: 'ECDSA',
+    load: signatures,
+    operations: { generateKey: curve, importKey: curve, sign: { hash }, verify: { hash } },
+  },
   { name: 'Ed25519', load: signatures, operations: { generateKey: {}, importKey: {}, sign: {}, verify: {} } },
 ];
 

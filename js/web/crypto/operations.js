@@ -30,7 +30,10 @@ const operationError = (error) => domError('OperationError', error.message);
  * @returns {T | Promise<T>}
  */
 function perform(isLong, job) {
-  if (isLong) return new Promise((resolve, reject) => job((error, value) => (error ? reject(operationError(error)) : resolve(value))));
+  if (isLong)
+    return new Promise((resolve, reject) =>
+      job((error, value) => (error ? reject(operationError(error)) : resolve(value))),
+    );
   try {
     return job(undefined);
   } catch (error) {

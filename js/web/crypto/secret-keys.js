@@ -84,10 +84,13 @@ const TAG_BITS = [32, 64, 96, 104, 112, 120, 128];
 
 /** @param {boolean} encrypt @returns {Algorithm['encrypt']} */
 const gcm = (encrypt) => ({ iv, additionalData = NO_BYTES, tagLength = 128 }, key, data) => {
-  if (!TAG_BITS.includes(tagLength)) throw domError('OperationError', `tagLength must be one of ${TAG_BITS.join(', ')}`);
+  if (!TAG_BITS.includes(tagLength))
+    throw domError('OperationError', `tagLength must be one of ${TAG_BITS.join(', ')}`);
   if (iv.length === 0) throw domError('OperationError', 'The iv is empty');
   const isLong = data.length + additionalData.length > 4 * INLINE_BYTES;
-  return perform(isLong, (/** @type {Done} */ done) => native.gcm(encrypt, key.material, iv, additionalData, tagLength / 8, data, done));
+  return perform(isLong, (/** @type {Done} */ done) =>
+    native.gcm(encrypt, key.material, iv, additionalData, tagLength / 8, data, done),
+  );
 };
 
 /** @type {Algorithm} */
@@ -97,7 +100,8 @@ const AES_GCM = {
     use: 'enc',
     alg: ({ length }) => `A${length}GCM`,
     bits({ length }) {
-      if (!AES_BITS.includes(length)) throw domError('OperationError', `An AES key has 128, 192 or 256 bits, not ${length}`);
+      if (!AES_BITS.includes(length))
+        throw domError('OperationError', `An AES key has 128, 192 or 256 bits, not ${length}`);
       return length;
     },
     describe({ name }, length) {
@@ -130,7 +134,9 @@ const derivation = (derive) => ({
 const PBKDF2 = derivation(({ hash, salt, iterations }, password, length) => {
   if (iterations === 0) throw domError('OperationError', 'iterations cannot be 0');
   const isLong = iterations * Math.ceil(length / 32) > INLINE_ROUNDS;
-  return perform(isLong, (/** @type {Done} */ done) => native.pbkdf2(HASHES[hash].id, password, salt, iterations, length, done));
+  return perform(isLong, (/** @type {Done} */ done) =>
+    native.pbkdf2(HASHES[hash].id, password, salt, iterations, length, done),
+  );
 });
 
 const HKDF = derivation(({ hash, salt, info }, secret, length) =>

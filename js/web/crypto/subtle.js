@@ -28,7 +28,8 @@ function toUsages(value) {
 
 /** @param {unknown} value */
 function toJwk(value) {
-  if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer) throw new TypeError('A JSON Web Key is an object, not bytes');
+  if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer)
+    throw new TypeError('A JSON Web Key is an object, not bytes');
   const given = idl.toDictionary(value, 'The JSON Web Key');
   /** @type {Record<string, unknown>} */
   const jwk = {};
@@ -41,20 +42,33 @@ function toJwk(value) {
 /** @param {Uint8Array<ArrayBuffer>} bytes which fill their buffer */
 const bufferOf = (bytes) => bytes.buffer;
 
-/** The algorithm, if `key` may be used with it in this way. @param {Params} params @param {Key} key @param {string} usage */
+/**
+ * The algorithm, if `key` may be used with it in this way.
+ * @param {Params} params
+ * @param {Key} key
+ * @param {string} usage
+ */
 function permitted({ name }, key, usage) {
-  if (key.algorithm.name !== name) throw domError('InvalidAccessError', `The key is for ${key.algorithm.name}, not ${name}`);
+  if (key.algorithm.name !== name)
+    throw domError('InvalidAccessError', `The key is for ${key.algorithm.name}, not ${name}`);
   if (!key.usages.includes(usage)) throw domError('InvalidAccessError', `The key's usages do not include ${usage}`);
   return algorithmOf(name);
 }
 
 /** @param {Key} key */
 function publish(key) {
-  if (key.type !== 'public' && key.usages.length === 0) throw domError('SyntaxError', `A ${key.type} key needs a usage`);
+  if (key.type !== 'public' && key.usages.length === 0)
+    throw domError('SyntaxError', `A ${key.type} key needs a usage`);
   return wrapKey(key);
 }
 
-/** @param {Params} params @param {string} format @param {unknown} data @param {unknown} extractable @param {string[]} usages */
+/**
+ * @param {Params} params
+ * @param {string} format
+ * @param {unknown} data
+ * @param {unknown} extractable
+ * @param {string[]} usages
+ */
 const importKey = (params, format, data, extractable, usages) =>
   publish(algorithmOf(params.name).importKey(params, format, data, Boolean(extractable), usages));
 
@@ -77,7 +91,12 @@ function parseJwk(bytes) {
   }
 }
 
-/** @param {'encrypt' | 'decrypt' | 'sign'} operation @param {unknown} algorithm @param {unknown} cryptoKey @param {unknown} data */
+/**
+ * @param {'encrypt' | 'decrypt' | 'sign'} operation
+ * @param {unknown} algorithm
+ * @param {unknown} cryptoKey
+ * @param {unknown} data
+ */
 function applyKey(operation, algorithm, cryptoKey, data) {
   const key = keyOf(cryptoKey);
   const params = normalize(algorithm, operation);
@@ -130,7 +149,9 @@ class SubtleCrypto {
     const usages = toUsages(keyUsages);
     const params = normalize(algorithm, 'generateKey');
     const made = algorithmOf(params.name).generateKey(params, Boolean(extractable), usages);
-    return 'type' in made ? publish(made) : { publicKey: publish(made.publicKey), privateKey: publish(made.privateKey) };
+    return 'type' in made
+      ? publish(made)
+      : { publicKey: publish(made.publicKey), privateKey: publish(made.privateKey) };
   }
 
   /** @param {unknown} algorithm @param {unknown} baseKey @param {any} [length] */
@@ -142,7 +163,10 @@ class SubtleCrypto {
     return after(permitted(params, key, 'deriveBits').deriveBits(params, key, bits), bufferOf);
   }
 
-  /** @type {(algorithm: unknown, baseKey: unknown, type: unknown, extractable: unknown, usages: unknown) => Promise<object>} */
+  /**
+   * @param {unknown} algorithm @param {unknown} baseKey @param {unknown} derivedKeyType
+   * @param {unknown} extractable @param {unknown} keyUsages
+   */
   async deriveKey(algorithm, baseKey, derivedKeyType, extractable, keyUsages) {
     checkCall(this, arguments.length, 5, 'deriveKey');
     const [key, usages] = [keyOf(baseKey), toUsages(keyUsages)];
@@ -152,7 +176,10 @@ class SubtleCrypto {
     return importKey(wanted, 'raw', await secret, extractable, usages);
   }
 
-  /** @type {(format: unknown, data: unknown, algorithm: unknown, extractable: unknown, usages: unknown) => Promise<object>} */
+  /**
+   * @param {unknown} keyFormat @param {unknown} keyData @param {unknown} algorithm
+   * @param {unknown} extractable @param {unknown} keyUsages
+   */
   async importKey(keyFormat, keyData, algorithm, extractable, keyUsages) {
     checkCall(this, arguments.length, 5, 'importKey');
     const [format, usages] = [toFormat(keyFormat), toUsages(keyUsages)];
@@ -180,12 +207,20 @@ class SubtleCrypto {
     return after(encrypt(params, wrapper, bytes), bufferOf);
   }
 
-  /** @type {(format: unknown, data: unknown, key: unknown, how: unknown, type: unknown, extractable: unknown, usages: unknown) => Promise<object>} */
+  /**
+   * @param {unknown} keyFormat @param {unknown} wrappedKey @param {unknown} unwrappingKey
+   * @param {unknown} algorithm @param {unknown} keyAlgorithm @param {unknown} extractable
+   * @param {unknown} keyUsages
+   */
   async unwrapKey(keyFormat, wrappedKey, unwrappingKey, algorithm, keyAlgorithm, extractable, keyUsages) {
     checkCall(this, arguments.length, 7, 'unwrapKey');
     const [format, wrapper, usages] = [toFormat(keyFormat), keyOf(unwrappingKey), toUsages(keyUsages)];
     const [params, wanted] = [normalize(algorithm, 'decrypt'), normalize(keyAlgorithm, 'importKey')];
-    const bytes = await permitted(params, wrapper, 'unwrapKey').decrypt(params, wrapper, toBytes(wrappedKey, 'The wrapped key'));
+    const bytes = await permitted(params, wrapper, 'unwrapKey').decrypt(
+      params,
+      wrapper,
+      toBytes(wrappedKey, 'The wrapped key'),
+    );
     return importKey(wanted, format, format === 'jwk' ? parseJwk(bytes) : bytes, extractable, usages);
   }
 }

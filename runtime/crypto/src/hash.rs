@@ -64,24 +64,10 @@ impl<T: Update + FixedOutput + Clone + 'static> Hasher for T {
     }
 
     fn output(&self) -> Digest {
-        Digest::new(&self.clone().finalize_fixed())
-    }
-}
-
-/// SHA-384 or SHA-512, for which ring's assembly beats the sha2 crate.
-struct OnRing(ring::digest::Context);
-
-impl Hasher for OnRing {
-    fn absorb(&mut self, bytes: &[u8]) {
-        self.0.update(bytes);
-    }
-
-    fn copy(&self) -> Box<dyn Hasher> {
-        Box::new(Self(self.0.clone()))
-    }
-
-    fn output(&self) -> Digest {
-        Digest::new(self.0.clone().finish().as_ref())
+        let output = self.clone().finalize_fixed();
+        let mut digest = Digest { bytes: [0; 64], length: output.len() };
+        digest.bytes[..output.len()].copy_from_slice(&output);
+        digest
     }
 }
 
@@ -91,12 +77,6 @@ pub struct Digest {
 }
 
 impl Digest {
-    fn new(output: &[u8]) -> Self {
-        let mut bytes = [0; 64];
-        bytes[..output.len()].copy_from_slice(output);
-        Self { bytes, length: output.len() }
-    }
-
     pub fn bytes(&self) -> &[u8] {
         &self.bytes[..self.length]
     }
@@ -106,14 +86,6 @@ type Running = RefCell<Box<dyn Hasher>>;
 
 /// Lends `work` a new hasher, which is an HMAC if there is a key.
 fn with_hasher<T>(hash: u8, key: Option<&[u8]>, work: &mut dyn FnMut(&mut dyn Hasher) -> Result<T>) -> Result<T> {
-    let on_ring = match NAMES.get(usize::from(hash)) {
-        Some(&"sha384") => Some(&ring::digest::SHA384),
-        Some(&"sha512") => Some(&ring::digest::SHA512),
-        _ => None,
-    };
-    if let (Some(algorithm), None) = (on_ring, key) {
-        return work(&mut OnRing(ring::digest::Context::new(algorithm)));
-    }
     with_hash!(hash, |Mac, Hash| match key {
         None => work(&mut Hash::default()),
         Some(key) => work(&mut Mac::new_from_slice(key).map_err(|_| Error::range("Invalid key length"))?),

@@ -30,7 +30,11 @@ function runPbkdf2([password, salt, iterations, length, digest], done) {
 /** @param {Record<string, any>} options @param {string} short @param {string} long @param {number} fallback */
 function scryptOption(options, short, long, fallback) {
   if (options[short] !== undefined && options[long] !== undefined) {
-    throw nodeError(TypeError, 'ERR_INCOMPATIBLE_OPTION_PAIR', `Option "${short}" cannot be used with option "${long}"`);
+    throw nodeError(
+      TypeError,
+      'ERR_INCOMPATIBLE_OPTION_PAIR',
+      `Option "${short}" cannot be used with option "${long}"`,
+    );
   }
   const value = options[short] ?? options[long] ?? 0;
   checkInteger(value, short, 0, 2 ** 32 - 1);

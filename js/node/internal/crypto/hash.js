@@ -8,10 +8,14 @@ const { Transform } = require('node/internal/stream/duplex');
 
 const native = binding('crypto');
 const scratch = Buffer.alloc(64);
-/** Up to this size, copying the first chunk is cheaper than making a native handle. */
-const SHORT_INPUT = 1024;
+/** Up to this size, copying the inputs is cheaper than making a native handle. */
+const joined = Buffer.alloc(2048);
 
-/** The digest that is in `scratch`. An unknown encoding gives a Buffer. @param {number} length @param {unknown} encoding */
+/**
+ * The digest that is in `scratch`. An unknown encoding gives a Buffer.
+ * @param {number} length
+ * @param {unknown} encoding
+ */
 function output(length, encoding) {
   if (findEncoding(encoding) !== undefined) return scratch.toString(/** @type {string} */ (encoding), 0, length);
   const digest = Buffer.allocUnsafeSlow(length);
@@ -22,46 +26,71 @@ function output(length, encoding) {
 /** @param {unknown} data @param {string} [encoding] @returns {string | ArrayBufferView} */
 function toInput(data, encoding) {
   if (ArrayBuffer.isView(data)) return data;
-  if (typeof data !== 'string') throw invalidType('data', 'of type string or an instance of Buffer, TypedArray, or DataView', data);
+  if (typeof data !== 'string')
+    throw invalidType('data', 'of type string or an instance of Buffer, TypedArray, or DataView', data);
   return encoding === 'utf8' || findEncoding(encoding) === undefined ? data : Buffer.from(data, encoding);
 }
 
 const finalized = () => nodeError(Error, 'ERR_CRYPTO_HASH_FINALIZED', 'Digest already called');
 
-/** Most hashes get one short input, so that is kept here and hashed in a single native call. */
+/** Most hashes get a few short inputs, so those are held here and hashed in a single native call. */
 class Computation {
-  /** @type {string | Uint8Array} */
-  first = '';
+  /** @type {(string | Uint8Array)[]} */
+  #held = [];
+  /** At least the bytes that `#held` stands for. */
+  #heldSize = 0;
   /** @type {Resource | undefined} */
-  running = undefined;
+  #running;
+  #key;
   finished = false;
 
   /** @param {number} id @param {string | Uint8Array} [key] @param {object} [streamOptions] */
   constructor(id, key, streamOptions) {
     this.id = id;
-    this.key = key;
+    this.#key = key;
     this.streamOptions = streamOptions;
   }
 
   /** @param {string | ArrayBufferView} input */
   absorb(input) {
     if (this.finished) throw finalized();
-    if (this.running === undefined) {
-      if (this.first === '' && (typeof input === 'string' || (input instanceof Uint8Array && input.length <= SHORT_INPUT))) {
-        this.first = typeof input === 'string' ? input : Buffer.from(input);
+    if (this.#running === undefined) {
+      const isText = typeof input === 'string';
+      this.#heldSize += isText ? input.length * 3 : input.byteLength;
+      if (this.#heldSize <= joined.length && (isText || input instanceof Uint8Array)) {
+        this.#held.push(isText ? input : Buffer.from(input));
         return;
       }
-      this.running = native.startHash(this.id, this.key);
-      if (this.first !== '') native.updateHash(this.running, this.first);
-      this.first = '';
+      this.#running = native.startHash(this.id, this.#key);
+      if (this.#held.length > 0) native.updateHash(this.#running, this.#joinHeld());
     }
-    native.updateHash(this.running, input);
+    native.updateHash(this.#running, input);
+  }
+
+  #joinHeld() {
+    if (this.#held.length === 1) return this.#held[0];
+    let length = 0;
+    for (const part of this.#held) {
+      if (typeof part !== 'string') joined.set(part, length);
+      length += typeof part === 'string' ? joined.write(part, length) : part.length;
+    }
+    return joined.subarray(0, length);
   }
 
   /** @param {unknown} [encoding] */
   result(encoding) {
-    const { running } = this;
-    return output(running ? native.finishHash(running, scratch) : native.digest(this.id, this.key, this.first, scratch), encoding);
+    if (this.#running) return output(native.finishHash(this.#running, scratch), encoding);
+    return output(native.digest(this.id, this.#key, this.#joinHeld(), scratch), encoding);
+  }
+
+  /** @param {object} [streamOptions] */
+  copy(streamOptions) {
+    if (this.finished) throw finalized();
+    const twin = new Computation(this.id, this.#key, streamOptions);
+    twin.#held = this.#held.slice();
+    twin.#heldSize = this.#heldSize;
+    twin.#running = this.#running && native.copyHash(this.#running);
+    return twin;
   }
 }
 
@@ -110,7 +139,11 @@ for (const side of ['_readableState', '_writableState']) {
 class Hash extends Digester {
   /** @param {string | Computation} algorithm @param {object} [options] */
   constructor(algorithm, options) {
-    super(algorithm instanceof Computation ? algorithm : new Computation(hashId(algorithm, 'algorithm'), undefined, options));
+    super(
+      algorithm instanceof Computation
+        ? algorithm
+        : new Computation(hashId(algorithm, 'algorithm'), undefined, options),
+    );
   }
 
   /** @param {string} [encoding] */
@@ -123,9 +156,7 @@ class Hash extends Digester {
 
   /** @param {object} [options] */
   copy(options) {
-    const { id, first, running, finished } = this[STATE];
-    if (finished) throw finalized();
-    return new Hash(Object.assign(new Computation(id, undefined, options), { first, running: running && native.copyHash(running) }));
+    return new Hash(this[STATE].copy(options));
   }
 }
 

@@ -7,7 +7,14 @@ const HASH_IDS = new Map(binding('crypto').hashes.map((name, id) => [name, id]))
 
 /** Also takes OpenSSL's other spellings, such as SHA-256 and RSA-SHA256. @param {string} name */
 const findHash = (name) =>
-  HASH_IDS.get(name) ?? HASH_IDS.get(name.toLowerCase().replace(/^rsa-/, '').replace(/^sha2?-/, 'sha').replace('/', '-'));
+  HASH_IDS.get(name) ??
+  HASH_IDS.get(
+    name
+      .toLowerCase()
+      .replace(/^rsa-/, '')
+      .replace(/^sha2?-/, 'sha')
+      .replace('/', '-'),
+  );
 
 /** @param {string} name @param {string} argument */
 function hashId(name, argument) {
@@ -27,6 +34,7 @@ function bytesOf(value, name) {
 }
 
 /** @param {unknown} value @param {string} name @param {string} [encoding] @returns {Uint8Array} */
-const textOrBytes = (value, name, encoding) => (typeof value === 'string' ? Buffer.from(value, encoding) : bytesOf(value, name));
+const textOrBytes = (value, name, encoding) =>
+  typeof value === 'string' ? Buffer.from(value, encoding) : bytesOf(value, name);
 
 module.exports = { hashId, bytesOf, textOrBytes };

@@ -22,12 +22,18 @@ function toSize(value, name, max) {
   return Math.trunc(value);
 }
 
-/** The bytes to fill. Offset and size count elements. @param {any} target @param {unknown} [offset] @param {unknown} [size] */
+/**
+ * The bytes to fill. Offset and size count elements.
+ * @param {any} target
+ * @param {unknown} [offset]
+ * @param {unknown} [size]
+ */
 function rangeOf(target, offset = 0, size = undefined) {
   const bytes = bytesOf(target, 'buf');
   const width = target.BYTES_PER_ELEMENT ?? 1;
   const start = toSize(offset, 'offset', bytes.length / width) * width;
-  const length = size === undefined ? bytes.length - start : toSize(size, 'size', (bytes.length - start) / width) * width;
+  const length =
+    size === undefined ? bytes.length - start : toSize(size, 'size', (bytes.length - start) / width) * width;
   return length === bytes.length ? bytes : bytes.subarray(start, start + length);
 }
 

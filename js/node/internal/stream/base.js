@@ -11,7 +11,8 @@ const EventEmitter = require('node/events');
  * @template {new () => object} C
  * @param {C} Class
  * @param {(this: any, options?: Options) => unknown} construct
- * @returns {{ new (options?: Options): InstanceType<C> } & Function & Omit<C, 'prototype'> & { prototype: InstanceType<C> }}
+ * @returns {{ new (options?: Options): InstanceType<C> } & Function & Omit<C, 'prototype'>
+ *   & { prototype: InstanceType<C> }}
  */
 function callable(Class, construct) {
   const { prototype } = Class;
@@ -56,7 +57,8 @@ function highWaterMarkOf(options, objectMode, sideKey) {
   const key = options.highWaterMark == null && sideKey ? sideKey : 'highWaterMark';
   const value = options[key];
   if (value == null) return getDefaultHighWaterMark(objectMode);
-  if (!Number.isInteger(value) || value < 0) throw require('node/internal/errors').invalidValue(`options.${key}`, value);
+  if (!Number.isInteger(value) || value < 0)
+    throw require('node/internal/errors').invalidValue(`options.${key}`, value);
   return value;
 }
 

@@ -82,7 +82,8 @@ function duplexFromFunction(body, name) {
   const sink = new Writable({
     objectMode: true,
     highWaterMark: 1,
-    write: (/** @type {unknown} */ chunk, /** @type {string} */ _, /** @type {Done} */ done) => slot.resolve({ chunk, done }),
+    write: (/** @type {unknown} */ chunk, /** @type {string} */ _, /** @type {Done} */ done) =>
+      slot.resolve({ chunk, done }),
     final: (/** @type {Done} */ done) => slot.resolve({ done }),
     /** @param {unknown} error @param {Done} done */
     destroy(error, done) {
@@ -110,10 +111,13 @@ function duplexFrom(body, name) {
   if (status.isWebReadable(body)) return facade(null, web().readableFromWeb(body));
   if (status.isWebWritable(body)) return facade(web().writableFromWeb(body), null);
   if (typeof body === 'function') return duplexFromFunction(body, name);
-  if (body?.[Symbol.toStringTag] === 'Blob') return duplexFrom(body.arrayBuffer().then(require('node/buffer').Buffer.from), name);
+  if (body?.[Symbol.toStringTag] === 'Blob')
+    return duplexFrom(body.arrayBuffer().then(require('node/buffer').Buffer.from), name);
   if (status.isIterable(body)) return facade(null, readableFrom(body));
   if (typeof body?.writable === 'object' || typeof body?.readable === 'object') {
-    return facade(body.writable && duplexFrom(body.writable, name), body.readable && duplexFrom(body.readable, name));
+    /** @param {unknown} side */
+    const asStream = (side) => (!side || status.isNodeStream(side) ? side : duplexFrom(side, name));
+    return facade(asStream(body.writable), asStream(body.readable));
   }
   if (typeof body?.then === 'function') {
     const duplex = new Duplex({ objectMode: true, writable: false, read() {} });

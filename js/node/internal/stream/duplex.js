@@ -43,7 +43,8 @@ Object.defineProperty(DuplexMethods.prototype, 'destroyed', {
     return Boolean(this._readableState?.destroyed && this._writableState?.destroyed);
   },
   set(value) {
-    if (this._readableState && this._writableState) this._readableState.destroyed = this._writableState.destroyed = value;
+    if (this._readableState && this._writableState)
+      this._readableState.destroyed = this._writableState.destroyed = value;
   },
 });
 
@@ -55,7 +56,8 @@ const Duplex = callable(DuplexMethods, function Duplex(given) {
   Readable.prototype[SET_UP_READING].call(stream, options, true);
   Writable.prototype[SET_UP_WRITING].call(stream, options, true);
   stream.allowHalfOpen = options.allowHalfOpen !== false;
-  if (options.readable === false) Object.assign(stream._readableState, { readable: false, ended: true, endEmitted: true });
+  if (options.readable === false)
+    Object.assign(stream._readableState, { readable: false, ended: true, endEmitted: true });
   if (options.writable === false) {
     Object.assign(stream._writableState, { writable: false, ending: true, ended: true, finished: true });
   }

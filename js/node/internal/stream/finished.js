@@ -22,7 +22,8 @@ function watchNodeStream(stream, options, listening, report) {
   let awaitsEnd = readable && !input?.endEmitted;
   let awaitsFinish = writable && !output?.finished;
   // A stream that closes by itself is done only then, so that its resources are free when the callback runs.
-  let awaitsClose = side?.autoDestroy && side.emitClose && side.closed === false && readable === reads && writable === writes;
+  let awaitsClose =
+    side?.autoDestroy && side.emitClose && side.closed === false && readable === reads && writable === writes;
 
   const sideEnded = () => {
     if (stream.destroyed) awaitsClose = false;
@@ -51,7 +52,8 @@ function watchNodeStream(stream, options, listening, report) {
   if (options.error !== false) listening.listen(stream, 'error', report);
 
   const readOver = !readable || !awaitsEnd || status.isReadable(stream) === false;
-  const writeOver = !writable || !awaitsFinish || (status.isWritable(stream) === false && !output?.pendingcb && !output?.ending);
+  const writeOver =
+    !writable || !awaitsFinish || (status.isWritable(stream) === false && !output?.pendingcb && !output?.ending);
   const failed = input?.errorEmitted || output?.errorEmitted;
   if (side?.closed ?? false) nextTick(closed);
   else if (!awaitsClose && (failed || (readOver && writeOver))) nextTick(closed);
@@ -109,7 +111,9 @@ function addAbortSignal(signal, stream) {
   const isWeb = status.isWebStream(target);
   if (!isWeb && !status.isNodeStream(target)) throw notAStream(target);
   const abort = () =>
-    (isWeb ? require('web/streams/internal').errorStream(target, abortError(signal)) : target.destroy(abortError(signal)));
+    isWeb
+      ? require('web/streams/internal').errorStream(target, abortError(signal))
+      : target.destroy(abortError(signal));
   if (signal.aborted) abort();
   else finished(target, require('node/internal/when-aborted').whenAborted(signal, abort));
   return stream;

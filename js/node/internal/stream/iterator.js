@@ -75,7 +75,8 @@ class StreamIterator {
 
   #serve() {
     const readers = this.#readers;
-    for (let value; readers.length > 0 && (value = this.#read()) !== null; ) readers.shift().resolve({ value, done: false });
+    for (let value; readers.length > 0 && (value = this.#read()) !== null;)
+      readers.shift().resolve({ value, done: false });
     if (readers.length === 0 || !this.#outcome) return;
     if (this.#outcome.error) readers.shift().reject(this.#outcome.error);
     this.#close();
@@ -87,7 +88,8 @@ class StreamIterator {
     for (const reader of this.#readers.drain()) reader.resolve({ value: undefined, done: true });
     if (!this.#stopListening) return;
     const outcome = this.#outcome;
-    const destroys = (outcome?.error || this.#destroyOnReturn) && (!outcome || this.#stream._readableState?.autoDestroy);
+    const destroys =
+      (outcome?.error || this.#destroyOnReturn) && (!outcome || this.#stream._readableState?.autoDestroy);
     // The listeners stay on a destroyed stream, to take its AbortError.
     if (destroys) abandon(this.#stream);
     else this.#stopListening();
@@ -97,7 +99,10 @@ class StreamIterator {
 /** @param {any} stream @param {boolean} destroyOnReturn @returns {AsyncIterableIterator<any>} */
 function iterate(stream, destroyOnReturn) {
   const modern = typeof stream.read === 'function';
-  return new StreamIterator(modern ? stream : require('node/internal/stream/readable').Readable.wrap(stream), destroyOnReturn);
+  return new StreamIterator(
+    modern ? stream : require('node/internal/stream/readable').Readable.wrap(stream),
+    destroyOnReturn,
+  );
 }
 
 module.exports = { iterate };

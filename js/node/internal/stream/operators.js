@@ -30,7 +30,10 @@ async function* untilAborted(stream, signal) {
 /** @param {Readable} stream @param {unknown} signal */
 const chunksOf = (stream, signal) => (signal ? untilAborted(stream, signal) : stream);
 
-/** The results of `visit`, in order, with up to `concurrency` calls under way. @type {(s: Readable, v: Visitor, o: Options) => AsyncGenerator<any>} */
+/**
+ * The results of `visit`, in order, with up to `concurrency` calls under way.
+ * @type {(s: Readable, v: Visitor, o: Options) => AsyncGenerator<any>}
+ */
 function mapped(stream, visit, options) {
   const outer = signalOf(options);
   const concurrency = Math.floor(options?.concurrency ?? 1);
@@ -182,8 +185,10 @@ async function reduce(stream, reducer, ...rest) {
   const signal = signalOf(rest[1]);
   const context = { signal: require('web/abort').AbortSignal.any(signal ? [signal] : []) };
   let total = rest.length > 0 ? rest[0] : SKIP;
-  for await (const chunk of chunksOf(stream, signal)) total = total === SKIP ? chunk : await reducer(total, chunk, context);
-  if (total === SKIP) throw nodeError(TypeError, 'ERR_MISSING_ARGS', 'Reduce of an empty stream requires an initial value');
+  for await (const chunk of chunksOf(stream, signal))
+    total = total === SKIP ? chunk : await reducer(total, chunk, context);
+  if (total === SKIP)
+    throw nodeError(TypeError, 'ERR_MISSING_ARGS', 'Reduce of an empty stream requires an initial value');
   return total;
 }
 

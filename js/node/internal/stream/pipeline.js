@@ -21,7 +21,12 @@ function toIterable(source) {
   throw invalidType('val', 'an instance of Readable, Iterable, or AsyncIterable', source);
 }
 
-/** Writes all of `source`, minding backpressure. @param {AsyncIterable<unknown>} source @param {any} sink @param {boolean} end */
+/**
+ * Writes all of `source`, minding backpressure.
+ * @param {AsyncIterable<unknown>} source
+ * @param {any} sink
+ * @param {boolean} end
+ */
 async function pump(source, sink, end) {
   /** @type {{ error: unknown } | undefined} */
   let outcome;
@@ -105,7 +110,9 @@ class Pipeline {
     const removers = [() => stream.removeListener('error', onError)];
     if (end && !isStandardOutput(stream)) {
       this.#open.add(stream);
-      removers.push(finished(stream, { readable: !last, writable: !first }, (error) => error || this.#open.delete(stream)));
+      removers.push(
+        finished(stream, { readable: !last, writable: !first }, (error) => error || this.#open.delete(stream)),
+      );
     }
     if (last && (status.isReadable(stream) || isStandardOutput(stream))) this.#handBack.push(...removers);
   }
@@ -116,7 +123,9 @@ class Pipeline {
     const result = first ? stage(options) : stage(toIterable(source), options);
     if (!last) {
       if (status.isIterable(result)) return result;
-      throw first ? invalidReturn('Iterable, AsyncIterable or Stream', 'source') : invalidReturn('AsyncIterable', 'transform');
+      throw first
+        ? invalidReturn('Iterable, AsyncIterable or Stream', 'source')
+        : invalidReturn('AsyncIterable', 'transform');
     }
     const output = new (require('node/internal/stream/duplex').PassThrough)({ objectMode: true });
     if (typeof result?.then === 'function') {
@@ -148,8 +157,10 @@ class Pipeline {
     finished(source, { readable: true, writable: false }, (error) => {
       // A source that closed early, but has nothing more to add, will still emit what it holds.
       const input = source._readableState;
-      const draining = error?.code === 'ERR_STREAM_PREMATURE_CLOSE' && input?.ended && !input.errored && !source.destroyed;
-      if (draining) source.once('end', () => this.#settle()).once('error', (/** @type {unknown} */ e) => this.#settle(e));
+      const draining =
+        error?.code === 'ERR_STREAM_PREMATURE_CLOSE' && input?.ended && !input.errored && !source.destroyed;
+      if (draining)
+        source.once('end', () => this.#settle()).once('error', (/** @type {unknown} */ e) => this.#settle(e));
       else this.#settle(error);
       if (!end) settleSink();
     });
@@ -202,17 +213,29 @@ class Pipeline {
   }
 }
 
-/** Turns a stage into a Node stream, unless it can serve as it is. @param {any} stage @param {boolean} first @param {boolean} last */
+/**
+ * Turns a stage into a Node stream, unless it can serve as it is.
+ * @param {any} stage
+ * @param {boolean} first
+ * @param {boolean} last
+ */
 function adopt(stage, first, last) {
   if (status.isNodeStream(stage) || (first && status.isIterable(stage))) return stage;
   const web = require('node/internal/stream/web');
   if (status.isWebWritable(stage) && last) return web.writableFromWeb(stage, { objectMode: true });
   if (!status.isWebPair(stage)) return require('node/internal/stream/compose').duplexFrom(stage, 'stream');
   if (first) return stage.readable;
-  return last ? web.writableFromWeb(stage.writable, { objectMode: true }) : web.duplexFromWeb(stage, { objectMode: true });
+  return last
+    ? web.writableFromWeb(stage.writable, { objectMode: true })
+    : web.duplexFromWeb(stage, { objectMode: true });
 }
 
-/** @param {any[]} stages @param {Callback} callback @param {{ signal?: unknown, end?: boolean }} [options] @returns {any} */
+/**
+ * @param {any[]} stages
+ * @param {Callback} callback
+ * @param {{ signal?: unknown, end?: boolean }} [options]
+ * @returns {any}
+ */
 function runPipeline(stages, callback, { signal, end } = {}) {
   const list = stages.length === 1 && Array.isArray(stages[0]) ? stages[0] : stages;
   if (list.length < 2) throw streamError('ERR_MISSING_ARGS', 'streams');

@@ -311,7 +311,10 @@ class ReadableState extends Side {
     if (state.flowing && !state.reading) stream.read(0);
   }
 
-  /** A `readable` listener holds the stream paused, so losing the last one may start it. @param {ReadableState} state */
+  /**
+   * A `readable` listener holds the stream paused, so losing the last one may start it.
+   * @param {ReadableState} state
+   */
   static reviewListeners(state) {
     const stream = state.#stream;
     state.readableListening = stream.listenerCount('readable') > 0;

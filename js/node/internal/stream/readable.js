@@ -43,7 +43,9 @@ class ReadableMethods extends Stream {
       require('node/internal/stream/status').abandon(old, error);
       done(error);
     };
-    return new Readable({ objectMode: old.readableObjectMode ?? old.objectMode ?? true, ...options, destroy }).wrap(old);
+    return new Readable({ objectMode: old.readableObjectMode ?? old.objectMode ?? true, ...options, destroy }).wrap(
+      old,
+    );
   }
 
   /** @param {number} _size @returns {void} */

@@ -2,15 +2,12 @@
 
 const { nextTick } = require('core/loop');
 
-/** A web stream exists only once its module is loaded, so asking never loads it. */
-const web = () => (require.loaded('web/streams/readable-stream') || require.loaded('web/streams/writable-stream')
-  ? require('web/streams/internal')
-  : undefined);
+const web = () => require('web/streams/internal');
 
 /** @param {any} value */
-const isWebReadable = (value) => typeof value?.getReader === 'function' && Boolean(web()?.isReadableStream(value));
+const isWebReadable = (value) => typeof value?.getReader === 'function' && web().isReadableStream(value);
 /** @param {any} value */
-const isWebWritable = (value) => typeof value?.getWriter === 'function' && Boolean(web()?.isWritableStream(value));
+const isWebWritable = (value) => typeof value?.getWriter === 'function' && web().isWritableStream(value);
 /** @param {any} value */
 const isWebPair = (value) => isWebReadable(value?.readable) && isWebWritable(value.writable);
 /** @param {any} value */
@@ -34,33 +31,39 @@ const isIterable = (value) =>
 
 /** @param {any} stream @returns {boolean | null} */
 const isDestroyed = (stream) =>
-  (isNodeStream(stream) ? Boolean(stream.destroyed || (stream._writableState ?? stream._readableState)?.destroyed) : null);
+  isNodeStream(stream)
+    ? Boolean(stream.destroyed || (stream._writableState ?? stream._readableState)?.destroyed)
+    : null;
 
 /** @param {any} stream @returns {unknown} */
 const errorOf = (stream) => stream._writableState?.errored || stream._readableState?.errored;
 
 /** @param {any} stream */
-const isErrored = (stream) => (isWebStream(stream) ? Boolean(web()?.isErrored(stream)) : Boolean(stream && errorOf(stream)));
+const isErrored = (stream) =>
+  isWebStream(stream) ? web().isErrored(stream) : Boolean(stream && errorOf(stream));
 
 /** @param {any} stream @returns {boolean | null} */
 function isReadable(stream) {
-  if (isWebReadable(stream)) return web()?.stateOf(stream) === 'readable';
+  if (isWebReadable(stream)) return web().stateOf(stream) === 'readable';
   if (typeof stream?.readable !== 'boolean') return null;
   return stream.readable && hasReadSide(stream) && !isDestroyed(stream) && !stream._readableState?.endEmitted;
 }
 
 /** @param {any} stream @returns {boolean | null} */
 function isWritable(stream) {
-  if (isWebWritable(stream)) return web()?.stateOf(stream) === 'writable';
+  if (isWebWritable(stream)) return web().stateOf(stream) === 'writable';
   if (typeof stream?.writable !== 'boolean') return null;
   return stream.writable && hasWriteSide(stream) && !isDestroyed(stream) && !stream.writableEnded;
 }
 
 /** @param {any} stream */
 const isDisturbed = (stream) =>
-  Boolean(isWebReadable(stream) ? web()?.isDisturbed(stream) : stream?.readableDidRead || stream?.readableAborted);
+  Boolean(isWebReadable(stream) ? web().isDisturbed(stream) : stream?.readableDidRead || stream?.readableAborted);
 
-/** Destroys a stream of any age. Without an error, one that is unfinished gets an AbortError. @type {(stream: any, error?: unknown) => void} */
+/**
+ * Destroys a stream of any age. Without an error, one that is unfinished gets an AbortError.
+ * @type {(stream: any, error?: unknown) => void}
+ */
 function abandon(stream, error) {
   if (!stream || isDestroyed(stream)) return;
   if (!error && (isReadable(stream) || isWritable(stream))) error = require('node/internal/errors').abortError();
@@ -74,6 +77,19 @@ function abandon(stream, error) {
 }
 
 module.exports = {
-  isWebReadable, isWebWritable, isWebPair, isWebStream, hasReadSide, hasWriteSide, isNodeStream, isIterable, isDestroyed,
-  errorOf, isErrored, isReadable, isWritable, isDisturbed, abandon,
+  isWebReadable,
+  isWebWritable,
+  isWebPair,
+  isWebStream,
+  hasReadSide,
+  hasWriteSide,
+  isNodeStream,
+  isIterable,
+  isDestroyed,
+  errorOf,
+  isErrored,
+  isReadable,
+  isWritable,
+  isDisturbed,
+  abandon,
 };

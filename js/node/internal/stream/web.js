@@ -12,12 +12,19 @@ const status = require('node/internal/stream/status');
 /** @typedef {import('node/internal/stream/base').Done} Done */
 /** @typedef {import('node/internal/stream/base').Options} Options */
 /** @typedef {InstanceType<typeof Duplex>} DuplexStream */
-/** One side of a Node stream that stands for a web stream. @typedef {{ hooks: Options, closed: Promise<unknown>, stop(error: unknown): unknown }} Side */
+/**
+ * One side of a Node stream that stands for a web stream.
+ * @typedef {{ hooks: Options, closed: Promise<unknown>, stop(error: unknown): unknown }} Side
+ */
 
 const internal = () => require('web/streams/internal');
 
 /** Calls back outside the promise job, so that a throw is not a rejection. @param {unknown} work @param {Done} done */
-const settle = (work, done) => Promise.resolve(work).then(() => nextTick(done), (error) => nextTick(done, error ?? abortError()));
+const settle = (work, done) =>
+  Promise.resolve(work).then(
+    () => nextTick(done),
+    (error) => nextTick(done, error ?? abortError()),
+  );
 
 /** @param {any} stream @param {string} name @returns {Side} */
 function readSide(stream, name) {
@@ -41,7 +48,9 @@ function writeSide(stream, name) {
   const writer = internal().acquireWriter(stream);
   let closing = false;
   return {
-    closed: internal().whenClosed(stream).then(() => closing || Promise.reject(streamError('ERR_STREAM_PREMATURE_CLOSE'))),
+    closed: internal()
+      .whenClosed(stream)
+      .then(() => closing || Promise.reject(streamError('ERR_STREAM_PREMATURE_CLOSE'))),
     stop(error) {
       if (internal().stateOf(stream) !== 'writable' || closing) return undefined;
       closing = true;
@@ -78,20 +87,26 @@ function checked(options) {
 }
 
 /** @param {unknown} stream @param {Options} [options] */
-const readableFromWeb = (stream, options = {}) => fromSides(Readable, checked(options), [readSide(stream, 'readableStream')]);
+const readableFromWeb = (stream, options = {}) =>
+  fromSides(Readable, checked(options), [readSide(stream, 'readableStream')]);
 
 /** @param {unknown} stream @param {Options} [options] */
-const writableFromWeb = (stream, options = {}) => fromSides(Writable, checked(options), [writeSide(stream, 'writableStream')]);
+const writableFromWeb = (stream, options = {}) =>
+  fromSides(Writable, checked(options), [writeSide(stream, 'writableStream')]);
 
 /** @param {any} pair @param {Options} [options] */
 function duplexFromWeb(pair, options = {}) {
   checkType(pair, 'object', 'pair');
   const settings = { allowHalfOpen: false, ...checked(options) };
-  return fromSides(Duplex, settings, [readSide(pair.readable, 'pair.readable'), writeSide(pair.writable, 'pair.writable')]);
+  return fromSides(Duplex, settings, [
+    readSide(pair.readable, 'pair.readable'),
+    writeSide(pair.writable, 'pair.writable'),
+  ]);
 }
 
 /** @param {any} error */
-const earlyCloseAsAbort = (error) => (error?.code === 'ERR_STREAM_PREMATURE_CLOSE' ? abortError({ reason: error }) : error);
+const earlyCloseAsAbort = (error) =>
+  error?.code === 'ERR_STREAM_PREMATURE_CLOSE' ? abortError({ reason: error }) : error;
 
 /** @param {any} stream @param {Options} [options] */
 function readableToWeb(stream, options = {}) {
@@ -130,35 +145,49 @@ function readableToWeb(stream, options = {}) {
 
 /** @param {any} stream */
 function writableToWeb(stream) {
-  if (!status.hasWriteSide(stream) && !stream?._writableState) throw invalidType('streamWritable', 'an stream.Writable', stream);
+  if (!status.hasWriteSide(stream) && !stream?._writableState)
+    throw invalidType('streamWritable', 'an stream.Writable', stream);
   /** The write or close that is waiting. @type {PromiseWithResolvers<void> | undefined} */
   let waiting;
   const wait = () => (waiting = Promise.withResolvers()).promise;
   let closing = false;
   const { writableObjectMode: objects, writableHighWaterMark: highWaterMark } = stream;
-  return new (require('web/streams').WritableStream)({
-    /** @param {any} controller */
-    start(controller) {
-      finished(stream.on('drain', () => waiting?.resolve()), { readable: false }, (error) => {
-        if (closing && !error) return waiting?.resolve();
-        const reason = earlyCloseAsAbort(error) ?? abortError();
-        waiting?.reject(reason);
-        controller.error(reason);
-      });
+  return new (require('web/streams').WritableStream)(
+    {
+      /** @param {any} controller */
+      start(controller) {
+        finished(
+          stream.on('drain', () => waiting?.resolve()),
+          { readable: false },
+          (error) => {
+            if (closing && !error) return waiting?.resolve();
+            const reason = earlyCloseAsAbort(error) ?? abortError();
+            waiting?.reject(reason);
+            controller.error(reason);
+          },
+        );
+      },
+      /** @param {unknown} chunk */
+      write: (chunk) =>
+        stream.write(!objects && chunk instanceof ArrayBuffer ? new Uint8Array(chunk) : chunk) ? undefined : wait(),
+      close() {
+        closing = true;
+        stream.end();
+        return stream.writableFinished ? undefined : wait();
+      },
+      abort: (/** @type {unknown} */ reason) => status.abandon(stream, reason),
     },
-    /** @param {unknown} chunk */
-    write: (chunk) => (stream.write(!objects && chunk instanceof ArrayBuffer ? new Uint8Array(chunk) : chunk) ? undefined : wait()),
-    close() {
-      closing = true;
-      stream.end();
-      return stream.writableFinished ? undefined : wait();
+    {
+      highWaterMark,
+      size: objects ? undefined : (/** @type {any} */ chunk) => chunk?.byteLength ?? chunk?.length ?? 1,
     },
-    abort: (/** @type {unknown} */ reason) => status.abandon(stream, reason),
-  }, { highWaterMark, size: objects ? undefined : (/** @type {any} */ chunk) => chunk?.byteLength ?? chunk?.length ?? 1 });
+  );
 }
 
 /** @param {any} stream @param {Options} [options] */
-const duplexToWeb = (stream, options = {}) =>
-  ({ writable: writableToWeb(stream), readable: readableToWeb(stream, { type: checked(options).readableType ?? options.type }) });
+const duplexToWeb = (stream, options = {}) => ({
+  writable: writableToWeb(stream),
+  readable: readableToWeb(stream, { type: checked(options).readableType ?? options.type }),
+});
 
 module.exports = { readableFromWeb, writableFromWeb, duplexFromWeb, readableToWeb, writableToWeb, duplexToWeb };

@@ -1,4 +1,4 @@
-// The write side of a stream: its queue, and when `_write` and `_final` are called and `drain` and `finish` are emitted.
+// The write side of a stream: its queue, and the timing of `_write`, `_final`, `drain` and `finish`.
 
 const { nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
@@ -21,7 +21,10 @@ class WritableState extends Side {
   /** @type {InstanceType<typeof Queue<Write>>} */
   #waiting = new Queue();
   #dispatching = false;
-  /** Writes that completed at once with the same callback share one tick. @type {{ callback: Done, count: number } | null} */
+  /**
+   * Writes that completed at once with the same callback share one tick.
+   * @type {{ callback: Done, count: number } | null}
+   */
   #completed = null;
   /** The callbacks of `end`. @type {Done[]} */
   #onFinished = [];
@@ -107,7 +110,9 @@ class WritableState extends Side {
 
   /** @param {Done} callback */
   #refuse(callback) {
-    const error = this.ending ? streamError('ERR_STREAM_WRITE_AFTER_END') : streamError('ERR_STREAM_DESTROYED', 'write');
+    const error = this.ending
+      ? streamError('ERR_STREAM_WRITE_AFTER_END')
+      : streamError('ERR_STREAM_DESTROYED', 'write');
     nextTick(callback, error);
     fail(this.#stream, error, true);
     return error;
@@ -207,7 +212,8 @@ class WritableState extends Side {
       this.length -= this.objectMode ? 1 : chunk.length;
       if (callback !== NO_CALLBACK) callback(this.errored ?? streamError('ERR_STREAM_DESTROYED', 'write'));
     }
-    for (const callback of this.#onFinished.splice(0)) callback(this.errored ?? streamError('ERR_STREAM_DESTROYED', 'end'));
+    for (const callback of this.#onFinished.splice(0))
+      callback(this.errored ?? streamError('ERR_STREAM_DESTROYED', 'end'));
   }
 
   /** @param {unknown} refusal why the last chunk was not written, if it was not @param {unknown} callback */

@@ -77,7 +77,9 @@ class WritableMethods extends Stream {
 
   /** @param {string} encoding @returns {this} */
   setDefaultEncoding(encoding) {
-    this._writableState.defaultEncoding = checkEncoding(typeof encoding === 'string' ? encoding.toLowerCase() : encoding);
+    this._writableState.defaultEncoding = checkEncoding(
+      typeof encoding === 'string' ? encoding.toLowerCase() : encoding,
+    );
     return this;
   }
 
