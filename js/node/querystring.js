@@ -11,7 +11,7 @@ function escape(value) {
 }
 
 /** @param {string} text @param {boolean} [decodeSpaces] */
-const unescape = (text, decodeSpaces) => percentDecode(decodeSpaces ? `${text}`.replaceAll('+', ' ') : `${text}`);
+const unescape = (text, decodeSpaces) => percentDecode(`${text}`, decodeSpaces);
 
 /** @param {string} text @param {boolean} [decodeSpaces] */
 const unescapeBuffer = (text, decodeSpaces) =>
@@ -43,7 +43,7 @@ function stringify(object, separator, equals, options) {
 /** @param {((text: string) => string) | undefined} custom @returns {(text: string) => string} */
 function decoderFor(custom) {
   const decode = typeof custom === 'function' ? custom : querystring.unescape;
-  if (decode === unescape) return (text) => (text.includes('%') ? unescape(text, true) : text.replaceAll('+', ' '));
+  if (decode === unescape) return (text) => percentDecode(text, true);
   return (text) => {
     try {
       return text && decode(text.replaceAll('+', '%20'));

@@ -34,12 +34,15 @@ function toQuery(input, options) {
 const find = (cache, query, limit) => (query === null ? [] : native.find(cache, query, limit));
 
 /** @param {[record: string, body: ArrayBuffer | undefined]} found */
-const toResponse = ([record, body]) => reviveResponse(JSON.parse(record)[1], body ? new Body(new Uint8Array(body), true) : null);
+const toResponse = ([record, body]) =>
+  reviveResponse(JSON.parse(record)[1], body ? new Body(new Uint8Array(body), true) : null);
 
 /** @param {RequestState} request */
 function checkStorable({ method, url }) {
   if (method !== 'GET') throw new TypeError(`A cache holds only GET requests, not ${method}`);
-  if (!/^(?:https?|file):/.test(url)) throw new TypeError(`A cache holds only http:, https: and file: URLs, not ${url}`);
+  if (!/^(?:https?|file):/.test(url)) {
+    throw new TypeError(`A cache holds only http:, https: and file: URLs, not ${url}`);
+  }
 }
 
 function quotaError() {
@@ -86,7 +89,9 @@ async function fetchAndStore(cache, requests) {
   for (const request of requests) checkStorable(toRequest(request));
   store(cache, await Promise.all(requests.map(async (request) => {
     const response = await require('web/fetch').fetch(request);
-    if (!response.ok) throw new TypeError(`${request.url} cannot be added to a cache: its status is ${response.status}`);
+    if (!response.ok) {
+      throw new TypeError(`${request.url} cannot be added to a cache: its status is ${response.status}`);
+    }
     return toEntry(toRequest(request), /** @type {ResponseState} */ (responseState(response)));
   })));
 }
@@ -161,7 +166,10 @@ class CacheStorage {
     checkInternal(key);
   }
 
-  /** A name may hold lone surrogates, which JSON carries into Rust and back. @param {unknown} name @param {number} given */
+  /**
+   * A name may hold lone surrogates, which JSON carries into Rust and back.
+   * @param {unknown} name @param {number} given
+   */
   #toKey(name, given) {
     requireArguments(given, 1, 'This method of CacheStorage');
     return JSON.stringify(`${name}`);

@@ -28,13 +28,15 @@ const asBinaryString = (blob) => text.decode(blob.whole(), 0, blob.size, text.en
 /** @type {Format} */
 const asDataUrl = (blob) => `data:${blob.type || 'application/octet-stream'};base64,${blob.whole().toBase64()}`;
 
+const BYTE_ORDER_MARKS = Object.entries({ efbbbf: 'utf-8', feff: 'utf-16be', fffe: 'utf-16le' });
+
 /** A byte order mark counts first, then the label, then the blob's type. @param {unknown} label @returns {Format} */
 function asText(label) {
   const asked = label === undefined ? undefined : text.encodingName(`${label}`);
   return (blob) => {
     const bytes = blob.whole();
     const start = bytes.subarray(0, 3).toHex();
-    const marked = start === 'efbbbf' ? 'utf-8' : start.startsWith('feff') ? 'utf-16be' : start.startsWith('fffe') ? 'utf-16le' : undefined;
+    const marked = BYTE_ORDER_MARKS.find(([mark]) => start.startsWith(mark))?.[1];
     const charset = require('web/fetch/mime').parseMimeType(blob.type)?.parameters.get('charset');
     const encoding = marked ?? asked ?? text.encodingName(charset ?? '') ?? 'utf-8';
     return /** @type {string} */ (text.decodeWhole(encoding, false, bytes, false));

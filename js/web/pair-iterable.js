@@ -28,7 +28,10 @@ function definePairIterable({ name, prototype }, listOf) {
       const index = this.#index;
       if (index >= list.length) return { value: undefined, done: true };
       this.#index += 2;
-      return { value: this.#pick(/** @type {string} */ (list[index]), /** @type {T} */ (list[index + 1])), done: false };
+      return {
+        value: this.#pick(/** @type {string} */ (list[index]), /** @type {T} */ (list[index + 1])),
+        done: false,
+      };
     }
   }
   Object.setPrototypeOf(PairIterator.prototype, Iterator.prototype);
@@ -59,7 +62,12 @@ function definePairIterable({ name, prototype }, listOf) {
       }
     },
   };
-  /** @this {O} @param {number} _ @param {object} options @param {(value: unknown, options: object) => string} inspect */
+  /**
+   * @this {O}
+   * @param {number} _
+   * @param {object} options
+   * @param {(value: unknown, options: object) => string} inspect
+   */
   function show(_, options, inspect) {
     const list = listOf(this);
     const pairs = [];

@@ -11,7 +11,13 @@ const MEMBERS = [...COMPONENTS, 'baseURL'];
 const SPECIAL_SCHEMES = ['http', 'https', 'ws', 'wss', 'ftp', 'file'];
 
 /** @typedef {string | Record<string, string>} Input */
-/** @typedef {{ pattern: string, regExp: RegExp, names: string[] }} Component */
+/**
+ * @typedef {object} Component
+ * @property {string} pattern
+ * @property {RegExp} regExp
+ * @property {string[]} names
+ * @property {Record<string, string>} blankGroups each result starts as a copy, so a group can be called __proto__
+ */
 
 /** @param {unknown} value @returns {Input} */
 function toInput(value) {
@@ -47,14 +53,27 @@ function toRegExp(source, ignoreCase) {
 function compile(input, base, ignoreCase) {
   const parts = toParts(input, base);
   const text = typeof input === 'string' ? input : undefined;
-  // How the path is read depends on the protocol, which is known only after a first reading.
-  let compiled = native.compile(parts, text, ignoreCase, true);
-  const protocol = toRegExp(compiled[0][0][1], false);
-  if (!SPECIAL_SCHEMES.some((scheme) => protocol.test(scheme))) compiled = native.compile(parts, text, ignoreCase, false);
+  // How the rest is read depends on the protocol, which is known only after a first reading.
+  const read = (/** @type {boolean} */ isSpecial) => native.compile(parts, text, ignoreCase, isSpecial);
+  /** @param {ReturnType<typeof read>} reading */
+  function isSpecial(reading) {
+    const protocol = toRegExp(reading[0][0][1], false);
+    return SPECIAL_SCHEMES.some((scheme) => protocol.test(scheme));
+  }
+  let compiled;
+  try {
+    compiled = read(true);
+  } catch (error) {
+    if (isSpecial(read(false))) throw error;
+  }
+  if (compiled === undefined || !isSpecial(compiled)) compiled = read(false);
   const firstCaseless = COMPONENTS.indexOf('pathname');
-  const components = compiled[0].map(([pattern, source, names], index) => (
-    { pattern, names, regExp: toRegExp(source, ignoreCase && index >= firstCaseless) }
-  ));
+  const components = compiled[0].map(([pattern, source, names], index) => ({
+    pattern,
+    names,
+    regExp: toRegExp(source, ignoreCase && index >= firstCaseless),
+    blankGroups: Object.fromEntries(names.map((name) => [name, ''])),
+  }));
   return { components, hasRegExpGroups: compiled[1] };
 }
 
@@ -75,11 +94,14 @@ function splitInput(input, base) {
 const matchesAll = (components, values) =>
   components.every(({ pattern, regExp }, index) => pattern === '*' || regExp.test(values[index]));
 
-/** @param {Component} component @param {string} input which matches */
-function componentResult({ pattern, regExp, names }, input) {
+/** Null if it does not match. @param {Component} component @param {string} input */
+function componentResult({ pattern, regExp, names, blankGroups }, input) {
   if (pattern === '*') return { groups: { 0: input }, input };
-  const match = /** @type {RegExpExecArray} */ (regExp.exec(input));
-  return { groups: Object.fromEntries(names.map((name, index) => [name, match[index + 1]])), input };
+  const match = regExp.exec(input);
+  if (match === null) return null;
+  const groups = { ...blankGroups };
+  for (let index = 0; index < names.length; index++) groups[names[index]] = match[index + 1];
+  return { groups, input };
 }
 
 /** @param {unknown} base */
@@ -110,9 +132,14 @@ class URLPattern {
     const given = toInput(input);
     const from = toBase(base);
     const values = splitInput(given, from);
-    if (values === undefined || !matchesAll(components, values)) return null;
-    const [protocol, username, password, hostname, port, pathname, search, hash] =
-      components.map((component, index) => componentResult(component, values[index]));
+    if (values === undefined) return null;
+    const result = (/** @type {number} */ index) => componentResult(components[index], values[index]);
+    // The path decides most cases.
+    const pathname = result(5);
+    if (pathname === null) return null;
+    const protocol = result(0), username = result(1), password = result(2), hostname = result(3);
+    const port = result(4), search = result(6), hash = result(7);
+    if (!(protocol && username && password && hostname && port && search && hash)) return null;
     const inputs = from === undefined ? [given] : [given, from];
     return { hash, hostname, inputs, password, pathname, port, protocol, search, username };
   }

@@ -25,6 +25,7 @@ async function readModule(source) {
 const compileStreaming = async (source, options) => compile(await readModule(source), options);
 
 /** @param {unknown} source @param {unknown} [imports] @param {unknown} [options] */
-const instantiateStreaming = async (source, imports, options) => instantiate(await readModule(source), imports, options);
+const instantiateStreaming = async (source, imports, options) =>
+  instantiate(await readModule(source), imports, options);
 
 module.exports = { compileStreaming, instantiateStreaming };

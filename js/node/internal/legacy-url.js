@@ -13,7 +13,10 @@ const escapeUnsafe = (text) =>
 /** @param {string} input */
 const invalidUrl = (input) => Object.assign(nodeError(TypeError, 'ERR_INVALID_URL', 'Invalid URL'), { input });
 
-/** Fills in the user, host and port, and returns what follows them. @param {Url} url @param {string} rest @param {string} input */
+/**
+ * Fills in the user, host and port, and returns what follows them.
+ * @param {Url} url @param {string} rest @param {string} input
+ */
 function readAuthority(url, rest, input) {
   const end = rest.search(/[/?#]|$/);
   const authority = rest.slice(0, end).replace(/[\t\n\r]/g, '');
@@ -26,7 +29,9 @@ function readAuthority(url, rest, input) {
   const isAddress = hostname.startsWith('[') && hostname.endsWith(']');
   if (hostname.length > 255) hostname = '';
   if (/[^\0-~]/.test(hostname) && !(hostname = binding('url').domainToAscii(hostname))) throw invalidUrl(input);
-  if (isAddress ? /[^\w:.]/.test(hostname.slice(1, -1)) : /[\0- #%/:<>?@[\\\]^|]/.test(hostname)) throw invalidUrl(input);
+  if (isAddress ? /[^\w:.]/.test(hostname.slice(1, -1)) : /[\0- #%/:<>?@[\\\]^|]/.test(hostname)) {
+    throw invalidUrl(input);
+  }
   url.port = port?.[1] || null;
   url.host = url.port ? `${hostname}:${url.port}` : hostname;
   url.hostname = isAddress ? hostname.slice(1, -1) : hostname;
@@ -131,7 +136,10 @@ function format(given) {
   return protocol + (hasHost || protocol === 'file:' ? '//' : '') + authority + path + search + withMark(url.hash, '#');
 }
 
-/** RFC 3986, section 5.2.2, in the form that lets a reference repeat its base's scheme. @param {Url} base @param {Url} reference */
+/**
+ * RFC 3986, section 5.2.2, in the form that lets a reference repeat its base's scheme.
+ * @param {Url} base @param {Url} reference
+ */
 function join(base, reference) {
   if (reference.protocol && reference.protocol !== base.protocol) return reference;
   if (reference.slashes || reference.host) {
@@ -144,7 +152,13 @@ function join(base, reference) {
   const isOpaque = !base.slashes && base.host;
   const basePath = (isOpaque ? authorityOf(base) : '') + (base.pathname ?? (base.slashes ? '/' : ''));
   const directory = pathname.startsWith('/') ? '' : basePath.slice(0, basePath.lastIndexOf('/') + 1);
-  return { ...base, ...(isOpaque && { host: null, hostname: null }), pathname: removeDots(directory + pathname), search, hash };
+  return {
+    ...base,
+    ...(isOpaque && { host: null, hostname: null }),
+    pathname: removeDots(directory + pathname),
+    search,
+    hash,
+  };
 }
 
 /** @param {unknown} base @param {unknown} reference */

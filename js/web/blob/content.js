@@ -3,6 +3,7 @@
 const { encodeUtf8, NO_BYTES } = require('web/encoding');
 
 const text = binding('text');
+const sharing = () => require('web/blob/sharing');
 
 /** A buffer of their own for all the bytes. @param {readonly Uint8Array[]} chunks */
 function concatBytes(chunks) {
@@ -15,29 +16,6 @@ function concatBytes(chunks) {
     offset += chunk.length;
   }
   return bytes;
-}
-
-/**
- * For an ArrayBuffer, a SharedArrayBuffer on the same memory, which is how it reaches another agent.
- * Blobs keep the ArrayBuffer, since only its size prompts the garbage collector.
- * @type {WeakMap<ArrayBufferLike, ArrayBufferLike>}
- */
-const sharedTwins = new WeakMap();
-
-/** @typedef {[buffer: ArrayBufferLike, offset: number, length: number]} SharedChunk */
-
-/** @param {Uint8Array} chunk @returns {SharedChunk} */
-function shareChunk({ buffer, byteOffset, length }) {
-  let twin = sharedTwins.get(buffer);
-  if (twin === undefined) sharedTwins.set(buffer, (twin = binding('storage').twin(buffer)));
-  return [twin, byteOffset, length];
-}
-
-/** @param {SharedChunk} chunk */
-function adoptChunk([twin, offset, length]) {
-  const buffer = binding('storage').twin(twin);
-  sharedTwins.set(buffer, twin);
-  return new Uint8Array(buffer, offset, length);
 }
 
 /** Below this length, copying a text is cheaper than sharing its bytes. */
@@ -55,7 +33,8 @@ class BlobState {
   get size() {
     if (this.#size < 0) {
       const { content } = this;
-      this.#size = typeof content === 'string' ? text.utf8Length(content) : content.reduce((sum, chunk) => sum + chunk.length, 0);
+      this.#size =
+        typeof content === 'string' ? text.utf8Length(content) : content.reduce((sum, chunk) => sum + chunk.length, 0);
     }
     return this.#size;
   }
@@ -91,12 +70,14 @@ class BlobState {
   /** The content in a form that structured clone does not copy. */
   share() {
     const { content } = this;
-    return typeof content === 'string' && content.length < SHORT_TEXT ? content : this.chunks().map(shareChunk);
+    return typeof content === 'string' && content.length < SHORT_TEXT
+      ? content
+      : this.chunks().map(sharing().shareChunk);
   }
 
-  /** @param {string | SharedChunk[]} shared @param {string} type */
+  /** @param {string | import('web/blob/sharing').SharedChunk[]} shared @param {string} type */
   static adopt(shared, type) {
-    return new BlobState(typeof shared === 'string' ? shared : shared.map(adoptChunk), type);
+    return new BlobState(typeof shared === 'string' ? shared : shared.map(sharing().adoptChunk), type);
   }
 }
 

@@ -14,7 +14,10 @@ function toPart(part) {
   return blobState(part) ?? toUSVString(part);
 }
 
-/** Other blobs' bytes are shared, and each run of parts between them is copied into one buffer. @param {Part[]} parts */
+/**
+ * Other blobs' bytes are shared, and each run of parts between them is copied into one buffer.
+ * @param {Part[]} parts
+ */
 function toContent(parts) {
   /** @type {Uint8Array[]} */
   const chunks = [];
@@ -136,14 +139,14 @@ class Blob {
 /** @param {Blob} blob */
 function serializeBlob(blob) {
   const state = /** @type {BlobState} */ (blobState(blob));
-  return { content: state.share(), type: state.type };
+  return [state.share(), state.type];
 }
 
 defineInterface(Blob, {
   clone: {
     module: 'web/blob',
     serialize: serializeBlob,
-    deserialize: ({ content, type }) => new Blob(INTERNAL, BlobState.adopt(content, type)),
+    deserialize: ([content, type]) => new Blob(INTERNAL, BlobState.adopt(content, type)),
   },
 });
 
@@ -180,8 +183,8 @@ class File extends Blob {
     defineInterface(File, {
       clone: {
         module: 'web/blob',
-        serialize: (/** @type {File} */ file) => ({ ...serializeBlob(file), name: file.#name, lastModified: file.#lastModified }),
-        deserialize: ({ content, type, name, lastModified }) =>
+        serialize: (/** @type {File} */ file) => [...serializeBlob(file), file.#name, file.#lastModified],
+        deserialize: ([content, type, name, lastModified]) =>
           new File([new Blob(INTERNAL, BlobState.adopt(content, type))], name, { type, lastModified }),
       },
     });

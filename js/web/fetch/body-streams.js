@@ -9,22 +9,22 @@ const streams = require('web/streams/internal');
 /** @typedef {import('web/fetch/body').BodySource} BodySource */
 /** @typedef {import('web/fetch/body').ReadableStream} ReadableStream */
 
-const PIECE_SIZE = 256 * 1024;
+const PIECE_SIZE = 64 * 1024;
 const ignore = () => {};
 
-/** Gives copies, a piece at a time. @param {readonly Uint8Array[]} chunks @returns {BodyFeed} */
+/** A feed that never has to wait also has `next`. @typedef {BodyFeed & { next?: () => Uint8Array | null }} Feed */
+
+/** Gives copies, a piece at a time. @param {readonly Uint8Array[]} chunks @returns {Feed} */
 function feedOfChunks(chunks) {
   let index = 0;
   let offset = 0;
-  return {
-    async read() {
-      for (; index < chunks.length; index++, offset = 0) {
-        if (offset < chunks[index].length) return concatBytes([chunks[index].subarray(offset, (offset += PIECE_SIZE))]);
-      }
-      return null;
-    },
-    cancel: ignore,
-  };
+  function next() {
+    for (; index < chunks.length; index++, offset = 0) {
+      if (offset < chunks[index].length) return concatBytes([chunks[index].subarray(offset, (offset += PIECE_SIZE))]);
+    }
+    return null;
+  }
+  return { next, read: () => Promise.try(next), cancel: ignore };
 }
 
 /** Its chunks still belong to the stream's source. @param {ReadableStream} stream @returns {BodyFeed} */
@@ -32,6 +32,7 @@ function feedOfStream(stream) {
   const reader = streams.acquireReader(stream);
   reader.stream.disturbed = true;
   return {
+    reader,
     read: () => new Promise((resolve, reject) => {
       reader.request({
         chunk(chunk) {
@@ -43,9 +44,9 @@ function feedOfStream(stream) {
       });
     }),
     cancel: (reason) => reader.cancel(reason).catch(ignore),
-    readAll() {
+    readAs(convert) {
       reader.release();
-      return streams.readAllBytes(stream);
+      return streams.readAllBytes(stream, convert);
     },
   };
 }
@@ -69,20 +70,28 @@ function toOwnedFeed(source, borrowed) {
   if (typeof source === 'string') return feedOfChunks([encodeUtf8(source)]);
   if (ArrayBuffer.isView(source)) return feedOfChunks([source]);
   if (!borrowed) return source;
-  return { read: () => source.read().then((chunk) => chunk && concatBytes([chunk])), cancel: (why) => source.cancel(why) };
+  return {
+    read: () => source.read().then((chunk) => chunk && concatBytes([chunk])),
+    cancel: (why) => source.cancel(why),
+  };
 }
 
-/** @param {import('web/streams/byte-readable').ByteReadable} controller @param {BodyFeed} feed */
-async function pullChunk(controller, feed) {
-  let chunk = await feed.read();
-  while (chunk?.length === 0) chunk = await feed.read();
-  if (chunk === null) controller.close();
-  else controller.enqueue(chunk);
+/** @param {import('web/streams/byte-readable').ByteReadable} controller @param {Feed} feed */
+function pullChunk(controller, feed) {
+  /** @param {Uint8Array | null} chunk @returns {unknown} */
+  function deliver(chunk) {
+    if (chunk === null) return controller.close();
+    return chunk.length === 0 ? pullChunk(controller, feed) : controller.enqueue(chunk);
+  }
+  return feed.next ? deliver(feed.next()) : feed.read().then(deliver);
 }
 
 /** @param {BodyFeed} feed whose chunks can be given away */
 const streamOfFeed = (feed) =>
-  streams.createByteStream({ pull: (controller) => pullChunk(controller, feed), cancel: (reason) => feed.cancel(reason) });
+  streams.createByteStream({
+    pull: (controller) => pullChunk(controller, feed),
+    cancel: (reason) => feed.cancel(reason),
+  });
 
 /** @param {BodySource} source */
 function textStreamOf(source) {

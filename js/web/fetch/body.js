@@ -1,5 +1,6 @@
 // The body of a request or response. It stays a string, bytes or a feed until a script asks for a stream.
 
+const { loaded } = require('core/require');
 const { encodeUtf8, decodeUtf8 } = require('web/encoding');
 const { toBytes } = require('web/idl');
 
@@ -9,6 +10,9 @@ const { toBytes } = require('web/idl');
  * @property {() => Promise<Uint8Array | null>} read the next piece, or null at the end; one call at a time
  * @property {(reason: unknown) => unknown} cancel
  * @property {() => Promise<Uint8Array>} [readAll] all of it, for the caller to keep; called instead of `read`
+ * @property {<T>(convert: (bytes: Uint8Array) => T) => Promise<T>} [readAs] the same, but no promise shows the bytes
+ * @property {import('web/streams/readable').Reader} [reader] of a stream: its `request` costs no promise, and does not
+ *   check the chunks
  */
 /** @typedef {string | Uint8Array | BodyFeed} BodySource */
 /** @typedef {import('web/streams/readable-stream').ReadableStream} ReadableStream */
@@ -114,22 +118,22 @@ function extractBody(init) {
 function extractObject(init) {
   extracted.type = '';
   if (ArrayBuffer.isView(init) || init instanceof ArrayBuffer) return new Body(new Uint8Array(toBytes(init, 'body')));
-  if (require.loaded('web/streams/readable-stream')?.readableOf(init)) {
+  if (loaded('web/streams/readable-stream')?.readableOf(init)) {
     const body = bodyOfStream(/** @type {ReadableStream} */ (init));
     body.checkUsable();
     return body;
   }
-  const blob = require.loaded('web/blob')?.blobState(init);
+  const blob = loaded('web/blob')?.blobState(init);
   if (blob) {
     extracted.type = blob.type;
     return new Body(blob.whole(), true);
   }
-  const query = require.loaded('web/url/search-params')?.serializeSearchParams(init);
+  const query = loaded('web/url/search-params')?.serializeSearchParams(init);
   if (query !== undefined) {
     extracted.type = 'application/x-www-form-urlencoded;charset=UTF-8';
     return new Body(query);
   }
-  const entries = require.loaded('web/fetch/form-data')?.formEntries(init);
+  const entries = loaded('web/fetch/form-data')?.formEntries(init);
   if (entries) {
     const { type, bytes } = require('web/fetch/multipart').encodeMultipart(entries);
     extracted.type = type;
@@ -153,21 +157,31 @@ function consumeBody(owner, convert) {
   if (body === null) return Promise.try(convert, '', false, owner);
   try {
     const source = body.take();
-    if (isFeed(source)) return (source.readAll?.() ?? readPieces(source)).then((bytes) => convert(bytes, false, owner));
-    return Promise.resolve(convert(source, body.borrowed, owner));
+    if (!isFeed(source)) return Promise.resolve(convert(source, body.borrowed, owner));
+    const finish = (/** @type {Uint8Array} */ bytes) => convert(bytes, false, owner);
+    return source.readAs?.(finish) ?? (source.readAll?.() ?? readPieces(source)).then(finish);
   } catch (error) {
     return Promise.reject(error);
   }
 }
 
-/** @param {string | Uint8Array} content */
-function asText(content) {
-  if (typeof content !== 'string') return decodeUtf8(content);
-  return (content.charCodeAt(0) === 0xfeff ? content.slice(1) : content).toWellFormed();
+/** From this size a buffer is freed as soon as it has been decoded, so that the next body can use its pages. */
+const LARGE_BODY = 128 * 1024;
+
+/** @param {string | Uint8Array} content @param {boolean} borrowed */
+function asText(content, borrowed) {
+  if (typeof content === 'string') {
+    return (content.charCodeAt(0) === 0xfeff ? content.slice(1) : content).toWellFormed();
+  }
+  const text = decodeUtf8(content);
+  if (!borrowed && content.length >= LARGE_BODY && content.length === content.buffer.byteLength) {
+    /** @type {ArrayBuffer} */ (content.buffer).transfer(0);
+  }
+  return text;
 }
 
-/** @param {string | Uint8Array} content */
-const asJson = (content) => JSON.parse(asText(content));
+/** @param {string | Uint8Array} content @param {boolean} borrowed */
+const asJson = (content, borrowed) => JSON.parse(asText(content, borrowed));
 
 /** Bytes that fill a buffer of their own. @param {string | Uint8Array} content @param {boolean} borrowed */
 function asBytes(content, borrowed) {

@@ -26,13 +26,16 @@ function headerList(owner) {
 }
 
 /** @param {string | null} earlier @param {string} name @param {string} value */
-const combine = (earlier, name, value) => (earlier === null ? value : earlier + (name === 'cookie' ? '; ' : ', ') + value);
+const combine = (earlier, name, value) =>
+  earlier === null ? value : earlier + (name === 'cookie' ? '; ' : ', ') + value;
 
 /** All values of a header, combined. @param {HeaderOwner} owner @param {string} name in lower case */
 function headerValue({ headers }, name) {
   let value = null;
   if (typeof headers !== 'string') {
-    for (let at = 0; at < headers.length; at += 2) if (headers[at] === name) value = combine(value, name, headers[at + 1]);
+    for (let at = 0; at < headers.length; at += 2) {
+      if (headers[at] === name) value = combine(value, name, headers[at + 1]);
+    }
     return value;
   }
   for (let at = headers.indexOf(name); at > 0;) {

@@ -13,7 +13,9 @@ let network;
 /** Fetches without asking a service worker. @param {Request} request @returns {Promise<Response>} */
 function fetchDirectly(request) {
   const { url } = request;
-  if (url.startsWith('http:') || url.startsWith('https:')) return (network ??= require('net/fetch')).networkFetch(request);
+  if (url.startsWith('http:') || url.startsWith('https:')) {
+    return (network ??= require('net/fetch')).networkFetch(request);
+  }
   return require('web/fetch/schemes').fetchLocal(request);
 }
 
@@ -31,8 +33,14 @@ function fetch(input, init = undefined) {
     let response = serviceWorkersExist[0] === 0
       ? fetchDirectly(request)
       : require('web/service-worker/intercept').fetchThroughController(request, fetchDirectly);
-    if (integrity !== '') response = response.then((fetched) => require('web/fetch/integrity').verify(fetched, integrity));
-    return signal === null ? response : response.then((fetched) => tieToSignal(fetched, signal));
+    if (integrity !== '') {
+      response = response.then((fetched) => require('web/fetch/integrity').verify(fetched, integrity));
+    }
+    if (signal === null) return response;
+    return response.then(
+      (fetched) => tieToSignal(fetched, signal),
+      (error) => Promise.reject(signal.aborted ? signal.reason : error),
+    );
   } catch (error) {
     return Promise.reject(error);
   }

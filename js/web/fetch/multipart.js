@@ -48,23 +48,32 @@ function parseHead(head) {
   /** @type {Map<string, string>} */
   const parameters = new Map();
   for (const [, key, quoted, bare] of disposition.matchAll(PARAMETER)) {
-    parameters.set(key.toLowerCase(), quoted?.replaceAll('\\"', '"').replace(/%(?:0A|0D|22)/g, decodeURIComponent) ?? bare);
+    parameters.set(
+      key.toLowerCase(),
+      quoted?.replaceAll('\\"', '"').replace(/%(?:0A|0D|22)/g, decodeURIComponent) ?? bare,
+    );
   }
   const name = parameters.get('name');
   if (name === undefined) throw malformed('a part has no name');
   const encoded = /^utf-8'[^']*'(.*)/i.exec(parameters.get('filename*') ?? '')?.[1];
-  const filename = encoded === undefined ? parameters.get('filename') : require('web/url/urlencoded').percentDecode(encoded);
+  const filename =
+    encoded === undefined ? parameters.get('filename') : require('web/url/urlencoded').percentDecode(encoded);
   return { name, filename, type: /^content-type:(.*)/im.exec(head)?.[1].trim() ?? 'text/plain' };
 }
 
-/** Files keep views of the bytes, which must never change. @param {Uint8Array} bytes @param {string | undefined} boundary */
+/**
+ * Files keep views of the bytes, which must never change.
+ * @param {Uint8Array} bytes @param {string | undefined} boundary
+ */
 function parseMultipart(bytes, boundary) {
   if (!boundary) throw malformed('its Content-Type names no boundary');
   const delimiter = encodeUtf8(`\r\n--${boundary}`);
   /** @param {Uint8Array} needle @param {number} start */
   function find(needle, start, end = bytes.length) {
     const found = indexOf(bytes, needle, start, end, true);
-    if (found < 0) throw malformed(needle === BLANK_LINE ? 'the headers of a part do not end' : 'a boundary is missing');
+    if (found < 0) {
+      throw malformed(needle === BLANK_LINE ? 'the headers of a part do not end' : 'a boundary is missing');
+    }
     return found;
   }
   /** @type {Entries} */
@@ -77,7 +86,10 @@ function parseMultipart(bytes, boundary) {
     const headEnd = find(BLANK_LINE, at, end + 2);
     const { name, filename, type } = parseHead(decodeUtf8(bytes.subarray(at, headEnd)));
     const content = bytes.subarray(headEnd + BLANK_LINE.length, end);
-    entries.push(name, filename === undefined ? decodeUtf8(content, true) : new File([createBlob(content, '')], filename, { type }));
+    entries.push(
+      name,
+      filename === undefined ? decodeUtf8(content, true) : new File([createBlob(content, '')], filename, { type }),
+    );
     at = end + delimiter.length;
   }
   return entries;

@@ -124,7 +124,9 @@ function applyInit(state, init) {
     throw new TypeError(`A request with mode "no-cors" cannot have the method ${state.method}`);
   }
   if (signal !== undefined) {
-    if (signal !== null && !require('web/abort').isAbortSignal(signal)) throw new TypeError('signal is not an AbortSignal');
+    if (signal !== null && !require('web/abort').isAbortSignal(signal)) {
+      throw new TypeError('signal is not an AbortSignal');
+    }
     state.signal = /** @type {AbortSignal | null} */ (signal);
   }
   if (headers !== undefined) state.headers = toRawHeaders(headers);
@@ -137,11 +139,12 @@ function applyInit(state, init) {
   if (state.options.mode === 'no-cors') throw new TypeError('A request whose body is a stream cannot be "no-cors"');
 }
 
-/** All but the body. @param {RequestState} source */
-function copyState(source) {
+/** All but the body. @param {Request} request @param {RequestState} source its state */
+function copyState(request, source) {
   const state = new RequestState(source.method, source.url, copyHeaders(source), null);
   state.options = source.options;
-  state.signal = source.signal;
+  // A server aborts the signal of a request that it received, so that one must exist for the copy to follow.
+  state.signal = source.source === null ? source.signal : (source.signal ?? request.signal);
   state.source = source.source;
   state.blob = source.blob;
   return state;
@@ -150,7 +153,9 @@ function copyState(source) {
 /** @param {unknown} input @param {unknown} init */
 function buildState(input, init) {
   const source = requestState(input);
-  const state = source ? copyState(source) : new RequestState('GET', toRequestUrl(input), [], null);
+  const state = source
+    ? copyState(/** @type {Request} */ (input), source)
+    : new RequestState('GET', toRequestUrl(input), [], null);
   if (!source && state.url.startsWith('blob:')) state.blob = require('web/blob/object-url').resolveObjectUrl(state.url);
   if (init !== undefined) applyInit(state, toDictionary(init, 'The options of a request'));
   const inherited = source?.body ?? null;
@@ -240,8 +245,7 @@ class Request {
       const state = this.#state;
       this.#signal = createSignal();
       if (state.signal !== null) followSignals(this.#signal, [state.signal]);
-      // A server aborts this one, and requests made from this request must follow.
-      else state.signal = this.#signal;
+      else if (state.source !== null) state.signal = this.#signal;
     }
     return this.#signal;
   }
@@ -252,7 +256,7 @@ class Request {
 
   clone() {
     const source = this.#state;
-    const state = copyState(source);
+    const state = copyState(this, source);
     state.immutable = source.immutable;
     state.body = source.body?.clone() ?? null;
     return new Request(INTERNAL, state);

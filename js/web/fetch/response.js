@@ -130,7 +130,12 @@ class Response {
 
   clone() {
     const source = this.#state;
-    const state = new ResponseState(source.status, source.statusText, copyHeaders(source), source.body?.clone() ?? null);
+    const state = new ResponseState(
+      source.status,
+      source.statusText,
+      copyHeaders(source),
+      source.body?.clone() ?? null,
+    );
     state.type = source.type;
     state.url = source.url;
     state.redirected = source.redirected;

@@ -49,7 +49,13 @@ function fetchBlob(request) {
     bytes = bytes.subarray(first, last + 1);
   }
   headers.push('content-length', `${bytes.length}`);
-  const response = createResponse(range === null ? 200 : 206, range === null ? 'OK' : 'Partial Content', headers, bytes, url);
+  const response = createResponse(
+    range === null ? 200 : 206,
+    range === null ? 'OK' : 'Partial Content',
+    headers,
+    bytes,
+    url,
+  );
   const body = responseState(response)?.body;
   if (body) body.borrowed = true;
   return response;

@@ -5,7 +5,10 @@ const { Body, asBytes, isFeed } = require('web/fetch/body');
 
 /** @typedef {import('web/service-worker/link').Link} Link */
 /** @typedef {import('web/fetch/body').BodyFeed} BodyFeed */
-/** The content itself, or the number under which the other agent offers it. @typedef {null | string | Uint8Array | number} SentBody */
+/**
+ * The content itself, or the number under which the other agent offers it.
+ * @typedef {null | string | Uint8Array | number} SentBody
+ */
 /** @typedef {{ feed: BodyFeed, wasRead: boolean, ended: PromiseWithResolvers<void> }} Offer */
 
 /** @type {WeakMap<Link, Map<number, Offer>>} */
@@ -41,10 +44,22 @@ function sendBody(link, source) {
   return lastOffer;
 }
 
+/**
+ * A body that is dropped unread must not hold its source in the other agent.
+ * @type {FinalizationRegistry<() => void>}
+ */
+let abandoned;
+
+/** @param {Link} link @param {number} id */
+const canceller = (link, id) => () => link.tell('bodies', 'cancel', [id]);
+
 /** @param {Link} link @param {SentBody} sent */
 function receiveBody(link, sent) {
   if (typeof sent !== 'number') return sent === null ? null : new Body(sent);
-  return new Body({ read: () => link.call('bodies', 'read', sent), cancel: () => link.tell('bodies', 'cancel', [sent]) });
+  const cancel = canceller(link, sent);
+  const feed = { read: () => link.call('bodies', 'read', sent), cancel };
+  (abandoned ??= new FinalizationRegistry((release) => release())).register(feed, cancel);
+  return new Body(feed);
 }
 
 /** Resolves when all that is on offer now has been read or cancelled. @param {Link} link */

@@ -1,6 +1,7 @@
 // https://w3c.github.io/ServiceWorker/#clients-interface
 
 const { toTransferList } = require('core/clone');
+const { loaded } = require('core/require');
 const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('web/idl');
 const { linkTo } = require('web/service-worker/link');
 
@@ -10,10 +11,11 @@ const { linkTo } = require('web/service-worker/link');
 const typeOf = ({ kind }) => (kind === 'main' ? 'window' : kind === 'shared' ? 'sharedworker' : 'worker');
 
 /** Under `heddle serve` nothing is registered, and no agent is a client. */
-const registered = () => require.loaded('web/service-worker/inside');
+const registered = () => loaded('web/service-worker/inside');
 
 /** @param {boolean} includeUncontrolled @returns {Promise<Peer[]>} */
-const findPeers = async (includeUncontrolled) => (await registered()?.askRegistrar('clients', includeUncontrolled)) ?? [];
+const findPeers = async (includeUncontrolled) =>
+  (await registered()?.askRegistrar('clients', includeUncontrolled)) ?? [];
 
 class Client {
   #peer;

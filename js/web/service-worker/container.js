@@ -20,7 +20,10 @@ const { parseHref } = require('web/url');
 /** @type {RegistrationRecord[]} */
 let registrations = [];
 let hasJoined = false;
-/** By id. A worker's record stays, since a script may still compare its object. @type {Map<number, { object: ServiceWorker, record: WorkerRecord }>} */
+/**
+ * By id. A worker's record stays, since a script may still compare its object.
+ * @type {Map<number, { object: ServiceWorker, record: WorkerRecord }>}
+ */
 const workers = new Map();
 /** @type {Map<number, { object: ServiceWorkerRegistration, record: RegistrationRecord }>} */
 const mirrors = new Map();
@@ -39,7 +42,8 @@ function joinRegistrar() {
 const joinIfRunning = () => (binding('storage').registrar() === undefined ? undefined : joinRegistrar());
 
 /** @param {RegistrationRecord} registration */
-const workersOf = ({ installing, waiting, active }) => [installing, waiting, active].filter((worker) => worker !== null);
+const workersOf = ({ installing, waiting, active }) =>
+  [installing, waiting, active].filter((worker) => worker !== null);
 
 /** @param {number} id */
 const findWorker = (id) => registrations.flatMap(workersOf).find((worker) => worker.id === id);
@@ -112,7 +116,10 @@ class ServiceWorkerRegistration extends EventTarget {
   async update() {
     const { scope, installing, waiting, active } = this.#record;
     if (agent.kind === 'service' && (installing?.id === agent.id || !(waiting ?? active))) {
-      throw new (require('web/dom-exception').DOMException)('A service worker cannot update while it installs', 'InvalidStateError');
+      throw new (require('web/dom-exception').DOMException)(
+        'A service worker cannot update while it installs',
+        'InvalidStateError',
+      );
     }
     await joinRegistrar().call('registrar', 'update', scope);
     return this;
@@ -144,7 +151,9 @@ function startMessages() {
 /** @param {string} url @param {string} what */
 function toFileUrl(url, what) {
   const href = withoutFragment(resolveUrl(url));
-  if (!href.startsWith('file:')) throw new TypeError(`The ${what} of a service worker must be a file: URL, not ${href}`);
+  if (!href.startsWith('file:')) {
+    throw new TypeError(`The ${what} of a service worker must be a file: URL, not ${href}`);
+  }
   return href;
 }
 
@@ -175,7 +184,11 @@ class ServiceWorkerContainer extends EventTarget {
     const id = await joinRegistrar().call('registrar', 'register', {
       scriptURL,
       scope: scope === undefined ? parseHref('./', scriptURL) : toFileUrl(`${scope}`, 'scope'),
-      type: toEnum(type ?? (/\.m?ts$|\.mjs$/.test(scriptURL.split('?')[0]) ? 'module' : 'classic'), ['classic', 'module'], 'type'),
+      type: toEnum(
+        type ?? (/\.m?ts$|\.mjs$/.test(scriptURL.split('?')[0]) ? 'module' : 'classic'),
+        ['classic', 'module'],
+        'type',
+      ),
       updateViaCache: toEnum(updateViaCache, ['imports', 'all', 'none'], 'updateViaCache'),
     });
     const record = registrations.find((each) => each.id === id);
@@ -199,7 +212,9 @@ class ServiceWorkerContainer extends EventTarget {
     startMessages();
   }
 }
-for (const type of ['controllerchange', 'message', 'messageerror']) defineEventHandler(ServiceWorkerContainer.prototype, type);
+for (const type of ['controllerchange', 'message', 'messageerror']) {
+  defineEventHandler(ServiceWorkerContainer.prototype, type);
+}
 defineInterface(ServiceWorkerContainer);
 
 const serviceWorker = new ServiceWorkerContainer(INTERNAL);
@@ -214,7 +229,12 @@ const remote = {
     const controller = controllerOf(registrations, agent)?.active?.id;
     registrations = latest;
     for (const [id, mirror] of mirrors) {
-      mirror.record = latest.find((each) => each.id === id) ?? { ...mirror.record, installing: null, waiting: null, active: null };
+      mirror.record = latest.find((each) => each.id === id) ?? {
+        ...mirror.record,
+        installing: null,
+        waiting: null,
+        active: null,
+      };
     }
     const moved = [];
     for (const [id, mirror] of workers) {

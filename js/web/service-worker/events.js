@@ -115,7 +115,9 @@ class FetchEvent extends ExtendableEvent {
   respondWith(response) {
     requireArguments(arguments.length, 1, 'FetchEvent.respondWith');
     if (this.#answer !== undefined) throw invalidState('respondWith has already been called');
-    if ((flagsOf(this) & DISPATCHING) === 0) throw invalidState('respondWith must be called before the listener returns');
+    if ((flagsOf(this) & DISPATCHING) === 0) {
+      throw invalidState('respondWith must be called before the listener returns');
+    }
     changeFlags(this, STOPPED | STOPPED_AT_ONCE, 0);
     this.#answer = { value: response };
   }
@@ -140,7 +142,13 @@ class ExtendableMessageEvent extends ExtendableEvent {
     requireArguments(arguments.length, 1, 'ExtendableMessageEvent');
     super(type, init);
     const { data = null, lastEventId = '', origin = '', ports = [], source = null } = toDictionary(init, 'The options');
-    this.#details = { data, lastEventId: `${lastEventId}`, origin: `${origin}`, ports: Object.freeze([...ports]), source };
+    this.#details = {
+      data,
+      lastEventId: `${lastEventId}`,
+      origin: `${origin}`,
+      ports: Object.freeze([...ports]),
+      source,
+    };
   }
 
   get data() { return this.#details.data; }

@@ -92,7 +92,8 @@ const remote = {
 
   /** @param {Link} link @param {unknown} data */
   message({ peer, ports }, data) {
-    const source = peer.kind === 'service' ? container().workerFor(peer) : require('web/service-worker/clients').clientFor(peer);
+    const source =
+      peer.kind === 'service' ? container().workerFor(peer) : require('web/service-worker/clients').clientFor(peer);
     fireEvent(globalObject, new ExtendableMessageEvent('message', { data, ports, source }));
   },
 };

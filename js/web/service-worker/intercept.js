@@ -21,7 +21,10 @@ let lastFetch = 0;
 /** @param {Request} request */
 const stateOf = (request) => /** @type {RequestState} */ (requestState(request));
 
-/** Resolves to nothing if the worker does not respond. @param {import('web/service-worker/link').Link} link @param {RequestState} state */
+/**
+ * Resolves to nothing if the worker does not respond.
+ * @param {import('web/service-worker/link').Link} link @param {RequestState} state
+ */
 function askWorker(link, state) {
   const number = ++lastFetch;
   const source = takeBody(state);
@@ -52,11 +55,14 @@ function redirectedRequest(state, status, location) {
   }
   const becomesGet = status === 303 ? state.method !== 'HEAD' : status < 303 && state.method === 'POST';
   const body = becomesGet ? null : takeBody(state);
-  if (typeof body === 'object' && body !== null && !ArrayBuffer.isView(body)) throw networkError('A stream cannot be sent twice');
+  if (typeof body === 'object' && body !== null && !ArrayBuffer.isView(body)) {
+    throw networkError('A stream cannot be sent twice');
+  }
   const leavesOrigin = url.origin !== new URL(state.url).origin;
   /** @param {string} name */
   const isKept = (name) =>
-    !(becomesGet && name.startsWith('content-')) && !(leavesOrigin && /^(?:cookie|host|(?:proxy-)?authorization)$/.test(name));
+    !(becomesGet && name.startsWith('content-')) &&
+    !(leavesOrigin && /^(?:cookie|host|(?:proxy-)?authorization)$/.test(name));
   const headers = headerList(state).filter((_, at, list) => isKept(list[at - (at % 2)]));
   const next = createRequest(becomesGet ? 'GET' : state.method, url.href, headers, body);
   Object.assign(stateOf(next), { options: state.options, signal: state.signal });
@@ -80,7 +86,11 @@ async function fetchThroughController(request, fetchDirectly, redirects = 0) {
   answer.body?.discard(undefined);
   if (state.options.redirect === 'error') throw networkError('The response is a redirect');
   if (redirects === MAX_REDIRECTS) throw networkError(`There were more than ${MAX_REDIRECTS} redirects`);
-  const final = await fetchThroughController(redirectedRequest(state, answer.status, location), fetchDirectly, redirects + 1);
+  const final = await fetchThroughController(
+    redirectedRequest(state, answer.status, location),
+    fetchDirectly,
+    redirects + 1,
+  );
   Object.assign(/** @type {object} */ (responseState(final)), { redirected: true });
   return final;
 }

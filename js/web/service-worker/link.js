@@ -65,7 +65,10 @@ class Link {
     return call.promise;
   }
 
-  /** A call that gets no answer. @param {Service} service @param {string} name @param {unknown[]} args @param {object[]} [transfer] */
+  /**
+   * A call that gets no answer.
+   * @param {Service} service @param {string} name @param {unknown[]} args @param {object[]} [transfer]
+   */
   tell(service, name, args, transfer) {
     this.#endpoint.post([CALL, NO_ANSWER, service, name, args], transfer);
   }

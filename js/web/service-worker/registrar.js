@@ -67,7 +67,10 @@ const newestOf = ({ installing, waiting, active }) => installing ?? waiting ?? a
 const clientsOf = (registration) =>
   [...members.keys()].map((link) => link.peer).filter((peer) => controllerOf(registrations, peer) === registration);
 
-/** Lets a worker that has lost its place finish what it began. Call it after publishing. @param {WorkerRecord | null} worker */
+/**
+ * Lets a worker that has lost its place finish what it began. Call it after publishing.
+ * @param {WorkerRecord | null} worker
+ */
 function retire(worker) {
   if (worker === null) return;
   const terminate = () => running.get(worker.id)?.terminate();
@@ -90,14 +93,19 @@ function drop(id) {
 
 /** @param {Job} job @returns {WorkerRecord} */
 function startWorker({ scriptURL, type }) {
-  const { id, endpoint, terminate } = spawn({ kind: 'service', url: scriptURL, format: type, bootstrap: 'web/service-worker/inside' }, {
-    tie: 'process',
-    onExit(_, reason) {
-      running.delete(id);
-      if (reason === 'out of memory') log(`The service worker ${scriptURL} reached its memory limit and is now redundant.`);
-      drop(id);
+  const { id, endpoint, terminate } = spawn(
+    { kind: 'service', url: scriptURL, format: type, bootstrap: 'web/service-worker/inside' },
+    {
+      tie: 'process',
+      onExit(_, reason) {
+        running.delete(id);
+        if (reason === 'out of memory') {
+          log(`The service worker ${scriptURL} reached its memory limit and is now redundant.`);
+        }
+        drop(id);
+      },
     },
-  });
+  );
   endpoint.onControl = ({ uncaught }) => log(uncaught.text);
   running.set(id, { type, skipsWaiting: false, files: new Map(), terminate });
   return { id, scriptURL, state: 'parsed', handlesFetch: false };
@@ -114,7 +122,9 @@ async function install(registration, job, resolve) {
     for (const path of evaluated.files) files.set(path, readScript(path));
   } catch (error) {
     terminate();
-    throw new TypeError(`The service worker ${job.scriptURL} did not start: ${/** @type {Error} */ (error).message}`, { cause: error });
+    throw new TypeError(`The service worker ${job.scriptURL} did not start: ${/** @type {Error} */ (error).message}`, {
+      cause: error,
+    });
   }
   if (!registrations.includes(registration)) registrations.push(registration);
   worker.state = 'installing';
@@ -241,7 +251,9 @@ const remote = {
 
   /** @param {Link} link @param {boolean} includeUncontrolled */
   clients({ peer }, includeUncontrolled) {
-    if (includeUncontrolled) return [...members.keys()].map((link) => link.peer).filter(({ kind }) => kind !== 'service');
+    if (includeUncontrolled) {
+      return [...members.keys()].map((link) => link.peer).filter(({ kind }) => kind !== 'service');
+    }
     const registration = registrationOf(peer.id);
     return registration?.active?.id === peer.id ? clientsOf(registration) : [];
   },

@@ -4,6 +4,7 @@
 const { defineEventHandler, fireEvent, tableOf } = require('core/events');
 const { addGlobals, addLazyGlobals } = require('core/globals');
 const { globalObject } = require('core/intrinsics');
+const { loaded } = require('core/require');
 const { WorkerGlobalScope } = require('core/worker-scope');
 const { responseState } = require('web/fetch/response');
 const { defineInterface } = require('web/idl');
@@ -14,7 +15,7 @@ const { ExtendableEvent, InstallEvent, FetchEvent, ExtendableMessageEvent, agent
 /** @typedef {import('web/fetch/response').Response} Response */
 
 /** Under `heddle serve` there is none: a new version never waits, and those who connect are not agents. */
-const registered = () => require.loaded('web/service-worker/inside');
+const registered = () => loaded('web/service-worker/inside');
 
 class ServiceWorkerGlobalScope extends WorkerGlobalScope {
   get clients() { return require('web/service-worker/clients').clients; }
@@ -31,7 +32,9 @@ function install() {
   Object.setPrototypeOf(globalObject, ServiceWorkerGlobalScope.prototype);
   addGlobals({ ServiceWorkerGlobalScope, ExtendableEvent, InstallEvent, FetchEvent, ExtendableMessageEvent });
   addLazyGlobals({ 'web/service-worker/clients': ['Client', 'Clients'] });
-  for (const type of ['install', 'activate', 'fetch', 'message', 'messageerror']) defineEventHandler(globalObject, type);
+  for (const type of ['install', 'activate', 'fetch', 'message', 'messageerror']) {
+    defineEventHandler(globalObject, type);
+  }
 }
 
 /** Rejects if a promise given to `waitUntil` does. @param {'install' | 'activate'} type */

@@ -2,6 +2,7 @@
 // A URL is its serialised form and the offsets of its parts. Each change is one call to the parser.
 
 const { defineInterface, requireArguments } = require('core/interface');
+const { lazyProperty } = require('core/lazy');
 
 const native = binding('url');
 const offsets = new Int32Array(7);
@@ -21,9 +22,6 @@ const toBase = (base) => (base === undefined ? undefined : `${base}`);
 /** @type {typeof import('web/url/search-params') | undefined} */
 let searchParams;
 const loadSearchParams = () => (searchParams ??= require('web/url/search-params'));
-
-/** @type {(value: unknown) => value is URL} */
-let isUrl;
 
 class URL {
   #href = '';
@@ -186,14 +184,8 @@ class URL {
   static #markStale(url) {
     url.#isStale = true;
   }
-
-  static {
-    isUrl = (value) => typeof value === 'object' && value !== null && #href in value;
-  }
 }
 defineInterface(URL);
 
-module.exports = {
-  URL, parseHref, isUrl,
-  get URLSearchParams() { return loadSearchParams().URLSearchParams; },
-};
+module.exports = { URL, parseHref };
+lazyProperty(module.exports, 'URLSearchParams', () => loadSearchParams().URLSearchParams);

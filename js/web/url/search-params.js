@@ -1,7 +1,15 @@
 // https://url.spec.whatwg.org/#interface-urlsearchparams
 
 const { defineInterface, requireArguments, isObject, toUSVString, INTERNAL } = require('web/idl');
-const { definePairIterable, toPairList, findPair, pairValues, deletePairs, setPair, sortPairs } = require('web/pair-iterable');
+const {
+  definePairIterable,
+  toPairList,
+  findPair,
+  pairValues,
+  deletePairs,
+  setPair,
+  sortPairs,
+} = require('web/pair-iterable');
 const { parseUrlencoded, serializeUrlencoded } = require('web/url/urlencoded');
 
 /** @typedef {import('web/url').URL} URL */
@@ -59,7 +67,10 @@ class URLSearchParams {
   get(name) {
     requireArguments(arguments.length, 1, 'URLSearchParams.get');
     const list = this.#list;
-    const at = findPair(list, toUSVString(name));
+    const text = `${name}`;
+    // A name that is found is well formed, which spares the slow conversion.
+    let at = findPair(list, text);
+    if (at < 0 && !text.isWellFormed()) at = findPair(list, text.toWellFormed());
     return at < 0 ? null : list[at + 1];
   }
 

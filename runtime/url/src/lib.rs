@@ -23,12 +23,19 @@ pub const BINDINGS: &[Binding] = &[
 /// `parse(offsets, input, base)`: the serialised URL, or nothing if the input is invalid.
 fn parse(call: &mut Call) -> Result<()> {
     let given: v8::Local<v8::String> = call.arg(1)?;
-    let base: Option<String> = call.arg(2)?;
-    let mut space = [MaybeUninit::uninit(); 1024];
-    let input = given.to_rust_cow_lossy(call.scope, &mut space);
+    let base: Option<v8::Local<v8::String>> = call.arg(2)?;
+    let [input_space, base_space] = &mut [[MaybeUninit::uninit(); 1024]; 2];
+    let input = given.to_rust_cow_lossy(call.scope, input_space);
+    let base = base.map(|base| base.to_rust_cow_lossy(call.scope, base_space));
     let Ok(url) = Url::parse(&*input, base.as_deref()) else { return Ok(()) };
     write_offsets(call, &url)?;
-    if url.href() == input { call.reply(given) } else { call.reply(url.href()) }
+    if url.href() == input { call.reply(given) } else { reply_href(call, &url) }
+}
+
+/// A serialised URL is ASCII, so V8 need not decode it.
+fn reply_href(call: &mut Call, url: &Url) -> Result<()> {
+    let href = v8::String::new_from_one_byte(call.scope, url.href().as_bytes(), v8::NewStringType::Normal);
+    call.reply(href.ok_or_else(|| Error::range("The URL is too long for a string"))?)
 }
 
 /// `update(offsets, href, part, value)`. As the standard says, a value that does not fit is ignored.
@@ -49,7 +56,7 @@ fn update(call: &mut Call) -> Result<()> {
         _ => return Err(Error::type_error(format!("A URL has no part called {part}"))),
     }
     write_offsets(call, &url)?;
-    call.reply(url.href())
+    reply_href(call, &url)
 }
 
 /// Fills the `Int32Array` in the first argument. A part that is absent starts where the next one does.
