@@ -26,9 +26,6 @@ const isReadableStream = (value) => readableOf(value) !== undefined;
 /** @param {unknown} value @returns {value is WritableStream} */
 const isWritableStream = (value) => writables().writableOf(value) !== undefined;
 
-/** @param {unknown} value */
-const isTransformStream = (value) => require('web/streams/transform-stream').isTransformStream(value);
-
 /** @param {unknown} stream */
 function readable(stream) {
   const state = readableOf(stream);
@@ -63,9 +60,6 @@ const whenClosed = (stream) => either(stream).whenClosed();
 
 /** As its controller's `error`. @param {ReadableStream | WritableStream} stream @param {unknown} reason */
 const errorStream = (stream, reason) => either(stream).error(reason);
-
-/** Works on a locked stream too. @param {ReadableStream} stream @param {unknown} [reason] */
-const cancelStream = (stream, reason) => readable(stream).cancel(reason);
 
 /** @param {Source<ValueReadable>} source */
 const createStream = (source) =>
@@ -107,22 +101,7 @@ const teeCloning = (stream) => require('web/streams/tee').tee(readable(stream), 
 const readAllBytes = (stream, convert = (bytes) => /** @type {T} */ (bytes)) =>
   require('web/streams/collect').collectBytes(readable(stream), convert);
 
-/** A new stream that takes over this one, which is left locked and disturbed. @param {ReadableStream} stream */
-function proxyStream(stream) {
-  const reader = acquireReader(stream);
-  reader.stream.disturbed = true;
-  return createStream({
-    pull: (branch) => reader.request({
-      chunk: (value) => branch.enqueue(value),
-      close: () => branch.close(),
-      error: (reason) => branch.error(reason),
-    }),
-    cancel: (reason) => reader.cancel(reason),
-  });
-}
-
 module.exports = {
-  isReadableStream, isWritableStream, isTransformStream, isDisturbed, isLocked, isErrored, stateOf, whenClosed,
-  errorStream, cancelStream, createStream, createByteStream, acquireReader, acquireWriter, teeCloning, readAllBytes,
-  proxyStream,
+  isReadableStream, isWritableStream, isDisturbed, isLocked, isErrored, stateOf, whenClosed, errorStream,
+  createStream, createByteStream, acquireReader, acquireWriter, teeCloning, readAllBytes,
 };

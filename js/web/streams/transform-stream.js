@@ -120,7 +120,4 @@ defineInterface(TransformStream, {
 });
 defineInterface(TransformStreamDefaultController);
 
-/** @param {unknown} value */
-const isTransformStream = (value) => sidesIn(value) !== undefined;
-
-module.exports = { TransformStream, TransformStreamDefaultController, createTransform, isTransformStream };
+module.exports = { TransformStream, TransformStreamDefaultController, createTransform };
