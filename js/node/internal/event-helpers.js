@@ -151,7 +151,9 @@ class Subscriptions {
   }
 
   cancel() {
-    for (const remove of this.#removers.splice(0)) remove();
+    const removers = this.#removers;
+    this.#removers = [];
+    for (const remove of removers) remove();
   }
 }
 

@@ -37,7 +37,14 @@ class StreamMethods extends EventEmitter {
   }
 }
 
+/** A stream has few event names and emits often. Inheriting from this, not null, keeps its table in V8's fast form. */
+const NO_EVENTS = Object.create(null);
+
 const Stream = callable(StreamMethods, function Stream(options) {
+  if (this._events === undefined) {
+    this._events = Object.create(NO_EVENTS);
+    this._eventsCount = 0;
+  }
   EventEmitter.init.call(this, options);
 });
 
