@@ -7,12 +7,14 @@ const CLASSES = { EvalError, RangeError, ReferenceError, SyntaxError, TypeError,
 const DEEPEST_CAUSE = 32;
 
 /**
- * @typedef {{ value: unknown } | { items: Packed[] } | PackedError} Packed
+ * @typedef {{ value: unknown } | { symbol: string } | { items: Packed[] } | PackedError} Packed
  * @typedef {{ base: string, className: string, properties: [key: string, value: Packed, enumerable: boolean][] }} PackedError
  */
 
 /** What cannot be cloned arrives as the text that shows it. @param {unknown} value @returns {Packed} */
 function packValue(value) {
+  const symbol = typeof value === 'symbol' ? Symbol.keyFor(value) : undefined;
+  if (symbol !== undefined) return { symbol };
   try {
     return { value: structuredClone(value) };
   } catch {
@@ -44,11 +46,13 @@ function packError(thrown, outer = []) {
 /** @param {Packed} packed @returns {any} */
 function unpackError(packed) {
   if ('value' in packed) return packed.value;
+  if ('symbol' in packed) return Symbol.for(packed.symbol);
   if ('items' in packed) return packed.items.map(unpackError);
   const { base, className, properties } = packed;
   const Base = /** @type {ErrorConstructor} */ (CLASSES[base]);
   // A script's own class cannot cross, but its name can.
   const error = Reflect.construct(Error, [], className === base ? Base : { [className]: class extends Base {} }[className]);
+  error.stack = undefined;
   for (const [key, value, enumerable] of properties) {
     Object.defineProperty(error, key, { value: unpackError(value), enumerable, writable: true, configurable: true });
   }

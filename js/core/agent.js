@@ -1,8 +1,8 @@
 // Who this agent is, its clock, and its end.
 
-const { native } = require('core/require');
+const { loaded, native } = require('core/require');
 
-/** @typedef {'main' | 'dedicated' | 'shared' | 'service' | 'thread'} Kind */
+/** @typedef {'main' | 'dedicated' | 'shared' | 'service' | 'thread' | 'pool'} Kind */
 
 const agent = {
   kind: /** @type {Kind} */ ('main'),
@@ -45,6 +45,8 @@ function exit(code) {
   if (code !== undefined) agent.exitCode = code;
   if (!isExiting) {
     isExiting = true;
+    const process = loaded('node/process');
+    if (process) process._exiting = true;
     try {
       agent.emit('exit', agent.exitCode ?? 0);
     } catch (error) {

@@ -70,6 +70,8 @@ function addGlobals(values) {
 }
 
 for (const id in IN_EVERY_AGENT) addLazyGlobals({ [id]: IN_EVERY_AGENT[id].split(' ') });
+// Libraries ask these before they use crypto.subtle or share memory.
+addGlobals({ isSecureContext: true, crossOriginIsolated: true });
 addLazyGlobal('process', () => load('node/process'));
 
 module.exports = { addGlobals, addLazyGlobal, addLazyGlobals };

@@ -29,6 +29,10 @@ class Immediate {
   hasRef() {
     return this._referenced;
   }
+
+  [Symbol.dispose]() {
+    clearImmediate(this);
+  }
 }
 
 /** @param {Immediate} immediate @param {boolean} referenced */

@@ -152,6 +152,10 @@ class MessagePort extends EventTarget {
   eventNames() {
     return tableOf(this).types();
   }
+
+  [Symbol.for('nodejs.util.inspect.custom')]() {
+    return #endpoint in this ? `MessagePort { active: ${!this.#endpoint.isClosed}, refed: ${this.#isReferenced} }` : this;
+  }
 }
 Object.assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, removeListener: MessagePort.prototype.off });
 defineEventHandler(MessagePort.prototype, 'message', 'messageerror', 'close');

@@ -36,6 +36,7 @@ class Timeout {
   /** @param {Function} callback @param {any} delay @param {unknown[] | undefined} args @param {number} repeats */
   constructor(callback, delay, args, repeats) {
     delay = +delay;
+    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !followsHtml) require('node/internal/timer-warnings').warnOfDelay(delay);
     this._onTimeout = callback;
     this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? delay | 0 : 1;
     this._args = args;
@@ -85,6 +86,8 @@ class Timeout {
   }
 }
 
+Object.assign(Timeout.prototype, { [Symbol.dispose]: Timeout.prototype.close });
+
 /** @param {number} flags */
 const holds = (flags) => +((flags & (ACTIVE | REFERENCED)) === (ACTIVE | REFERENCED));
 
@@ -129,9 +132,9 @@ function clearInterval(timer = 0) {
   clearTimeout(timer);
 }
 
-/** Node calls a callback on its Timeout, HTML on the global object. Web workers follow HTML. */
-let callsOnGlobal = false;
-const followHtml = () => void (callsOnGlobal = true);
+/** Node calls a callback on its Timeout and warns of odd delays; HTML calls it on the global object. */
+let followsHtml = false;
+const followHtml = () => void (followsHtml = true);
 
 function runTimers() {
   const began = native.now();
@@ -142,7 +145,7 @@ function runTimers() {
     // An interval counts from the start of its callback.
     if (timer._flags & REPEATS) timer.refresh();
     else dequeue(timer);
-    invoke(timer._onTimeout, callsOnGlobal ? globalObject : timer, timer._args, timer._context);
+    invoke(timer._onTimeout, followsHtml ? globalObject : timer, timer._args, timer._context);
     if (timer._list === undefined) deactivate(timer, 0);
     checkpoint();
     if (count % PHASE_STRIDE === 0 && native.now() - began > PHASE_MILLISECONDS) return;

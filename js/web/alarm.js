@@ -7,7 +7,7 @@ const LONGEST_TIMER = 2 ** 31 - 1;
 
 /** Returns the function that cancels it. @param {number} time on the clock of `now` @param {() => void} callback */
 function setAlarm(time, callback) {
-  const wait = () => setTimeout(wake, Math.min(Math.ceil(time - now()), LONGEST_TIMER));
+  const wait = () => setTimeout(wake, Math.min(Math.max(Math.ceil(time - now()), 0), LONGEST_TIMER));
   let timer = wait();
   function wake() {
     if (now() < time) timer = wait();

@@ -3,13 +3,25 @@
 const { agent } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
 const { EventTarget, defineEventHandler, tableOf } = require('core/events');
-const { defineInterface, requireArguments } = require('core/interface');
+const { defineInterface } = require('core/interface');
 const { hold, isClosing, release } = require('core/loop');
 
 const native = binding('ports');
 
 /** @type {(value: unknown) => Endpoint | undefined} */
 let endpointOfChannel;
+
+/** @param {string} code @param {string} message */
+const typeError = (code, message) => require('node/internal/errors').nodeError(TypeError, code, message);
+
+/** @param {string} name */
+const missing = (name) => typeError('ERR_MISSING_ARGS', `The "${name}" argument must be specified`);
+
+/** @param {BroadcastChannel} receiver */
+function checked(receiver) {
+  if (endpointOfChannel(receiver)) return receiver;
+  throw typeError('ERR_INVALID_THIS', 'Value of "this" must be of type BroadcastChannel');
+}
 
 class BroadcastChannel extends EventTarget {
   #name;
@@ -20,7 +32,7 @@ class BroadcastChannel extends EventTarget {
 
   /** @param {string} name */
   constructor(name) {
-    requireArguments(arguments.length, 1, 'BroadcastChannel');
+    if (arguments.length === 0) throw missing('name');
     super();
     this.#name = `${name}`;
     this.#endpoint = new Endpoint(native.joinBroadcast(this.#name));
@@ -41,18 +53,18 @@ class BroadcastChannel extends EventTarget {
     return this;
   }
 
-  get name() { return this.#name; }
+  get name() { return checked(this).#name; }
 
   /** @param {unknown} message */
   postMessage(message) {
-    const { id, isClosed } = this.#endpoint;
-    requireArguments(arguments.length, 1, 'BroadcastChannel.postMessage');
+    const { id, isClosed } = checked(this).#endpoint;
+    if (arguments.length === 0) throw missing('message');
     if (isClosed) throw new (require('web/dom-exception').DOMException)('The BroadcastChannel is closed', 'InvalidStateError');
     if (!isClosing()) native.broadcast(id, message);
   }
 
   close() {
-    const { id, isClosed } = this.#endpoint;
+    const { id, isClosed } = checked(this).#endpoint;
     if (isClosed) return;
     this.#endpoint.close();
     native.leaveBroadcast(id);
@@ -60,13 +72,19 @@ class BroadcastChannel extends EventTarget {
   }
 
   ref() {
-    this.#isReferenced = true;
+    checked(this).#isReferenced = true;
     return this.#updateHold();
   }
 
   unref() {
-    this.#isReferenced = false;
+    checked(this).#isReferenced = false;
     return this.#updateHold();
+  }
+
+  /** @param {number} _depth @param {object} options @param {(value: unknown, options: object) => string} inspect */
+  [Symbol.for('nodejs.util.inspect.custom')](_depth, options, inspect) {
+    if (!endpointOfChannel(this)) return this;
+    return `BroadcastChannel ${inspect({ name: this.#name, active: !this.#endpoint.isClosed }, options)}`;
   }
 }
 defineEventHandler(BroadcastChannel.prototype, 'message', 'messageerror');

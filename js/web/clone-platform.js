@@ -2,7 +2,7 @@
 
 const { Endpoint, noteArrivedPort } = require('core/endpoint');
 const { interfaceOf } = require('core/interface');
-const { createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('core/message-port');
+const { MessageChannel, createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('core/message-port');
 const { load, loaded } = require('core/require');
 
 /** @param {string} message @returns {never} */
@@ -18,11 +18,15 @@ function ruleFor(id) {
 
 /** @param {object} object */
 function describe(object) {
-  if (object === loaded('node/process')?.env) return [undefined, { ...object }];
+  // A class's prototype has its interface's brand, but is no instance of it.
+  const isPrototype = Object.getOwnPropertyDescriptor(object, 'constructor')?.value?.prototype === object;
+  if (isPrototype || object === loaded('node/process')?.env) return [undefined, { ...object }];
   const rule = interfaceOf(object);
   if (rule?.serialize) return [`${rule.module} ${rule.name}`, rule.serialize(object)];
-  const isTransferable = rule?.transfer !== undefined || isMessagePort(object);
-  return refuse(`${rule?.name ?? 'The object'} could not be cloned${isTransferable ? ': it must be in the transfer list' : ''}.`);
+  if (rule?.transfer || isMessagePort(object) || object instanceof MessageChannel) {
+    refuse('Object that needs transfer was found in message but not listed in transferList');
+  }
+  return refuse(`${rule?.name ?? 'The object'} could not be cloned.`);
 }
 
 /** @param {[string | undefined, unknown]} description */
@@ -33,8 +37,8 @@ function checkTransferList(list, sender) {
   for (let i = 0; i < list.length; i++) {
     const object = list[i];
     if (isMessagePort(object)) {
-      if (isDetached(object)) refuse('A MessagePort in the transfer list is already closed or transferred');
-      if (endpointOf(object).id === sender) refuse('A MessagePort cannot be transferred through itself');
+      if (isDetached(object)) refuse('MessagePort in transfer list is already detached');
+      if (endpointOf(object).id === sender) refuse('Transfer list contains source port');
     } else if (!(object instanceof ArrayBuffer)) {
       const rule = interfaceOf(object);
       if (!rule?.transfer) refuse(`The transfer list has an object that cannot be transferred, at index ${i}`);

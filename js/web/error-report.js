@@ -34,7 +34,8 @@ function findPlace(error, thrownAt) {
   if (error?.loadFailed === true && error.url !== undefined) return at(error.url, error.line, error.column);
   const [url, line, column, sourceLine] = thrownAt ?? binding('agent').placeOf(error);
   if (typeof url === 'string' && line && !url.startsWith('heddle:')) return modules.locate(url, line, column) ?? { url, line, column, sourceLine };
-  const frame = typeof error?.stack === 'string' ? SCRIPT_FRAME.exec(error.stack) : null;
+  // A value with no stack is placed at the script that reports it, if any.
+  const frame = SCRIPT_FRAME.exec(typeof error?.stack === 'string' ? error.stack : `${new Error().stack}`);
   return frame === null ? undefined : at(frame[1], +frame[2], +frame[3]);
 }
 

@@ -109,13 +109,23 @@ defineInterface(CloseEvent);
 defineInterface(ProgressEvent);
 
 /** @param {unknown} value */
-function toPort(value) {
-  if (!isMessagePort(value)) throw new TypeError('The value is not a MessagePort');
-  return value;
+const show = (value) => require('node/internal/inspect').inspect(value, { depth: 0 });
+
+/** @param {unknown} value @param {string} key */
+function toPort(value, key) {
+  if (isMessagePort(value)) return value;
+  const given = `eventInitDict.${key} ("${show(value)}")`;
+  throw new TypeError(`MessageEvent constructor: Expected ${given} to be an instance of MessagePort.`);
+}
+
+/** @param {unknown} list */
+function toPorts(list) {
+  if (!isObject(list)) throw new TypeError(`MessageEvent constructor: eventInitDict.ports (${show(list)}) is not iterable.`);
+  return toSequence(list, (item) => toPort(item, 'ports'), 'eventInitDict.ports');
 }
 
 /** @param {any} value */
-const toSource = (value) => (value === null || value[Symbol.toStringTag] === 'ServiceWorker' ? value : toPort(value));
+const toSource = (value) => (value === null || value[Symbol.toStringTag] === 'ServiceWorker' ? value : toPort(value, 'source'));
 
 /** For the constructor in js/core/, which stays small. @param {unknown} init */
 function readMessageEventInit(init) {
@@ -123,7 +133,7 @@ function readMessageEventInit(init) {
   const details = {
     lastEventId: member(lastEventId, text, ''),
     origin: member(origin, toUSVString, ''),
-    ports: Object.freeze(member(ports, (list) => toSequence(list, toPort, 'ports'), [])),
+    ports: Object.freeze(member(ports, toPorts, [])),
     source: member(source, toSource, null),
   };
   return { data, details };

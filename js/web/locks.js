@@ -38,9 +38,11 @@ function release(id) {
 /** Called by worker/src/locks.rs. @param {number} id @param {boolean} wasStolen */
 function hear(id, wasStolen) {
   const request = requests.get(id);
-  if (!wasStolen) return request?.grant();
+  if (request === undefined) return;
+  // A grant that needed no wait is queued too, and this must not overtake it.
+  if (!wasStolen) return queueTask(request.grant);
   release(id);
-  request?.reject(exception('The lock was stolen by another request', 'AbortError'));
+  queueTask(() => request.reject(exception('The lock was stolen by another request', 'AbortError')));
 }
 
 /** @param {string} name @param {unknown} options */

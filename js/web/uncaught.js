@@ -2,9 +2,11 @@
 //
 // An error is offered to its own agent, then to its Worker object, then to that one's agent, and so on upward, until
 // a listener cancels it. At the top it is printed, and the process exits with 1 unless somebody on the way listened.
+// A shared worker has nobody above it: as in HTML its error stops nothing, but the exit status becomes 1.
 
 const { agent, exit } = require('core/agent');
-const { Event, fireEvent, tableOf } = require('core/events');
+const { Endpoint } = require('core/endpoint');
+const { Event, dispatch, fireEvent, tableOf } = require('core/events');
 const { globalObject } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
 const { loaded } = require('core/require');
@@ -14,6 +16,7 @@ const { ErrorEvent, PromiseRejectionEvent } = require('web/event-kinds');
 /** @typedef {import('web/error-report').Report} Report */
 
 const UNSETTLED_AWAIT_STATUS = 13;
+const MAIN_AGENT = 0;
 
 /** @param {object} target @param {string} type */
 const isHeard = (target, type) => tableOf(target).of(type).length > 0;
@@ -48,7 +51,9 @@ function offerToProcess(error, origin) {
 function offerAsEvent(target, report, error) {
   const { message, filename, lineno, colno } = report;
   report.wasHeard ||= isHeard(target, 'error');
-  return !fireEvent(target, new ErrorEvent('error', { cancelable: true, message, filename, lineno, colno, error }));
+  const event = new ErrorEvent('error', { cancelable: true, message, filename, lineno, colno, error });
+  // At a Worker the event is a task of its own, so what its listeners' promises do counts too.
+  return !(target === globalObject ? fireEvent(target, event) : dispatch(target, tableOf(target), event, true));
 }
 
 /** @param {Report} report @param {unknown} error */
@@ -58,7 +63,15 @@ function passUp(report, error) {
   print(report.text);
   if (report.wasHeard) return;
   if (agent.kind === 'main') exit(1);
-  binding('agent').exitProcess(1);
+  const [near, far] = Endpoint.pair();
+  near.close();
+  binding('agents').connect(MAIN_AGENT, far.detach(), 'web/uncaught');
+}
+
+/** In the main agent: a shared worker had an error that nobody listened for. @param {number} port */
+function connect(port) {
+  new Endpoint(port).close();
+  agent.exitCode ||= 1;
 }
 
 /** @param {unknown} error @param {Place} [place] where it was thrown, if that is known */
@@ -139,5 +152,5 @@ function reportUnsettledAwait() {
 
 module.exports = {
   reportException, reportScriptFailure, reportFromWorker, reportOutOfMemory, reportRejection, reportLateHandler,
-  reportUnsettledAwait,
+  reportUnsettledAwait, connect,
 };

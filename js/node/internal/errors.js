@@ -30,7 +30,7 @@ function describe(value) {
 }
 
 /** @param {string} name */
-const subject = (name) => `"${name}" ${name.includes('.') ? 'property' : 'argument'}`;
+const roleOf = (name) => (name.includes('.') ? 'property' : 'argument');
 
 /**
  * @param {string} name
@@ -38,11 +38,11 @@ const subject = (name) => `"${name}" ${name.includes('.') ? 'property' : 'argume
  * @param {unknown} value
  */
 const invalidType = (name, expected, value) =>
-  nodeError(TypeError, 'ERR_INVALID_ARG_TYPE', `The ${subject(name)} must be ${expected}. Received ${describe(value)}`);
+  nodeError(TypeError, 'ERR_INVALID_ARG_TYPE', `The "${name}" ${roleOf(name)} must be ${expected}. Received ${describe(value)}`);
 
 /** @param {string} name @param {unknown} value @param {string} [reason] */
 const invalidValue = (name, value, reason = 'is invalid') =>
-  nodeError(TypeError, 'ERR_INVALID_ARG_VALUE', `The ${subject(name)} ${reason}. Received ${show(value)}`);
+  nodeError(TypeError, 'ERR_INVALID_ARG_VALUE', `The ${roleOf(name)} '${name}' ${reason}. Received ${show(value)}`);
 
 /** @param {string} name @param {string} range @param {unknown} value */
 const outOfRange = (name, range, value) =>

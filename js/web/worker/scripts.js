@@ -2,19 +2,26 @@
 
 const { agent } = require('core/agent');
 const { execute, startsWith } = require('core/intrinsics');
+const { load } = require('core/require');
 const { toDictionary, toEnum, toUSVString } = require('web/idl');
 
 /** @param {string} message @param {string} name */
 const exception = (message, name) => new (require('web/dom-exception').DOMException)(message, name);
 
-/** A relative URL starts from the agent's own script, as it does from a page. @param {unknown} url */
-function resolveScript(url) {
-  const text = toUSVString(url);
-  try {
-    return binding('modules').resolveEntry(text, startsWith(agent.url, 'file:') ? agent.url : undefined);
-  } catch {
-    throw exception(`"${text}" is not a valid URL`, 'SyntaxError');
-  }
+/** A plain path, or a URL that the module loader takes as it is: neither needs the URL module. */
+const NEEDS_NO_PARSING = /^(?:file:\/\/\/|data:|blob:|(?!\/\/)[^?#%:]*$)/;
+
+/** A relative URL starts from the agent's own script, as it does from a page. @param {string} text */
+function resolveScript(text) {
+  const { resolveEntry } = binding('modules');
+  const base = startsWith(agent.url, 'file:') ? agent.url : undefined;
+  // A page's own URL fails to load. Here it would be the script that asks, which would start itself for ever.
+  if (text === '') return resolveEntry('[empty URL]', base);
+  if (execute(NEEDS_NO_PARSING, text)) return resolveEntry(text, base);
+  if (startsWith(text, '/') && load('node/fs').existsSync(text)) return resolveEntry(text);
+  const url = require('web/url').parseHref(text, base ?? resolveEntry('[worker]'));
+  if (url === null) throw exception(`"${text}" is not a valid URL`, 'SyntaxError');
+  return url;
 }
 
 /** A blob's text is taken now, since its URL may be revoked before the worker starts. @param {string} url */
@@ -39,8 +46,10 @@ function readWorkerArguments(kind, given, options) {
 function importScripts(given) {
   const texts = given.map(toUSVString);
   if (agent.format === 'module') throw new TypeError('A module worker has no importScripts: use import');
-  const scripts = texts.map(resolveScript).map((url) => ({ url, source: sourceOf(url) }));
-  for (const { url, source } of scripts) {
+  const { foreignTypeOf } = require('agents/script-type');
+  const scripts = texts.map(resolveScript).map((url) => ({ url, source: sourceOf(url), type: foreignTypeOf(url) }));
+  for (const { url, source, type } of scripts) {
+    if (type) throw exception(`importScripts needs JavaScript, not ${type}`, 'NetworkError');
     try {
       binding('modules').runEntry(url, { format: 'classic', source });
     } catch (error) {
@@ -51,4 +60,4 @@ function importScripts(given) {
   }
 }
 
-module.exports = { readWorkerArguments, importScripts };
+module.exports = { resolveScript, readWorkerArguments, importScripts };

@@ -1,7 +1,7 @@
 // The inside of a `node:` thread. `parentPort` is the script's own; the runtime talks over `agent.parent`.
 
 const { agent, exit } = require('core/agent');
-const { hold, release } = require('core/loop');
+const { hold, queueTask, release, reportException } = require('core/loop');
 const { load } = require('core/require');
 const { runScript } = require('core/start');
 const { thread } = require('node/internal/threads/state');
@@ -67,7 +67,31 @@ function start({ state, stdin, stdout, stderr }, record) {
   parent.onControl = hear;
   parent.listen();
   parent.control({ online: true });
-  runScript(record);
+  const { url, source, execArgv = [] } = record;
+  if (url.startsWith('data:') && refuseForeignType(url)) return;
+  if (source !== undefined && isPlainScript(source)) record.format = 'commonjs';
+  const flags = execArgv.length > 0 ? require('node/internal/threads/flags') : undefined;
+  if (flags?.hasPreloads(execArgv)) flags.preload(execArgv).then(() => queueTask(() => runScript(record)), reportException);
+  else runScript(record);
+}
+
+/** @param {string} url */
+function refuseForeignType(url) {
+  const type = require('agents/script-type').foreignTypeOf(url);
+  if (type === undefined) return false;
+  const { nodeError } = require('node/internal/errors');
+  reportException(nodeError(RangeError, 'ERR_UNKNOWN_MODULE_FORMAT', `Unknown module format: ${type}`));
+  return true;
+}
+
+/** Unlike a CommonJS file, evaluated text may declare its own `require` or `__filename`. @param {string} source */
+function isPlainScript(source) {
+  try {
+    binding('vm').compileScript(source, '[worker eval]', 0, 0);
+    return true;
+  } catch {
+    return false;
+  }
 }
 
 /** Nobody in this thread dealt with `error`. @param {unknown} error @param {import('web/error-report').Report} report */

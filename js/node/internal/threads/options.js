@@ -4,7 +4,7 @@ const { loaded } = require('core/require');
 const { invalidType, invalidValue, nodeError } = require('node/internal/errors');
 const { SHARE_ENV } = require('node/internal/threads/state');
 
-/** @param {any} filename @param {boolean} isSource @returns {{ url: string, source?: string }} */
+/** @param {any} filename @param {boolean} isSource @returns {Pick<import('core/start').StartRecord, 'url' | 'source' | 'format'>} */
 function readScript(filename, isSource) {
   const { resolveEntry } = binding('modules');
   if (isSource) {
@@ -12,7 +12,8 @@ function readScript(filename, isSource) {
     return { url: resolveEntry('[worker eval]'), source: filename };
   }
   if (typeof filename?.href === 'string' && typeof filename.protocol === 'string') {
-    if (filename.protocol === 'file:' || filename.protocol === 'data:') return { url: filename.href };
+    if (filename.protocol === 'file:') return { url: filename.href };
+    if (filename.protocol === 'data:') return { url: filename.href, format: 'module' };
     throw nodeError(TypeError, 'ERR_INVALID_URL_SCHEME', 'The URL must be of scheme file or data');
   }
   if (typeof filename !== 'string') throw invalidType('filename', 'of type string or an instance of URL', filename);
@@ -41,6 +42,7 @@ function readOptions(filename, options) {
   const { name = 'WorkerThread' } = options;
   if (typeof name !== 'string') throw invalidType('options.name', 'of type string', name);
   const execArgv = readWords(options.execArgv, 'execArgv');
+  if (execArgv.length > 0) require('node/internal/threads/flags').checkFlags(execArgv);
   return {
     record: { argv: readWords(options.argv, 'argv'), execArgv, ...readScript(filename, options.eval), name: name.trim() },
     environment: readEnvironment(options.env),

@@ -1,18 +1,25 @@
 // The Worker of node:worker_threads.
 
-const { effectiveLimits, outOfMemoryError, spawn } = require('agents/spawn');
+const { effectiveLimits, spawn } = require('agents/spawn');
 const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { hold, nextTick, release, reportException, runTask } = require('core/loop');
 const { createPort } = require('core/message-port');
 const { load, loaded } = require('core/require');
 const { EventEmitter } = require('node/events');
-const { nodeError, notBuilt } = require('node/internal/errors');
+const { checkInteger, checkType, nodeError, notBuilt } = require('node/internal/errors');
 const { readOptions } = require('node/internal/threads/options');
 const { thread } = require('node/internal/threads/state');
 
-/** Node also reports a size for compiled code, which is not a limit here. */
-const CODE_RANGE = { codeRangeSizeMb: 0 };
+/** Node's four keys, of which the size for compiled code is only repeated, and ours if it was given. @param {any} given */
+function describeLimits(given) {
+  const limits = { ...effectiveLimits(given), codeRangeSizeMb: given?.codeRangeSizeMb ?? 0 };
+  if (given?.maxArrayBufferSizeMb === undefined) delete limits.maxArrayBufferSizeMb;
+  return limits;
+}
+
+const outOfMemory = () =>
+  nodeError(Error, 'ERR_WORKER_OUT_OF_MEMORY', 'Worker terminated due to reaching memory limit: JS heap out of memory');
 
 const notRunning = () => nodeError(Error, 'ERR_WORKER_NOT_RUNNING', 'Worker instance not running');
 
@@ -46,7 +53,7 @@ class Worker extends EventEmitter {
     this.#name = record.name;
     this.#hasInput = Boolean(stdin);
     try {
-      this.#resourceLimits = { ...effectiveLimits(resourceLimits), ...CODE_RANGE };
+      this.#resourceLimits = describeLimits(resourceLimits);
       const state = { parentPort, workerData, resourceLimits: this.#resourceLimits, environmentData: thread.environmentData };
       const data = { state, stdin: Boolean(stdin), stdout: Boolean(stdout), stderr: Boolean(stderr) };
       const transfer = [parentPort, ...(toTransferList(options.transferList) ?? [])];
@@ -102,7 +109,7 @@ class Worker extends EventEmitter {
       runTask(() => this.#emitMessage(this.#port.receive()?.message));
     }
     this.#port.close();
-    if (reason === 'out of memory') runTask(() => this.emit('error', outOfMemoryError('The worker')));
+    if (reason === 'out of memory') runTask(() => this.emit('error', outOfMemory()));
     else if (this.#failure) runTask(() => this.#fail());
     this.unref();
     this.#child = undefined;
@@ -188,14 +195,25 @@ class Worker extends EventEmitter {
     return this.#ask('heapStatistics');
   }
 
-  /** @param {{ user: number, system: number }} [before] */
-  async cpuUsage(before = { user: 0, system: 0 }) {
-    const { user, system } = await this.#ask('cpuUsage');
-    return { user: user - before.user, system: system - before.system };
+  /** @param {{ user: number, system: number }} [previous] */
+  cpuUsage(previous) {
+    const before = previous || { user: 0, system: 0 };
+    checkType(before, 'object', 'prevValue');
+    checkInteger(before.user, 'prevValue.user', 0);
+    checkInteger(before.system, 'prevValue.system', 0);
+    return this.#ask('cpuUsage').then(({ user, system }) => ({ user: user - before.user, system: system - before.system }));
   }
 
   getHeapSnapshot() {
     throw notBuilt('worker.getHeapSnapshot');
+  }
+
+  startCpuProfile() {
+    throw notBuilt('worker.startCpuProfile');
+  }
+
+  startHeapProfile() {
+    throw notBuilt('worker.startHeapProfile');
   }
 }
 
