@@ -1,5 +1,5 @@
-//! Two functions inside V8 that `build.rs` has the linker replace, since they waste time and memory at each start.
-//! Both are tied to the pinned version of V8. Under any other the names would not match, and its own would stay.
+//! Functions that V8 calls, and that `build.rs` has the linker replace because they waste time or memory.
+//! Check each against V8's source before changing its version.
 #![allow(unsafe_code, reason = "defines symbols by their C++ names")]
 
 use nix::libc;
@@ -31,4 +31,21 @@ unsafe extern "C" fn initialize_stub_cache(cache: *mut u8) {
         cache.write_bytes(0, head);
         cache.add(rest).write_bytes(0, STUB_CACHE_BYTES - rest);
     }
+}
+
+/// JavaScript's `%` on doubles, and `toString` with a radix. The linker would take Rust's software `fmod`, which is
+/// slow, and most operands are whole numbers.
+// SAFETY: the signature is that of C's `fmod`.
+#[unsafe(export_name = "__wrap_fmod")]
+extern "C" fn remainder(dividend: f64, divisor: f64) -> f64 {
+    unsafe extern "C" {
+        safe fn __real_fmod(dividend: f64, divisor: f64) -> f64;
+    }
+    let [whole_dividend, whole_divisor] = [dividend, divisor].map(|number| number as i64);
+    // The cast saturates, so the largest value stands for 2^63, which it is not.
+    let is_exact = |whole: i64, number: f64| whole as f64 == number && whole != i64::MAX;
+    if whole_divisor > 0 && is_exact(whole_dividend, dividend) && is_exact(whole_divisor, divisor) {
+        return ((whole_dividend % whole_divisor) as f64).copysign(dividend);
+    }
+    __real_fmod(dividend, divisor)
 }

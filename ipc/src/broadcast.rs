@@ -8,7 +8,14 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 /// The inboxes of one name, oldest first: the order in which HTML delivers.
-type Members = Arc<RwLock<Vec<Arc<Queue>>>>;
+type Members = Arc<RwLock<Vec<Inbox>>>;
+
+struct Inbox {
+    queue: Arc<Queue>,
+    agent: u32,
+    /// Its agent has joined more than once, and must give each message to all its members before the next.
+    has_sibling: bool,
+}
 
 static CHANNELS: Lazy<Mutex<HashMap<Vec<u16>, Members>>> = Lazy::new(Mutex::default);
 
@@ -29,12 +36,16 @@ pub struct Member {
 
 impl Member {
     /// Returns the membership, and the port on which the others' messages arrive.
-    pub fn join(name: Vec<u16>) -> (Member, Port) {
+    pub fn join(name: Vec<u16>, agent: u32) -> (Member, Port) {
         let (sender, receiver) = Port::pair();
         let inbox = receiver.incoming.clone();
         let mut channels = CHANNELS.lock();
         let members = channels.entry(name.clone()).or_default().clone();
-        members.write().push(inbox.clone());
+        let mut inboxes = members.write();
+        let siblings = inboxes.iter_mut().filter(|other| other.agent == agent);
+        let has_sibling = siblings.map(|sibling| sibling.has_sibling = true).count() > 0;
+        inboxes.push(Inbox { queue: inbox.clone(), agent, has_sibling });
+        drop(inboxes);
         (Member { name, members, inbox, _sender: sender, copy: Box::default() }, receiver)
     }
 
@@ -42,9 +53,9 @@ impl Member {
     /// `local` gets the token of each that listens in the `sender`'s own agent.
     pub fn send(&mut self, message: &Page, sender: &Mailbox, mut local: impl FnMut(u32)) -> Result<(), Refusal> {
         let mut outcome = Ok(());
-        for inbox in self.members.read().iter().filter(|inbox| !Arc::ptr_eq(inbox, &self.inbox)) {
+        for inbox in self.members.read().iter().filter(|inbox| !Arc::ptr_eq(&inbox.queue, &self.inbox)) {
             self.copy.copy_from(message).ok_or(Refusal::OutOfMemory)?;
-            match inbox.push(&mut self.copy, sender) {
+            match inbox.queue.push(&mut self.copy, sender, inbox.has_sibling) {
                 Ok(token) => token.into_iter().for_each(&mut local),
                 Err(_) => outcome = Err(Refusal::QueueFull),
             }
@@ -58,7 +69,7 @@ impl Drop for Member {
     fn drop(&mut self) {
         let mut channels = CHANNELS.lock();
         let mut members = self.members.write();
-        members.retain(|inbox| !Arc::ptr_eq(inbox, &self.inbox));
+        members.retain(|inbox| !Arc::ptr_eq(&inbox.queue, &self.inbox));
         if members.is_empty() {
             channels.remove(&self.name);
         }

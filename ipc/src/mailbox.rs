@@ -10,6 +10,8 @@ pub type Task = Box<dyn FnOnce(&mut v8::PinScope) + Send>;
 pub enum Letter {
     /// The port with this token has messages, or has closed.
     Port(u32),
+    /// One message on that port is due, in its place among those of other ports.
+    OneMessage(u32),
     /// Something that the loop checks on each turn has changed.
     Nudge,
     Task(Task),

@@ -5,10 +5,12 @@
 //! until it has caught up. Dropping a port closes the channel; the other end still reads what was sent.
 
 use crate::{Letter, Mailbox, Page};
+use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
 use std::cell::RefCell;
 use std::collections::VecDeque;
 use std::sync::Arc;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 /// A port that holds this much unread refuses more.
 pub const MAX_QUEUED_BYTES: usize = 1 << 30;
@@ -34,15 +36,29 @@ struct Queued {
     closed: bool,
 }
 
-/// One direction of a channel, on cache lines of its own.
+/// One direction of a channel, on cache lines of its own, and how many messages are left in the page being read.
 #[derive(Default)]
 #[repr(align(128))]
-pub(crate) struct Queue(Mutex<Queued>);
+pub(crate) struct Queue(Mutex<Queued>, CachePadded<AtomicUsize>);
+
+/// Tells any thread how many messages a port has not begun.
+pub struct Gauge(Arc<Queue>);
+
+impl Gauge {
+    pub fn unread(&self) -> usize {
+        self.0.0.lock().pages.iter().map(|(page, _)| page.messages).sum::<usize>() + self.0.1.load(Relaxed)
+    }
+}
 
 impl Queue {
     /// Takes the message out of `message`. Where `sender` is the listener too, it gets the token in place of a letter.
     #[inline]
-    pub(crate) fn push(&self, message: &mut Box<Page>, sender: &Mailbox) -> Result<Option<u32>, QueueFull> {
+    pub(crate) fn push(
+        &self,
+        message: &mut Box<Page>,
+        sender: &Mailbox,
+        tell_each: bool,
+    ) -> Result<Option<u32>, QueueFull> {
         let bytes = message.bytes();
         let mut guard = self.0.lock();
         let queued = &mut *guard;
@@ -62,12 +78,12 @@ impl Queue {
         }
         let listener = match &queued.listener {
             Some(listener) if std::ptr::eq(&*listener.mailbox, sender) => return Ok(Some(listener.token)),
-            Some(listener) if !queued.notified => listener.clone(),
+            Some(listener) if tell_each || !queued.notified => listener.clone(),
             _ => return Ok(None),
         };
-        queued.notified = true;
+        queued.notified = !tell_each;
         drop(guard);
-        listener.mailbox.post(Letter::Port(listener.token));
+        listener.mailbox.post(if tell_each { Letter::OneMessage } else { Letter::Port }(listener.token));
         Ok(None)
     }
 
@@ -80,7 +96,7 @@ pub struct Port {
     pub(crate) incoming: Arc<Queue>,
     outgoing: Arc<Queue>,
     /// The page being read, which comes before everything in `incoming`.
-    pub reading: Option<Box<Page>>,
+    reading: Option<Box<Page>>,
     /// What [`Self::refill`] answered for that page.
     must_ask_again: bool,
 }
@@ -92,6 +108,24 @@ impl Port {
         (first, Port { incoming: there, outgoing: back, reading: None, must_ask_again: true })
     }
 
+    pub fn gauge(&self) -> Gauge {
+        Gauge(self.incoming.clone())
+    }
+
+    /// Takes out the page being read, for its next message at least.
+    pub fn lend_page(&mut self) -> Option<Box<Page>> {
+        self.reading.take().inspect(|page| self.incoming.1.store(page.messages.saturating_sub(1), Relaxed))
+    }
+
+    pub fn return_page(&mut self, page: Box<Page>) {
+        self.incoming.1.store(page.messages, Relaxed);
+        self.reading = Some(page);
+    }
+
+    pub fn has_read_its_page(&self) -> bool {
+        self.reading.as_ref().is_none_or(|page| page.is_read())
+    }
+
     pub fn is_entangled_with(&self, other: &Port) -> bool {
         Arc::ptr_eq(&self.outgoing, &other.incoming)
     }
@@ -100,7 +134,7 @@ impl Port {
     /// `sender`'s own agent, returns its token: the caller queues that task itself, which keeps HTML's order.
     #[inline]
     pub fn send(&self, message: &mut Box<Page>, sender: &Mailbox) -> Result<Option<u32>, QueueFull> {
-        self.outgoing.push(message, sender)
+        self.outgoing.push(message, sender, false)
     }
 
     pub fn is_full(&self) -> bool {

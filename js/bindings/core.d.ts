@@ -18,6 +18,7 @@ declare const engine: {
 /** The native functions of every agent. Those that show frames return the frames' Latin-1 text. */
 interface CoreNatives {
   now(): number;
+  identify(kind: string, name: string, url: string): void;
   definition(id: string): Definition;
   binding(name: string): unknown;
   runMicrotasks(): void;
@@ -40,6 +41,7 @@ interface Bindings {
     /** Ends the agent after the current task. */
     close(): void;
     placeOf(error: unknown): Place;
+    waitOn(wait: Function, array: unknown, index: unknown, value: unknown, timeout: unknown): any;
     callCatching(action: () => void): [exception: unknown, place: Place | undefined] | undefined;
   };
   ports: {

@@ -95,7 +95,7 @@ function readTagged(word) {
     case DOUBLE:
       return readDouble((position += 2) * 4 - 8, true);
     case CONSTANT:
-      return CONSTANTS[payload];
+      return payload < CONSTANTS.length ? CONSTANTS[payload] : readOther(CONSTANT, payload, false);
     case ARRAY:
       if (payload === 1) return [read()];
       if (payload === 2) return [read(), read()];
@@ -144,6 +144,8 @@ function readOther(tag, payload, keep) {
       return remember(readBigInt((position += 2) * 4 - 8, true), keep);
     case VIEW:
       return readView(VIEWS[payload], keep);
+    case CONSTANT:
+      return remember(parts?.[parts.length - 1][payload - CONSTANTS.length], keep);
     case PART:
       return remember(parts?.[payload], keep);
     case REFERENCE:

@@ -84,7 +84,7 @@ function nextTick(callback, ...args) {
 }
 
 /** With no constructor to look up, `then` consults nothing that a script could have patched. */
-const settled = Object.assign(Promise.resolve(), { constructor: undefined });
+const settled = Object.setPrototypeOf(Promise.resolve(), null);
 
 /** @param {() => void} callback */
 function queueMicrotask(callback) {

@@ -11,7 +11,7 @@ const { clearImmediate, setImmediate } = require('core/immediates');
 const { globalObject, then } = require('core/intrinsics');
 const { hold, queueMicrotask, release, watchMicrotasks } = require('core/loop');
 const { MessageEvent } = require('core/message-event');
-const { load } = require('core/require');
+const { load, native } = require('core/require');
 const { clearInterval, clearTimeout, setInterval, setTimeout } = require('core/timers');
 const { becomeDedicatedWorker, becomeMain, becomeWorker } = require('core/worker-scope');
 
@@ -41,8 +41,11 @@ addLazyGlobal('FinalizationRegistry', () => {
   return FinalizationRegistry;
 });
 
-const { waitAsync } = Atomics;
-Atomics.waitAsync = {
+const { wait, waitAsync } = Atomics;
+Object.assign(Atomics, {
+  /** @param {unknown} array @param {unknown} index @param {unknown} value @param {unknown} timeout */
+  wait: (array, index, value, timeout) => binding('agent').waitOn(wait, array, index, value, timeout),
+
   /** @param {any} array @param {number} index @param {any} value @param {any} timeout @returns {any} */
   waitAsync(array, index, value, timeout) {
     counts[LASTING_EFFECTS] = 1;
@@ -55,7 +58,7 @@ Atomics.waitAsync = {
     }
     return result;
   },
-}.waitAsync;
+});
 
 /** Adds what cannot be in the snapshot. A spare isolate does this before it is needed. @param {ArrayBuffer} microtaskCount */
 function prepare(microtaskCount) {
@@ -83,6 +86,8 @@ function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
   const record = json === undefined ? agent.parent?.receive()?.message : JSON.parse(json);
   const { kind, url, format, name = '', argv = [], execArgv = [], bootstrap } = record;
   Object.assign(agent, { kind, format, name, argv, execArgv, url: json === undefined ? url : binding('modules').resolveEntry(url) });
+
+  native.identify(kind, name, agent.url);
 
   let onEvaluated;
   if (kind === 'main') becomeMain();

@@ -11,12 +11,12 @@ use crate::v8_tasks::V8Tasks;
 use crate::{Environment, Exit, Remote, call_builtin};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
-use std::cell::{Cell, OnceCell, RefCell};
+use std::cell::{OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::io::Write;
 use std::rc::Rc;
 use std::sync::Arc;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Instant, SystemTime};
 
 thread_local!(static CURRENT: RefCell<Option<Rc<Agent>>> = const { RefCell::new(None) });
 
@@ -35,8 +35,6 @@ pub struct Agent {
     pub(crate) deferred: RefCell<VecDeque<Deferred>>,
     /// The zero of `performance.now()`.
     pub(crate) origin: Instant,
-    /// How long the loop has waited, in all.
-    pub(crate) idle_time: Cell<Duration>,
     holds: Rc<()>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
 }
@@ -64,7 +62,6 @@ impl Agent {
             alarms: Rc::default(),
             reactor: OnceCell::new(),
             deferred: RefCell::default(),
-            idle_time: Cell::default(),
             holds: Rc::default(),
             states: RefCell::default(),
         }
@@ -134,6 +131,11 @@ impl Agent {
             self.states.borrow_mut().insert(TypeId::of::<T>(), state.clone());
             state
         })
+    }
+
+    /// Brings the heap's size in [`Remote::stats`] up to date.
+    pub fn publish_heap(&self, isolate: &mut v8::Isolate) {
+        self.remote.vitals().note_heap(isolate);
     }
 
     pub fn hold(&self) -> Hold {

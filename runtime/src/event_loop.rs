@@ -6,6 +6,7 @@
 use crate::bind::Scope;
 use crate::{Agent, call_builtin};
 use heddle_ipc::{Gatherer, Letter, Rest, Spinner};
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
 
 /// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
@@ -51,6 +52,7 @@ impl Turns<'_> {
     fn timers(&mut self, scope: &mut Scope) {
         let agent = self.agent;
         self.now = Instant::now();
+        agent.remote.vitals().note_phase(self.now, false);
         if agent.realm.cells.next_timer.get() <= agent.clock(self.now) {
             agent.run_hook(scope, &agent.realm.hooks.run_timers, &[]);
         }
@@ -86,6 +88,8 @@ impl Turns<'_> {
     fn wait(&mut self, scope: &mut Scope) -> Rest {
         let agent = self.agent;
         let (mailbox, reactor) = (agent.remote.mailbox(), agent.reactor.get());
+        let vitals = agent.remote.vitals();
+        vitals.requests.store(agent.requests.len(), Relaxed);
         let has_mail = || !mailbox.is_empty();
         let is_busy = self.has_runnable_task() || agent.is_ending();
         if !is_busy && agent.requests.is_empty() {
@@ -96,9 +100,13 @@ impl Turns<'_> {
             return Rest::Awake;
         }
         let began = Instant::now();
+        vitals.note_phase(began, true);
         let rest = match self.spinner.spin(began, has_mail) {
             true => Rest::Awake,
-            false => mailbox.sleeper.lie_down(!self.has_pending_work(scope), has_mail),
+            false => {
+                vitals.note_heap(scope);
+                mailbox.sleeper.lie_down(!self.has_pending_work(scope), has_mail)
+            }
         };
         let timeout = || if rest == Rest::Asleep { self.time_to_next_deadline() } else { Some(Duration::ZERO) };
         match reactor {
@@ -116,7 +124,7 @@ impl Turns<'_> {
         if self.now - began > LONG_SLEEP {
             agent.defer(|_| crate::return_freed_memory());
         }
-        agent.idle_time.update(|idle| idle + (self.now - began));
+        vitals.note_phase(self.now, false);
         rest
     }
 
@@ -127,6 +135,7 @@ impl Turns<'_> {
         for letter in std::iter::from_fn(|| mailbox.take()).take(letters) {
             match letter {
                 Letter::Port(token) => agent.messaging.notify(token),
+                Letter::OneMessage(token) => agent.messaging.note_one(token),
                 Letter::Nudge => self.next_v8_task = agent.v8_tasks.next_deadline(),
                 Letter::Task(_) if agent.is_ending() => return,
                 Letter::Task(task) => {

@@ -4,6 +4,7 @@
 
 mod agent;
 mod alarms;
+mod atomics_wait;
 pub mod bind;
 mod builtins;
 mod cells;
@@ -21,6 +22,7 @@ mod reactor;
 mod realm;
 mod remote;
 mod v8_tasks;
+mod vitals;
 
 pub use agent::{Agent, Hold};
 pub use alarms::Alarm;
@@ -33,5 +35,6 @@ pub use machine::{Launch, Machine};
 pub use malloc::return_freed_memory;
 pub use reactor::Watch;
 pub use remote::{Exit, Remote};
+pub use vitals::{Identity, Stats};
 
 pub const BINDINGS: &[bind::Binding] = &[natives::BINDING, messaging::BINDING];

@@ -1,10 +1,13 @@
 //! How much memory an agent may use.
 
+use nix::sys::resource::{Resource, getrlimit};
 use once_cell::sync::Lazy;
 use std::fs::read_to_string;
 use std::path::Path;
 
 const MIB: usize = 1 << 20;
+/// A thread's stack also holds the native code that a script calls at its deepest.
+const NATIVE_STACK: usize = 2 * MIB;
 
 /// In bytes.
 #[derive(Clone, Copy, PartialEq, Debug)]
@@ -30,9 +33,12 @@ impl Default for Limits {
 }
 
 impl Limits {
-    /// For the process's first thread, to which Linux gives a stack of 8 MiB by default.
+    /// For the process's first thread, whose stack is not ours to choose.
     pub fn for_main() -> Self {
-        Self { old_generation: (available_memory() / 2).min(4096 * MIB), stack: MIB, ..Self::default() }.viable()
+        let given = getrlimit(Resource::RLIMIT_STACK).map_or(0, |(soft, _)| soft as usize);
+        let usual = Self::default();
+        let stack = usual.stack.min(given.saturating_sub(NATIVE_STACK));
+        Self { old_generation: (available_memory() / 2).min(4096 * MIB), stack, ..usual }.viable()
     }
 
     /// Raises what is too small for an isolate to start, since V8 would abort the process.
@@ -45,9 +51,8 @@ impl Limits {
         }
     }
 
-    /// The thread's stack also holds the native code that a script calls at its deepest.
     pub fn thread_stack(&self) -> usize {
-        self.stack + 2 * MIB
+        self.stack + NATIVE_STACK
     }
 }
 

@@ -45,6 +45,7 @@ impl Machine {
         isolate.set_promise_reject_callback(natives::on_rejection);
         memory_guard::guard(&mut isolate, limits.array_buffers);
         heddle_ipc::clone::watch_collections(&mut isolate);
+        crate::vitals::watch_heap(&mut isolate);
         (setup.prepare_isolate)(&mut isolate);
         Self { prepared: None, tasks, isolate, is_reusable: true }
     }
@@ -76,6 +77,7 @@ impl Machine {
             let scope = &mut v8::ContextScope::new(scope, context);
             let agent = Rc::new(Agent::new(scope, realm, remote.clone(), environment, self.tasks.clone()));
             agent.enter();
+            agent.publish_heap(scope);
             agent.run_task(scope, |scope| {
                 let port = port.map(|port| agent.messaging.adopt(port));
                 let arguments = (agent.id, agent.time_origin(), port, record).to_js(scope)?;

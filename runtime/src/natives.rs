@@ -2,7 +2,7 @@
 //! `js/bindings/core.d.ts` describes them.
 
 use crate::bind::{Binding, Call, Error, Exports, List, Result, Scope, ToJs, Value};
-use crate::{Agent, Exit, builtins, call_builtin, exit_process};
+use crate::{Agent, Exit, Identity, builtins, call_builtin, exit_process};
 use std::time::Instant;
 use v8::fast_api::{CFunction, CFunctionInfo, Int64Representation, Type};
 
@@ -12,7 +12,8 @@ pub const BINDING: Binding = Binding {
     install: |exports| {
         exports.value("version", env!("CARGO_PKG_VERSION"));
         exports.function("builtinIds", |call| call.reply(List(builtins::builtin_ids().collect())));
-        exports.function("idleTime", |call| call.reply(Agent::current().idle_time.get().as_secs_f64() * 1e3));
+        exports
+            .function("idleTime", |call| call.reply(Agent::current().remote.vitals().idle_time().as_secs_f64() * 1e3));
         exports.function("availableCores", |call| call.reply(crate::available_cores()));
         exports.function("exit", |call| call.arg(0).map(|code| Agent::current().exit(code)));
         exports.function("exitProcess", |call| exit_process(call.arg(0)?));
@@ -29,6 +30,7 @@ pub const BINDING: Binding = Binding {
             let place = place_of(call.scope, message);
             call.reply(place)
         });
+        exports.function("waitOn", crate::atomics_wait::wait_on);
         exports.function("callCatching", call_catching);
     },
 };
@@ -39,6 +41,11 @@ pub fn install(exports: &mut Exports) {
         &CFunctionInfo::new(Type::Float64.as_info(), &[Type::V8Value.as_info()], Int64Representation::Number),
     )];
     exports.fast_function("now", |call| call.reply(now()), FAST_NOW);
+    exports.function("identify", |call| {
+        *Agent::current().remote.vitals().identity.lock() =
+            Identity { kind: call.arg(0)?, name: call.arg(1)?, url: call.arg(2)? };
+        Ok(())
+    });
     exports.function("definition", builtins::definition);
     exports.function("binding", builtins::binding);
     exports.function("runMicrotasks", |call| {

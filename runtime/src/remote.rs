@@ -1,6 +1,7 @@
 //! An agent as other threads see it.
 
 use crate::bind::Scope;
+use crate::vitals::{Stats, Vitals};
 use heddle_ipc::{Letter, Mailbox};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -26,6 +27,7 @@ struct Shared {
     mailbox: Arc<Mailbox>,
     ending: AtomicBool,
     fate: Mutex<Fate>,
+    vitals: Vitals,
 }
 
 /// It exists before the agent's thread does, and may outlive it.
@@ -43,6 +45,7 @@ impl Remote {
             mailbox,
             ending: false.into(),
             fate: Mutex::default(),
+            vitals: Vitals::default(),
         }))
     }
 
@@ -54,6 +57,11 @@ impl Remote {
     /// Runs `task` in the agent's poll phase, or drops it if the agent ends first.
     pub fn post(&self, task: impl FnOnce(&mut Scope) + Send + 'static) {
         self.0.mailbox.post(Letter::Task(Box::new(task)));
+    }
+
+    /// It needs nothing from the agent's own thread.
+    pub fn stats(&self) -> Stats {
+        self.0.vitals.stats()
     }
 
     /// Stops the agent, whatever it is doing.
@@ -75,6 +83,11 @@ impl Remote {
     #[inline]
     pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
         &self.0.mailbox
+    }
+
+    #[inline]
+    pub(crate) fn vitals(&self) -> &Vitals {
+        &self.0.vitals
     }
 
     pub(crate) fn end(&self, exit: Exit) {
@@ -102,10 +115,13 @@ impl Remote {
     }
 
     pub(crate) fn attach(&self, isolate: &v8::Isolate) {
+        self.0.vitals.set_running(true);
         self.0.fate.lock().isolate = Some(isolate.thread_safe_handle());
     }
 
     pub(crate) fn detach(&self) -> Exit {
+        self.0.vitals.set_running(false);
+        self.0.vitals.ports.lock().clear();
         let mut fate = self.0.fate.lock();
         if let Some(isolate) = fate.isolate.take() {
             isolate.cancel_terminate_execution();

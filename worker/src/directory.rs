@@ -21,6 +21,10 @@ pub fn retire(remote: &Remote) {
     remote.retire();
 }
 
+pub fn all() -> Vec<Remote> {
+    AGENTS.lock().values().cloned().collect()
+}
+
 pub fn main_agent() -> Option<Remote> {
     AGENTS.lock().get(&0).cloned()
 }

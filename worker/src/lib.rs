@@ -3,7 +3,10 @@
 mod children;
 mod directory;
 mod locks;
+mod pool;
+mod share;
 mod shared;
+mod stats;
 mod threads;
 
 pub use heddle_runtime::{Exit, exit_process};
@@ -12,7 +15,7 @@ use heddle_runtime::bind::Binding;
 use heddle_runtime::{Environment, Launch, Limits, Machine, Setup};
 
 const BINDINGS: &[&[Binding]] = &[
-    &[children::BINDING, locks::BINDING],
+    &[children::BINDING, locks::BINDING, pool::BINDING, share::BINDING, stats::BINDING],
     heddle_runtime::BINDINGS,
     heddle_modules::BINDINGS,
     heddle_system::BINDINGS,

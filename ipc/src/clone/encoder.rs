@@ -6,8 +6,9 @@ use super::wire::{self, MAX_INLINE_TEXT, MAX_PAYLOAD, Writer};
 use super::{MAX_MESSAGE_BYTES, Part};
 use crate::Page;
 
-/// Deeper values go to V8's serializer, which watches the stack.
-const MAX_DEPTH: u32 = 200;
+/// Deeper values go to V8's serializer, which watches the stack. This many levels fit in what a thread
+/// keeps for native code.
+const MAX_DEPTH: u32 = 2000;
 /// Below this, an array of numbers is written like any other.
 const SHORTEST_RUN: usize = 8;
 /// In [`Identities`], marks the index of a transferred part rather than the place of a tag.
@@ -36,6 +37,7 @@ impl Encoder {
         heap.item(object.into()).is_platform_object(&heap)
     }
 
+    /// With `foreign`, the values that are unsupported are put there rather than stop it.
     #[inline]
     pub fn write<'s>(
         &mut self,
@@ -44,6 +46,7 @@ impl Encoder {
         label: u32,
         value: v8::Local<'s, v8::Value>,
         transfers: &[v8::Local<'s, v8::Object>],
+        foreign: Option<&mut Vec<v8::Local<'s, v8::Value>>>,
     ) -> Step {
         let heap = Frozen::new(scope, &self.brand, &mut self.classes);
         self.identities.clear();
@@ -58,13 +61,17 @@ impl Encoder {
             out: Writer::begin(page),
             parts: Vec::new(),
             references: Vec::new(),
+            foreign: foreign.is_some().then(Vec::new),
         };
         walk.value(heap.item(value), 0)?;
         if !walk.references.is_empty() {
             walk.number_references();
         }
-        let Walk { out, parts, .. } = walk;
-        out.finish(label, parts.len());
+        let Walk { out, parts, foreign: found, .. } = walk;
+        out.finish(label);
+        if let Some((foreign, found)) = foreign.zip(found) {
+            *foreign = heap.keep(found);
+        }
         if parts.is_empty() {
             return Ok(());
         }
@@ -87,6 +94,7 @@ struct Walk<'a, 'h, 's, 'i> {
     parts: Vec<Item<'h>>,
     /// The place of each reference, and of the tag that it refers to.
     references: Vec<(u32, u32)>,
+    foreign: Option<Vec<Item<'h>>>,
 }
 
 impl<'h> Walk<'_, 'h, '_, '_> {
@@ -159,7 +167,12 @@ impl<'h> Walk<'_, 'h, '_, '_> {
                 self.counted(wire::PART, self.out.page.parts.len() + self.parts.len())?;
                 self.parts.push(item);
             }
-            Body::Unsupported => return Err(Stop::Unsupported),
+            Body::Unsupported => {
+                let foreign = self.foreign.as_mut().filter(|_| !item.is_hole()).ok_or(Stop::Unsupported)?;
+                foreign.push(item);
+                let index = wire::FOREIGN + foreign.len() - 1;
+                self.counted(wire::CONSTANT, index)?;
+            }
         }
         Ok(())
     }

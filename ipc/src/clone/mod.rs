@@ -28,12 +28,13 @@ const TOO_LARGE: &str = "The message is larger than 2 GiB. Transfer or share its
 /// One agent's means of writing messages.
 pub struct Serializer {
     encoder: std::cell::RefCell<Encoder>,
+    expects_proxies: std::cell::Cell<bool>,
 }
 
 impl Serializer {
     /// An object is a platform object if one of its prototypes has the private property `brand`.
     pub fn new(scope: &v8::PinScope, brand: v8::Local<v8::Private>) -> Self {
-        Self { encoder: Encoder::new(v8::Global::new(scope, brand)).into() }
+        Self { encoder: Encoder::new(v8::Global::new(scope, brand)).into(), expects_proxies: false.into() }
     }
 
     /// Writes `value` into the empty `page`, or throws. The first parts are placeholders for `transfers`,
@@ -48,12 +49,19 @@ impl Serializer {
         value: v8::Local<'s, v8::Value>,
         transfers: &[v8::Local<'s, v8::Object>],
     ) -> Option<()> {
-        let outcome = self.encoder.borrow_mut().write(scope, page, label, value, transfers);
+        let outcome = self.encoder.borrow_mut().write(scope, page, label, value, transfers, None);
         match outcome {
-            Ok(()) => Some(()),
-            Err(Stop::Unsupported) => self.write_slowly(scope, host, page, label, value, transfers),
-            Err(Stop::TooLarge) => host.refuse(scope, TOO_LARGE),
+            Ok(()) => {}
+            Err(Stop::Unsupported) => self.write_slowly(scope, host, page, label, value, transfers)?,
+            Err(Stop::TooLarge) => host.refuse(scope, TOO_LARGE)?,
         }
+        wire::count_parts(page);
+        Some(())
+    }
+
+    /// From now on a proxy whose handler is a platform object is cloned as that handler.
+    pub fn expect_proxies(&self) {
+        self.expects_proxies.set(true);
     }
 
     fn write_slowly<'s>(
@@ -65,19 +73,49 @@ impl Serializer {
         value: v8::Local<'s, v8::Value>,
         transfers: &[v8::Local<'s, v8::Object>],
     ) -> Option<()> {
-        page.clear();
-        page.parts.extend(transfers.iter().map(|_| Part::Placeholder));
         let is_platform = |scope: &mut v8::PinScope, object: v8::Local<v8::Object>| {
             self.encoder.borrow_mut().is_platform_object(scope, object)
         };
-        let bytes = reference::serialize(scope, host, &is_platform, value, transfers, &mut page.parts)?;
+        let rest = self.write_around_proxies(scope, page, label, value, transfers);
+        if rest.is_none() {
+            page.clear();
+            page.parts.extend(transfers.iter().map(|_| Part::Placeholder));
+        }
+        let bytes = reference::serialize(scope, host, &is_platform, rest.unwrap_or(value), transfers, &mut page.parts)?;
         if bytes.len() > MAX_MESSAGE_BYTES {
             return host.refuse(scope, TOO_LARGE);
         }
         page.parts.push_back(Part::Serialized(bytes));
-        let mut writer = wire::Writer::begin(page);
-        writer.tag(wire::PART, writer.page.parts.len() - 1);
-        writer.finish(label, 0);
+        if rest.is_none() {
+            let mut writer = wire::Writer::begin(page);
+            writer.tag(wire::PART, writer.page.parts.len() - 1);
+            writer.finish(label);
+        }
         Some(())
+    }
+
+    /// V8's serializer refuses every proxy. So a message that has one of ours is written on the fast path as far as
+    /// that goes, and this returns the rest as an array, with each such proxy replaced by its handler.
+    fn write_around_proxies<'s>(
+        &self,
+        scope: &mut v8::PinScope<'s, '_>,
+        page: &mut Page,
+        label: u32,
+        value: v8::Local<'s, v8::Value>,
+        transfers: &[v8::Local<'s, v8::Object>],
+    ) -> Option<v8::Local<'s, v8::Value>> {
+        let (mut encoder, mut rest) = (self.expects_proxies.get().then(|| self.encoder.borrow_mut())?, Vec::new());
+        page.clear();
+        encoder.write(scope, page, label, value, transfers, Some(&mut rest)).ok()?;
+        let mut has_ours = false;
+        for value in &mut rest {
+            if let Ok(proxy) = value.try_cast::<v8::Proxy>()
+                && let Ok(handler) = proxy.get_handler(scope).try_cast()
+                && encoder.is_platform_object(scope, handler)
+            {
+                (*value, has_ours) = (handler.into(), true);
+            }
+        }
+        has_ours.then(|| v8::Array::new_with_elements(scope, &rest).into())
     }
 }

@@ -17,6 +17,7 @@ impl Memory {
     fn copy(start: Option<std::ptr::NonNull<std::ffi::c_void>>, length: usize) -> Option<Self> {
         let mut copy = Vec::new();
         copy.try_reserve_exact(length).ok()?;
+        crate::huge_pages::prefer(copy.spare_capacity_mut());
         if let Some(start) = start {
             // SAFETY: both callers pass the extent of a buffer that they keep alive and that no other thread has.
             copy.extend_from_slice(unsafe { std::slice::from_raw_parts(start.as_ptr().cast::<u8>(), length) });

@@ -30,8 +30,10 @@ extern "C" fn give_back<Unit>(start: *mut Unit, _length: usize) {
 }
 
 fn filled<Unit>(length: usize, fill: impl FnOnce(&mut [Unit])) -> Arc<[Unit]> {
+    let mut units = Arc::new_uninit_slice(length);
+    Arc::get_mut(&mut units).map(crate::huge_pages::prefer);
     // SAFETY: the units are integers, which `fill` has V8 write, all of them, before any is read.
-    let mut units = unsafe { Arc::new_uninit_slice(length).assume_init() };
+    let mut units = unsafe { units.assume_init() };
     Arc::get_mut(&mut units).map(fill);
     units
 }

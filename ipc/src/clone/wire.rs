@@ -7,8 +7,10 @@ use super::encoder::Stop;
 use crate::Page;
 use crate::page::{CONTINUATION, Cursor, HEADER_WORDS, LABEL_BITS, WINDOW_TEXT, WINDOW_WORDS};
 
-/// Payload: 0 to 3 for `false`, `true`, `null` and `undefined`.
+/// Payload: 0 to 3 for `false`, `true`, `null` and `undefined`. From [`FOREIGN`] on, an index into the array that is
+/// the message's last part.
 pub const CONSTANT: u32 = 0;
+pub const FOREIGN: usize = 4;
 /// Two words follow.
 pub const DOUBLE: u32 = 2;
 /// Payload: its length in the frame's Latin-1 text.
@@ -122,11 +124,16 @@ impl<'p> Writer<'p> {
         self.page.words[start.words + 1] = ((end.latin1 - start.latin1) | (end.utf16 - start.utf16) << 16) as u32;
     }
 
-    /// `coming` parts are still to be added to the page.
     #[inline]
-    pub fn finish(mut self, label: u32, coming: usize) {
+    pub fn finish(mut self, label: u32) {
         self.close_frame();
-        self.page.words[2] = ((self.page.parts.len() + coming) as u32) << LABEL_BITS | label;
+        self.page.words[2] = label;
         self.page.messages = 1;
     }
+}
+
+/// The last step for a message.
+#[inline]
+pub fn count_parts(page: &mut Page) {
+    page.words[2] |= (page.parts.len() as u32) << LABEL_BITS;
 }

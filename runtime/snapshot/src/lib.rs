@@ -5,9 +5,13 @@
 
 use v8::MapFnTo;
 
-/// Without rehashing, the hash seed is a constant of the binary and open to hash flooding.
 /// V8 rejects a code cache that was made under other flags.
-pub const V8_FLAGS: &str = "--rehash-snapshot";
+pub const V8_FLAGS: &str = concat!(
+    // Otherwise the hash seed is a constant of the binary, and open to hash flooding.
+    "--rehash-snapshot ",
+    // Otherwise a small heap is collected in full for every few megabytes of long strings that pass through it.
+    "--initial-old-space-size=48",
+);
 
 /// The private property on a prototype whose instances are platform objects.
 pub const PLATFORM_BRAND: &str = "heddle#platformBrand";

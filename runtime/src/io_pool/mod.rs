@@ -50,6 +50,10 @@ impl Requests {
         self.open.borrow().is_empty()
     }
 
+    pub fn len(&self) -> usize {
+        self.open.borrow().len()
+    }
+
     pub fn clear(&self) {
         self.lanes.iter().filter_map(OnceCell::get).for_each(|jobs| jobs.abandon());
         self.arrived.take();

@@ -21,7 +21,7 @@ struct Members(RefCell<FxHashMap<u32, Member>>);
 
 fn join(call: &mut Call) -> Result<()> {
     let Utf16(name) = call.arg(0)?;
-    let (member, port) = Member::join(name);
+    let (member, port) = Member::join(name, Agent::current().id);
     let id = super::adopt_port(port);
     call.state::<Members>().0.borrow_mut().insert(id, member);
     call.reply(id)
@@ -34,7 +34,7 @@ fn broadcast(call: &mut Call) -> Result<()> {
     let before_getters = serial();
     let page = messaging.write(call.scope, 0, value, &[])?;
     let outcome = match agent.state::<Members>().0.borrow_mut().get_mut(&id).filter(|_| serial() == before_getters) {
-        Some(member) => member.send(&page, agent.remote.mailbox(), |local| messaging.note_local(local)),
+        Some(member) => member.send(&page, agent.remote.mailbox(), |local| messaging.note_one(local)),
         None => Ok(()),
     };
     messaging.recycle(page);

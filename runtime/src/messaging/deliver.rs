@@ -20,9 +20,9 @@ impl Messaging {
         self.ready.borrow_mut().push_back((id, ALL));
     }
 
-    /// This agent has sent a message to one of its own ports.
+    /// One more message is due on this port, after those noted so far on others.
     #[inline]
-    pub(super) fn note_local(&self, id: u32) {
+    pub fn note_one(&self, id: u32) {
         let mut ready = self.ready.borrow_mut();
         match ready.back_mut() {
             Some((last, due)) if *last == id => *due = due.saturating_add(1),
@@ -65,7 +65,7 @@ impl Messaging {
             self.window.borrow_mut().take_delivered(id);
             let next = self.ports.borrow_mut().get_mut(id as usize).filter(|entry| entry.started).and_then(|entry| {
                 let must_ask_again = entry.port.refill();
-                Some((entry.port.reading.take()?, entry.pace, must_ask_again))
+                Some((entry.port.lend_page()?, entry.pace, must_ask_again))
             });
             let Some((page, pace, must_ask_again)) = next else { break };
             let (text, shown) = self.show(agent, scope, page, Some(id), pace.min(due));
@@ -84,7 +84,7 @@ impl Messaging {
             let Some(entry) = ports.get_mut(id as usize) else { return 0 };
             // A handler that is slow, or that uses the window itself, is shown less at a time.
             entry.pace = if read < shown { read } else { (read * 2).clamp(pace, FASTEST_PACE) };
-            if !must_ask_again && entry.port.reading.as_ref().is_none_or(|page| page.is_read()) {
+            if !must_ask_again && entry.port.has_read_its_page() {
                 return 0;
             }
             if due == 0 {

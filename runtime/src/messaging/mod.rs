@@ -6,6 +6,8 @@ mod host;
 mod send;
 mod window;
 
+pub use send::{show_message, write_message};
+
 use crate::Agent;
 use crate::bind::{Binding, Call, Error, Exports, Result, Scope};
 use heddle_ipc::clone::Serializer;
@@ -61,12 +63,16 @@ impl Messaging {
     pub fn adopt(&self, port: Port) -> u32 {
         self.close_collected();
         let serial = self.adopted.replace(self.adopted.get() + 1);
-        self.ports.borrow_mut().insert(Entry { port, serial, started: false, pace: 1, owner: None }) as u32
+        let gauge = port.gauge();
+        let id = self.ports.borrow_mut().insert(Entry { port, serial, started: false, pace: 1, owner: None }) as u32;
+        Agent::current().remote.vitals().ports.lock().insert(id, gauge);
+        id
     }
 
     fn remove(&self, agent: &Agent, id: u32) -> Option<Port> {
         self.settle_if_showing(agent, id);
         let mut port = self.ports.borrow_mut().try_remove(id as usize)?.port;
+        agent.remote.vitals().ports.lock().remove(&id);
         port.listen(None);
         Some(port)
     }
@@ -92,6 +98,11 @@ pub fn adopt_port(port: Port) -> u32 {
 pub fn take_port(id: u32) -> Result<Port> {
     let agent = Agent::current();
     agent.messaging.remove(&agent, id).ok_or_else(|| Error::new("The port is closed"))
+}
+
+/// Has messages look for the proxies behind which shared values stand.
+pub fn expect_proxies() {
+    Agent::current().messaging.serializer.expect_proxies();
 }
 
 pub(crate) fn install(exports: &mut Exports) {

@@ -52,13 +52,12 @@ impl Messaging {
     /// `sender` is the port that may not be in the list.
     fn write_transferring<'s>(
         &self,
-        call: &mut Call<'_, 's, '_>,
+        scope: &mut Scope<'s, '_>,
         label: u32,
         value: Value<'s>,
         list: Value<'s>,
         sender: Option<u32>,
     ) -> Result<Box<Page>> {
-        let scope = &mut *call.scope;
         let List(transfers) = List::<Object>::from_js(scope, list)?;
         if transfers.len() > 1 && transfers.iter().collect::<FxHashSet<_>>().len() < transfers.len() {
             return Err(refuse(scope, "The transfer list has the same object twice"));
@@ -132,7 +131,7 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
         if messaging.ports.borrow().get(id as usize).is_some_and(|entry| entry.port.is_full()) {
             return Err(queue_full());
         }
-        messaging.write_transferring(call, label, value, list, u32::try_from(id).ok())?
+        messaging.write_transferring(call.scope, label, value, list, u32::try_from(id).ok())?
     } else {
         messaging.write(call.scope, label, value, &[])?
     };
@@ -142,23 +141,35 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
         if !(is_transferring && page.parts.iter().any(is_destination))
             && let Some(local) = entry.port.send(&mut page, agent.remote.mailbox()).map_err(|_| queue_full())?
         {
-            messaging.note_local(local);
+            messaging.note_one(local);
         }
     }
     messaging.recycle(page);
     Ok(())
 }
 
+/// Writes a message that no port will carry. `transfers` is an array or `undefined`.
+pub fn write_message<'s>(scope: &mut Scope<'s, '_>, value: Value<'s>, transfers: Value<'s>) -> Result<Box<Page>> {
+    let agent = Agent::current();
+    match transfers.is_undefined() {
+        true => agent.messaging.write(scope, 0, value, &[]),
+        false => agent.messaging.write_transferring(scope, 0, value, transfers, None),
+    }
+}
+
+/// Returns the text for `readOne` in `js/core/endpoint.js`.
+pub fn show_message<'s>(scope: &mut Scope<'s, '_>, message: Box<Page>) -> Value<'s> {
+    let agent = Agent::current();
+    agent.messaging.settle(&agent);
+    agent.messaging.show(&agent, scope, message, None, 1).0
+}
+
 /// `showCopy(value, transfers)`: writes a message and shows it to this agent itself.
 pub(super) fn show_copy(call: &mut Call) -> Result<()> {
-    let (agent, value, list): (_, Value, Value) = (Agent::current(), call.arg(0)?, call.arg(1)?);
-    let messaging = &agent.messaging;
-    messaging.settle(&agent);
-    let page = match list.is_undefined() {
-        true => messaging.write(call.scope, 0, value, &[])?,
-        false => messaging.write_transferring(call, 0, value, list, None)?,
-    };
-    messaging.settle(&agent);
-    let (text, _) = messaging.show(&agent, call.scope, page, None, 1);
+    let (agent, value, transfers) = (Agent::current(), call.arg(0)?, call.arg(1)?);
+    // This frees the last copy's page for this one.
+    agent.messaging.settle(&agent);
+    let message = write_message(call.scope, value, transfers)?;
+    let text = show_message(call.scope, message);
     call.reply(text)
 }

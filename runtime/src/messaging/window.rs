@@ -62,7 +62,7 @@ impl Messaging {
         match self.take_shown(agent) {
             Some((page, Some(port))) => {
                 if let Some(entry) = self.ports.borrow_mut().get_mut(port as usize) {
-                    entry.port.reading = Some(page);
+                    entry.port.return_page(page);
                 }
             }
             Some((page, None)) => self.recycle(page),
@@ -84,7 +84,7 @@ pub(super) fn receive(call: &mut Call) -> Result<()> {
     messaging.settle(&agent);
     let page = messaging.ports.borrow_mut().get_mut(id as usize).and_then(|entry| {
         entry.port.refill();
-        entry.port.reading.take()
+        entry.port.lend_page()
     });
     let text = page.map(|page| messaging.show(&agent, call.scope, page, Some(id), 1).0);
     call.reply(text)

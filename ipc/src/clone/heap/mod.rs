@@ -135,7 +135,7 @@ impl<'h> Item<'h> {
     }
 
     /// One of V8's markers for an element or entry that is not there.
-    fn is_hole(self) -> bool {
+    pub fn is_hole(self) -> bool {
         self.class().is_some_and(|(_, kind)| kind > ODDBALL_TYPE && !self.as_api::<v8::Value>().is_object())
     }
 

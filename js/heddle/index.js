@@ -1,0 +1,8 @@
+// The `heddle` module. js/types/heddle.d.ts has its public types.
+
+const { Pool } = require('heddle/pool');
+const { task } = require('heddle/pool/task');
+const { share } = require('heddle/share');
+const { stats } = require('heddle/stats');
+
+module.exports = { Pool, share, stats, task };

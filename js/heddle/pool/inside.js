@@ -1,0 +1,138 @@
+// A pool's worker. It takes one task after another from the native queue, and answers each with a control message
+// that has its id, followed by its result or by a control message with its error.
+
+const { agent, exit, now } = require('core/agent');
+const { readOne } = require('core/endpoint');
+const { EventTarget } = require('core/events');
+const { apply } = require('core/intrinsics');
+const { checkpoint, hold, queueTask } = require('core/loop');
+const { becomeWorker } = require('core/worker-scope');
+const { current } = require('heddle/pool/task');
+
+/** After this long, the worker's own timers and I/O get a turn. */
+const SLICE_MILLISECONDS = 2;
+
+const native = binding('pool');
+const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
+const takenId = new Float64Array(1);
+
+/** @type {Resource} */
+let seat;
+/** @type {Record<string, any>} */
+let exported;
+
+/** @param {unknown} error */
+const pack = (error) => require('agents/errors').packError(error);
+
+/** @param {{ pool: number, seat: number }} place */
+async function start(place) {
+  becomeWorker();
+  // The owner decides when this agent ends.
+  hold();
+  for (const type of ['error', 'unhandledrejection']) EventTarget.prototype.addEventListener.call(undefined, type, failOnUncaught);
+  parent.onControl = () => current.running?.signal?.aborted;
+  parent.listen();
+  try {
+    exported = await binding('modules').importModule(agent.url, agent.url);
+  } catch (error) {
+    return parent.control({ broken: pack(error) });
+  }
+  seat = native.join(place.pool, place.seat);
+  parent.control({ isReady: true });
+  queueTask(work);
+}
+
+/** The task may never settle now, and its worker's state is in doubt. @param {any} event */
+function failOnUncaught(event) {
+  if (current.running === undefined) return;
+  event.preventDefault();
+  fail(event.type === 'error' ? event.error : event.reason);
+  exit(1);
+}
+
+/** @param {string} name */
+function findTask(name) {
+  // A CommonJS module's names cannot always be seen from outside.
+  const owner = name in exported || !Object.hasOwn(Object(exported.default), name) ? exported : exported.default;
+  if (typeof owner[name] === 'function') return owner[name];
+  throw require('node/internal/errors').nodeError(TypeError, 'ERR_POOL_UNKNOWN_TASK', `${agent.url} exports no function "${name}"`);
+}
+
+/** @param {any} value @returns {value is PromiseLike<unknown>} */
+const isThenable = (value) => typeof value?.then === 'function';
+
+/**
+ * Runs some items of a `map`, and stops at the first that fails.
+ * @param {Function} action @param {unknown[]} items
+ * @returns {Promise<import('heddle/pool/map').BatchResult>}
+ */
+async function runBatch(action, items) {
+  const began = now();
+  const results = [];
+  try {
+    for (let i = 0; i < items.length; i++) {
+      const result = action(items[i]);
+      results[i] = isThenable(result) ? await result : result;
+    }
+  } catch (error) {
+    return { results, time: now() - began, error: pack(error) };
+  }
+  return { results, time: now() - began };
+}
+
+/** @param {unknown} result */
+function succeed(result) {
+  const { running } = current;
+  if (running === undefined) return;
+  current.running = undefined;
+  parent.control(running.id);
+  try {
+    parent.post(result, running.transfers);
+  } catch (error) {
+    parent.control({ error: pack(error) });
+  }
+}
+
+/** @param {unknown} error */
+function fail(error) {
+  if (current.running === undefined) return;
+  parent.control(current.running.id);
+  current.running = undefined;
+  parent.control({ error: pack(error) });
+}
+
+/** @param {string} text @param {number} id */
+function run(text, id) {
+  current.running = { id, isAborted: () => native.isAborted(seat, id), signal: undefined, transfers: undefined };
+  try {
+    /** @type {import('heddle/pool').Order} */
+    const { name, args, isBatch, isTimed } = readOne(text);
+    if (isTimed) parent.control({ started: id });
+    const result = isBatch ? runBatch(findTask(name), args) : apply(findTask(name), undefined, args);
+    if (!isThenable(result)) return succeed(result);
+    Promise.resolve(result).then(succeed, fail).then(() => isWorking || queueTask(work));
+  } catch (error) {
+    fail(error);
+  }
+}
+
+let isWorking = false;
+
+/** Also called by worker/src/pool.rs, when a task has come for an idle worker. */
+function work() {
+  isWorking = true;
+  const until = now() + SLICE_MILLISECONDS;
+  while (current.running === undefined) {
+    const text = native.take(seat, takenId);
+    if (text === undefined) break;
+    run(text, takenId[0]);
+    checkpoint();
+    if (now() > until) {
+      queueTask(work);
+      break;
+    }
+  }
+  isWorking = false;
+}
+
+module.exports = { start, work };
