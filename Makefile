@@ -10,8 +10,8 @@ build: v8
 v8:
 	@tools/provide-v8
 
-node_modules: package-lock.json
-	npm ci --ignore-scripts --no-audit --no-fund
+node_modules tests/packages/node_modules: %node_modules: %package-lock.json
+	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
 
 run: build
@@ -29,7 +29,7 @@ lint: v8 node_modules
 	node_modules/.bin/tsc -p js
 	cargo clippy --release --workspace --all-targets --locked -- -D warnings
 
-bench: build
+bench: build node_modules tests/packages/node_modules
 	$(WITH_PEERS) benchmarks/compare.py --heddle $(HEDDLE) --chart $(TARGET)/leads.svg $(ARGS)
 
 bench-http: build

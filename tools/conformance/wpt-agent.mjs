@@ -18,10 +18,13 @@ function runScript({ file, code = readFileSync(file, 'utf8') }) {
   }
 }
 
+const locationOf = ({ href, origin, protocol, host, hostname, port, pathname, search, hash }) => (
+  { href, origin, protocol, host, hostname, port, pathname, search, hash, toString: () => href });
+
 /** What the harness and the helper scripts expect of any scope. A page also gets `window` and `name`. */
 function prepareScope(job) {
   globalThis.self ??= globalThis;
-  globalThis.location ??= new URL(job.variant, job.url);
+  globalThis.location ??= locationOf(new URL(job.variant, job.url));
   globalThis.GLOBAL = { isWindow: () => false, isWorker: () => job.scope !== 'main', isShadowRealm: () => false };
   globalThis.META_TITLE = job.title;
   if (job.page) Object.assign(globalThis, { window: globalThis, name: '' });
