@@ -22,7 +22,8 @@ const describeFailure = (error) => [`${error?.name ?? 'Error'}`, `${error?.messa
 
 /** @param {string[]} failure */
 function reviveFailure([name, message]) {
-  return name === 'TypeError' ? new TypeError(message) : new (require('web/dom-exception').DOMException)(message, name);
+  const Class = [Error, TypeError, RangeError, SyntaxError, ReferenceError].find((each) => each.name === name);
+  return Class ? new Class(message) : new (require('web/dom-exception').DOMException)(message, name);
 }
 
 class Link {
