@@ -60,8 +60,9 @@ interface Bindings {
       onRequest: (
         id: number,
         method: string | undefined,
-        host: string,
-        target: string,
+        url: string,
+        /** Absent if the origin is the previous request's and the rest of the URL is in normal form. */
+        originLength: number | undefined,
         headers: string,
         body: ArrivedBody | undefined,
       ) => void,

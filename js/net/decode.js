@@ -27,6 +27,8 @@ function feedOnce(bytes) {
 
 /** @implements {BodyFeed} */
 class DecodingFeed {
+  /** For a server that passes the response on. */
+  isDecoded = true;
   #source;
   #mode;
   /** Made for the first bytes: an empty body is valid in any encoding. @type {Coder | undefined} */
@@ -103,7 +105,4 @@ function decodeBody(body, header) {
   return feed;
 }
 
-/** @param {BodyFeed} feed */
-const isDecoded = (feed) => feed instanceof DecodingFeed;
-
-module.exports = { decodeBody, isDecoded };
+module.exports = { decodeBody };

@@ -2,7 +2,7 @@
 
 const { now } = require('core/agent');
 const { currentSession } = require('net/session');
-const { SocketFeed, discard, isWhole, networkError, pipeFrom, toHeaderBlock } = require('net/wire');
+const { Piper, SocketFeed, discard, isWhole, networkError, toHeaderBlock } = require('net/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
 
 const native = binding('net');
@@ -61,7 +61,7 @@ class Fetch {
 
   /** @param {import('web/fetch/body').BodyFeed} feed */
   #upload(feed) {
-    return pipeFrom(feed, (error) => this.#fail(networkError(/** @type {Error} */ (error))), () => this.#failure);
+    return new Piper(feed, (error) => this.#fail(networkError(/** @type {Error} */ (error))), () => this.#failure).pipe;
   }
 
   /**

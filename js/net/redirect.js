@@ -1,6 +1,6 @@
 // What changes from one hop of a fetch to the next.
 
-const { isWhole } = require('net/wire');
+const { escapeBytes, isWhole } = require('net/wire');
 const { URL, parseHref } = require('web/url');
 
 /** @typedef {import('net/fetch').Fetch} Fetch */
@@ -11,9 +11,6 @@ const ORIGIN_HEADERS = /^(?:authorization|cookie|host|proxy-authorization):[^\n]
 
 /** @param {string} code @param {string} message */
 const problem = (code, message) => Object.assign(new Error(message), { code });
-
-/** A header's bytes, which are taken to be UTF-8, as part of a URL. @param {string} latin1 */
-const escapeBytes = (latin1) => latin1.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 
 /**
  * Points `fetch` at its next hop, or returns why it must fail. https://fetch.spec.whatwg.org/#http-redirect-fetch
@@ -72,4 +69,4 @@ function headersFromOptions(fetch) {
     + line('referer', referrerOf(fetch));
 }
 
-module.exports = { redirect, headersFromOptions, escapeBytes };
+module.exports = { redirect, headersFromOptions };

@@ -1,16 +1,32 @@
 // Headers and bodies on their way between scripts and sockets, for the client and the server alike.
 
+const { queueMicrotask } = require('core/loop');
+const { setTimeout } = require('core/timers');
+
 const native = binding('net');
 
 /** @typedef {import('web/fetch/body').BodyFeed} BodyFeed */
 
+const INTEREST_MILLISECONDS = 1000;
+/** A reason that costs no stack trace unless somebody does read. */
+const UNWANTED = Symbol('unwanted');
+
+/** Most messages have only the Content-Type that the last one had, and a string that is already flat crosses faster. */
+let lone = { name: '', value: '', block: '' };
+
 /** @param {import('web/fetch/header-list').RawHeaders} headers */
 function toHeaderBlock(headers) {
   if (typeof headers === 'string') return headers;
+  if (headers.length === 2 && headers[0] === lone.name && headers[1] === lone.value) return lone.block;
   let block = '';
   for (let at = 0; at < headers.length; at += 2) block += `${headers[at]}:${headers[at + 1]}\n`;
+  if (headers.length === 2) lone = { name: headers[0], value: headers[1], block };
   return block;
 }
+
+/** Bytes from the network, which are taken to be UTF-8, as part of a URL. @param {string} latin1 */
+const escapeBytes = (latin1) =>
+  latin1.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
 
 /** @template T @param {string | Uint8Array | T} body @returns {body is string | Uint8Array} */
 const isWhole = (body) => typeof body === 'string' || ArrayBuffer.isView(body);
@@ -26,6 +42,7 @@ class SocketFeed {
   #failure = null;
   /** @type {((reason: unknown) => void) | null} */
   #rejectRead = null;
+  #readCount = 0;
   /** Called once, with the cause if the network failed. @type {((cause?: Error) => void) | undefined} */
   onEnd;
   /** @type {((byteCount: number) => void) | undefined} */
@@ -47,11 +64,15 @@ class SocketFeed {
 
   /** @param {boolean} whole @returns {Promise<Uint8Array>} */
   #read(whole) {
+    if (this.#failure?.reason === UNWANTED) {
+      return Promise.reject(new TypeError('The body was discarded, because it was unread when the response ended'));
+    }
     if (this.#failure !== null) return Promise.reject(this.#failure.reason);
     const reader = this.#reader;
     if (reader === null) return Promise.resolve(new Uint8Array());
     return new Promise((resolve, reject) => {
       this.#rejectRead = reject;
+      this.#readCount++;
       native.read(reader, whole, (cause, bytes, isLast) => {
         if (cause !== undefined) return this.cancel(networkError(cause, 'terminated'), cause);
         this.#rejectRead = null;
@@ -71,6 +92,14 @@ class SocketFeed {
     this.#end(cause);
   }
 
+  /** Gives the body up if nobody has begun to read it, or as soon as its reader loses interest. */
+  cancelWhenUnwanted(earlierCount = 0) {
+    if (this.#reader === null) return;
+    const count = this.#readCount;
+    if (count === earlierCount && this.#rejectRead === null) this.cancel(UNWANTED);
+    else setTimeout(() => this.cancelWhenUnwanted(count), INTEREST_MILLISECONDS).unref();
+  }
+
   /** @param {Error} [cause] */
   #end(cause) {
     if (this.#reader === null) return;
@@ -84,33 +113,68 @@ function discard(feed, reason) {
   Promise.try(() => feed.cancel(reason)).catch(() => {});
 }
 
-/**
- * A pipe that is filled from `feed` as fast as it is emptied.
- * @param {BodyFeed} feed
- * @param {(error: unknown) => void} onFailure the feed has failed, so the message is cut off
- * @param {() => unknown} onUnwanted the peer takes no more; returns the reason to cancel the feed with
- */
-function pipeFrom(feed, onFailure, onUnwanted) {
-  let isOpen = true;
-  /** @type {((value?: unknown) => void) | undefined} */
-  let resume;
-  const pipe = native.createPipe((stillOpen) => {
-    isOpen = stillOpen;
-    if (!isOpen) discard(feed, onUnwanted());
-    resume?.();
-  });
-  async function fill() {
-    while (isOpen) {
-      const chunk = await feed.read();
-      if (chunk === null) return native.endPipe(pipe, true);
-      if (isOpen && !native.writePipe(pipe, chunk)) await new Promise((resolve) => (resume = resolve));
-    }
+/** Fills a pipe from a feed as fast as the socket empties it. */
+class Piper {
+  #feed;
+  #onFailure;
+  #isOpen = true;
+  #wantsChunk = false;
+  #isAsking = false;
+  /** Called when it is over, however that came about. @type {(() => void) | undefined} */
+  onEnd;
+
+  /**
+   * @param {BodyFeed} feed
+   * @param {(error: unknown) => void} onFailure the feed has failed, so the message is cut off
+   * @param {() => unknown} onUnwanted the peer takes no more; returns the reason to cancel the feed with
+   */
+  constructor(feed, onFailure, onUnwanted) {
+    this.#feed = feed;
+    this.#onFailure = onFailure;
+    this.pipe = native.createPipe((isOpen) => {
+      if (isOpen) return this.#ask();
+      this.#isOpen = false;
+      this.onEnd?.();
+      return discard(feed, onUnwanted());
+    });
+    // Not at once: a failure must find the caller holding the pipe.
+    queueMicrotask(() => this.#ask());
   }
-  fill().catch((error) => {
-    native.endPipe(pipe, false);
-    if (isOpen) onFailure(error);
-  });
-  return pipe;
+
+  /** A stream's reader needs no promise for each chunk. It may answer at once, hence the loop. */
+  #ask() {
+    this.#wantsChunk = true;
+    if (this.#isAsking) return;
+    this.#isAsking = true;
+    const feed = this.#feed;
+    while (this.#wantsChunk && this.#isOpen) {
+      this.#wantsChunk = false;
+      if (feed.reader !== undefined) feed.reader.request(this);
+      else feed.read().then((chunk) => (chunk === null ? this.close() : this.chunk(chunk)), (error) => this.error(error));
+    }
+    this.#isAsking = false;
+  }
+
+  /** @param {unknown} chunk */
+  chunk(chunk) {
+    if (!(chunk instanceof Uint8Array)) this.error(new TypeError('The stream of a body gave a chunk that is not a Uint8Array'));
+    else if (this.#isOpen && native.writePipe(this.pipe, chunk)) this.#ask();
+  }
+
+  close() {
+    native.endPipe(this.pipe, true);
+    this.onEnd?.();
+  }
+
+  /** @param {unknown} error */
+  error(error) {
+    if (!this.#isOpen) return;
+    this.#isOpen = false;
+    native.endPipe(this.pipe, false);
+    discard(this.#feed, error);
+    this.#onFailure(error);
+    this.onEnd?.();
+  }
 }
 
-module.exports = { toHeaderBlock, isWhole, networkError, SocketFeed, discard, pipeFrom };
+module.exports = { toHeaderBlock, escapeBytes, isWhole, networkError, SocketFeed, discard, Piper };

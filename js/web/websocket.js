@@ -2,6 +2,7 @@
 
 const { EventTarget, Event, defineEventHandler, fireEvent } = require('core/events');
 const { MessageEvent } = require('core/message-event');
+const { loaded } = require('core/require');
 const { currentSession } = require('net/session');
 const { toHeaderBlock } = require('net/wire');
 const { headerValue, isToken } = require('web/fetch/header-list');
@@ -60,7 +61,7 @@ function toCloseCode(value) {
 function toMessage(data) {
   if (!isObject(data)) return `${data}`;
   if (ArrayBuffer.isView(data) || data instanceof ArrayBuffer) return toBytes(data, 'data');
-  return require.loaded('web/blob')?.blobState(data)?.whole() ?? `${data}`;
+  return loaded('web/blob')?.blobState(data)?.whole() ?? `${data}`;
 }
 
 /** @type {(socket: WebSocket) => Resource} */

@@ -1,5 +1,6 @@
 // Aborting a fetch, or ending its agent, closes its connection at any stage.
 import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inHeddle, serveRoutes } from './fixtures/support.mjs';
 
 const closings = [];

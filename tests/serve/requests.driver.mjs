@@ -17,6 +17,9 @@ assert.equal(await urlFor('GET //other.test/x HTTP/1.1'), 'http://h//other.test/
 assert.equal(await urlFor('GET /\xed\x95\x9c HTTP/1.1'), 'http://h/%ED%95%9C');
 assert.equal(await urlFor('GET http://named.test/x HTTP/1.1'), 'http://named.test/x');
 assert.equal(await urlFor('GET /old HTTP/1.0', ''), 'http://localhost/old');
+for (const [target, normal] of [['/a/../b', '/b'], ['/%2E/a', '/a'], ["/?'", '/?%27'], ['/a?b=c', '/a?b=c']]) {
+  for (const host of ['h', 'h', 'H', 'H']) assert.equal(await urlFor(`GET ${target} HTTP/1.1`, `host: ${host}\r\n`), `http://h${normal}`);
+}
 for (const headers of ['', 'host: a\r\nhost: b\r\n', 'host: a/b\r\n', 'host: a@b\r\n', 'host:\r\n']) {
   assert.match(await raw('GET / HTTP/1.1', headers), /^HTTP\/1.1 400/, headers);
 }
@@ -31,6 +34,13 @@ const body = Uint8Array.from({ length: 3_000_000 }, (_, index) => index % 251);
 assert.ok(Buffer.from(await (await fetch(`${origin}/echo`, { method: 'POST', body })).arrayBuffer()).equals(body));
 assert.equal(await curl('-H', 'Expect: 100-continue', '--expect100-timeout', '60', '-d', 'four', `${origin}/size`), '4');
 assert.equal(await curl('-H', 'Transfer-Encoding: chunked', '-d', 'four', `${origin}/size`), '4');
+
+for (const path of ['large', 'large', 'blob', 'blob']) assert.ok(await curl(`${origin}/${path}`) === 'x'.repeat(1e6));
+
+const unread = (path) => `POST /${path} HTTP/1.1\r\nhost: h\r\ncontent-length: 1000000\r\n\r\n${'x'.repeat(1e6)}`;
+assert.match(await raw(`${unread('custom')}${unread('nibble')}GET /next HTTP/1.1`), /made[^]*enough[^]*h\/next/);
+const unsent = rawRequest(port, 'POST /custom HTTP/1.1\r\nhost: h\r\ncontent-length: 5\r\nexpect: 100-continue\r\n\r\n');
+assert.match(await unsent.ended, /^HTTP\/1.1 201/);
 
 const pipelined = await raw('GET /1 HTTP/1.1\r\nhost: h\r\n\r\nGET /2 HTTP/1.1');
 assert.deepEqual(pipelined.match(/http:\/\/h\/\d/g), ['http://h/1', 'http://h/2']);

@@ -30,7 +30,7 @@ await waitFor(/socket closed 3000/);
 await waitFor(/socket closed 1006/);
 const greedy = await open();
 greedy.socket.send(Buffer.alloc(2_000_000));
-assert.match(await greedy.closed, /^100[69]/);
+assert.match(await greedy.closed, /^1009/);
 
 assert.equal((await request(`${origin}/socket`)).status, 500);
 const keyless = rawRequest(port, 'GET /socket HTTP/1.1\r\nhost: h\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n');

@@ -1,6 +1,6 @@
 // Turns what the socket delivers into a Request, and a handler's outcome into an answer.
 
-const { SocketFeed, discard, isWhole, pipeFrom, toHeaderBlock } = require('net/wire');
+const { Piper, SocketFeed, discard, escapeBytes, isWhole, toHeaderBlock } = require('net/wire');
 const { abortRequest, createRequest, responseState, takeBody } = require('web/fetch/internal');
 const { parseHref } = require('web/url');
 
@@ -9,9 +9,8 @@ const native = binding('serve');
 /** @typedef {import('web/fetch/request').Request} Request */
 /** @typedef {(request: Request) => unknown} Handler */
 
-const HOST = /^(?:[\w.~-]+|\[[\da-f:.]+\])(?::\d*)?$/i;
-/** Matches every target that the URL parser would change, and a few more. */
-const NEEDS_PARSING = /^[^/]|[^\w.~!$&()*+,;=:@/?%-]|\/(?:\.|%2e)/i;
+const LARGE_BODY = 64 * 1024;
+const ORIGIN = /^https?:\/\/(?:[\w.~-]+|\[[\da-f:.]+\])(?::\d*)?$/i;
 const ENCODING_HEADERS = /^content-(?:encoding|length):[^\n]*\n/gm;
 
 /** @type {Record<number, string>} */
@@ -21,13 +20,14 @@ const STATUS_OF_BODY_FAILURE = { ERR_BODY_TOO_LARGE: 413, ERR_BODY_TIMEOUT: 408 
 
 /** @type {Handler} */
 let handler;
-let scheme = '';
-let lastHost = '';
-/** @type {string | undefined} */
-let lastOrigin;
+/** Of the previous request. */
+let lastOriginLength = 0;
+let isLastOriginNormal = false;
 
 /** Requests whose handler returned a promise, until they are answered or their client goes. @type {Map<number, Request>} */
 const waiting = new Map();
+/** Bodies that are still arriving, until their response ends. @type {Map<number, SocketFeed>} */
+const uploads = new Map();
 
 /** @type {typeof import('net/serve/upgrade') | undefined} */
 let upgrades;
@@ -39,21 +39,21 @@ function loadUpgrades() {
   return upgrades;
 }
 
-/** @param {string} host @param {string} target */
-function urlOf(host, target) {
-  if (host !== lastHost) {
-    lastHost = host;
-    lastOrigin = HOST.test(host) ? parseHref(`${scheme}://${host}`)?.slice(0, -1) : undefined;
-  }
-  if (lastOrigin === undefined) return null;
-  if (!NEEDS_PARSING.test(target)) return lastOrigin + target;
-  return parseHref(`${lastOrigin}/${require('net/redirect').escapeBytes(target.replace(/^\//, ''))}`);
+/** Null if the client's Host is not a host. @param {string} written @param {number} originLength */
+function normalizeUrl(written, originLength = lastOriginLength) {
+  const origin = written.slice(0, originLength);
+  const path = written.slice(written[originLength] === '/' ? originLength + 1 : originLength);
+  const url = ORIGIN.test(origin) ? parseHref(`${origin}/${escapeBytes(path)}`) : null;
+  lastOriginLength = originLength;
+  isLastOriginNormal = url?.startsWith(`${origin}/`) ?? false;
+  return url;
 }
 
 /** @param {number} id @param {number} status */
 function refuse(id, status) {
   const closing = status === 500 ? '' : 'connection:close\n';
   native.respond(id, REFUSALS[status], status, `content-type:text/plain;charset=UTF-8\n${closing}`);
+  finish(id);
 }
 
 /** The query is left out: it often holds secrets. @param {Request} request @param {unknown} error */
@@ -77,6 +77,7 @@ function abort(request) {
 /** A body that breaks a limit is refused here, whatever the handler makes of the error. @param {number} id @param {Resource} reader */
 function feedOf(id, reader) {
   const feed = new SocketFeed(reader);
+  uploads.set(id, feed);
   feed.onEnd = (cause) => {
     if (cause === undefined) return;
     refuse(id, STATUS_OF_BODY_FAILURE[Reflect.get(cause, 'code')] ?? 400);
@@ -86,10 +87,10 @@ function feedOf(id, reader) {
 }
 
 /** @type {Parameters<Bindings['serve']['start']>[0]} */
-function onRequest(id, method = 'GET', host, target, headers, body) {
-  const url = urlOf(host, target);
-  if (url === null) return refuse(id, 400);
+function onRequest(id, method = 'GET', writtenUrl, originLength, headers, body) {
+  const url = originLength === undefined && isLastOriginNormal ? writtenUrl : normalizeUrl(writtenUrl, originLength);
   const content = body === undefined ? null : isWhole(body) ? body : feedOf(id, body);
+  if (url === null) return refuse(id, 400);
   const request = createRequest(method, url, headers, content, id);
   try {
     const outcome = handler(request);
@@ -98,7 +99,7 @@ function onRequest(id, method = 'GET', host, target, headers, body) {
   } catch (error) {
     fail(id, request, error);
   }
-  upgrades?.withdrawOffer(id);
+  return upgrades?.withdrawOffer(id);
 }
 
 /** @param {number} id @param {Request} request @param {unknown} outcome */
@@ -117,22 +118,41 @@ async function answerLater(id, request, outcome) {
 /** @param {number} id @param {Request} request @param {unknown} response */
 function answer(id, request, response) {
   const state = responseState(response);
-  if (state === undefined) throw new TypeError(`The handler gave ${response === null ? null : typeof response}, not a Response`);
+  if (state === undefined) {
+    throw new TypeError(`The handler gave ${response === null ? null : typeof response}, not a Response`);
+  }
   if (state.type === 'error') throw new TypeError('The handler gave Response.error()');
   let headers = toHeaderBlock(state.headers);
-  if (state.status === 101) return loadUpgrades().completeUpgrade(id, headers) || refuse(id, 400);
+  if (state.status === 101) return loadUpgrades().completeUpgrade(id, headers) ? undefined : refuse(id, 400);
+  const statusText = state.statusText || undefined;
   const body = takeBody(state);
-  /** @type {OutgoingBody} */
-  let outgoing = null;
   if (body === null || isWhole(body)) {
-    outgoing = body;
-  } else {
-    // A fetched response is passed on as `fetch` decoded it, which these headers no longer describe.
-    if (require.loaded('net/decode')?.isDecoded(body)) headers = headers.replace(ENCODING_HEADERS, '');
-    if (request.method === 'HEAD') discard(body);
-    else outgoing = pipeFrom(body, (error) => logFailure(request, error), () => abort(request));
+    native.respond(id, body, state.status, headers, statusText);
+    if (body instanceof Uint8Array && !state.body?.borrowed) release(body);
+    return finish(id);
   }
-  native.respond(id, outgoing, state.status, headers, state.statusText || undefined);
+  // A fetched response is passed on as `fetch` decoded it, which these headers no longer describe.
+  if ('isDecoded' in body) headers = headers.replace(ENCODING_HEADERS, '');
+  if (request.method === 'HEAD') {
+    discard(body);
+    native.respond(id, null, state.status, headers, statusText);
+    return finish(id);
+  }
+  const piper = new Piper(body, (error) => logFailure(request, error), () => abort(request));
+  piper.onEnd = () => finish(id);
+  return native.respond(id, piper.pipe, state.status, headers, statusText);
+}
+
+/** A body that is left unread would block the connection's next request. @param {number} id */
+function finish(id) {
+  if (uploads.size === 0) return;
+  uploads.get(id)?.cancelWhenUnwanted();
+  uploads.delete(id);
+}
+
+/** Frees a large body when it has been sent, not at a later collection, so that its memory is reused while cached. */
+function release(/** @type {Uint8Array} */ { length, buffer }) {
+  if (length >= LARGE_BODY && buffer instanceof ArrayBuffer && buffer.byteLength === length) buffer.transfer(0);
 }
 
 /** @param {number} id */
@@ -141,12 +161,12 @@ function onAbort(id) {
   if (request === undefined) return;
   waiting.delete(id);
   abort(request);
+  finish(id);
 }
 
 /** @param {Handler} handle @param {import('net/serve/supervisor').Options} options */
 function startServing(handle, options) {
   handler = handle;
-  scheme = options.cert === null ? 'http' : 'https';
   native.start(onRequest, onAbort, options.maxBody, options.timeout * 1000);
 }
 

@@ -4,6 +4,7 @@ const { createResponse, headerValue, requestState, responseState } = require('we
 const { INTERNAL } = require('web/idl');
 const { WebSocket, channelOf, closeSocket } = require('web/websocket');
 
+const CONNECTING = 0;
 const GOING_AWAY = 1001;
 
 /** Sockets whose response has not been returned yet, by exchange. @type {Map<number, WebSocket>} */
@@ -41,7 +42,7 @@ function offerUpgrade(request, id, protocol) {
 function completeUpgrade(id, headers) {
   const socket = offered.get(id);
   if (socket === undefined) throw new TypeError('A 101 response must come from upgradeWebSocket(), for the same request');
-  if (socket.readyState !== socket.CONNECTING || !binding('serve').upgrade(id, channelOf(socket), headers)) return false;
+  if (socket.readyState !== CONNECTING || !binding('serve').upgrade(id, channelOf(socket), headers)) return false;
   return offered.delete(id);
 }
 

@@ -1,7 +1,7 @@
 // `--watch`. Polling also sees editors that save by renaming, and folders mounted into a container.
 
 const { setInterval } = require('core/timers');
-const { statSync } = require('node/fs');
+const { statSync } = /** @type {any} */ (require('node/fs'));
 
 const POLL_MILLISECONDS = 150;
 

@@ -2,13 +2,18 @@
 //!
 //! Headers are one Latin-1 string, `"\nname:value\nname:value\n"`, with names in lower case.
 
+use bytes::{BufMut, Bytes, BytesMut};
 use heddle_runtime::bind::{self, Error, FromJs, Result, Scope, ToJs, Value};
 use hyper::HeaderMap;
-use hyper::body::Bytes;
 use hyper::header::{COOKIE, HeaderName, HeaderValue};
+use std::cell::RefCell;
 
 /// Above this, the copy into a string costs more than an `ArrayBuffer` does.
 const MAX_TEXT_PAYLOAD: usize = 16 * 1024;
+const BLOCK_SIZE: usize = 8 * 1024;
+const MAX_SMALL_PIECE: usize = 1024;
+
+thread_local!(static BLOCK: RefCell<BytesMut> = RefCell::default());
 
 /// A string with one byte for each character.
 pub struct Latin1<T>(pub T);
@@ -23,15 +28,42 @@ impl<T: AsRef<[u8]>> ToJs for Latin1<T> {
 impl<'s> FromJs<'s> for Latin1<Bytes> {
     fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
         let text = v8::Local::<v8::String>::from_js(scope, value)?;
-        let mut bytes = vec![0; text.length()];
-        if !bytes.is_empty() {
-            text.write_one_byte_v2(scope, 0, &mut bytes, v8::WriteFlags::empty());
-        }
-        Ok(Self(bytes.into()))
+        Ok(Self(match v8::ValueView::new(scope, text).data() {
+            v8::ValueViewData::OneByte(bytes) => copy_of(bytes),
+            v8::ValueViewData::TwoByte(units) => units.iter().map(|&unit| unit as u8).collect(),
+        }))
     }
 }
 
-/// A whole body or message. From JavaScript it is a string or bytes; a small one in ASCII goes there as a string.
+/// Makes a short-lived piece of a message. Small ones share a block, because `malloc` is slow for batches.
+pub fn assemble(write: impl FnOnce(&mut BytesMut)) -> Bytes {
+    BLOCK.with_borrow_mut(|block| {
+        if block.capacity() < MAX_SMALL_PIECE {
+            block.reserve(BLOCK_SIZE);
+        }
+        write(block);
+        block.split().freeze()
+    })
+}
+
+pub fn copy_of(bytes: &[u8]) -> Bytes {
+    match bytes.len() {
+        0 => Bytes::new(),
+        ..MAX_SMALL_PIECE => assemble(|piece| piece.extend_from_slice(bytes)),
+        _ => Bytes::copy_from_slice(bytes),
+    }
+}
+
+pub fn utf8_of(scope: &mut Scope, text: v8::Local<v8::String>) -> Bytes {
+    if let v8::ValueViewData::OneByte(bytes) = v8::ValueView::new(scope, text).data()
+        && bytes.is_ascii()
+    {
+        return copy_of(bytes);
+    }
+    text.to_rust_string_lossy(scope).into()
+}
+
+/// A whole body. A small one in ASCII crosses as a string.
 pub struct Payload(pub Vec<u8>);
 
 impl ToJs for Payload {
@@ -44,38 +76,28 @@ impl ToJs for Payload {
     }
 }
 
-impl<'s> FromJs<'s> for Payload {
-    fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
-        if value.is_string() {
-            String::from_js(scope, value).map(|text| Self(text.into_bytes()))
-        } else {
-            bind::Bytes::from_js(scope, value).map(|bytes| Self(bytes.0))
-        }
-    }
-}
-
 /// Appends `headers` to a block that ends with a line feed.
-pub fn write_headers(block: &mut Vec<u8>, headers: &HeaderMap) {
+pub fn write_headers(block: &mut BytesMut, headers: &HeaderMap) {
     let mut in_cookie = false;
     for (name, value) in headers {
         // HTTP/2 splits the one Cookie header into many.
         if std::mem::replace(&mut in_cookie, name == COOKIE) && in_cookie {
-            block.pop();
+            block.truncate(block.len() - 1);
             block.extend_from_slice(b"; ");
         } else {
             block.extend_from_slice(name.as_str().as_bytes());
-            block.push(b':');
+            block.put_u8(b':');
         }
         block.extend_from_slice(value.as_bytes().trim_ascii());
-        block.push(b'\n');
+        block.put_u8(b'\n');
     }
 }
 
-pub fn header_block(headers: &HeaderMap) -> Latin1<Vec<u8>> {
-    let mut block = Vec::with_capacity(512);
-    block.push(b'\n');
-    write_headers(&mut block, headers);
-    Latin1(block)
+pub fn header_block(headers: &HeaderMap) -> Latin1<Bytes> {
+    Latin1(assemble(|block| {
+        block.put_u8(b'\n');
+        write_headers(block, headers);
+    }))
 }
 
 /// Adds the headers of `block`. One that HTTP cannot carry is an error, so no value can split a message.

@@ -33,6 +33,8 @@ pub struct Gatherer {
     gathered: Vec<u8>,
     failure: Option<Error>,
     received: u64,
+    /// Until then, a client that said "Expect: 100-continue" is not sending it.
+    was_asked_for: bool,
     /// With the time that the sender has left.
     limits: Option<(Limits, Duration)>,
 }
@@ -41,7 +43,7 @@ impl Gatherer {
     pub fn new(source: Incoming, limits: Option<Limits>) -> Self {
         let source = Some(source).filter(|source| !source.is_end_stream());
         let limits = limits.map(|limits| (limits, limits.patience));
-        Self { source, gathered: Vec::new(), failure: None, received: 0, limits }
+        Self { source, gathered: Vec::new(), failure: None, received: 0, was_asked_for: false, limits }
     }
 
     pub fn received(&self) -> u64 {
@@ -54,6 +56,7 @@ impl Gatherer {
 
     /// Ready once the body is over, or `wanted` bytes are at hand.
     pub fn poll_gather(&mut self, context: &mut Context, wanted: usize) -> Poll<()> {
+        self.was_asked_for = true;
         while let Some(source) = &mut self.source {
             if source.is_end_stream() {
                 self.source = None;
@@ -162,9 +165,9 @@ pub fn read(call: &mut Call) -> Result<()> {
         let is_last = gatherer.source.is_none() && gatherer.failure.is_none();
         owner.idle.set(Some(gatherer));
         executor::emit(move |scope| {
-            match failure {
-                Some(error) => callback.run(scope, (error,)),
-                None => callback.run(scope, ((), bind::Bytes(bytes), is_last)),
+            match failure.map_or_else(|| bind::Bytes(bytes).to_js(scope), Err) {
+                Ok(bytes) => callback.run(scope, ((), bytes, is_last)),
+                Err(error) => callback.run(scope, (error,)),
             }
             drop(hold);
         });
@@ -176,6 +179,16 @@ pub fn read(call: &mut Call) -> Result<()> {
 pub fn cancel(call: &mut Call) -> Result<()> {
     let reader: Resource<Reader> = call.arg(0)?;
     executor::cancel(reader.reading.get());
-    reader.idle.take();
+    // A server discards the rest, which keeps the connection usable, and suits clients that write before they read.
+    if let Some(mut gatherer) =
+        reader.idle.take().filter(|gatherer| gatherer.limits.is_some() && gatherer.was_asked_for)
+    {
+        executor::spawn(async move {
+            while gatherer.source.is_some() {
+                gatherer.gathered.clear();
+                gatherer.gather(1).await;
+            }
+        });
+    }
     Ok(())
 }

@@ -1,5 +1,6 @@
 //! Bodies in both directions, with backpressure, for the client and the server alike.
 
+mod borrowed;
 mod incoming;
 mod outgoing;
 

@@ -1,8 +1,9 @@
 //! A body that is being sent: whole, or through a pipe that a script fills as fast as the socket empties it.
 
+use super::borrowed::borrow;
 use crate::executor::{self, TaskId};
-use crate::wire::Payload;
-use heddle_runtime::bind::{Call, Callback, Error, FromJs, Resource, Result, Scope, Value};
+use crate::wire::{copy_of, utf8_of};
+use heddle_runtime::bind::{self, Call, Callback, Error, FromJs, Resource, Result, Scope, Value};
 use hyper::HeaderMap;
 use hyper::body::{Body, Bytes, Frame, SizeHint};
 use hyper::header::{CONTENT_LENGTH, TRANSFER_ENCODING};
@@ -15,7 +16,7 @@ use std::task::{Context, Poll};
 /// With this much queued, the script is asked to wait.
 const HIGH_WATER_MARK: usize = 256 * 1024;
 /// Smaller chunks are joined while they wait, and so share a frame and a system call.
-const JOIN_LIMIT: usize = 16 * 1024;
+const JOIN_LIMIT: usize = 64 * 1024;
 
 /// Counts, for as long as it lives, as one reason why a connection is waiting for a script and not for its peer.
 pub struct Busy(Rc<Cell<u32>>);
@@ -84,8 +85,10 @@ impl Outgoing {
 
 impl<'s> FromJs<'s> for Outgoing {
     fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
-        if value.is_string() || value.is_array_buffer_view() {
-            Payload::from_js(scope, value).map(|payload| Self::Whole(payload.0.into()))
+        if let Ok(text) = value.try_cast() {
+            Ok(Self::Whole(utf8_of(scope, text)))
+        } else if let Ok(view) = value.try_cast() {
+            borrow(view).map_or_else(|| bind::bytes_of(value).map(copy_of), Ok).map(Self::Whole)
         } else {
             Ok(Option::<Resource<Pipe>>::from_js(scope, value)?.map_or(Self::EMPTY, |pipe| Self::Piped(pipe.0)))
         }
@@ -166,7 +169,10 @@ pub fn write(call: &mut Call) -> Result<()> {
     let mut state = pipe.0.0.borrow_mut();
     if state.ending.is_none() && !bytes.is_empty() {
         match state.chunks.back_mut() {
-            Some(last) if last.len() + bytes.len() <= JOIN_LIMIT => last.extend_from_slice(bytes),
+            Some(last) if last.len() + bytes.len() <= JOIN_LIMIT => {
+                last.reserve(JOIN_LIMIT - last.len());
+                last.extend_from_slice(bytes);
+            }
             _ => state.chunks.push_back(bytes.to_vec()),
         }
         state.queued += bytes.len();

@@ -11,7 +11,7 @@ use crate::executor;
 use crate::failure::{cause_of, failure, from_http, io_cause};
 use crate::wire::{Latin1, header_block, read_headers};
 use heddle_runtime::Agent;
-use heddle_runtime::bind::{Call, Callback, Exports, Resource, Result};
+use heddle_runtime::bind::{Call, Callback, Exports, Resource, Result, ToJs};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::client::conn::TrySendError;
 use hyper::ext::ReasonPhrase;
@@ -75,7 +75,9 @@ fn request(call: &mut Call) -> Result<()> {
         };
         let timings = stopwatch.map(Stopwatch::finish);
         executor::emit(move |scope| {
-            match outcome {
+            // The agent may have no memory left for the body.
+            match outcome.and_then(|(status, reason, headers, body)| Ok((status, reason, headers, body.to_js(scope)?)))
+            {
                 Ok((status, reason, headers, body)) => {
                     callback.run(scope, ((), timings, status, reason, headers, body))
                 }
@@ -87,7 +89,7 @@ fn request(call: &mut Call) -> Result<()> {
     call.reply(task.0)
 }
 
-type Reply = (u16, Latin1<Bytes>, Latin1<Vec<u8>>, Arrived);
+type Reply = (u16, Latin1<Bytes>, Latin1<Bytes>, Arrived);
 
 async fn exchange(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) -> Result<Reply> {
     let (mut response, body) = send(head, body, stopwatch).await?.into_parts();

@@ -3,16 +3,15 @@
 use super::exchange::Handler;
 use super::listener::Share;
 use super::{Phase, Server};
-use crate::executor::{self, Spawner};
+use crate::executor::Spawner;
 use crate::failure::failure;
 use crate::time::{Timer, timeout};
-use crate::transport::{Link, Socket, Stream, pending_if_blocked};
+use crate::transport::{Link, Socket, Stream};
 use crate::websocket::Channel;
 use hyper::server::conn::{http1, http2};
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
-use std::io::Read;
-use std::net::{SocketAddr, TcpStream};
+use std::net::TcpStream;
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
@@ -28,19 +27,16 @@ const CHECKS_PER_TIMEOUT: u32 = 4;
 const DRAIN_GRACE: Duration = Duration::from_millis(500);
 /// A client that has closed its half may still be reading. It is taken to be gone if its answer is not prompt.
 const HALF_CLOSE_GRACE: Duration = Duration::from_millis(100);
-/// How long unwanted input is discarded, so that a reset does not destroy the last response.
-const LINGER: Duration = Duration::from_secs(2);
 
 /// What the exchanges of one connection share.
 pub struct Peer {
     pub server: Rc<Server>,
-    pub address: SocketAddr,
     /// The handlers and streams that the connection is waiting for.
     pub busy_count: Rc<Cell<u32>>,
     pub may_have_unread_input: Cell<bool>,
     /// The WebSocket that takes over when HTTP has ended.
     pub successor: RefCell<Option<Rc<Channel>>>,
-    link: Rc<Link>,
+    pub link: Rc<Link>,
 }
 
 impl Drop for Peer {
@@ -51,8 +47,10 @@ impl Drop for Peer {
     }
 }
 
-pub async fn serve(server: Rc<Server>, stream: TcpStream, address: SocketAddr, _share: Share) {
-    let Ok(socket) = stream.set_nonblocking(true).and_then(|()| Socket::new(stream)) else { return };
+pub async fn serve(server: Rc<Server>, stream: TcpStream, _share: Share) {
+    let Ok(socket) = Socket::new(stream) else { return };
+    // A request has often arrived by now.
+    socket.link.assume_readable();
     let mut stream = Stream::from(socket);
     if let Some(config) = &server.tls {
         let Ok(session) = rustls::ServerConnection::new(config.clone()).map(Box::new) else { return };
@@ -62,7 +60,7 @@ pub async fn serve(server: Rc<Server>, stream: TcpStream, address: SocketAddr, _
         stream = secured;
     }
     let (busy_count, may_have_unread_input, successor) = Default::default();
-    let peer = Rc::new(Peer { server, address, link: stream.link(), busy_count, may_have_unread_input, successor });
+    let peer = Rc::new(Peer { server, link: stream.link(), busy_count, may_have_unread_input, successor });
     if stream.agreed_on_http2() {
         Box::pin(serve_http2(&peer, stream)).await;
     } else {
@@ -89,14 +87,14 @@ async fn serve_http1(peer: &Rc<Peer>, stream: Stream) {
     };
     match outcome {
         Err(error) if error.is_parse_version_h2() => Box::pin(serve_http2(peer, stream.starting_with(unread))).await,
-        Err(error) if error.is_parse() => close(stream, true).await,
+        Err(error) if error.is_parse() => stream.close(true).await,
         Err(_) => {}
         Ok(()) => match peer.successor.take() {
             Some(channel) => {
                 let max_message = peer.server.limits.max_bytes as usize;
                 Box::pin(channel.accept(stream.starting_with(unread), max_message)).await;
             }
-            None => close(stream, peer.may_have_unread_input.get()).await,
+            None => stream.close(peer.may_have_unread_input.get()).await,
         },
     }
 }
@@ -153,19 +151,4 @@ async fn supervise<T>(peer: &Peer, grace: Duration, mut drive: impl FnMut(&mut C
         if is_gone || silent_checks >= CHECKS_PER_TIMEOUT { Poll::Ready(None) } else { Poll::Pending }
     })
     .await
-}
-
-async fn close(mut stream: Stream, may_have_unread_input: bool) {
-    let closing = async {
-        poll_fn(|_| pending_if_blocked(stream.finish_tls())).await?;
-        if may_have_unread_input {
-            stream.socket().shut_down()?;
-            let mut discarded = vec![0; 16 * 1024];
-            while poll_fn(|_| pending_if_blocked(stream.read(&mut discarded))).await? > 0 {
-                executor::yield_now().await;
-            }
-        }
-        std::io::Result::Ok(())
-    };
-    timeout(LINGER, closing).await;
 }

@@ -1,16 +1,16 @@
 //! One request on its way to the script, and the answer on its way back.
 
 use super::connection::Peer;
+use super::head::Head;
 use super::{Phase, Server};
 use crate::body::{Busy, Gatherer, Outgoing};
 use crate::executor::{self, TaskId};
 use crate::websocket::{Channel, accept_key};
-use crate::wire::{Latin1, read_headers, write_headers};
+use crate::wire::{Latin1, read_headers};
 use heddle_runtime::bind::{Call, Error, Resource, Result};
 use hyper::body::{Body, Bytes, Incoming};
 use hyper::ext::ReasonPhrase;
 use hyper::header::{self, HeaderValue};
-use hyper::http::request::Parts;
 use hyper::{HeaderMap, Method, Request, Response, StatusCode, Version};
 use std::convert::Infallible;
 use std::pin::Pin;
@@ -38,14 +38,6 @@ impl Exchange {
     }
 }
 
-/// The request's head as the script gets it, in one allocation: host, target, then the header block.
-struct Head {
-    method: Method,
-    text: Vec<u8>,
-    target_start: usize,
-    headers_start: usize,
-}
-
 pub struct Handler(pub Rc<Peer>);
 
 impl hyper::service::Service<Request<Incoming>> for Handler {
@@ -60,7 +52,7 @@ impl hyper::service::Service<Request<Incoming>> for Handler {
         if !body.is_end_stream() {
             peer.may_have_unread_input.set(true);
         }
-        let head = match Head::new(&parts) {
+        let head = match Head::new(&parts, peer.server.tls.is_some()) {
             Ok(_) if body.size_hint().lower() > peer.server.limits.max_bytes => Err(StatusCode::PAYLOAD_TOO_LARGE),
             head => head,
         };
@@ -74,35 +66,6 @@ impl hyper::service::Service<Request<Incoming>> for Handler {
             Stage::Received { head, body, is_body_coming, websocket_key, spare_map: parts.headers }
         });
         Answer { peer, version, stage }
-    }
-}
-
-impl Head {
-    fn new(parts: &Parts) -> std::result::Result<Self, StatusCode> {
-        let mut hosts = parts.headers.get_all(header::HOST).iter().map(HeaderValue::as_bytes);
-        let (named_host, authority) =
-            (hosts.next(), parts.uri.authority().map(|authority| authority.as_str().as_bytes()));
-        // RFC 9112, 3.2.
-        let host = authority.or(named_host).or((parts.version == Version::HTTP_10).then_some(b"localhost"));
-        let host = host.filter(|_| hosts.next().is_none()).ok_or(StatusCode::BAD_REQUEST)?;
-        if parts.method == Method::CONNECT || parts.method == Method::TRACE {
-            return Err(StatusCode::NOT_IMPLEMENTED);
-        }
-        let mut text = Vec::with_capacity(1024);
-        text.extend_from_slice(host);
-        let target_start = text.len();
-        text.extend_from_slice(parts.uri.path().as_bytes());
-        if let Some(query) = parts.uri.query() {
-            text.push(b'?');
-            text.extend_from_slice(query.as_bytes());
-        }
-        let headers_start = text.len();
-        text.push(b'\n');
-        if named_host.is_none() {
-            [b"host:", host, b"\n"].into_iter().for_each(|piece| text.extend_from_slice(piece));
-        }
-        write_headers(&mut text, &parts.headers);
-        Ok(Self { method: parts.method.clone(), text, target_start, headers_start })
     }
 }
 
@@ -172,11 +135,10 @@ impl Answer {
             body.into_arrived()
         });
         executor::emit(move |scope| {
-            let Head { method, text, target_start, headers_start } = head;
-            let [host, target, headers] = [0..target_start, target_start..headers_start, headers_start..text.len()]
-                .map(|part| Latin1(&text[part]));
-            let method = (method != Method::GET).then(|| method.as_str());
-            server.on_request.run(scope, (id, method, host, target, headers, body));
+            let method = (head.method != Method::GET).then(|| head.method.as_str());
+            let is_familiar = head.is_familiar(&mut server.last_origin.borrow_mut());
+            let origin_length = (!is_familiar).then_some(head.origin_length);
+            server.on_request.run(scope, (id, method, Latin1(head.url()), origin_length, Latin1(head.headers()), body));
         });
     }
 
@@ -282,6 +244,6 @@ pub fn upgrade(call: &mut Call) -> Result<()> {
 
 /// `remoteAddress(id)` returns `[address, port]`.
 pub fn remote_address(call: &mut Call) -> Result<()> {
-    let address = with_exchange(call, |exchange| Ok(exchange.peer.address))?;
+    let address = with_exchange(call, |exchange| Ok(exchange.peer.link.peer_address()))?.flatten();
     call.reply(address.map(|address| (address.ip().to_canonical().to_string(), address.port())))
 }

@@ -6,17 +6,17 @@
 use super::{Phase, Server, connection};
 use crate::failure::{failure, from_io};
 use crate::time::sleep;
-use crate::transport::{allow_many_sockets, tls};
+use crate::transport::{allow_many_sockets, probe_while_silent, tls};
 use heddle_runtime::bind::{Call, Result, Scope};
 use heddle_runtime::{Agent, Remote, Watch};
 use nix::errno::Errno;
 use nix::sys::epoll::EpollFlags;
-use nix::sys::socket::{self, Backlog, sockopt};
+use nix::sys::socket::{self, Backlog, SockFlag, sockopt};
 use parking_lot::Mutex;
 use rustls::ServerConfig;
 use std::cell::RefCell;
 use std::io;
-use std::net::{SocketAddr, TcpListener, TcpStream};
+use std::net::{TcpListener, TcpStream};
 use std::os::fd::AsFd;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -65,6 +65,7 @@ fn bind(host: &str, port: u16) -> io::Result<TcpListener> {
     listener.set_nonblocking(true)?;
     // Accepted sockets inherit it.
     socket::setsockopt(&listener, sockopt::TcpNoDelay, &true)?;
+    probe_while_silent(&listener)?;
     socket::listen(&listener, Backlog::MAXALLOWABLE)?;
     Ok(listener)
 }
@@ -136,15 +137,13 @@ pub fn accept(server: &Rc<Server>, at_most: usize) {
     let acceptor = &server.acceptor;
     let Some(listener) = acceptor.listener.borrow().clone() else { return };
     for _ in 0..at_most {
-        match listener.socket.accept() {
-            Ok((stream, address)) => match listener.less_busy_than(&acceptor.member) {
-                Some(share) => offer(server, stream, address, share),
-                None => serve_here(server, stream, address),
+        match socket::accept4(&listener.socket, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC).map(TcpStream::from) {
+            Ok(stream) => match listener.less_busy_than(&acceptor.member) {
+                Some(share) => offer(server, stream, share),
+                None => serve_here(server, stream),
             },
-            Err(error) => match Errno::from_raw(error.raw_os_error().unwrap_or(0)) {
-                Errno::EMFILE | Errno::ENFILE | Errno::ENOBUFS | Errno::ENOMEM => return pause(server.clone()),
-                _ => return,
-            },
+            Err(Errno::EMFILE | Errno::ENFILE | Errno::ENOBUFS | Errno::ENOMEM) => return pause(server.clone()),
+            Err(_) => return,
         }
     }
 }
@@ -169,11 +168,11 @@ impl Listener {
     }
 }
 
-fn serve_here(server: &Rc<Server>, stream: TcpStream, address: SocketAddr) {
-    server.spawn(connection::serve(server.clone(), stream, address, Share::new(&server.acceptor.member)));
+fn serve_here(server: &Rc<Server>, stream: TcpStream) {
+    server.spawn(connection::serve(server.clone(), stream, Share::new(&server.acceptor.member)));
 }
 
-fn offer(server: &Rc<Server>, stream: TcpStream, address: SocketAddr, share: Share) {
+fn offer(server: &Rc<Server>, stream: TcpStream, share: Share) {
     let other = share.0.clone();
     let offered = Arc::new(Mutex::new(Some((stream, share))));
     let kept = offered.clone();
@@ -181,7 +180,7 @@ fn offer(server: &Rc<Server>, stream: TcpStream, address: SocketAddr, share: Sha
         if let Some(server) = Server::current().filter(|server| server.phase.get() == Phase::Serving) {
             let mut offered = offered.lock();
             server.acceptor.member.is_stalled.store(false, Relaxed);
-            offered.take().into_iter().for_each(|(stream, _share)| serve_here(&server, stream, address));
+            offered.take().into_iter().for_each(|(stream, _share)| serve_here(&server, stream));
         }
     });
     let own = server.clone();
@@ -190,7 +189,7 @@ fn offer(server: &Rc<Server>, stream: TcpStream, address: SocketAddr, share: Sha
         let mut kept = kept.lock();
         if let Some((stream, _share)) = kept.take() {
             other.is_stalled.store(true, Relaxed);
-            serve_here(&own, stream, address);
+            serve_here(&own, stream);
         }
     });
 }

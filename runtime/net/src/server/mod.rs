@@ -3,6 +3,7 @@
 
 mod connection;
 mod exchange;
+mod head;
 mod listener;
 
 use crate::body::Limits;
@@ -49,6 +50,7 @@ struct Server {
     emptied: Rc<Promise<()>>,
     exchanges: RefCell<FxHashMap<u32, Exchange>>,
     last_exchange: Cell<u32>,
+    last_origin: RefCell<Vec<u8>>,
     _hold: Hold,
 }
 
@@ -107,6 +109,7 @@ fn start(call: &mut Call) -> Result<()> {
         emptied: Promise::new(),
         exchanges: RefCell::default(),
         last_exchange: Cell::new(0),
+        last_origin: RefCell::default(),
         _hold: Agent::current().hold(),
     });
     call.state::<Current>().0.get_or_init(|| server.clone());

@@ -5,5 +5,5 @@ mod socket;
 mod stream;
 pub mod tls;
 
-pub use socket::{Link, Socket, allow_many_sockets};
-pub use stream::{Stream, pending_if_blocked};
+pub use socket::{Link, Socket, allow_many_sockets, probe_while_silent};
+pub use stream::Stream;

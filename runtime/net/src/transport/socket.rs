@@ -15,13 +15,14 @@ use nix::sys::socket::{self, MsgFlags, SockFlag, SockType, SockaddrLike, Sockadd
 use std::cell::Cell;
 use std::io::{self, ErrorKind::WouldBlock, IoSlice};
 use std::net::{SocketAddr, TcpStream};
-use std::os::fd::{AsFd, AsRawFd};
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
 use std::rc::Rc;
 use std::time::Instant;
 
 /// Pieces this small are joined, because `send` is cheaper than `sendmsg`.
 const JOIN_LIMIT: usize = 1024;
-const KEEP_ALIVE_PROBE_SECONDS: u32 = 60;
+const SECONDS_BEFORE_PROBES: u32 = 60;
+const SECONDS_BETWEEN_PROBES: u32 = 10;
 
 /// What can be known about a socket after it has been handed to a protocol.
 #[derive(Default)]
@@ -50,6 +51,11 @@ impl Link {
         self.descriptor.get().is_some()
     }
 
+    pub fn peer_address(&self) -> Option<SocketAddr> {
+        let address: SockaddrStorage = socket::getpeername(self.descriptor.get()?).ok()?;
+        address.as_sockaddr_in().map(|&v4| v4.into()).or_else(|| address.as_sockaddr_in6().map(|&v6| v6.into()))
+    }
+
     pub fn has_hung_up(&self) -> bool {
         self.hung_up.get()
     }
@@ -61,7 +67,6 @@ impl Link {
     /// Makes the next read ask the kernel, without waiting for the poller.
     pub fn assume_readable(&self) {
         self.readable.set(true);
-        self.task.get().wake();
     }
 
     /// Whether the peer has neither sent anything nor closed. This asks the kernel: the poller may be behind.
@@ -99,6 +104,13 @@ pub fn allow_many_sockets() {
     let raise =
         || getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
     RAISED.call_once(|| _ = raise());
+}
+
+/// Has the kernel find out when a silent peer has vanished. Accepted sockets inherit it from their listener.
+pub fn probe_while_silent(socket: &impl AsFd) -> nix::Result<()> {
+    socket::setsockopt(socket, sockopt::TcpKeepIdle, &SECONDS_BEFORE_PROBES)?;
+    socket::setsockopt(socket, sockopt::TcpKeepInterval, &SECONDS_BETWEEN_PROBES)?;
+    socket::setsockopt(socket, sockopt::KeepAlive, &true)
 }
 
 impl Socket {
@@ -147,12 +159,6 @@ impl Socket {
     pub fn connected(self) -> io::Result<Self> {
         let error = if self.link.has_hung_up() { self.stream.take_error()? } else { None };
         error.map_or(Ok(self), Err)
-    }
-
-    /// Has the kernel find out when a silent peer has vanished.
-    pub fn probe_while_silent(&self) {
-        _ = socket::setsockopt(&self.stream, sockopt::KeepAlive, &true);
-        _ = socket::setsockopt(&self.stream, sockopt::TcpKeepIdle, &KEEP_ALIVE_PROBE_SECONDS);
     }
 
     pub fn shut_down(&self) -> io::Result<()> {
@@ -214,6 +220,12 @@ impl Socket {
             }
             Err(errno) => Err(errno.into()),
         }
+    }
+}
+
+impl AsFd for Socket {
+    fn as_fd(&self) -> BorrowedFd<'_> {
+        self.stream.as_fd()
     }
 }
 

@@ -1,6 +1,8 @@
 //! A socket under any number of layers of TLS (two through an HTTPS proxy), for both `std::io` and hyper.
 
 use super::{Link, Socket};
+use crate::executor::yield_now;
+use crate::time::timeout;
 use hyper::body::{Buf, Bytes};
 use hyper::rt::ReadBufCursor;
 use std::future::poll_fn;
@@ -8,6 +10,10 @@ use std::io::{self, BufRead, ErrorKind, IoSlice, Read, Write};
 use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
+use std::time::Duration;
+
+/// How long unwanted input is discarded, so that a reset does not destroy what was sent last.
+const LINGER: Duration = Duration::from_secs(2);
 
 pub struct Stream {
     layer: Layer,
@@ -26,7 +32,7 @@ struct Tls {
 }
 
 /// The socket has already arranged the wake-up.
-pub fn pending_if_blocked<T>(outcome: io::Result<T>) -> Poll<io::Result<T>> {
+fn pending_if_blocked<T>(outcome: io::Result<T>) -> Poll<io::Result<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::WouldBlock => Poll::Pending,
         outcome => Poll::Ready(outcome),
@@ -64,6 +70,21 @@ impl Stream {
 
     pub fn agreed_on_http2(&self) -> bool {
         matches!(&self.layer, Layer::Tls(tls) if tls.session.alpn_protocol() == Some(b"h2"))
+    }
+
+    pub async fn close(mut self, may_have_unread_input: bool) {
+        let closing = async {
+            poll_fn(|_| pending_if_blocked(self.finish_tls())).await?;
+            if may_have_unread_input {
+                self.socket().shut_down()?;
+                let mut discarded = vec![0; 16 * 1024];
+                while poll_fn(|_| pending_if_blocked(self.read(&mut discarded))).await? > 0 {
+                    yield_now().await;
+                }
+            }
+            io::Result::Ok(())
+        };
+        timeout(LINGER, closing).await;
     }
 
     /// Tells a TLS peer that nothing was cut off. The socket stays open.

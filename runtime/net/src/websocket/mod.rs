@@ -8,7 +8,7 @@ use crate::client::{Stopwatch, USER_AGENT};
 use crate::executor::{self, TaskId};
 use crate::failure::failure;
 use crate::time::timeout;
-use crate::transport::Stream;
+use crate::transport::{Stream, probe_while_silent};
 use crate::wire::{Latin1, header_block, read_headers};
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{self, Arguments, Call, Callback, Error, Exports, Resource, Result, Value};
@@ -92,7 +92,7 @@ impl Channel {
     /// Runs the connection of a client whose upgrade the server has granted.
     pub async fn accept(self: Rc<Self>, stream: Stream, max_message: usize) {
         self.notify((Notice::Handshake as u8,));
-        pump::run(&self, stream, Role::Server, max_message).await;
+        pump::run(&self, stream, Role::Server, max_message).await.close(true).await;
     }
 }
 
@@ -111,7 +111,7 @@ fn connect(call: &mut Call) -> Result<()> {
     channel.task.set(executor::spawn(async move {
         let opened = Box::pin(timeout(HANDSHAKE_TIMEOUT, shake_hands(&owner, &url, &headers, &protocols))).await;
         match opened.unwrap_or_else(|| Err(failure("ETIMEDOUT", "The server did not answer the handshake in time"))) {
-            Ok(stream) => pump::run(&owner, stream, Role::Client, MAX_CLIENT_MESSAGE).await,
+            Ok(stream) => _ = pump::run(&owner, stream, Role::Client, MAX_CLIENT_MESSAGE).await.finish_tls(),
             Err(error) => owner.fail(error),
         }
         drop(hold);
@@ -140,6 +140,7 @@ async fn shake_hands(channel: &Channel, url: &[u8], extra_headers: &Bytes, proto
     request.headers_mut().extend(extra);
 
     let (stream, setup) = route.open(true).await?;
+    _ = probe_while_silent(stream.socket());
     stopwatch.connected(&stream.link(), Some(setup), false);
     let (response, stream) = upgrade(stream, request).await?;
     stopwatch.answered();

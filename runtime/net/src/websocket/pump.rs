@@ -6,6 +6,7 @@ use crate::failure::{failure, from_io};
 use crate::time::Timer;
 use crate::transport::Stream;
 use heddle_runtime::bind::{self, Error};
+use nix::errno::Errno;
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::io::ErrorKind::WouldBlock;
@@ -26,6 +27,8 @@ const BATCH_BYTES: usize = 256 * 1024;
 const MAX_UNANSWERED_PINGS: usize = 1000;
 /// How long a closing handshake may make no progress.
 const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+/// How long a peer may read nothing of what is waiting for it.
+const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 struct Pump<'a> {
     channel: &'a Channel,
@@ -35,14 +38,14 @@ struct Pump<'a> {
     unanswered_pings: usize,
     script_is_behind: Rc<Cell<bool>>,
     peer_close: Option<(u16, String)>,
-    /// With the bytes that had been sent when it was set.
-    close_timer: Option<(Timer, u64)>,
+    /// With its length, and the bytes that had been sent when it was set.
+    patience: Option<(Timer, (Duration, u64))>,
 }
 
-pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usize) {
+/// Returns the stream when the WebSocket is over.
+pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usize) -> Stream {
     let link = stream.link();
     link.timed.set(false);
-    stream.socket().probe_while_silent();
     channel.task.set(executor::current_task());
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER)
@@ -55,14 +58,14 @@ pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usi
         unanswered_pings: 0,
         script_is_behind: Rc::default(),
         peer_close: None,
-        close_timer: None,
+        patience: None,
     });
     let fault = poll_fn(|_| pump.step().err().map_or(Poll::Pending, Poll::Ready)).await;
     match pump.peer_close.take() {
         Some((code, reason)) => channel.finish(code, reason, None, link.take_counts()),
         None => channel.finish(ABNORMAL_CLOSURE, String::new(), Some(pump.explain(fault)), link.take_counts()),
     }
-    _ = pump.socket.get_mut().finish_tls();
+    pump.socket.into_inner()
 }
 
 /// `None` if it would block.
@@ -73,7 +76,7 @@ fn unless_blocked<T>(outcome: Result<T, Fault>) -> Result<Option<T>, Fault> {
     }
 }
 
-fn system_fault(errno: nix::errno::Errno) -> Fault {
+fn system_fault(errno: Errno) -> Fault {
     Fault::Io(errno.into())
 }
 
@@ -81,23 +84,24 @@ impl Pump<'_> {
     /// Does what can be done now. The connection's end, clean or not, is an `Err`.
     fn step(&mut self) -> Result<(), Fault> {
         if self.channel.overflowed.get() || self.unanswered_pings > MAX_UNANSWERED_PINGS {
-            return Err(system_fault(nix::errno::Errno::ENOBUFS));
+            return Err(system_fault(Errno::ENOBUFS));
         }
         self.write()?;
         if !self.script_is_behind.get() {
             self.read()?;
         }
-        if !self.socket.can_write() {
-            let sent = self.socket.get_ref().socket().link.sent.get();
-            match &self.close_timer {
-                Some((timer, before)) if *before == sent && timer.has_rung() => {
-                    return Err(system_fault(nix::errno::Errno::ETIMEDOUT));
-                }
-                Some((_, before)) if *before == sent => {}
-                _ => self.close_timer = Some((Timer::after(CLOSE_TIMEOUT), sent)),
+        let limit = match self.socket.can_write() {
+            true if self.unflushed == 0 => {
+                self.patience = None;
+                return Ok(());
             }
-        }
-        Ok(())
+            true => STALL_TIMEOUT,
+            false => CLOSE_TIMEOUT,
+        };
+        let wait = (limit, self.socket.get_ref().socket().link.sent.get());
+        self.patience.take_if(|(_, earlier)| *earlier != wait);
+        let (timer, _) = self.patience.get_or_insert_with(|| (Timer::after(limit), wait));
+        if timer.has_rung() { Err(system_fault(Errno::ETIMEDOUT)) } else { Ok(()) }
     }
 
     fn write(&mut self) -> Result<(), Fault> {

@@ -1,0 +1,75 @@
+//! A request's head in the form that the script gets.
+
+use crate::wire::{assemble, write_headers};
+use bytes::{BufMut, Bytes};
+use hyper::header::{HOST, HeaderValue};
+use hyper::http::request::Parts;
+use hyper::{Method, StatusCode, Version};
+
+pub struct Head {
+    pub method: Method,
+    /// The URL as the client wrote it, then the header block.
+    text: Bytes,
+    pub origin_length: usize,
+    url_length: usize,
+}
+
+impl Head {
+    pub fn new(parts: &Parts, is_secure: bool) -> Result<Self, StatusCode> {
+        let mut hosts = parts.headers.get_all(HOST).iter().map(HeaderValue::as_bytes);
+        let named_host = hosts.next();
+        let authority = parts.uri.authority().map(|authority| authority.as_str().as_bytes());
+        // RFC 9112, 3.2.
+        let host = authority.or(named_host).or((parts.version == Version::HTTP_10).then_some(b"localhost"));
+        let host = host.filter(|_| hosts.next().is_none()).ok_or(StatusCode::BAD_REQUEST)?;
+        if parts.method == Method::CONNECT || parts.method == Method::TRACE {
+            return Err(StatusCode::NOT_IMPLEMENTED);
+        }
+        let (mut origin_length, mut url_length) = (0, 0);
+        let text = assemble(|text| {
+            text.extend_from_slice(if is_secure { b"https://" } else { b"http://" });
+            text.extend_from_slice(host);
+            origin_length = text.len();
+            text.extend_from_slice(parts.uri.path().as_bytes());
+            if let Some(query) = parts.uri.query() {
+                text.put_u8(b'?');
+                text.extend_from_slice(query.as_bytes());
+            }
+            url_length = text.len();
+            text.put_u8(b'\n');
+            if named_host.is_none() {
+                [b"host:", host, b"\n"].into_iter().for_each(|piece| text.extend_from_slice(piece));
+            }
+            write_headers(text, &parts.headers);
+        });
+        Ok(Self { method: parts.method.clone(), text, origin_length, url_length })
+    }
+
+    pub fn url(&self) -> &[u8] {
+        &self.text[..self.url_length]
+    }
+
+    pub fn headers(&self) -> &[u8] {
+        &self.text[self.url_length..]
+    }
+
+    /// Whether the URL needs no parsing if the previous request's origin needed none. Notes this one's origin.
+    pub fn is_familiar(&self, last_origin: &mut Vec<u8>) -> bool {
+        let (origin, target) = self.url().split_at(self.origin_length);
+        if origin != last_origin {
+            origin.clone_into(last_origin);
+            return false;
+        }
+        is_normal(target)
+    }
+}
+
+/// Only true of targets that a URL parser would leave as they are.
+fn is_normal(target: &[u8]) -> bool {
+    let is_kept = |(index, byte): (usize, &u8)| match byte {
+        b'/' => !matches!(target[index + 1..], [b'.', ..] | [b'%', b'2', b'e' | b'E', ..]),
+        b'!' | b'$'..=b'&' | b'('..=b';' | b'=' | b'?'..=b'Z' | b'_' | b'a'..=b'z' | b'~' => true,
+        _ => false,
+    };
+    target.starts_with(b"/") && target.iter().enumerate().all(is_kept)
+}
