@@ -1,5 +1,7 @@
 //! The `heddle` command.
 
+mod load;
+mod report;
 mod run;
 mod serve;
 mod v8_overrides;
@@ -29,6 +31,10 @@ enum Command {
     Eval(run::Eval),
     /// Serve HTTP with a script, on every core
     Serve(serve::Serve),
+    /// Run a load test
+    Load(load::Load),
+    /// Merge the results of load tests, and judge their thresholds
+    Report(report::Report),
 }
 
 fn main() {
@@ -37,8 +43,10 @@ fn main() {
         Command::Run(run) => run.record(),
         Command::Eval(eval) => eval.record(),
         Command::Serve(serve) => serve.record(),
+        Command::Load(load) => load.record(),
+        Command::Report(report) => report.run(),
     };
-    exit_process(match run_main(record.to_string(), cli.v8_flags) {
+    exit_process(match run_main(record.to_string(), cli.v8_flags, heddle_load::BINDINGS) {
         Exit::Code(code) => code,
         Exit::Terminated => 1,
         Exit::OutOfMemory => {

@@ -29,10 +29,10 @@ const BINDINGS: &[&[Binding]] = &[
 
 /// Runs the main program on this thread. `record` is the JSON of a start record: see `js/core/start.js`.
 /// The process ends with the program, so this returns only if the program could not go on.
-pub fn run_main(record: String, v8_flags: Vec<String>) -> Exit {
+pub fn run_main(record: String, v8_flags: Vec<String>, own_bindings: &'static [Binding]) -> Exit {
     heddle_runtime::start_engine(Setup {
         image: heddle_image::image(),
-        bindings: BINDINGS,
+        bindings: [BINDINGS, &[own_bindings]].concat().leak(),
         v8_flags,
         prepare_isolate: heddle_modules::prepare_isolate,
     });

@@ -1,0 +1,218 @@
+//! The totals of a running test. A sample is not kept: it is added to each series whose tags it has.
+//! There is a series for each metric, for each threshold's filter, and for a bounded number of table rows.
+
+use crate::distribution::{COARSE, FINE};
+use crate::metric::{Kind, Metric, Series, Statistic, Tags, Totals, Unit};
+use crate::publish::Outputs;
+use crate::results::{Results, Run};
+use crate::threshold::{Source, Threshold};
+use crate::timeline::{Feed, Timeline, feed_of};
+use std::collections::{BTreeMap, BTreeSet};
+
+const MAX_METRICS: usize = 1000;
+const MAX_ROWS: usize = 2000;
+const MAX_TAG_NAMES: usize = 64;
+const MAX_VALUES_PER_TAG: usize = 200;
+/// The tags that heddle itself sets. Any other gets a row for each of its values.
+const SYSTEM_TAGS: [&str; 8] = ["check", "error", "expected_response", "group", "method", "name", "scenario", "status"];
+
+/// The tags by which a metric is always broken down.
+fn breakdowns(metric: &str) -> &'static [&'static [&'static str]] {
+    match metric {
+        "http_req_duration" | "http_req_failed" => &[&["method", "name"]],
+        "http_reqs" => &[&["status"], &["error"]],
+        "checks" => &[&["check", "group"]],
+        "group_duration" => &[&["group"]],
+        "script_errors" => &[&["error"]],
+        _ => &[],
+    }
+}
+
+fn has_rows_by_own_tags(metric: &str) -> bool {
+    matches!(metric, "http_req_duration" | "http_req_failed" | "iteration_duration" | "checks")
+        || !crate::render::is_built_in(metric)
+}
+
+/// Where the samples of one metric with one set of tags go.
+pub struct Route {
+    series: Vec<usize>,
+    feed: Option<Feed>,
+}
+
+struct Declared {
+    kind: Kind,
+    unit: Unit,
+    /// Places in `Collector::totals`.
+    series: BTreeMap<Tags, usize>,
+}
+
+pub struct Collector {
+    pub outputs: Outputs,
+    pub is_timeline_open: bool,
+    metrics: BTreeMap<String, Declared>,
+    totals: Vec<Totals>,
+    rows: usize,
+    tag_values: BTreeMap<String, BTreeSet<String>>,
+    overflowed_tags: BTreeSet<String>,
+    thresholds: Vec<Threshold>,
+    trend_stats: Vec<String>,
+    timeline: Timeline,
+}
+
+impl Collector {
+    pub fn new(outputs: Outputs) -> Self {
+        Self {
+            outputs,
+            is_timeline_open: false,
+            metrics: BTreeMap::new(),
+            totals: Vec::new(),
+            rows: 0,
+            tag_values: SYSTEM_TAGS.into_iter().map(|name| (name.into(), BTreeSet::new())).collect(),
+            overflowed_tags: BTreeSet::new(),
+            thresholds: Vec::new(),
+            trend_stats: Vec::new(),
+            timeline: Timeline::new(0.0),
+        }
+    }
+
+    /// Each worker declares the same metrics again.
+    pub fn declare(&mut self, name: String, kind: Kind, unit: Unit) -> Result<(), String> {
+        match self.metrics.get(&name) {
+            Some(known) if (known.kind, known.unit) == (kind, unit) => Ok(()),
+            Some(_) => Err(format!("The metric {name} already exists, with another type or unit")),
+            None if self.metrics.len() >= MAX_METRICS => Err(format!("A test may have at most {MAX_METRICS} metrics")),
+            None => {
+                self.metrics.insert(name, Declared { kind, unit, series: [(Tags::new(), self.totals.len())].into() });
+                self.totals.push(Totals::new(kind, unit, FINE));
+                Ok(())
+            }
+        }
+    }
+
+    pub fn configure(&mut self, thresholds: Vec<Source>, trend_stats: Vec<String>) -> Result<(), String> {
+        let is_known = |name: &str| Statistic::parse(name).is_some_and(|statistic| Kind::Trend.has(statistic));
+        if let Some(name) = trend_stats.iter().find(|name| !is_known(name)) {
+            return Err(format!("summaryTrendStats has '{name}', but is about {}", Kind::Trend.describe()));
+        }
+        self.trend_stats = trend_stats;
+        thresholds.into_iter().try_for_each(|source| self.add_threshold(source.try_into()?))
+    }
+
+    fn add_threshold(&mut self, threshold: Threshold) -> Result<(), String> {
+        let Some(metric) = self.metrics.get_mut(&threshold.metric) else {
+            let distance = |name: &&String| strsim::damerau_levenshtein(name, &threshold.metric);
+            let hint = match self.metrics.keys().min_by_key(distance).filter(|name| distance(name) <= 3) {
+                Some(name) => format!("Did you mean {name}?"),
+                None => "A metric of your own must be created at the top level of the script.".into(),
+            };
+            return Err(format!("{} names an unknown metric. {hint}", threshold.source));
+        };
+        if !metric.kind.has(threshold.statistic) {
+            return Err(format!("{} does not fit {}", threshold.source, metric.kind.describe()));
+        }
+        metric.series.entry(threshold.tags.clone()).or_insert_with(|| {
+            self.totals.push(Totals::new(metric.kind, metric.unit, FINE));
+            self.totals.len() - 1
+        });
+        // These are never crowded out, so a threshold sees all its samples.
+        for (name, value) in &threshold.tags {
+            self.tag_values.entry(name.clone()).or_default().insert(value.clone());
+        }
+        self.thresholds.push(threshold);
+        Ok(())
+    }
+
+    /// Refuses a value with all that its tag will ever have, or with nothing if there is no room for the tag itself.
+    pub fn admit(&mut self, name: String, value: String) -> Result<(), Option<Vec<String>>> {
+        if self.tag_values.len() >= MAX_TAG_NAMES && !self.tag_values.contains_key(&name) {
+            self.overflowed_tags.insert(format!("over {MAX_TAG_NAMES} names"));
+            return Err(None);
+        }
+        let values = self.tag_values.entry(name.clone()).or_default();
+        if values.len() >= MAX_VALUES_PER_TAG && !values.contains(&value) {
+            self.overflowed_tags.insert(name);
+            return Err(Some(values.iter().cloned().collect()));
+        }
+        values.insert(value);
+        Ok(())
+    }
+
+    pub fn route(&mut self, name: &str, tags: &Tags) -> Option<Route> {
+        let metric = self.metrics.get_mut(name)?;
+        let pick = |names: &[&str]| -> Option<Tags> {
+            names.iter().map(|&name| Some((name.to_owned(), tags.get(name)?.clone()))).collect()
+        };
+        let own_tags = tags.keys().filter(|tag| has_rows_by_own_tags(name) && !SYSTEM_TAGS.contains(&tag.as_str()));
+        let rows = breakdowns(name).iter().filter_map(|names| pick(names));
+        let rows = rows.chain(own_tags.filter_map(|tag| pick(&[tag.as_str()])));
+        let filters = self.thresholds.iter().filter(|threshold| threshold.metric == name).map(|it| &it.tags);
+        let matching = filters.filter(|filter| filter.iter().all(|(tag, value)| tags.get(tag) == Some(value)));
+
+        let mut series = Vec::new();
+        for wanted in [Tags::new()].into_iter().chain(matching.cloned()).chain(rows) {
+            if let Some(&place) = metric.series.get(&wanted) {
+                series.push(place);
+            } else if self.rows < MAX_ROWS {
+                self.rows += 1;
+                series.push(self.totals.len());
+                metric.series.insert(wanted, self.totals.len());
+                self.totals.push(Totals::new(metric.kind, metric.unit, COARSE));
+            } else {
+                self.overflowed_tags.extend(wanted.into_keys());
+            }
+        }
+        series.sort_unstable();
+        series.dedup();
+        Some(Route { series, feed: feed_of(name) })
+    }
+
+    #[inline]
+    pub fn add(&mut self, route: &Route, value: f64, time: f64) {
+        for &place in &route.series {
+            self.totals[place].add(value, time);
+        }
+        if let Some(feed) = route.feed.filter(|_| self.is_timeline_open) {
+            feed(self.timeline.slot_at(time), value);
+        }
+    }
+
+    pub fn open_timeline(&mut self, start: f64) {
+        self.timeline = Timeline::new(start);
+        self.is_timeline_open = true;
+    }
+
+    fn find(&self, metric: &str, tags: &Tags) -> Option<&Totals> {
+        Some(&self.totals[*self.metrics.get(metric)?.series.get(tags)?])
+    }
+
+    pub fn get(&self, metric: &str, statistic: Statistic) -> f64 {
+        self.find(metric, &Tags::new()).map_or(0.0, |totals| totals.get(statistic))
+    }
+
+    /// Describes a threshold with `abortOnFail` that is broken by now. One that has no samples yet is not.
+    pub fn aborting_threshold(&self, elapsed: f64) -> Option<String> {
+        let is_broken = |threshold: &&Threshold| {
+            let totals = self.find(&threshold.metric, &threshold.tags).filter(|totals| totals.samples() > 0);
+            let value = totals.and_then(|totals| totals.statistic(threshold.statistic, elapsed / 1000.0));
+            value.is_some_and(|value| !threshold.holds_for(value))
+        };
+        let is_due = |threshold: &&Threshold| threshold.source.abort_after.is_some_and(|delay| elapsed >= delay);
+        let mut due = self.thresholds.iter().filter(is_due).filter(|_| !self.outputs.skip_thresholds);
+        due.find(is_broken).map(|threshold| threshold.source.to_string())
+    }
+
+    pub fn results(&mut self, mut run: Run) -> Results {
+        run.saturation = self.get("generator_saturated", Statistic::Rate);
+        run.overflowed_tags = self.overflowed_tags.iter().cloned().collect();
+        let copy = |(name, declared): (&String, &Declared)| {
+            let series = declared.series.iter();
+            let series = series.map(|(tags, &place)| Series { tags: tags.clone(), totals: self.totals[place].clone() });
+            (name.clone(), Metric { kind: declared.kind, unit: declared.unit, series: series.collect() })
+        };
+        let metrics = self.metrics.iter().map(copy).collect();
+        let mut timeline = std::mem::replace(&mut self.timeline, Timeline::new(run.started_at));
+        timeline.start = run.started_at;
+        let (thresholds, trend_stats) = (self.thresholds.clone(), self.trend_stats.clone());
+        Results { runs: vec![run], thresholds, trend_stats, metrics, timeline }
+    }
+}

@@ -1,0 +1,114 @@
+//! The natives of a running test. `js/bindings/load.d.ts` describes them.
+
+mod collector;
+mod cookies;
+mod pacer;
+mod samples;
+
+use crate::metric::Statistic;
+use crate::publish::{Outputs, publish};
+use collector::Collector;
+use heddle_runtime::bind::{Binding, Call, Error, List, Result};
+use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
+use serde::de::DeserializeOwned;
+
+pub const BINDINGS: &[Binding] = &[Binding {
+    name: "load",
+    install: |exports| {
+        exports.function("declare", declare);
+        exports.function("admit", admit);
+        exports.function("configure", configure);
+        exports.function("openTimeline", open_timeline);
+        exports.function("closeTimeline", close_timeline);
+        exports.function("progress", progress);
+        exports.function("abortingThreshold", aborting_threshold);
+        exports.function("finish", finish);
+        exports.function("attach", samples::attach);
+        exports.function("route", samples::route);
+        exports.function("flush", samples::flush);
+        exports.function("forgetRoutes", samples::forget_routes);
+        exports.function("createJar", cookies::create);
+        exports.function("storeCookie", cookies::store);
+        exports.function("cookiesFor", cookies::header);
+        exports.function("startPacer", pacer::start);
+        exports.function("wakeAfter", pacer::wake_after);
+    },
+}];
+
+/// All agents feed this one, a batch at a time.
+static COLLECTOR: Mutex<Option<Collector>> = Mutex::new(None);
+
+/// Makes this process a load test.
+pub fn prepare(outputs: Outputs) {
+    *COLLECTOR.lock() = Some(Collector::new(outputs));
+}
+
+fn collector() -> Result<MappedMutexGuard<'static, Collector>> {
+    MutexGuard::try_map(COLLECTOR.lock(), Option::as_mut).map_err(|_| {
+        Error::new("heddle/load keeps metrics only in a load test: run this with `heddle load FILE`")
+            .code("ERR_NOT_A_LOAD_TEST")
+    })
+}
+
+fn json_arg<T: DeserializeOwned>(call: &mut Call, index: i32) -> Result<T> {
+    serde_json::from_str(&call.arg::<String>(index)?).map_err(|error| Error::type_error(error.to_string()))
+}
+
+fn declare(call: &mut Call) -> Result<()> {
+    let (name, kind, unit) = json_arg(call, 0)?;
+    collector()?.declare(name, kind, unit).map_err(Error::type_error)
+}
+
+fn admit(call: &mut Call) -> Result<()> {
+    let (name, value): (String, String) = (call.arg(0)?, call.arg(1)?);
+    let known = collector()?.admit(name, value);
+    match known {
+        Ok(()) => call.reply(true),
+        Err(values) => call.reply(values.map(List)),
+    }
+}
+
+fn configure(call: &mut Call) -> Result<()> {
+    let (thresholds, trend_stats) = (json_arg(call, 0)?, json_arg(call, 1)?);
+    collector()?.configure(thresholds, trend_stats).map_err(Error::type_error)
+}
+
+fn open_timeline(call: &mut Call) -> Result<()> {
+    let start = call.arg(0)?;
+    collector()?.open_timeline(start);
+    Ok(())
+}
+
+fn close_timeline(_: &mut Call) -> Result<()> {
+    collector()?.is_timeline_open = false;
+    Ok(())
+}
+
+fn progress(call: &mut Call) -> Result<()> {
+    let figures = [
+        ("iterations", Statistic::Count),
+        ("dropped_iterations", Statistic::Count),
+        ("http_reqs", Statistic::Count),
+        ("http_req_failed", Statistic::Rate),
+        ("http_req_duration", Statistic::Percentile(95.0)),
+    ];
+    let collector = collector()?;
+    let values = figures.map(|(metric, statistic)| collector.get(metric, statistic));
+    drop(collector);
+    call.reply(List(values.to_vec()))
+}
+
+fn aborting_threshold(call: &mut Call) -> Result<()> {
+    let elapsed = call.arg(0)?;
+    let broken = collector()?.aborting_threshold(elapsed);
+    call.reply(broken)
+}
+
+fn finish(call: &mut Call) -> Result<()> {
+    let run = json_arg(call, 0)?;
+    let mut collector = collector()?;
+    let results = collector.results(run);
+    let status = publish(&results, &collector.outputs);
+    drop(collector);
+    call.reply(status)
+}

@@ -1,0 +1,191 @@
+//! Results for people. This file has what the summary and the page both say.
+
+mod chart;
+mod page;
+mod summary;
+
+pub use page::page;
+pub use summary::summary;
+
+use crate::metric::{Kind, Series, Statistic, Tags, Totals, Unit, per_second};
+use crate::results::Results;
+use crate::verdict::Judgement;
+
+/// In the order in which they are shown. A script's own come after them.
+const BUILT_IN: [&str; 27] = [
+    "http_reqs",
+    "http_req_failed",
+    "http_req_duration",
+    "http_req_blocked",
+    "http_req_connecting",
+    "http_req_tls_handshaking",
+    "http_req_sending",
+    "http_req_waiting",
+    "http_req_receiving",
+    "ws_sessions",
+    "ws_connecting",
+    "ws_session_duration",
+    "ws_msgs_sent",
+    "ws_msgs_received",
+    "data_sent",
+    "data_received",
+    "checks",
+    "group_duration",
+    "iterations",
+    "iteration_duration",
+    "dropped_iterations",
+    "interrupted_iterations",
+    "script_errors",
+    "vus",
+    "vus_max",
+    "generator_saturated",
+    "generator_lag",
+];
+
+pub fn is_built_in(metric: &str) -> bool {
+    BUILT_IN.contains(&metric)
+}
+
+pub struct Shown<'a> {
+    pub label: String,
+    pub unit: Unit,
+    pub totals: &'a Totals,
+    /// Whether it has samples or a threshold.
+    pub matters: bool,
+}
+
+/// Each metric, followed by those parts of it that have a threshold.
+pub fn shown_series(results: &Results) -> Vec<Shown<'_>> {
+    let mut metrics: Vec<_> = results.metrics.iter().collect();
+    metrics.sort_by_key(|(name, _)| BUILT_IN.iter().position(|known| known == name).unwrap_or(BUILT_IN.len()));
+    let mut shown = Vec::new();
+    for (name, metric) in metrics {
+        for Series { tags, totals } in &metric.series {
+            let is_judged = results.thresholds.iter().any(|it| it.metric == *name && it.tags == *tags);
+            if is_judged || tags.is_empty() {
+                let matters = is_judged || totals.samples() > 0;
+                shown.push(Shown { label: label(name, tags), unit: metric.unit, totals, matters });
+            }
+        }
+    }
+    shown
+}
+
+fn label(metric: &str, tags: &Tags) -> String {
+    let pairs: Vec<_> = tags.iter().map(|(name, value)| format!("{name}:{value}")).collect();
+    if tags.is_empty() { metric.into() } else { format!("{metric}{{{}}}", pairs.join(",")) }
+}
+
+/// A series' figures, each as one short text.
+fn figures(results: &Results, totals: &Totals, unit: Unit) -> Vec<String> {
+    match *totals {
+        Totals::Counter { sum, .. } => {
+            let total = if unit == Unit::Plain { count(sum) } else { quantity(sum, unit) };
+            vec![total, format!("{}/s", quantity(per_second(sum, results.seconds()), unit))]
+        }
+        Totals::Gauge { value, min, max, .. } => {
+            vec![quantity(value, unit), format!("min={}", quantity(min, unit)), format!("max={}", quantity(max, unit))]
+        }
+        Totals::Rate { passes, samples } => {
+            vec![percent(totals.get(Statistic::Rate)), format!("{passes} of {samples}")]
+        }
+        Totals::Trend(_) => {
+            let figure = |name: &String| {
+                let statistic = Statistic::parse(name)?;
+                let unit = if statistic == Statistic::Count { Unit::Plain } else { unit };
+                Some(format!("{name}={}", quantity(totals.get(statistic), unit)))
+            };
+            results.trend_stats.iter().filter_map(figure).collect()
+        }
+    }
+}
+
+/// What was measured for a threshold.
+fn observed(results: &Results, judged: &Judgement) -> String {
+    let metric = &results.metrics[&judged.threshold.metric];
+    match (metric.kind, judged.threshold.statistic) {
+        (Kind::Counter, Statistic::Count) | (Kind::Trend, Statistic::Count) => count(judged.value),
+        _ if !judged.has_samples => "no samples".into(),
+        (Kind::Counter, _) => format!("{}/s", quantity(judged.value, metric.unit)),
+        (Kind::Rate, _) => percent(judged.value),
+        _ => quantity(judged.value, metric.unit),
+    }
+}
+
+/// What was run, in one line.
+fn description(results: &Results) -> String {
+    let (runs, first) = (&results.runs, &results.runs[0]);
+    let workers: u64 = runs.iter().map(|run| u64::from(run.workers)).sum();
+    let parts = match (runs.len(), first.shards) {
+        (1, 1) => String::new(),
+        (1, shards) => format!(", shard {}/{shards}", first.shard),
+        (present, 1) => format!(", {present} runs"),
+        (present, shards) => format!(", {present} of {shards} shards"),
+    };
+    let (time, plural) =
+        (quantity(results.seconds() * 1000.0, Unit::Milliseconds), if workers == 1 { "" } else { "s" });
+    format!("{}. Ran for {time} on {workers} worker{plural}{parts}.", first.plan)
+}
+
+/// Each check's name, passes and samples.
+fn checks(results: &Results) -> Vec<(String, u64, u64)> {
+    let rows = results.metrics.get("checks").into_iter().flat_map(|metric| metric.rows(&["check", "group"]));
+    let entry = |row: &Series| {
+        let Totals::Rate { passes, samples } = row.totals else { return None };
+        let (group, check) = (row.tags["group"].trim_start_matches("::"), &row.tags["check"]);
+        Some((if group.is_empty() { check.clone() } else { format!("{group}: {check}") }, passes, samples))
+    };
+    let mut checks: Vec<_> = rows.filter_map(entry).collect();
+    checks.sort();
+    checks
+}
+
+/// What went wrong and how often, the most frequent first.
+fn errors(results: &Results) -> Vec<(String, f64)> {
+    let sources: [(&str, &[&str], &str); 3] = [
+        ("http_reqs", &["status"], "status "),
+        ("http_reqs", &["error"], "request failed: "),
+        ("script_errors", &["error"], ""),
+    ];
+    let mut errors = Vec::new();
+    for (metric, tag, prefix) in sources {
+        for row in results.metrics.get(metric).into_iter().flat_map(|metric| metric.rows(tag)) {
+            let value = &row.tags[tag[0]];
+            if tag != ["status"] || value.parse().is_ok_and(|status: u16| status >= 400) {
+                errors.push((format!("{prefix}{value}"), row.totals.get(Statistic::Count)));
+            }
+        }
+    }
+    errors.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    errors
+}
+
+/// Three significant digits, or all of the whole ones.
+fn number(value: f64) -> String {
+    if value == 0.0 {
+        return "0".into();
+    }
+    let decimals = (2.0 - value.abs().log10().floor()).clamp(0.0, 9.0) as usize;
+    let text = format!("{value:.decimals$}");
+    if decimals == 0 { text } else { text.trim_end_matches('0').trim_end_matches('.').into() }
+}
+
+pub fn count(value: f64) -> String {
+    if value.fract() == 0.0 { format!("{value}") } else { format!("{}", (value * 1e6).round() / 1e6) }
+}
+
+pub fn quantity(value: f64, unit: Unit) -> String {
+    let steps: &[(f64, &str)] = match unit {
+        Unit::Plain => &[],
+        Unit::Milliseconds => &[(3.6e6, "h"), (6e4, "min"), (1e3, "s"), (1.0, "ms"), (1e-3, "µs"), (1e-6, "ns")],
+        Unit::Bytes => &[(1e12, "TB"), (1e9, "GB"), (1e6, "MB"), (1e3, "kB"), (1.0, "B")],
+    };
+    let (size, name) = steps.iter().find(|(size, _)| value.abs() >= *size).unwrap_or(&(1.0, ""));
+    format!("{}{name}", number(value / size))
+}
+
+/// Only all is 100%, and only none is 0%.
+fn percent(share: f64) -> String {
+    let shown = if share > 0.0 && share < 1.0 { share.clamp(0.0001, 0.9999) } else { share };
+    format!("{:.2}%", shown * 100.0)
+}

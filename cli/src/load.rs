@@ -1,0 +1,106 @@
+//! `heddle load`. `js/heddle/load/plan.js` combines its flags with the script's options.
+
+use crate::report::{Files, fail};
+use heddle_load::Outputs;
+use serde_json::{Value, json};
+
+const MAX_SHARDS: u32 = 10_000;
+
+#[derive(clap::Args)]
+pub struct Load {
+    /// A script whose default export is one iteration of a user
+    #[arg(value_hint = clap::ValueHint::FilePath)]
+    file: String,
+    /// The script's own arguments
+    #[arg(last = true)]
+    args: Vec<String>,
+    /// How many users run at once; with --rate, the most that may
+    #[arg(short = 'u', long, value_name = "N")]
+    vus: Option<u32>,
+    /// How long iterations keep starting, such as 30s or 1h15m
+    #[arg(short, long, value_name = "TIME")]
+    duration: Option<String>,
+    /// How many iterations run, in all
+    #[arg(short, long, value_name = "N")]
+    iterations: Option<u32>,
+    /// Ramp to TARGET users, or with --rate to that rate, over TIME; may be repeated
+    #[arg(short, long = "stage", value_name = "TIME:TARGET", value_delimiter = ',', value_parser = stage)]
+    stages: Vec<(String, f64)>,
+    /// Start this many iterations a second, however long they take
+    #[arg(long, value_name = "N", value_parser = amount)]
+    rate: Option<f64>,
+    /// With --rate, the most users that may run at once [default: --vus, or 10000]
+    #[arg(long, value_name = "N")]
+    max_vus: Option<u32>,
+    /// Run share I (from 0) of the load, split N ways
+    #[arg(long, value_name = "I/N", default_value = "0/1", value_parser = shard)]
+    shard: (u32, u32),
+    /// After setup, wait until this time: RFC 3339, or Unix seconds
+    #[arg(long, value_name = "TIME")]
+    start_at: Option<String>,
+    /// How many threads run users [default: one for each available core]
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
+    workers: Option<u16>,
+    /// Set an environment variable for the script
+    #[arg(short, long, value_name = "NAME=VALUE", value_parser = assignment)]
+    env: Vec<(String, String)>,
+    /// Tag every sample
+    #[arg(long = "tag", value_name = "NAME=VALUE", value_parser = assignment)]
+    tags: Vec<(String, String)>,
+    #[command(flatten)]
+    files: Files,
+    /// Leave the thresholds for `heddle report` to judge
+    #[arg(long)]
+    no_thresholds: bool,
+    /// Show no progress
+    #[arg(short, long)]
+    quiet: bool,
+}
+
+fn amount(text: &str) -> Result<f64, &'static str> {
+    text.parse().ok().filter(|amount: &f64| amount.is_finite() && *amount >= 0.0).ok_or("expected a number, 0 or more")
+}
+
+fn stage(text: &str) -> Result<(String, f64), &'static str> {
+    let (duration, target) = text.split_once(':').ok_or("expected a time and a target, such as 30s:100")?;
+    Ok((duration.into(), amount(target)?))
+}
+
+fn shard(text: &str) -> Result<(u32, u32), String> {
+    let parsed = text.split_once('/').and_then(|(index, count)| Some((index.parse().ok()?, count.parse().ok()?)));
+    let shard = parsed.filter(|&(index, count)| index < count && count <= MAX_SHARDS);
+    shard.ok_or_else(|| format!("expected I/N, with I from 0 to N-1 and N at most {MAX_SHARDS}"))
+}
+
+fn assignment(text: &str) -> Result<(String, String), &'static str> {
+    let (name, value) = text.split_once('=').filter(|(name, _)| !name.is_empty()).ok_or("expected NAME=VALUE")?;
+    Ok((name.into(), value.into()))
+}
+
+impl Load {
+    pub fn record(self) -> Value {
+        let defaults = Outputs {
+            skip_thresholds: self.no_thresholds,
+            allow_missing: true,
+            is_own_run: true,
+            ..Outputs::default()
+        };
+        heddle_load::prepare(self.files.outputs(defaults).unwrap_or_else(|problem| fail(&problem)));
+        let data = json!({
+            "vus": self.vus,
+            "duration": self.duration,
+            "iterations": self.iterations,
+            "stages": self.stages,
+            "rate": self.rate,
+            "maxVUs": self.max_vus,
+            "shard": self.shard,
+            "startAt": self.start_at,
+            "workers": self.workers,
+            "env": self.env,
+            "tags": self.tags,
+            "quiet": self.quiet,
+            "script": self.file,
+        });
+        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": "heddle/load/conductor", "data": data })
+    }
+}
