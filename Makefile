@@ -2,7 +2,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 HEDDLE := $(TARGET)/release/heddle
 WITH_PEERS = peers=$$(benchmarks/peers.sh) && PATH="$$peers:$$PATH"
 
-.PHONY: build v8 run test lint bench bench-http conformance conformance-peers dist
+.PHONY: build v8 run test lint bench bench-http conformance conformance-peers load-test check-manifests dist
 
 build: v8
 	cargo build --release --workspace --locked
@@ -42,6 +42,12 @@ conformance: build
 conformance-peers: conformance
 	for peer in node deno bun; do $(WITH_PEERS) node tools/conformance/run.mjs --runtime $$peer $(ARGS) || exit; done
 	node tools/conformance/run.mjs --compare $(ARGS)
+
+load-test:
+	docker/load-test $(ARGS)
+
+check-manifests:
+	cargo test --locked --manifest-path docker/check-manifests/Cargo.toml --target-dir $(TARGET)/check-manifests
 
 dist: build
 	name=$$($(HEDDLE) --version | tr ' ' -)-linux-$$(uname -m) && mkdir -p $(TARGET)/dist && \
