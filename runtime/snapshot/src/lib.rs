@@ -10,7 +10,10 @@ pub const V8_FLAGS: &str = concat!(
     // Otherwise the hash seed is a constant of the binary, and open to hash flooding.
     "--rehash-snapshot ",
     // Otherwise a small heap is collected in full for every few megabytes of long strings that pass through it.
-    "--initial-old-space-size=48",
+    "--initial-old-space-size=48 ",
+    // That pass drops the interrupt check of a short inner loop, and if it has none, the outer loop's in its place
+    // (`LoopStackCheckElisionReducer`). Nothing could then stop `for (;;) new Array(1000).fill(0)`.
+    "--no-turboshaft-loop-unrolling",
 );
 
 /// The private property on a prototype whose instances are platform objects.

@@ -10,9 +10,7 @@ pub struct Bytes(pub Vec<u8>);
 impl ToJs for Bytes {
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
         let length = self.0.len();
-        crate::memory_guard::admit_buffer(scope, length)?;
-        let store = v8::ArrayBuffer::new_backing_store_from_vec(self.0).make_shared();
-        let buffer = v8::ArrayBuffer::with_backing_store(scope, &store);
+        let buffer = adopt_buffer(scope, self.0)?;
         v8::Uint8Array::new(scope, buffer, 0, length).map(Into::into).ok_or(Error::THROWN)
     }
 }
@@ -25,6 +23,16 @@ impl<'s> FromJs<'s> for Bytes {
         copy.extend_from_slice(source);
         Ok(Self(copy))
     }
+}
+
+/// Makes `bytes` an `ArrayBuffer` without a copy, if the agent's limit allows.
+pub fn adopt_buffer<'s>(scope: &mut Scope<'s, '_>, bytes: Vec<u8>) -> Result<v8::Local<'s, v8::ArrayBuffer>> {
+    crate::memory_guard::admit_buffer(scope, bytes.len())?;
+    if bytes.len() >= 64 << 10 {
+        // Only when it allocates a buffer itself does V8 look whether the young ones are worth collecting.
+        v8::ArrayBuffer::maybe_new(scope, 1);
+    }
+    Ok(v8::ArrayBuffer::with_backing_store(scope, &v8::ArrayBuffer::new_backing_store_from_vec(bytes).make_shared()))
 }
 
 /// The contents of a buffer or view. Run no script while holding them: it could detach the buffer.

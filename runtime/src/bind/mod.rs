@@ -6,7 +6,7 @@ mod convert;
 mod error;
 mod resource;
 
-pub use bytes::{Bytes, bytes_of, bytes_of_mut};
+pub use bytes::{Bytes, adopt_buffer, bytes_of, bytes_of_mut};
 pub use callback::{Arguments, Callback};
 pub use convert::{FromJs, List, Record, ToJs, Utf16, name};
 pub use error::{Error, Result};
@@ -126,6 +126,34 @@ impl<'s> Call<'_, 's, '_> {
                 Ok(value) => callback.run(scope, (v8::null(scope), value)),
                 Err(error) => callback.run(scope, (error,)),
             }),
+        }
+    }
+
+    /// As [`Self::offload`], for a job that may take seconds and cannot be interrupted. Even its synchronous form then
+    /// runs on another thread, so that `terminate()` can end the agent and leave the job behind.
+    pub fn offload_lengthy<T: ToJs + Send + 'static>(
+        &mut self,
+        callback_index: i32,
+        is_lengthy: bool,
+        job: impl FnOnce() -> Result<T> + Send + 'static,
+    ) -> Result<()> {
+        const LOOK_EVERY: std::time::Duration = std::time::Duration::from_millis(20);
+        if !is_lengthy || !self.arguments.get(callback_index).is_undefined() {
+            return self.offload(callback_index, job);
+        }
+        let (agent, (sender, outcome)) = (Agent::current(), flume::bounded(1));
+        let thread = std::thread::Builder::new().spawn(move || drop(sender.send(job())));
+        thread.map_err(|cause| Error::new(format!("Cannot start a thread: {cause}")).code("EAGAIN"))?;
+        loop {
+            match outcome.recv_timeout(LOOK_EVERY) {
+                Ok(outcome) => return self.reply(outcome?),
+                Err(flume::RecvTimeoutError::Disconnected) => return Err(Error::new("Internal error in heddle")),
+                Err(flume::RecvTimeoutError::Timeout) if agent.is_ending() && agent.realm.cells.closing.get() == 0 => {
+                    // Entering JavaScript makes V8 notice, before the script's next statement can run.
+                    return crate::call_builtin(self.scope, "core/agent", "now", ()).and(Err(Error::THROWN));
+                }
+                Err(flume::RecvTimeoutError::Timeout) => {}
+            }
         }
     }
 }

@@ -6,12 +6,10 @@ mod directories;
 mod entries;
 mod metadata;
 
-use heddle_runtime::bind::{Bytes, Error, Exports, FromJs, Result, Scope, ToJs, Value};
+use heddle_runtime::bind::{Bytes, Error, Exports, FromJs, Result, Scope, ToJs, Value, adopt_buffer};
 use std::ffi::OsString;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-
-const LARGE_OUTPUT: usize = 64 << 10;
 
 pub fn install(exports: &mut Exports) {
     contents::install(exports);
@@ -85,11 +83,6 @@ impl ToJs for Output {
             let text = v8::String::new_from_utf8(scope, &self.bytes, v8::NewStringType::Normal);
             return text.map(Into::into).ok_or_else(too_long);
         }
-        if self.bytes.len() >= LARGE_OUTPUT {
-            // Only when it allocates a buffer itself does V8 look whether young ones are worth collecting.
-            v8::ArrayBuffer::maybe_new(scope, 1);
-        }
-        let store = v8::ArrayBuffer::new_backing_store_from_vec(self.bytes).make_shared();
-        Ok(v8::ArrayBuffer::with_backing_store(scope, &store).into())
+        adopt_buffer(scope, self.bytes).map(Into::into)
     }
 }

@@ -1,0 +1,4 @@
+// heddle's Pool, against Tinypool on each peer.
+import { compareWith } from './fixtures/pool-workload.mjs';
+
+await compareWith('tinypool');
