@@ -18,10 +18,27 @@ let isDetached;
 /** Gives up the port's id for a transfer. @type {(port: MessagePort) => number} */
 let detachPort;
 
+/**
+ * Outside `node:` threads a listening port holds nothing open, but pools written for Node count on one that does.
+ * So Node's listeners hold the agent for as long as it has a live `node:` Worker, which might send to them.
+ */
+let listeningPorts = 0;
+let liveThreads = 0;
+
+/** @param {number} ports @param {number} threads what to add to each count */
+function countForNode(ports, threads) {
+  if (listeningPorts > 0 && liveThreads > 0) release();
+  listeningPorts += ports;
+  liveThreads += threads;
+  if (listeningPorts > 0 && liveThreads > 0) hold();
+}
+
 class MessagePort extends EventTarget {
   #endpoint;
   #isReferenced = false;
   #isDetached = false;
+  /** Whether it is one of `listeningPorts`. */
+  #isCounted = false;
   /** With Node's listeners, messages wait while there is none. */
   #pausesWhenUnheard = false;
 
@@ -64,10 +81,19 @@ class MessagePort extends EventTarget {
     if (added !== undefined && added & NODE_STYLE) this.#pausesWhenUnheard = true;
     if (count === 0 && (followsNode || this.#pausesWhenUnheard)) endpoint.listen(false);
     if (followsNode && count === (added === undefined ? 0 : 1)) this.#reference(count === 1);
+    else if (count === 0) this.#count(false);
+    else if (count === 1 && added !== undefined && added & NODE_STYLE) this.#count(!endpoint.isClosed);
+  }
+
+  /** @param {boolean} isCounted */
+  #count(isCounted) {
+    countForNode(+isCounted - +this.#isCounted, 0);
+    this.#isCounted = isCounted;
   }
 
   /** @param {boolean} isWanted */
   #reference(isWanted) {
+    if (!isWanted) this.#count(false);
     if (isWanted === this.#isReferenced || (isWanted && this.#endpoint.isClosed)) return;
     this.#isReferenced = isWanted;
     if (!isWanted) return release();
@@ -111,7 +137,7 @@ class MessagePort extends EventTarget {
   }
 
   hasRef() {
-    return this.#isReferenced;
+    return this.#isReferenced || this.#isCounted;
   }
 
   /** @param {string} type @param {Function} listener */
@@ -154,7 +180,7 @@ class MessagePort extends EventTarget {
   }
 
   [Symbol.for('nodejs.util.inspect.custom')]() {
-    return #endpoint in this ? `MessagePort { active: ${!this.#endpoint.isClosed}, refed: ${this.#isReferenced} }` : this;
+    return #endpoint in this ? `MessagePort { active: ${!this.#endpoint.isClosed}, refed: ${this.hasRef()} }` : this;
   }
 }
 Object.assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, removeListener: MessagePort.prototype.off });
@@ -187,4 +213,4 @@ class MessageChannel {
 }
 defineInterface(MessageChannel);
 
-module.exports = { MessagePort, MessageChannel, createPort, endpointOf, isMessagePort, isDetached, detachPort };
+module.exports = { MessagePort, MessageChannel, createPort, endpointOf, isMessagePort, isDetached, detachPort, countForNode };

@@ -14,6 +14,9 @@ function checkScope(receiver) {
   if (receiver != null && receiver !== globalObject) throw new TypeError('Illegal invocation');
 }
 
+/** Kept, since hot loops read it. @type {unknown} */
+let performance;
+
 class WorkerGlobalScope extends EventTarget {
   constructor() {
     checkInternal(undefined);
@@ -28,6 +31,26 @@ class WorkerGlobalScope extends EventTarget {
   get location() {
     checkScope(this);
     return require('web/worker/location').location;
+  }
+
+  get navigator() {
+    checkScope(this);
+    return require('web/navigator').navigator;
+  }
+
+  get crypto() {
+    checkScope(this);
+    return require('web/crypto').crypto;
+  }
+
+  get performance() {
+    checkScope(this);
+    return (performance ??= require('web/performance').performance);
+  }
+
+  set performance(value) {
+    checkScope(this);
+    addGlobals({ performance: value });
   }
 
   /** @param {unknown[]} urls */
@@ -90,6 +113,9 @@ function becomeMain() {
 /** @param {typeof WorkerGlobalScope} [Scope] a service worker sets its own later */
 function becomeWorker(Scope = WorkerGlobalScope) {
   setPrototypeOf(globalObject, Scope.prototype);
+  delete globalObject.navigator;
+  delete globalObject.crypto;
+  delete globalObject.performance;
   addGlobals({ WorkerGlobalScope, [Scope.name]: Scope, reportError });
   addLazyGlobals({ 'web/navigator': ['WorkerNavigator'], 'web/worker/location': ['WorkerLocation'], 'web/file-reader': ['FileReaderSync'] });
   followHtml();

@@ -29,29 +29,27 @@ function StringDecoder(name) {
   this[STATE] = { encoding, unfinished: NO_BYTES };
 }
 
-Object.assign(StringDecoder.prototype, {
-  /** @this {Decoder} @param {string | ArrayBufferView} chunk */
-  write(chunk) {
-    if (typeof chunk === 'string') return chunk;
-    if (!ArrayBuffer.isView(chunk)) {
-      const expected = 'of type string or an instance of Buffer, TypedArray, or DataView';
-      throw require('node/internal/errors').invalidType('buf', expected, chunk);
-    }
-    const state = this[STATE];
-    const bytes = joinBytes(state.unfinished, toBytes(chunk, 'buf'));
-    const heldBack = countUnfinished(bytes, state.encoding);
-    state.unfinished = copyTail(bytes, heldBack);
-    return native.decode(bytes, 0, bytes.length - heldBack, state.encoding);
-  },
+/** @this {Decoder} @param {string | ArrayBufferView} chunk */
+StringDecoder.prototype.write = function write(chunk) {
+  if (typeof chunk === 'string') return chunk;
+  if (!ArrayBuffer.isView(chunk)) {
+    const expected = 'of type string or an instance of Buffer, TypedArray, or DataView';
+    throw require('node/internal/errors').invalidType('buf', expected, chunk);
+  }
+  const state = this[STATE];
+  const bytes = joinBytes(state.unfinished, toBytes(chunk, 'buf'));
+  const heldBack = countUnfinished(bytes, state.encoding);
+  state.unfinished = copyTail(bytes, heldBack);
+  return native.decode(bytes, 0, bytes.length - heldBack, state.encoding);
+};
 
-  /** @this {Decoder & { write(chunk: unknown): string }} @param {string | ArrayBufferView} [chunk] */
-  end(chunk) {
-    const text = chunk === undefined ? '' : this.write(chunk);
-    const state = this[STATE];
-    const { unfinished, encoding } = state;
-    state.unfinished = NO_BYTES;
-    return unfinished.length ? text + native.decode(unfinished, 0, unfinished.length, encoding) : text;
-  },
-});
+/** @this {Decoder & { write(chunk: unknown): string }} @param {string | ArrayBufferView} [chunk] */
+StringDecoder.prototype.end = function end(chunk) {
+  const text = chunk === undefined ? '' : this.write(chunk);
+  const state = this[STATE];
+  const { unfinished, encoding } = state;
+  state.unfinished = NO_BYTES;
+  return unfinished.length ? text + native.decode(unfinished, 0, unfinished.length, encoding) : text;
+};
 
 module.exports = { StringDecoder };

@@ -15,8 +15,12 @@ export function stage(name, fill) {
   if (!existsSync(folder)) {
     const draft = mkdtempSync(`${folder}.`);
     fill(source, draft, folder);
-    if (existsSync(folder)) rmSync(draft, { recursive: true });
-    else renameSync(draft, folder);
+    try {
+      renameSync(draft, folder);
+    } catch (error) {
+      if (error.code !== 'ENOTEMPTY') throw error;
+      rmSync(draft, { recursive: true }); // Another run was first.
+    }
   }
   return folder;
 }

@@ -4,7 +4,7 @@ const { effectiveLimits, spawn } = require('agents/spawn');
 const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { hold, nextTick, release, reportException, runTask } = require('core/loop');
-const { createPort } = require('core/message-port');
+const { countForNode, createPort } = require('core/message-port');
 const { load, loaded } = require('core/require');
 const { EventEmitter } = require('node/events');
 const { checkInteger, checkType, nodeError, notBuilt } = require('node/internal/errors');
@@ -70,6 +70,7 @@ class Worker extends EventEmitter {
     this.on('newListener', (/** @type {unknown} */ name) => name === 'message' && port.listen());
     this.on('removeListener', (/** @type {unknown} */ name) => name === 'message' && port.listen(this.listenerCount(name) > 0));
     this.ref();
+    countForNode(0, 1);
     const process = loaded('node/process');
     if (process) nextTick(() => process.emit('worker', this));
   }
@@ -112,6 +113,7 @@ class Worker extends EventEmitter {
     if (reason === 'out of memory') runTask(() => this.emit('error', outOfMemory()));
     else if (this.#failure) runTask(() => this.#fail());
     this.unref();
+    countForNode(0, -1);
     this.#child = undefined;
     for (const question of this.#questions.splice(0)) question.reject(notRunning());
     for (const descriptor of [1, 2]) this.#streams[descriptor]?.push(null);
