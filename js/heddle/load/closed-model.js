@@ -1,0 +1,111 @@
+// A number of users, each of which starts its next iteration when its last has ended.
+
+const { now } = require('core/agent');
+const { setImmediate } = require('core/immediates');
+const { clearInterval, setInterval } = require('core/timers');
+const { ACTIVE_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
+
+/** @typedef {import('heddle/load/user').User} User */
+
+const RAMP_MILLISECONDS = 10;
+/** Iterations that await only promises would never let the loop turn, so this often each user waits for that. */
+const SLICE_MILLISECONDS = 10;
+
+class ClosedModel {
+  #job;
+  #ramp;
+  /** @type {User[]} */
+  #users = [];
+  /** @type {boolean[]} */
+  #isWorking = [];
+  #working = 0;
+  /** The users below this index should be working. */
+  #wanted = 0;
+  #sliceEnd = now() + SLICE_MILLISECONDS;
+  /** @type {Promise<void> | undefined} */
+  #turn;
+  /** @type {import('core/timers').Timeout | undefined} */
+  #ramping;
+  /** @type {PromiseWithResolvers<void>} */
+  #done = Promise.withResolvers();
+
+  /** @param {import('heddle/load/agent').Job} job */
+  constructor(job) {
+    this.#job = job;
+    this.#ramp = new Ramp(job.plan.level, job.plan.stages);
+  }
+
+  run() {
+    const { plan } = this.#job;
+    if (plan.stages.length === 0) {
+      this.#want(plan.users);
+    } else {
+      this.#ramping = setInterval(() => this.#followRamp(), RAMP_MILLISECONDS);
+      this.#followRamp();
+    }
+    return this.#done.promise;
+  }
+
+  #followRamp() {
+    const { start, end, cells } = this.#job;
+    if (now() < end && cells[STOPPING] === 0) return this.#want(Math.round(this.#ramp.levelAt(now() - start)));
+    clearInterval(this.#ramping);
+    this.#ramping = undefined;
+    return this.#want(0);
+  }
+
+  /** @param {number} total in the whole test */
+  #want(total) {
+    const before = this.#wanted;
+    this.#wanted = shareOf(total, this.#job.hand);
+    for (let index = before; index < this.#wanted; index++) {
+      if (this.#isWorking[index]) continue;
+      const user = (this.#users[index] ??= this.#job.createUser(index));
+      user.session.run(() => this.#work(user, index));
+    }
+    this.#settle();
+  }
+
+  #settle() {
+    if (this.#working === 0 && this.#ramping === undefined) this.#done.resolve();
+  }
+
+  #nextTurn() {
+    return (this.#turn ??= new Promise((resolve) => setImmediate(() => {
+      this.#turn = undefined;
+      this.#sliceEnd = now() + SLICE_MILLISECONDS;
+      resolve();
+    })));
+  }
+
+  /** @param {User} user @param {number} index */
+  async #work(user, index) {
+    const { iterate, onError, cells, end, plan } = this.#job;
+    const isCounted = plan.iterations !== undefined;
+    let time = now();
+    // Slow iterations can hold up the users that start after them until the test is over.
+    if (time >= end || cells[STOPPING] !== 0) return void (isCounted && Atomics.add(cells, ITERATIONS_LEFT, 1));
+    this.#isWorking[index] = true;
+    this.#working++;
+    Atomics.add(cells, ACTIVE_USERS, 1);
+    do {
+      try {
+        await iterate(user.view);
+      } catch (error) {
+        onError(error);
+      }
+      time = user.endIteration(time);
+      if (time > this.#sliceEnd) {
+        await this.#nextTurn();
+        time = now();
+      }
+    } while (time < end && index < this.#wanted && cells[STOPPING] === 0 && (!isCounted || Atomics.sub(cells, ITERATIONS_LEFT, 1) > 0));
+    user.session.closeConnections();
+    Atomics.sub(cells, ACTIVE_USERS, 1);
+    this.#isWorking[index] = false;
+    this.#working--;
+    return this.#settle();
+  }
+}
+
+module.exports = { ClosedModel };

@@ -1,0 +1,214 @@
+// The main program of `heddle load`. It runs none of the script, so whatever the script does, it can keep time, hear
+// signals and report.
+
+const { exit, now } = require('core/agent');
+const { hold } = require('core/loop');
+const { clearInterval, setInterval } = require('core/timers');
+const { BUILT_IN } = require('heddle/load/instruments');
+const { Progress } = require('heddle/load/progress');
+const { unixNow } = require('heddle/load/samples');
+const { ACTIVE_USERS, CELL_COUNT, CREATED_USERS, ITERATIONS_LEFT, STOPPING, shareOf } = require('heddle/load/schedule');
+const { setTestTags, testTags } = require('heddle/load/tags');
+const { LoadWorker } = require('heddle/load/worker');
+const process = require('node/process');
+const { setAlarm } = require('web/alarm');
+
+const native = binding('load');
+
+/** @typedef {import('heddle/load/plan').Plan} Plan */
+
+const REFUSED_STATUS = 104;
+/** For a test that ends before its options are known. Otherwise cli/load/src/results.rs gives the status. */
+const EARLY_STATUSES = new Map([['signal', 105], ['abort', 108]]);
+const SCRIPT_FAILURE_STATUS = 107;
+
+const TICK_MILLISECONDS = 100;
+const JUDGE_MILLISECONDS = 1000;
+/** How long iterations in flight get when a test is stopped early. */
+const STOP_MILLISECONDS = 2000;
+/** A worker in a blocking system call cannot be terminated, and is left behind after this long. */
+const DISMISS_MILLISECONDS = 2000;
+/** The first arrival is due this long after the order to run, so that it is not late for that alone. */
+const LEAD_MILLISECONDS = 2;
+const MAX_SHOWN_ERRORS = 10;
+
+/** The value of the first promise to settle, or nothing after that long. @template T @param {number} milliseconds @param {Promise<T>[]} promises */
+async function within(milliseconds, ...promises) {
+  /** @type {PromiseWithResolvers<undefined>} */
+  const { promise, resolve } = Promise.withResolvers();
+  const cancel = setAlarm(now() + milliseconds, () => resolve(undefined));
+  return Promise.race([...promises, promise]).finally(cancel);
+}
+
+class Conductor {
+  #flags;
+  #progress;
+  #cells = new Int32Array(new SharedArrayBuffer(CELL_COUNT * Int32Array.BYTES_PER_ELEMENT));
+  /** @type {LoadWorker[]} */
+  #workers = [];
+  /** @type {Set<string>} */
+  #shownErrors = new Set();
+  /** Each phase waits for this as well, and then makes a new one. @type {PromiseWithResolvers<undefined>} */
+  #stopped = Promise.withResolvers();
+  #signals = 0;
+  /** @type {RunRecord} */
+  #run;
+
+  /** @param {import('heddle/load/plan').Flags} flags */
+  constructor(flags) {
+    const { script, shard: [shard, shards] } = flags;
+    const id = Math.random().toString(36).slice(2);
+    this.#flags = flags;
+    this.#progress = new Progress(flags.quiet);
+    this.#run = { id, script, plan: '', shard, shards, workers: 0, startedAt: unixNow(), duration: 0, lateBy: 0, ending: 'completed' };
+  }
+
+  get #isGoing() {
+    return this.#run.ending === 'completed';
+  }
+
+  /** The first reason is the one that is reported. @param {RunEnding} ending @param {string} reason */
+  #noteEnding(ending, reason) {
+    if (this.#isGoing) Object.assign(this.#run, { ending, reason: reason.toWellFormed() });
+  }
+
+  /** @param {RunEnding} ending @param {string} reason */
+  stop(ending, reason) {
+    this.#noteEnding(ending, reason);
+    Atomics.store(this.#cells, STOPPING, 1);
+    this.#stopped.resolve(undefined);
+  }
+
+  /** @param {string} signal */
+  interrupt(signal) {
+    if (++this.#signals === 1) this.#progress.say(`\rStopping. Another ${signal} skips the waiting and teardown.`);
+    this.stop('signal', `interrupted by ${signal}`);
+  }
+
+  /** @param {string} message @param {string} text */
+  showError(message, text) {
+    if (this.#shownErrors.size >= MAX_SHOWN_ERRORS || this.#shownErrors.has(message)) return;
+    this.#shownErrors.add(message);
+    this.#progress.warn(text);
+  }
+
+  /** @param {string} message */
+  countError(message) {
+    testTags().with('error', message).add(BUILT_IN.scriptError, 1);
+  }
+
+  /** Nothing if the time runs out or the test is stopped meanwhile. @template T @param {Promise<T>} work */
+  async #await(work, milliseconds = Infinity) {
+    const outcome = await within(milliseconds, work.then((value) => ({ value })), this.#stopped.promise);
+    if (outcome === undefined) this.#stopped = Promise.withResolvers();
+    return outcome;
+  }
+
+  /** Resolves to the exit status. */
+  async conduct() {
+    const director = new LoadWorker('setup', this.#progress.isLive, this);
+    const options = await this.#await(director.ask('readOptions', 'loading the script', this.#flags));
+    if (options === undefined) {
+      if (this.#shownErrors.size === 0) this.#progress.warn(`heddle: ${this.#run.reason}`);
+      return EARLY_STATUSES.get(this.#run.ending) ?? SCRIPT_FAILURE_STATUS;
+    }
+    if ('refusal' in options.value) {
+      this.#progress.warn(`heddle: ${options.value.refusal}`);
+      return REFUSED_STATUS;
+    }
+    const { plan } = options.value;
+    this.#run.plan = plan.description;
+    setTestTags(plan.tags);
+
+    const setup = await this.#await(director.ask('setup', 'setup()'), plan.setupTimeout);
+    if (setup === undefined) {
+      this.#noteEnding('setup-timeout', 'setup() did not end within setupTimeout');
+    } else {
+      await this.#applyLoad(plan, setup.value);
+      const mayTearDown = this.#signals < 2 && !director.hasExited;
+      const teardown = mayTearDown && (await this.#await(director.ask('teardown', 'teardown()'), plan.teardownTimeout));
+      if (!teardown) this.#noteEnding('teardown-timeout', 'teardown() did not end within teardownTimeout');
+    }
+    await within(DISMISS_MILLISECONDS, director.dismiss());
+    native.flush();
+    this.#progress.clear();
+    return native.finish(JSON.stringify(this.#run));
+  }
+
+  /** @param {Plan} plan @param {unknown} data */
+  async #applyLoad(plan, data) {
+    // With fewer users than shards, the last shards have nothing to do.
+    const [index, count] = this.#flags.shard;
+    const shard = { first: index, stride: Math.min(count, plan.users) };
+    const users = index < shard.stride ? shareOf(plan.users, shard) : 0;
+    const iterations = plan.iterations === undefined || users === 0 ? undefined : shareOf(plan.iterations, shard);
+    const cells = this.#cells;
+    if (iterations !== undefined && !plan.isOpen) cells[ITERATIONS_LEFT] = iterations - users;
+
+    const workers = (this.#run.workers = Math.min(users, this.#flags.workers ?? binding('agent').availableCores()));
+    this.#workers = Array.from({ length: workers }, (_, slot) => new LoadWorker(`${slot + 1}`, this.#progress.isLive, this));
+    await this.#await(Promise.all(this.#workers.map((worker, slot) => {
+      const hand = { first: shard.first + shard.stride * slot, stride: shard.stride * workers };
+      return worker.ask('prepare', 'loading the script', { plan, data, hand, cells });
+    })));
+    if (this.#isGoing && plan.startAt !== undefined) await this.#waitUntil(plan.startAt);
+    if (this.#isGoing) await this.#runUsers(plan, iterations);
+
+    await within(DISMISS_MILLISECONDS, Promise.all(this.#workers.map((worker) => worker.dismiss())));
+    if (cells[ACTIVE_USERS] > 0) testTags().add(BUILT_IN.interrupted, cells[ACTIVE_USERS]);
+    if (this.#isGoing && cells[ITERATIONS_LEFT] > 0) testTags().add(BUILT_IN.dropped, cells[ITERATIONS_LEFT]);
+    testTags().add(BUILT_IN.mostUsers, cells[CREATED_USERS]);
+    native.flush();
+    native.closeTimeline();
+    // Workers that failed while they were being stopped must not cut teardown short.
+    this.#stopped = Promise.withResolvers();
+    this.#progress.clear();
+  }
+
+  /** @param {number} instant in Unix time */
+  async #waitUntil(instant) {
+    const wait = instant - unixNow();
+    this.#run.lateBy = Math.max(0, -wait);
+    if (wait <= 0) return;
+    this.#progress.say(`Waiting until ${new Date(instant).toISOString()}`);
+    await within(wait, this.#stopped.promise);
+  }
+
+  /** @param {Plan} plan @param {number | undefined} iterations this shard's */
+  async #runUsers(plan, iterations) {
+    const { script, shard, shards } = this.#run;
+    this.#progress.say(`Running ${script}: ${plan.description}${shards > 1 ? `, shard ${shard}/${shards}` : ''}`);
+    const startedAt = (this.#run.startedAt = unixNow() + (plan.isOpen ? LEAD_MILLISECONDS : 0));
+    native.openTimeline(startedAt);
+    const ended = Promise.all(this.#workers.map((worker) => worker.ask('run', 'the run', startedAt)));
+
+    let judgedAt = 0;
+    const ticker = setInterval(() => {
+      const elapsed = unixNow() - startedAt;
+      const users = Atomics.load(this.#cells, ACTIVE_USERS);
+      testTags().add(BUILT_IN.users, users);
+      this.#progress.update(elapsed, { duration: plan.duration, iterations }, users);
+      if (elapsed - judgedAt < JUDGE_MILLISECONDS || !this.#isGoing) return;
+      judgedAt = elapsed;
+      const broken = native.abortingThreshold(elapsed);
+      if (broken !== undefined) this.stop('threshold', `${broken} was broken, and has abortOnFail`);
+    }, TICK_MILLISECONDS);
+
+    let outcome = await this.#await(ended, plan.duration + Math.max(plan.gracefulStop, TICK_MILLISECONDS));
+    const isGentle = this.#run.ending === 'signal' ? this.#signals === 1 : this.#run.ending === 'threshold';
+    if (outcome === undefined && isGentle) outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
+    clearInterval(ticker);
+    this.#run.duration = Math.max(startedAt, ...(outcome?.value ?? [unixNow()])) - startedAt;
+  }
+}
+
+/** @param {import('heddle/load/plan').Flags} flags */
+function start(flags) {
+  for (const [name, value] of flags.env) process.env[name] = value;
+  const conductor = new Conductor(flags);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => conductor.interrupt(signal));
+  hold();
+  conductor.conduct().then(exit);
+}
+
+module.exports = { start };

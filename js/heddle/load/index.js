@@ -1,0 +1,141 @@
+// `heddle/load`: what the script of a load test imports. js/types/load.d.ts describes it for its users.
+
+const { agent, exit, now } = require('core/agent');
+const { loaded } = require('core/require');
+const { checkType, invalidValue, outOfRange } = require('node/internal/errors');
+const { setAlarm } = require('web/alarm');
+
+/** These load on first use and need a running test, so a module that only imports this one works anywhere. */
+const tags = () => require('heddle/load/tags');
+const instruments = () => require('heddle/load/instruments');
+
+const METRIC_NAME = /^[a-zA-Z_]\w{0,127}$/;
+/** A trend's histogram counts millionths in 62 bits. */
+const LARGEST_TREND_VALUE = 4e12;
+const LARGEST_VALUE = 1e19;
+
+/** @type {import('heddle/load/instruments').Instrument | undefined} */
+let checks;
+/** @type {typeof import('heddle/load/tags').currentTags} */
+let currentTags = () => (currentTags = tags().currentTags)();
+
+/** @template T @param {T} value @param {Record<string, unknown>} conditions @param {object} [ownTags] */
+function check(value, conditions, ownTags) {
+  checkType(conditions, 'object', 'conditions');
+  checks ??= instruments().BUILT_IN.check;
+  const set = currentTags().withAll(ownTags);
+  let allHold = true;
+  for (const name of Object.keys(conditions)) {
+    const condition = conditions[name];
+    let holds = false;
+    try {
+      const outcome = typeof condition === 'function' ? condition(value) : condition;
+      // A promise is truthy, so the check could never fail.
+      if (typeof outcome?.then === 'function') throw new TypeError(`The check "${name}" gave a promise: await the value first`);
+      holds = Boolean(outcome);
+    } finally {
+      set.with('check', name).add(checks, holds ? 1 : 0);
+    }
+    allHold &&= holds;
+  }
+  return allHold;
+}
+
+/** @param {number} seconds @returns {Promise<void>} */
+function sleep(seconds) {
+  checkType(seconds, 'number', 'seconds');
+  if (!(seconds >= 0)) throw outOfRange('seconds', '>= 0', seconds);
+  return new Promise((resolve) => setAlarm(now() + seconds * 1000, resolve));
+}
+
+/** @template T @param {object} ownTags @param {() => T} fn */
+function withTags(ownTags, fn) {
+  checkType(fn, 'function', 'fn');
+  return currentTags().withAll(ownTags).run(fn);
+}
+
+/** @param {string} name @param {() => unknown} fn */
+function group(name, fn) {
+  checkType(name, 'string', 'name');
+  checkType(fn, 'function', 'fn');
+  const outer = currentTags();
+  const set = outer.with('group', `${outer.tags.group}::${name}`);
+  const began = now();
+  const end = () => set.add(instruments().BUILT_IN.group, now() - began);
+  /** @type {any} */
+  let result;
+  try {
+    result = set.run(fn);
+  } finally {
+    if (typeof result?.then !== 'function') end();
+  }
+  return typeof result?.then === 'function' ? Promise.resolve(result).finally(end) : result;
+}
+
+/** @param {unknown} [reason] @returns {never} */
+function abort(reason) {
+  if (loaded('heddle/load/agent') === undefined) throw new Error('abort() works only in the script of `heddle load` itself');
+  agent.parent?.control({ abort: `the script called abort()${reason === undefined ? '' : `: ${reason}`}` });
+  return exit(0);
+}
+
+/** A script may make the same metric again in every iteration. @type {Map<string, import('heddle/load/instruments').Instrument>} */
+const ownInstruments = new Map();
+
+class Metric {
+  #instrument;
+  #largest;
+
+  /** @param {string} name @param {MetricKind} kind @param {boolean} isTime */
+  constructor(name, kind, isTime) {
+    checkType(name, 'string', 'name');
+    const key = `${kind} ${Boolean(isTime)} ${name}`;
+    let instrument = ownInstruments.get(key);
+    if (instrument === undefined) {
+      if (!METRIC_NAME.test(name)) throw invalidValue('name', name, 'must be up to 128 letters, digits and underscores');
+      if (instruments().isBuiltIn(name)) throw invalidValue('name', name, 'is that of a built-in metric');
+      instrument = instruments().instrument([name, kind, isTime ? 'milliseconds' : 'plain']);
+      ownInstruments.set(key, instrument);
+    }
+    this.name = name;
+    this.#instrument = instrument;
+    this.#largest = kind === 'trend' ? LARGEST_TREND_VALUE : LARGEST_VALUE;
+  }
+
+  /** @param {number | boolean} value @param {object} [ownTags] */
+  add(value, ownTags) {
+    if (typeof value !== 'boolean') checkType(value, 'number', 'value');
+    if (!(Math.abs(+value) <= this.#largest)) throw outOfRange('value', `within ${this.#largest.toExponential()} of 0`, value);
+    currentTags().withAll(ownTags).add(this.#instrument, +value);
+  }
+}
+
+class Counter extends Metric {
+  /** @param {string} name */
+  constructor(name, isTime = false) {
+    super(name, 'counter', isTime);
+  }
+}
+
+class Gauge extends Metric {
+  /** @param {string} name */
+  constructor(name, isTime = false) {
+    super(name, 'gauge', isTime);
+  }
+}
+
+class Rate extends Metric {
+  /** @param {string} name */
+  constructor(name) {
+    super(name, 'rate', false);
+  }
+}
+
+class Trend extends Metric {
+  /** @param {string} name */
+  constructor(name, isTime = false) {
+    super(name, 'trend', isTime);
+  }
+}
+
+module.exports = { check, sleep, group, withTags, abort, Counter, Gauge, Rate, Trend };

@@ -1,0 +1,47 @@
+// The built-in metrics. An instrument is a list of metrics that are recorded together, with the same tags.
+
+const native = binding('load');
+
+/** @typedef {{ index: number, metrics: string[] }} Instrument */
+
+let count = 0;
+
+/** @param {MetricDeclaration[]} declarations @returns {Instrument} */
+function instrument(...declarations) {
+  for (const declaration of declarations) native.declare(JSON.stringify(declaration));
+  return { index: count++, metrics: declarations.map(([name]) => name) };
+}
+
+/** @type {(name: string, unit?: MetricUnit) => MetricDeclaration} */
+const counter = (name, unit = 'plain') => [name, 'counter', unit];
+/** @type {(name: string) => MetricDeclaration} */
+const time = (name) => [name, 'trend', 'milliseconds'];
+/** @type {(name: string) => MetricDeclaration} */
+const rate = (name) => [name, 'rate', 'plain'];
+
+const DATA = [counter('data_sent', 'bytes'), counter('data_received', 'bytes')];
+const PHASES = ['duration', 'blocked', 'connecting', 'tls_handshaking', 'sending', 'waiting', 'receiving'];
+
+const BUILT_IN = {
+  request: instrument(counter('http_reqs'), rate('http_req_failed'), ...PHASES.map((it) => time(`http_req_${it}`)), ...DATA),
+  data: instrument(...DATA),
+  handshake: instrument(counter('ws_sessions'), time('ws_connecting')),
+  socketEnd: instrument(time('ws_session_duration')),
+  messageSent: instrument(counter('ws_msgs_sent')),
+  messageReceived: instrument(counter('ws_msgs_received')),
+  check: instrument(rate('checks')),
+  group: instrument(time('group_duration')),
+  iteration: instrument(counter('iterations'), time('iteration_duration')),
+  dropped: instrument(counter('dropped_iterations')),
+  interrupted: instrument(counter('interrupted_iterations')),
+  scriptError: instrument(counter('script_errors')),
+  users: instrument(['vus', 'gauge', 'plain']),
+  mostUsers: instrument(['vus_max', 'gauge', 'plain']),
+  saturation: instrument(rate('generator_saturated')),
+  lag: instrument(time('generator_lag')),
+};
+
+/** @param {string} name */
+const isBuiltIn = (name) => Object.values(BUILT_IN).some(({ metrics }) => metrics.includes(name));
+
+module.exports = { BUILT_IN, instrument, isBuiltIn };

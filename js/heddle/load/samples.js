@@ -1,0 +1,39 @@
+// This agent's samples. Recording one is two stores into an array, which cli/load/src/live/samples.rs empties.
+
+const { agent, now } = require('core/agent');
+const { getAsyncContext, setAsyncContext } = require('core/loop');
+const { setInterval } = require('core/timers');
+
+const native = binding('load');
+
+const CAPACITY = 8192;
+const CLOCK_ROUTE = 0;
+const FLUSH_MILLISECONDS = 100;
+
+/** How many cells are in use, and then pairs of a route and a value. */
+const cells = new Float64Array(1 + CAPACITY);
+native.attach(cells.buffer);
+
+const context = getAsyncContext();
+setAsyncContext(undefined);
+setInterval(() => cells[0] > 0 && native.flush(), FLUSH_MILLISECONDS).unref();
+setAsyncContext(context);
+
+/** @param {number} route from a tag set's `routeOf` @param {number} value */
+function record(route, value) {
+  let used = cells[0] | 0;
+  if (used === CAPACITY) {
+    native.flush();
+    used = 0;
+  }
+  cells[used + 1] = route;
+  cells[used + 2] = value;
+  cells[0] = used + 2;
+}
+
+/** Says when the samples that follow were taken. @param {number} time on this agent's clock */
+const stamp = (time) => record(CLOCK_ROUTE, agent.timeOrigin + time);
+
+const unixNow = () => agent.timeOrigin + now();
+
+module.exports = { record, stamp, unixNow };

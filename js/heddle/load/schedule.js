@@ -1,0 +1,64 @@
+// The arithmetic of a load: how it changes over time, and how it is dealt out to shards and workers.
+
+/** @typedef {{ duration: number, target: number }} Stage */
+
+/** Of the items 0, 1, 2 and so on, a hand has every `stride`th from `first`. @typedef {{ first: number, stride: number }} Hand */
+
+/** How many of the first `total` items are in a hand. @param {number} total @param {Hand} hand */
+const shareOf = (total, { first, stride }) => Math.max(0, Math.ceil((total - first) / stride));
+
+/** A level that moves in straight lines from one target to the next. Times are milliseconds from the start. */
+class Ramp {
+  #parts;
+
+  /** @param {number} level at the start @param {Stage[]} stages */
+  constructor(level, stages) {
+    let start = 0;
+    let area = 0;
+    this.#parts = stages.map(({ duration, target }) => {
+      const part = { start, end: start + duration, level, slope: (target - level) / duration, before: area, after: 0 };
+      part.after = area += ((level + target) / 2) * duration;
+      start += duration;
+      level = target;
+      return part;
+    });
+    this.area = area;
+  }
+
+  /** @param {number} time */
+  #partAt(time) {
+    return this.#parts.find(({ start, end }) => time < end && start < end);
+  }
+
+  /** @param {number} time */
+  levelAt(time) {
+    const part = this.#partAt(time);
+    return part === undefined ? 0 : part.level + part.slope * Math.max(0, time - part.start);
+  }
+
+  /** For a rate, how many arrivals have come by then. @param {number} time */
+  areaAt(time) {
+    const part = this.#partAt(time);
+    return part === undefined ? this.area : part.before + ((part.level + this.levelAt(time)) / 2) * (time - part.start);
+  }
+
+  /** The inverse of `areaAt`. @param {number} area */
+  timeOf(area) {
+    const part = this.#parts.find(({ after }) => area < after);
+    if (part === undefined) return Infinity;
+    const { start, level, slope } = part;
+    const rest = area - part.before;
+    // This form of the quadratic's root also holds where the slope is 0.
+    return rest <= 0 ? start : start + (2 * rest) / (level + Math.sqrt(Math.max(0, level ** 2 + 2 * slope * rest)));
+  }
+}
+
+/** The cells of the Int32Array that the conductor and the workers of one process share. */
+const STOPPING = 0;
+const ACTIVE_USERS = 1;
+const CREATED_USERS = 2;
+/** Beyond each user's first. */
+const ITERATIONS_LEFT = 3;
+const CELL_COUNT = 4;
+
+module.exports = { Ramp, shareOf, STOPPING, ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, CELL_COUNT };

@@ -1,0 +1,101 @@
+/** What the script of `heddle load` imports. */
+declare module 'heddle/load' {
+  /** Milliseconds, or a text such as '30s' or '1h15m'. */
+  export type Time = number | string;
+  export type Tags = Record<string, string | number | boolean>;
+
+  export interface Threshold {
+    /** Such as 'p(95)<200'. */
+    threshold: string;
+    /** End the test as soon as this is broken. */
+    abortOnFail?: boolean;
+    /** How long the test runs before `abortOnFail` applies. */
+    delayAbortEval?: Time;
+  }
+
+  /** The script's `options` export. Its figures are those of the whole test, over all shards. */
+  export interface Options {
+    /** How many users run at once. With `stages`, how many at the start; with `rate`, the most that may. */
+    vus?: number;
+    duration?: Time;
+    /** In all, not for each user. */
+    iterations?: number;
+    /** Straight ramps to a number of users or, with `rate`, to a rate. */
+    stages?: { duration: Time; target: number }[];
+    /** Start this many iterations in each `timeUnit`, however long they take. */
+    rate?: number;
+    /** @default '1s' */
+    timeUnit?: Time;
+    /** With `rate`, the most users at once. By default `vus`, or 10,000. */
+    maxVUs?: number;
+    /** By metric, which may have a filter: 'http_req_duration{status:200}'. */
+    thresholds?: Record<string, string | Threshold | (string | Threshold)[]>;
+    /** For every sample. */
+    tags?: Tags;
+    /** How long iterations in flight may go on after the end. @default '30s' */
+    gracefulStop?: Time;
+    /** @default '60s' */
+    setupTimeout?: Time;
+    /** @default '60s' */
+    teardownTimeout?: Time;
+    /** Whether a user keeps its cookies from one iteration to the next. @default true */
+    noCookiesReset?: boolean;
+    /** Close a user's connections after each iteration. @default false */
+    noVUConnectionReuse?: boolean;
+    /** What the summary shows of each trend, such as ['med', 'p(99.9)', 'count']. */
+    summaryTrendStats?: string[];
+  }
+
+  /** The argument of the default export. It is the same object in each of a user's iterations. */
+  export interface User<Data = unknown> {
+    /** From 1, and unique among all shards. */
+    readonly id: number;
+    /** How many iterations this user has finished. */
+    readonly iteration: number;
+    /** This worker's copy of what `setup` returned. */
+    readonly data: Data;
+  }
+
+  /** Records each condition in the `checks` metric, and says whether all of them hold. A failure does not throw. */
+  export function check<T>(value: T, conditions: Record<string, boolean | ((value: T) => unknown)>, tags?: Tags): boolean;
+  export function sleep(seconds: number): Promise<void>;
+  /** Times `fn`, which may be async, and gives all that it starts the tag `group`. */
+  export function group<T>(name: string, fn: () => T): T;
+  /** Tags all that `fn` starts, even inside packages. */
+  export function withTags<T>(tags: Tags, fn: () => T): T;
+  /** Stops the whole test at once, runs `teardown`, reports, and exits with 108. */
+  export function abort(reason?: string): never;
+
+  /** A sum. Create a metric at the top level of the script if a threshold names it. */
+  export class Counter {
+    constructor(name: string, isTime?: boolean);
+    readonly name: string;
+    add(value: number | boolean, tags?: Tags): void;
+  }
+
+  /** The last, least and greatest value. */
+  export class Gauge {
+    constructor(name: string, isTime?: boolean);
+    readonly name: string;
+    add(value: number | boolean, tags?: Tags): void;
+  }
+
+  /** The share of values that are not 0 or false. */
+  export class Rate {
+    constructor(name: string);
+    readonly name: string;
+    add(value: number | boolean, tags?: Tags): void;
+  }
+
+  /** A distribution. With `isTime`, its values are milliseconds. */
+  export class Trend {
+    constructor(name: string, isTime?: boolean);
+    readonly name: string;
+    add(value: number, tags?: Tags): void;
+  }
+}
+
+interface RequestInit {
+  /** Under `heddle load`, tags for this request's metrics. `name` replaces its URL in the report. */
+  tags?: import('heddle/load').Tags;
+}
