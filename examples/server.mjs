@@ -48,11 +48,16 @@ export default {
   fetch(request) {
     const { pathname, searchParams } = new URL(request.url);
     switch (pathname) {
-      case '/': return new Response(PAGE, { headers: { 'content-type': 'text/html' } });
-      case '/hello': return Response.json({ hello: searchParams.get('name') ?? 'world', worker: self.name });
-      case '/clock': return new Response(ReadableStream.from(clock()), { headers: { 'content-type': 'text/event-stream' } });
-      case '/chat': return chat(request);
-      default: return new Response('Not found\n', { status: 404 });
+      case '/':
+        return new Response(PAGE, { headers: { 'content-type': 'text/html' } });
+      case '/hello':
+        return Response.json({ hello: searchParams.get('name') ?? 'world' });
+      case '/clock':
+        return new Response(ReadableStream.from(clock()), { headers: { 'content-type': 'text/event-stream' } });
+      case '/chat':
+        return chat(request);
+      default:
+        return new Response('Not found\n', { status: 404 });
     }
   },
 };

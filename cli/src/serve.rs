@@ -33,6 +33,9 @@ pub struct Serve {
     /// The largest request body or WebSocket message
     #[arg(long, value_name = "MIB", default_value_t = 64, value_parser = clap::value_parser!(u32).range(1..))]
     max_body: u32,
+    /// The most connections that each worker holds; more wait in the kernel's queue
+    #[arg(long, value_name = "N", default_value_t = 50_000, value_parser = clap::value_parser!(u32).range(1..))]
+    max_connections: u32,
     /// Each worker's limit on its heap, and on its ArrayBuffers [default: as for any worker]
     #[arg(long, value_name = "MIB", value_parser = clap::value_parser!(u32).range(1..))]
     max_memory: Option<u32>,
@@ -65,12 +68,14 @@ impl Serve {
             "key": self.key,
             "watch": self.watch,
             "maxBody": u64::from(self.max_body) << 20,
+            "maxConnections": self.max_connections,
             "maxMemory": self.max_memory,
             "timeout": self.timeout,
             "spinLimit": self.spin_limit,
             "startTimeout": self.start_timeout,
             "drainTimeout": self.drain_timeout,
         });
-        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": "net/serve/supervisor", "data": data })
+        let bootstrap = "net/serve/supervisor";
+        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": bootstrap, "data": data })
     }
 }

@@ -69,6 +69,7 @@ interface Bindings {
       onAbort: (id: number) => void,
       maxBodyBytes: number,
       timeout: number,
+      maxConnections: number,
     ): void;
     drain(callback: () => void): void;
     respond(id: number, body: OutgoingBody, status: number, headers: string, statusText?: string): void;

@@ -12,7 +12,10 @@ const MAX_LAYERS = 5;
 const MAX_WHOLE_BYTES = 256 * 1024 * 1024;
 
 const DECODERS = new Map([
-  ['gzip', MODES.GUNZIP], ['x-gzip', MODES.GUNZIP], ['deflate', MODES.INFLATE], ['br', MODES.BROTLI_DECODE],
+  ['gzip', MODES.GUNZIP],
+  ['x-gzip', MODES.GUNZIP],
+  ['deflate', MODES.INFLATE],
+  ['br', MODES.BROTLI_DECODE],
   ['zstd', MODES.ZSTD_DECOMPRESS],
 ]);
 
@@ -51,23 +54,32 @@ class DecodingFeed {
       if (this.#isOver) return null;
       if (input?.length === 0) continue;
       if (input) this.#coder ??= this.#coderFor(input);
-      const piece = this.#coder && await this.#advance(this.#coder, input);
+      const piece = this.#coder && (await this.#advance(this.#coder, input));
       if (input === null && !this.#coder?.hasMore) this.#close();
       if (piece) return piece;
     }
   }
 
-  /** Many servers send "deflate" without its zlib wrapper, whose first byte names method 8. @param {Uint8Array} start */
+  /**
+   * Many servers send "deflate" without its zlib wrapper, whose first byte names method 8.
+   * @param {Uint8Array} start
+   */
   #coderFor(start) {
     return new Coder(this.#mode === MODES.INFLATE && (start[0] & 0x0f) !== 8 ? MODES.INFLATERAW : this.#mode, true);
   }
 
-  /** @param {Coder} coder @param {Uint8Array | null | undefined} input null at the end @returns {Promise<Uint8Array | undefined>} */
+  /**
+   * @param {Coder} coder
+   * @param {Uint8Array | null | undefined} input null at the end
+   * @returns {Promise<Uint8Array | undefined>}
+   */
   #advance(coder, input) {
-    return new Promise((resolve) => coder.advance(input ?? undefined, input === null ? coder.finish : 0, (error, piece) => {
-      if (error) this.cancel(networkError(error, 'terminated'));
-      resolve(piece);
-    }));
+    return new Promise((resolve) =>
+      coder.advance(input ?? undefined, input === null ? coder.finish : 0, (error, piece) => {
+        if (error) this.cancel(networkError(error, 'terminated'));
+        resolve(piece);
+      }),
+    );
   }
 
   async readAll() {
@@ -76,7 +88,9 @@ class DecodingFeed {
     for (let piece = await this.read(); piece !== null; piece = await this.read()) {
       pieces.push(piece);
       length += piece.length;
-      if (length > MAX_WHOLE_BYTES) this.cancel(refusal('ERR_BODY_TOO_LARGE', `The decoded body is larger than ${MAX_WHOLE_BYTES} bytes`));
+      if (length > MAX_WHOLE_BYTES) {
+        this.cancel(refusal('ERR_BODY_TOO_LARGE', `The decoded body is larger than ${MAX_WHOLE_BYTES} bytes`));
+      }
     }
     return pieces.length === 1 ? pieces[0] : concatBytes(pieces);
   }
@@ -94,9 +108,17 @@ class DecodingFeed {
   }
 }
 
-/** A body with any encoding that is unknown stays as it is. @param {string | Uint8Array | BodyFeed} body @param {string} header */
+/**
+ * A body with any encoding that is unknown stays as it is.
+ * @param {string | Uint8Array | BodyFeed} body
+ * @param {string} header
+ */
 function decodeBody(body, header) {
-  const names = header.toLowerCase().split(',').map((name) => name.trim()).filter((name) => name !== 'identity');
+  const names = header
+    .toLowerCase()
+    .split(',')
+    .map((name) => name.trim())
+    .filter((name) => name !== 'identity');
   const modes = names.flatMap((name) => DECODERS.get(name) ?? []);
   if (modes.length === 0 || modes.length < names.length) return body;
   const source = isWhole(body) ? feedOnce(typeof body === 'string' ? encodeUtf8(body) : body) : body;

@@ -32,7 +32,11 @@ class Fetch {
   /** @type {unknown} */
   #failure;
 
-  /** @param {RequestState} request @param {(response: Response) => void} resolve @param {(reason: unknown) => void} reject */
+  /**
+   * @param {RequestState} request
+   * @param {(response: Response) => void} resolve
+   * @param {(reason: unknown) => void} reject
+   */
   constructor(request, resolve, reject) {
     this.#resolve = resolve;
     this.#reject = reject;
@@ -69,7 +73,7 @@ class Fetch {
    * @param {string} statusText @param {string} headers @param {ArrivedBody} arrived
    */
   #receive(error, timings, status, statusText, headers, arrived) {
-    const body = error !== undefined || isWhole(arrived) ? /** @type {string | Uint8Array} */ (arrived) : new SocketFeed(arrived);
+    const body = error !== undefined ? '' : isWhole(arrived) ? arrived : new SocketFeed(arrived);
     if (this.#task === 0) return body instanceof SocketFeed ? discard(body) : undefined;
     this.#task = 0;
     const { session, url } = this;

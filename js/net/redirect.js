@@ -17,14 +17,20 @@ const problem = (code, message) => Object.assign(new Error(message), { code });
  * @param {Fetch} fetch @param {number} status @param {string} location
  */
 function redirect(fetch, status, location) {
-  if (fetch.options.redirect === 'error') return problem('ERR_REDIRECT', 'The server redirected, and redirect is "error"');
+  if (fetch.options.redirect === 'error') {
+    return problem('ERR_REDIRECT', 'The server redirected, and redirect is "error"');
+  }
   const href = parseHref(escapeBytes(location), fetch.url);
   const url = href === null ? null : new URL(href);
   if (url === null || !/^https?:$/.test(url.protocol)) {
     return problem('ERR_REDIRECT', `The server redirected to ${JSON.stringify(location)}, which is not an HTTP URL`);
   }
-  if (url.username !== '' || url.password !== '') return problem('ERR_REDIRECT', 'The server redirected to a URL with credentials');
-  if (++fetch.redirectCount > MAX_REDIRECTS) return problem('ERR_TOO_MANY_REDIRECTS', `There were over ${MAX_REDIRECTS} redirects`);
+  if (url.username !== '' || url.password !== '') {
+    return problem('ERR_REDIRECT', 'The server redirected to a URL with credentials');
+  }
+  if (++fetch.redirectCount > MAX_REDIRECTS) {
+    return problem('ERR_TOO_MANY_REDIRECTS', `There were over ${MAX_REDIRECTS} redirects`);
+  }
   if (status !== 303 && fetch.body !== null && !isWhole(fetch.body)) {
     return problem('ERR_REDIRECT', 'The server redirected, but a streamed body cannot be sent again');
   }
@@ -47,26 +53,40 @@ function referrerOf({ options: { referrer, referrerPolicy }, url }) {
   const isSameOrigin = from.origin === to.origin;
   const isDowngrade = from.protocol === 'https:' && to.protocol === 'http:';
   switch (referrerPolicy) {
-    case 'no-referrer': return '';
-    case 'unsafe-url': return full;
-    case 'origin': return origin;
-    case 'same-origin': return isSameOrigin ? full : '';
-    case 'origin-when-cross-origin': return isSameOrigin ? full : origin;
-    case 'no-referrer-when-downgrade': return isDowngrade ? '' : full;
-    case 'strict-origin': return isDowngrade ? '' : origin;
-    default: return isDowngrade ? '' : isSameOrigin ? full : origin;
+    case 'no-referrer':
+      return '';
+    case 'unsafe-url':
+      return full;
+    case 'origin':
+      return origin;
+    case 'same-origin':
+      return isSameOrigin ? full : '';
+    case 'origin-when-cross-origin':
+      return isSameOrigin ? full : origin;
+    case 'no-referrer-when-downgrade':
+      return isDowngrade ? '' : full;
+    case 'strict-origin':
+      return isDowngrade ? '' : origin;
+    default:
+      return isDowngrade ? '' : isSameOrigin ? full : origin;
   }
 }
 
-/** The lines that the options `cache` and `referrer` add, except for headers that the script set. @param {Fetch} fetch */
+/**
+ * The lines that the options `cache` and `referrer` add, except for headers that the script set.
+ * @param {Fetch} fetch
+ */
 function headersFromOptions(fetch) {
   const { cache } = fetch.options;
   const bypassesCaches = cache === 'no-store' || cache === 'reload';
   /** @param {string} name @param {string} value */
-  const line = (name, value) => (value === '' || `\n${fetch.headers}`.includes(`\n${name}:`) ? '' : `${name}:${value}\n`);
-  return line('cache-control', bypassesCaches ? 'no-cache' : cache === 'no-cache' ? 'max-age=0' : '')
-    + line('pragma', bypassesCaches ? 'no-cache' : '')
-    + line('referer', referrerOf(fetch));
+  const line = (name, value) =>
+    value === '' || `\n${fetch.headers}`.includes(`\n${name}:`) ? '' : `${name}:${value}\n`;
+  return (
+    line('cache-control', bypassesCaches ? 'no-cache' : cache === 'no-cache' ? 'max-age=0' : '') +
+    line('pragma', bypassesCaches ? 'no-cache' : '') +
+    line('referer', referrerOf(fetch))
+  );
 }
 
 module.exports = { redirect, headersFromOptions };

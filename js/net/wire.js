@@ -150,14 +150,17 @@ class Piper {
     while (this.#wantsChunk && this.#isOpen) {
       this.#wantsChunk = false;
       if (feed.reader !== undefined) feed.reader.request(this);
-      else feed.read().then((chunk) => (chunk === null ? this.close() : this.chunk(chunk)), (error) => this.error(error));
+      else feed.read().then(this.#take, this.#fail);
     }
     this.#isAsking = false;
   }
 
+  #take = (/** @type {Uint8Array | null} */ chunk) => (chunk === null ? this.close() : this.chunk(chunk));
+  #fail = (/** @type {unknown} */ error) => this.error(error);
+
   /** @param {unknown} chunk */
   chunk(chunk) {
-    if (!(chunk instanceof Uint8Array)) this.error(new TypeError('The stream of a body gave a chunk that is not a Uint8Array'));
+    if (!(chunk instanceof Uint8Array)) this.error(new TypeError('A chunk of the body is not a Uint8Array'));
     else if (this.#isOpen && native.writePipe(this.pipe, chunk)) this.#ask();
   }
 

@@ -36,7 +36,8 @@ function toSocketUrl(input) {
 /** The standard's protocols, or as in Node `{ protocols, headers }`. @param {any} value */
 function toOptions(value) {
   const isList = (/** @type {unknown} */ list) => isObject(list) && Symbol.iterator in list;
-  const { headers, protocols = [] } = isObject(value) && !isList(value) ? /** @type {any} */ (value) : { protocols: value };
+  const { headers, protocols = [] } =
+    isObject(value) && !isList(value) ? /** @type {any} */ (value) : { protocols: value };
   return {
     headers: headers === undefined ? '' : toHeaderBlock(require('web/fetch/headers').toRawHeaders(headers)),
     protocols: isList(protocols) ? toSequence(protocols, String, 'protocols') : [`${protocols}`],
@@ -45,7 +46,9 @@ function toOptions(value) {
 
 /** @param {URL} url */
 function credentialsOf({ username, password }) {
-  const bytes = `${username}:${password}`.replace(/%([\da-f]{2})/gi, (_, hex) => String.fromCharCode(parseInt(hex, 16)));
+  const bytes = `${username}:${password}`.replace(/%([\da-f]{2})/gi, (_, hex) =>
+    String.fromCharCode(parseInt(hex, 16)),
+  );
   return bytes === ':' ? '' : `authorization:Basic ${require('web/base64').btoa(bytes)}\n`;
 }
 
@@ -173,7 +176,13 @@ class WebSocket extends EventTarget {
     else this.#onClosed(first, second, third, fourth);
   }
 
-  /** A server's end gets no arguments. @param {boolean} failed @param {number} status @param {string | undefined} headers @param {NetTimings} timings */
+  /**
+   * A server's end gets no arguments.
+   * @param {boolean} failed
+   * @param {number} status
+   * @param {string | undefined} headers
+   * @param {NetTimings} timings
+   */
   #onHandshake(failed, status, headers, timings) {
     if (headers !== undefined) {
       this.#session?.storeCookies(headers, this.#httpUrl);

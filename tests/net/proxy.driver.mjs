@@ -12,20 +12,35 @@ const secure = `https://localhost:${securePort}/`;
 
 const tunnels = [];
 function asProxy(server) {
-  server.on('request', (request, response) => response.end(`proxy ${request.url} ${request.headers['proxy-authorization']}`));
-  return listen(server.on('connect', (request, socket) => {
-    if (!request.headers['proxy-authorization']) return socket.end('HTTP/1.1 407 Who\r\ncontent-length: 0\r\n\r\n');
-    tunnels.push(request.url);
-    socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
-    return socket.pipe(connect(securePort, '127.0.0.1').unref().on('error', () => {})).pipe(socket);
-  }));
+  server.on('request', (request, response) =>
+    response.end(`proxy ${request.url} ${request.headers['proxy-authorization']}`),
+  );
+  return listen(
+    server.on('connect', (request, socket) => {
+      if (!request.headers['proxy-authorization']) return socket.end('HTTP/1.1 407 Who\r\ncontent-length: 0\r\n\r\n');
+      tunnels.push(request.url);
+      socket.on('error', () => {}).write('HTTP/1.1 200 OK\r\n\r\n');
+      return socket
+        .pipe(
+          connect(securePort, '127.0.0.1')
+            .unref()
+            .on('error', () => {}),
+        )
+        .pipe(socket);
+    }),
+  );
 }
 const proxyPort = await asProxy(createServer());
 const proxy = `http://me:p%40ss@127.0.0.1:${proxyPort}`;
 const secureProxy = `https://me:pass@localhost:${await asProxy(createSecureServer({ cert, key }))}`;
 
 async function print(url) {
-  console.log(await fetch(url).then((response) => response.text(), ({ cause }) => cause.code));
+  console.log(
+    await fetch(url).then(
+      (response) => response.text(),
+      ({ cause }) => cause.code,
+    ),
+  );
 }
 const outcome = async (url, env) => (await inHeddle(print, url, { NODE_EXTRA_CA_CERTS: caPath, ...env })).trim();
 

@@ -6,7 +6,8 @@ const origin = await serveRoutes({
   '/describe': describe,
   '/echo': (request, response) => request.pipe(response),
   '/status': (_, response, query) => response.writeHead(Number(query.get('code')), 'Own Words').end(),
-  '/headers': (_, response) => response.writeHead(200, ['Set-Cookie', 'a=1', 'Set-Cookie', 'b=2', 'X-Latin', 'caf\xe9']).end(),
+  '/headers': (_, response) =>
+    response.writeHead(200, ['Set-Cookie', 'a=1', 'Set-Cookie', 'b=2', 'X-Latin', 'caf\xe9']).end(),
 });
 
 await inHeddle(async (origin) => {
@@ -19,7 +20,13 @@ await inHeddle(async (origin) => {
   assert.match(plain.headers['user-agent'], /^heddle\/\d/);
   assert.equal((await sent()).port, plain.port, 'the connection is kept');
 
-  const own = await sent({ method: 'PUT', body: '한글', headers: { Accept: 'a/b', Host: 'other', 'Content-Length': '1' } });
+  assert.equal((await sent(undefined, '?[]{}|^`\\%')).url, '/describe?[]{}|^`\\%');
+
+  const own = await sent({
+    method: 'PUT',
+    body: '한글',
+    headers: { Accept: 'a/b', Host: 'other', 'Content-Length': '1' },
+  });
   assert.deepEqual([own.method, own.body, own.headers.accept, own.headers.host], ['PUT', '한글', 'a/b', 'other']);
   assert.equal(own.headers['content-length'], '6');
   assert.equal((await sent({ method: 'POST' })).headers['content-length'], '0');

@@ -11,7 +11,8 @@ const origin = await serveRoutes({
   '/endless'(_, response) {
     const chunk = Buffer.alloc(65536);
     const fill = () => {
-      do written += chunk.length; while (response.write(chunk));
+      do written += chunk.length;
+      while (response.write(chunk));
     };
     response.on('drain', fill);
     endless = new Promise((resolve) => response.on('close', resolve));
@@ -47,7 +48,7 @@ await inHeddle(async (origin) => {
   const unheard = fetch(`${origin}/deaf`, { method: 'POST', body, duplex: 'half', signal: controller.signal });
   await sleep(400);
   assert.ok(produced < 32e6, `${produced} bytes were taken for a server that reads none`);
-  assert.ok(await (await fetch(`${origin}/written`)).json() < 64e6, 'an unread body was downloaded');
+  assert.ok((await (await fetch(`${origin}/written`)).json()) < 64e6, 'an unread body was downloaded');
 
   controller.abort('enough');
   await assert.rejects(unheard, (reason) => reason === 'enough');
@@ -57,7 +58,10 @@ await inHeddle(async (origin) => {
 
   const failure = new Error('no more');
   const failing = new ReadableStream({ pull: (stream) => stream.error(failure) });
-  await assert.rejects(fetch(`${origin}/deaf`, { method: 'POST', body: failing, duplex: 'half' }), { name: 'TypeError', cause: failure });
+  await assert.rejects(fetch(`${origin}/deaf`, { method: 'POST', body: failing, duplex: 'half' }), {
+    name: 'TypeError',
+    cause: failure,
+  });
 
   // Neither this unread body nor the idle connections keep the process running.
   await fetch(`${origin}/endless`);

@@ -6,22 +6,39 @@ import { describe, inHeddle, listen, makeCertificate } from './fixtures/support.
 
 const { cert, key, caPath } = makeCertificate();
 const handle = (request, response) => (request.url === '/echo' ? request.pipe(response) : describe(request, response));
-const ports = { 1.1: await listen(createServer({ cert, key }, handle)), '2.0': await listen(createSecureServer({ cert, key }, handle)) };
+const ports = {
+  1.1: await listen(createServer({ cert, key }, handle)),
+  '2.0': await listen(createSecureServer({ cert, key }, handle)),
+};
 
-await inHeddle(async (ports) => {
-  for (const [version, port] of Object.entries(ports)) {
-    const origin = `https://localhost:${port}`;
-    const seen = await Promise.all(Array.from({ length: 10 }, async () => (await fetch(origin, { method: 'POST', body: 'x' })).json()));
-    assert.ok(seen.every(({ httpVersion, body }) => httpVersion === version && body === 'x'));
-    if (version === '2.0') assert.equal(new Set(seen.map((request) => request.port)).size, 1);
-    const body = Uint8Array.from({ length: 3_000_000 }, (_, index) => index % 251);
-    assert.deepEqual(await (await fetch(`${origin}/echo`, { method: 'POST', body })).bytes(), body);
-    await assert.rejects(fetch(`https://127.0.0.1:${port}`), (error) => error.cause.code === 'ERR_TLS_CERT_ALTNAME_INVALID');
-  }
-}, ports, { NODE_EXTRA_CA_CERTS: caPath });
+await inHeddle(
+  async (ports) => {
+    for (const [version, port] of Object.entries(ports)) {
+      const origin = `https://localhost:${port}`;
+      const seen = await Promise.all(
+        Array.from({ length: 10 }, async () => (await fetch(origin, { method: 'POST', body: 'x' })).json()),
+      );
+      assert.ok(seen.every(({ httpVersion, body }) => httpVersion === version && body === 'x'));
+      if (version === '2.0') assert.equal(new Set(seen.map((request) => request.port)).size, 1);
+      const body = Uint8Array.from({ length: 3_000_000 }, (_, index) => index % 251);
+      assert.deepEqual(await (await fetch(`${origin}/echo`, { method: 'POST', body })).bytes(), body);
+      await assert.rejects(
+        fetch(`https://127.0.0.1:${port}`),
+        (error) => error.cause.code === 'ERR_TLS_CERT_ALTNAME_INVALID',
+      );
+    }
+  },
+  ports,
+  { NODE_EXTRA_CA_CERTS: caPath },
+);
 
 async function outcome(url) {
-  console.log(await fetch(url).then(({ status }) => status, ({ cause }) => cause.code));
+  console.log(
+    await fetch(url).then(
+      ({ status }) => status,
+      ({ cause }) => cause.code,
+    ),
+  );
 }
 const url = `https://localhost:${ports[1.1]}`;
 assert.equal(await inHeddle(outcome, url), 'UNABLE_TO_VERIFY_LEAF_SIGNATURE\n');

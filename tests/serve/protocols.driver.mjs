@@ -9,10 +9,14 @@ const { certPath, keyPath, caPath } = makeCertificate();
 const plain = await serve(fixture('app.mjs'));
 const secure = await serve(fixture('app.mjs'), `--workers 1 --cert ${certPath} --key ${keyPath}`);
 const front = await freePort();
-await startNginx(front, `upstream heddle { server 127.0.0.1:${plain.port}; keepalive 4; } server {
+await startNginx(
+  front,
+  `upstream heddle { server 127.0.0.1:${plain.port}; keepalive 4; } server {
   listen 127.0.0.1:${front}; client_max_body_size 0;
-  location / { proxy_pass http://heddle; proxy_http_version 1.1; proxy_set_header Connection ""; proxy_set_header Host $http_host; }
-}`);
+  proxy_http_version 1.1; proxy_set_header Connection ""; proxy_set_header Host $http_host;
+  location / { proxy_pass http://heddle; }
+}`,
+);
 const text = 'line\n'.repeat(400_000);
 const upload = join(tempFolder({ upload: text }), 'upload');
 
@@ -23,12 +27,22 @@ for (const [origin, flag, version] of [
   [`http://127.0.0.1:${front}`, '--http1.1', '1.1'],
 ]) {
   const send = (...args) => curl(flag, '--cacert', caPath, ...args);
-  const [json, used] = (await send('-w', '\n%{http_version}', '-H', 'cookie: a=1', '-H', 'cookie: b=2', `${origin}/x`)).split('\n');
+  const [json, used] = (
+    await send('-w', '\n%{http_version}', '-H', 'cookie: a=1', '-H', 'cookie: b=2', `${origin}/x`)
+  ).split('\n');
   const { url, headers } = JSON.parse(json);
-  assert.deepEqual([used, url, headers.host, headers.cookie], [version, `${origin}/x`, new URL(origin).host, 'a=1; b=2']);
-  assert.ok(await send('--data-binary', `@${upload}`, `${origin}/describe`).then(JSON.parse).then(({ body }) => body === text));
+  assert.deepEqual(
+    [used, url, headers.host, headers.cookie],
+    [version, `${origin}/x`, new URL(origin).host, 'a=1; b=2'],
+  );
+  assert.ok(
+    await send('--data-binary', `@${upload}`, `${origin}/describe`)
+      .then(JSON.parse)
+      .then(({ body }) => body === text),
+  );
   assert.match(await send('--head', `${origin}/custom`), /content-length: 4/i);
 }
 
 await assert.rejects(curl(`http://127.0.0.1:${secure.port}/`));
-for (const { status, stderr } of await Promise.all([plain.stop(), secure.stop()])) assert.deepEqual([status, stderr], [0, '']);
+for (const { status, stderr } of await Promise.all([plain.stop(), secure.stop()]))
+  assert.deepEqual([status, stderr], [0, '']);

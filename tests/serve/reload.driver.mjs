@@ -12,7 +12,8 @@ import { request, serve } from './fixtures/support.mjs';
 const version = (name) => `self.addEventListener('fetch', (event) => {
   const delay = new URL(event.request.url).searchParams.get('delay');
   if (delay) console.log('delaying');
-  event.respondWith(delay ? new Promise((resolve) => setTimeout(resolve, delay, new Response('${name}'))) : new Response('${name}'));
+  const response = new Response('${name}');
+  event.respondWith(delay ? new Promise((resolve) => setTimeout(resolve, delay, response)) : response);
 });`;
 const file = join(tempFolder({ '새 폴더/app.js': version(0) }), '새 폴더/app.js');
 const { origin, child, waitFor, stop } = await serve(file, '--workers 2');
@@ -21,7 +22,9 @@ function reload(source) {
   child.kill('SIGHUP');
 }
 
-const wrk = spawn('wrk', ['-t1', '-c20', '-d15s', '--timeout', '15s', origin], { stdio: ['ignore', 'pipe', 'inherit'] });
+const wrk = spawn('wrk', ['-t1', '-c20', '-d15s', '--timeout', '15s', origin], {
+  stdio: ['ignore', 'pipe', 'inherit'],
+});
 await once(wrk, 'spawn');
 const delayed = request(`${origin}/?delay=1000`);
 await waitFor(/delaying/);
@@ -34,7 +37,10 @@ for (const number of [1, 2, 3]) {
 
 for (const [source, logged] of [
   ['not JavaScript', /SyntaxError[^]*keeps serving/],
-  [`${version(4)} oninstall = (event) => event.waitUntil(Promise.reject(new Error('not ready')));`, /not ready[^]*keeps serving/],
+  [
+    `${version(4)} oninstall = (event) => event.waitUntil(Promise.reject(new Error('not ready')));`,
+    /not ready[^]*keeps serving/,
+  ],
 ]) {
   reload(source);
   await waitFor(logged, 'stderr');

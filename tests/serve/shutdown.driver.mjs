@@ -6,7 +6,10 @@ import { curl, fixture, rawRequest, request, serve } from './fixtures/support.mj
 const { origin, port, waitFor, stop } = await serve(fixture('app.mjs'), '--workers 2');
 const idle = rawRequest(port, 'GET /later HTTP/1.1\r\nhost: h\r\n\r\n');
 await once(idle.socket, 'data');
-const slow = [request(`${origin}/slow?ms=800`).then(({ text }) => text), curl('--http2-prior-knowledge', `${origin}/slow?ms=800`)];
+const slow = [
+  request(`${origin}/slow?ms=800`).then(({ text }) => text),
+  curl('--http2-prior-knowledge', `${origin}/slow?ms=800`),
+];
 await waitFor(/(slow began[^]*){2}/);
 const ended = stop();
 await waitFor(/Draining/);

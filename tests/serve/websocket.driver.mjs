@@ -33,7 +33,10 @@ greedy.socket.send(Buffer.alloc(2_000_000));
 assert.match(await greedy.closed, /^1009/);
 
 assert.equal((await request(`${origin}/socket`)).status, 500);
-const keyless = rawRequest(port, 'GET /socket HTTP/1.1\r\nhost: h\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n');
+const keyless = rawRequest(
+  port,
+  'GET /socket HTTP/1.1\r\nhost: h\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n',
+);
 assert.match(await keyless.ended, /^HTTP\/1.1 400/);
 
 const last = await open();

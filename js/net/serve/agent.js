@@ -42,7 +42,8 @@ async function install() {
 function start(options) {
   const supervisor = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
   /** @param {News['type']} type @param {string} [reason] */
-  const tell = (type, reason) => supervisor.control({ type, reason, files: options.watch ? modules.loadedFiles() : undefined });
+  const tell = (type, reason) =>
+    supervisor.control({ type, reason, files: options.watch ? modules.loadedFiles() : undefined });
 
   /** @param {Handler} handler @param {Order} order */
   async function obey(handler, order) {
@@ -58,11 +59,14 @@ function start(options) {
     return tell('drained');
   }
 
-  install().then((handler) => {
-    supervisor.onControl = (order) => obey(handler, order);
-    supervisor.listen();
-    tell('installed');
-  }, (error) => tell('failed', require('web/error-report').describeError(error).text));
+  install().then(
+    (handler) => {
+      supervisor.onControl = (order) => obey(handler, order);
+      supervisor.listen();
+      tell('installed');
+    },
+    (error) => tell('failed', require('web/error-report').describeError(error).text),
+  );
 }
 
 module.exports = { start };

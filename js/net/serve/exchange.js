@@ -24,7 +24,10 @@ let handler;
 let lastOriginLength = 0;
 let isLastOriginNormal = false;
 
-/** Requests whose handler returned a promise, until they are answered or their client goes. @type {Map<number, Request>} */
+/**
+ * Requests whose handler returned a promise, until they are answered or their client goes.
+ * @type {Map<number, Request>}
+ */
 const waiting = new Map();
 /** Bodies that are still arriving, until their response ends. @type {Map<number, SocketFeed>} */
 const uploads = new Map();
@@ -74,7 +77,11 @@ function abort(request) {
   return reason;
 }
 
-/** A body that breaks a limit is refused here, whatever the handler makes of the error. @param {number} id @param {Resource} reader */
+/**
+ * A body that breaks a limit is refused here, whatever the handler makes of the error.
+ * @param {number} id
+ * @param {Resource} reader
+ */
 function feedOf(id, reader) {
   const feed = new SocketFeed(reader);
   uploads.set(id, feed);
@@ -167,7 +174,7 @@ function onAbort(id) {
 /** @param {Handler} handle @param {import('net/serve/supervisor').Options} options */
 function startServing(handle, options) {
   handler = handle;
-  native.start(onRequest, onAbort, options.maxBody, options.timeout * 1000);
+  native.start(onRequest, onAbort, options.maxBody, options.timeout * 1000, options.maxConnections);
 }
 
 /** Stops accepting at once, and resolves when the last connection has closed. @returns {Promise<void>} */

@@ -18,6 +18,7 @@ const native = binding('serve');
  * @property {string | null} key
  * @property {boolean} watch
  * @property {number} maxBody in bytes
+ * @property {number} maxConnections for each worker
  * @property {number | null} maxMemory in MiB
  * @property {number} timeout
  * @property {number} spinLimit

@@ -41,7 +41,7 @@ function offerUpgrade(request, id, protocol) {
 /** Returns whether the client's handshake was valid. @param {number} id @param {string} headers */
 function completeUpgrade(id, headers) {
   const socket = offered.get(id);
-  if (socket === undefined) throw new TypeError('A 101 response must come from upgradeWebSocket(), for the same request');
+  if (socket === undefined) throw new TypeError('A 101 response must come from upgradeWebSocket(request)');
   if (socket.readyState !== CONNECTING || !binding('serve').upgrade(id, channelOf(socket), headers)) return false;
   return offered.delete(id);
 }

@@ -40,14 +40,18 @@ class ServingWorker {
     this.#options = options;
     this.#observer = observer;
     const megabytes = options.maxMemory ?? undefined;
-    this.#child = spawn({ kind: 'service', url: agent.url, name, bootstrap: 'net/serve/agent', data: options }, {
-      resourceLimits: { maxOldGenerationSizeMb: megabytes, maxArrayBufferSizeMb: megabytes },
-      onExit: (code, reason) => {
-        this.#lose(reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`);
-        this.#exited.resolve();
+    this.#child = spawn(
+      { kind: 'service', url: agent.url, name, bootstrap: 'net/serve/agent', data: options },
+      {
+        resourceLimits: { maxOldGenerationSizeMb: megabytes, maxArrayBufferSizeMb: megabytes },
+        onExit: (code, reason) => {
+          this.#lose(reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`);
+          this.#exited.resolve();
+        },
       },
-    });
-    this.#child.endpoint.onControl = (news) => ('uncaught' in news ? observer.onError(news.uncaught.text) : this.#hear(news));
+    );
+    this.#child.endpoint.onControl = (news) =>
+      'uncaught' in news ? observer.onError(news.uncaught.text) : this.#hear(news);
   }
 
   /** @param {News} news */
@@ -103,7 +107,7 @@ class ServingWorker {
       if (this.#missedChecks === 0) this.#order('ping');
       if (this.#missedChecks++ === CHECKS_PER_SPIN_LIMIT) this.#lose(`was blocked for over ${spinLimit} s`);
     };
-    this.#watchdog = setInterval(check, spinLimit * 1000 / CHECKS_PER_SPIN_LIMIT);
+    this.#watchdog = setInterval(check, (spinLimit * 1000) / CHECKS_PER_SPIN_LIMIT);
     this.hasServed = true;
     this.#order('serve');
     await this.#until('serving');
@@ -112,7 +116,10 @@ class ServingWorker {
   /** Resolves once it accepts no more connections. It ends when its requests have, or at the drain timeout. */
   async retire() {
     const { drainTimeout } = this.#options;
-    const timer = setTimeout(() => this.#lose(`still had work after draining for ${drainTimeout} s`), drainTimeout * 1000);
+    const timer = setTimeout(
+      () => this.#lose(`still had work after draining for ${drainTimeout} s`),
+      drainTimeout * 1000,
+    );
     this.#until('drained').then(() => {
       clearTimeout(timer);
       this.discard();

@@ -190,8 +190,7 @@ fn with_exchange<T>(call: &mut Call, action: impl FnOnce(&mut Exchange) -> Resul
 impl Exchange {
     fn answer(&mut self, status: StatusCode, headers: &Bytes, body: Outgoing) -> Result<()> {
         let map = self.response.headers_mut();
-        map.clear();
-        read_headers(headers, map)?;
+        read_headers(headers, map).inspect_err(|_| map.clear())?;
         // Without a body, these two may still state the length of one.
         if !(body.is_end_stream() && (self.is_head || status == StatusCode::NOT_MODIFIED)) {
             body.correct_framing(map);

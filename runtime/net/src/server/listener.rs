@@ -25,7 +25,7 @@ use std::time::Duration;
 
 const ACCEPTS_PER_TURN: usize = 64;
 const OFFER_TIMEOUT: Duration = Duration::from_millis(50);
-/// The wait for descriptors or memory to become free.
+/// The wait for a connection to close, when no more can be taken.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
 static LISTENER: Mutex<Option<Arc<Listener>>> = Mutex::new(None);
@@ -137,6 +137,9 @@ pub fn accept(server: &Rc<Server>, at_most: usize) {
     let acceptor = &server.acceptor;
     let Some(listener) = acceptor.listener.borrow().clone() else { return };
     for _ in 0..at_most {
+        if acceptor.member.connections.load(Relaxed) >= server.max_connections {
+            return pause(server.clone());
+        }
         match socket::accept4(&listener.socket, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC).map(TcpStream::from) {
             Ok(stream) => match listener.less_busy_than(&acceptor.member) {
                 Some(share) => offer(server, stream, share),

@@ -42,6 +42,7 @@ struct Server {
     on_request: Callback,
     on_abort: Callback,
     limits: Limits,
+    max_connections: usize,
     tls: Option<std::sync::Arc<rustls::ServerConfig>>,
     acceptor: Acceptor,
     phase: Cell<Phase>,
@@ -93,15 +94,16 @@ impl Drop for Entry {
     }
 }
 
-/// `start(onRequest, onAbort, maxBodyBytes, timeoutMs)`
+/// `start(onRequest, onAbort, maxBodyBytes, timeoutMs, maxConnections)`
 fn start(call: &mut Call) -> Result<()> {
     let limits = Limits { max_bytes: call.arg(2)?, patience: Duration::from_millis(call.arg(3)?) };
-    let (on_request, on_abort) = (call.arg(0)?, call.arg(1)?);
+    let (on_request, on_abort, max_connections) = (call.arg(0)?, call.arg(1)?, call.arg(4)?);
     let (acceptor, tls) = Acceptor::join()?;
     let server = Rc::new(Server {
         on_request,
         on_abort,
         limits,
+        max_connections,
         tls,
         acceptor,
         phase: Cell::new(Phase::Serving),
