@@ -1,12 +1,15 @@
 //! The `heddle` command.
 
+mod debug;
 mod load;
+mod pid_one;
+mod print;
 mod report;
 mod run;
 mod serve;
 mod v8_overrides;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use heddle_worker::{Exit, exit_process, run_main};
 
 /// A runtime for parallel JavaScript
@@ -21,6 +24,8 @@ struct Cli {
     /// Flags for V8, separated by commas, such as --expose-gc
     #[arg(long, global = true, require_equals = true, value_delimiter = ',', value_name = "FLAGS")]
     v8_flags: Vec<String>,
+    #[command(flatten)]
+    debug: debug::Debug,
 }
 
 #[derive(Subcommand)]
@@ -35,9 +40,17 @@ enum Command {
     Load(load::Load),
     /// Merge the results of load tests, and judge their thresholds
     Report(report::Report),
+    /// Print the TypeScript declarations of heddle's own modules
+    Types,
+    /// Print a script that completes heddle's commands and flags
+    Completions {
+        /// The shell that will load it
+        shell: clap_complete::Shell,
+    },
 }
 
 fn main() {
+    pid_one::end_on_signals();
     let cli = Cli::parse();
     let record = match cli.command.unwrap_or(Command::Run(cli.run)) {
         Command::Run(run) => run.record(),
@@ -45,7 +58,10 @@ fn main() {
         Command::Serve(serve) => serve.record(),
         Command::Load(load) => load.record(),
         Command::Report(report) => report.run(),
+        Command::Types => print::types(),
+        Command::Completions { shell } => print::completions(shell, Cli::command()),
     };
+    cli.debug.start().unwrap_or_else(|problem| report::fail(&problem));
     exit_process(match run_main(record.to_string(), cli.v8_flags, heddle_load::BINDINGS) {
         Exit::Code(code) => code,
         Exit::Terminated => 1,

@@ -1,7 +1,7 @@
 //! Named channels that every agent of the process can join.
 
 use crate::port::Queue;
-use crate::{Mailbox, Page, Port};
+use crate::{Mailbox, Page, Port, Tally};
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
 use std::collections::HashMap;
@@ -50,13 +50,18 @@ impl Member {
     }
 
     /// Sends a copy to every other member; one that is full does not keep it from the rest.
-    /// `local` gets the token of each that listens in the `sender`'s own agent.
-    pub fn send(&mut self, message: &Page, sender: &Mailbox, mut local: impl FnMut(u32)) -> Result<(), Refusal> {
+    /// `sent` is called for each, with its token if it listens in the `sender`'s own agent.
+    pub fn send(
+        &mut self,
+        message: &Page,
+        sender: &Mailbox,
+        mut sent: impl FnMut(&Tally, Option<u32>),
+    ) -> Result<(), Refusal> {
         let mut outcome = Ok(());
         for inbox in self.members.read().iter().filter(|inbox| !Arc::ptr_eq(&inbox.queue, &self.inbox)) {
             self.copy.copy_from(message).ok_or(Refusal::OutOfMemory)?;
             match inbox.queue.push(&mut self.copy, sender, inbox.has_sibling) {
-                Ok(token) => token.into_iter().for_each(&mut local),
+                Ok(token) => sent(&inbox.queue.2, token),
                 Err(_) => outcome = Err(Refusal::QueueFull),
             }
         }

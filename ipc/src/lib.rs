@@ -11,6 +11,7 @@ mod mailbox;
 mod page;
 mod port;
 mod spin;
+mod tally;
 mod wake;
 pub mod work_queue;
 
@@ -19,4 +20,5 @@ pub use mailbox::{Letter, Mailbox};
 pub use page::{Page, Shown, WINDOW_WORDS};
 pub use port::{Gauge, Listener, MAX_QUEUED_BYTES, Port, QueueFull};
 pub use spin::Spinner;
+pub use tally::Tally;
 pub use wake::{Group, Rest, Sleeper};

@@ -4,7 +4,7 @@
 //! takes its half-read page along. The receiver locks once for a page of messages, and is notified once
 //! until it has caught up. Dropping a port closes the channel; the other end still reads what was sent.
 
-use crate::{Letter, Mailbox, Page};
+use crate::{Letter, Mailbox, Page, Tally};
 use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
 use std::cell::RefCell;
@@ -39,7 +39,7 @@ struct Queued {
 /// One direction of a channel, on cache lines of its own, and how many messages are left in the page being read.
 #[derive(Default)]
 #[repr(align(128))]
-pub(crate) struct Queue(Mutex<Queued>, CachePadded<AtomicUsize>);
+pub(crate) struct Queue(Mutex<Queued>, CachePadded<AtomicUsize>, pub(crate) Tally);
 
 /// Tells any thread how many messages a port has not begun.
 pub struct Gauge(Arc<Queue>);
@@ -110,6 +110,14 @@ impl Port {
 
     pub fn gauge(&self) -> Gauge {
         Gauge(self.incoming.clone())
+    }
+
+    pub fn incoming_tally(&self) -> &Tally {
+        &self.incoming.2
+    }
+
+    pub fn outgoing_tally(&self) -> &Tally {
+        &self.outgoing.2
     }
 
     /// Takes out the page being read, for its next message at least.

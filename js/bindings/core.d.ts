@@ -19,6 +19,8 @@ declare const engine: {
 interface CoreNatives {
   now(): number;
   identify(kind: string, name: string, url: string): void;
+  /** A task begins. It exists only while a trace is written. */
+  noteTask?(callback: Function): void;
   definition(id: string): Definition;
   binding(name: string): unknown;
   runMicrotasks(): void;

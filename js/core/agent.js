@@ -2,7 +2,7 @@
 
 const { loaded, native } = require('core/require');
 
-/** @typedef {'main' | 'dedicated' | 'shared' | 'service' | 'thread' | 'pool'} Kind */
+/** @typedef {'main' | 'dedicated' | 'shared' | 'service' | 'thread' | 'pool' | 'embedded'} Kind */
 
 const agent = {
   kind: /** @type {Kind} */ ('main'),

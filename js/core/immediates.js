@@ -3,6 +3,7 @@
 const { counts, AWAITED_IMMEDIATES, CLOSING, IMMEDIATES } = require('core/cells');
 const { checkCallback, checkpoint, contextForTask, invoke } = require('core/loop');
 const { Queue } = require('core/queue');
+const { native } = require('core/require');
 
 /** @type {Queue<Immediate>} */
 const queue = new Queue();
@@ -61,6 +62,7 @@ function runImmediates() {
     const immediate = queue.shift();
     if (immediate._destroyed) continue;
     clearImmediate(immediate);
+    native.noteTask?.(immediate._onImmediate);
     invoke(immediate._onImmediate, immediate, immediate._args, immediate._context);
     checkpoint();
   }

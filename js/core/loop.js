@@ -67,6 +67,7 @@ function runJobs() {
 
 /** For code that the loop calls: runs `callback` as a whole task. @param {() => void} callback */
 function runTask(callback) {
+  native.noteTask?.(callback);
   invoke(callback, undefined, undefined, getAsyncContext());
   checkpoint();
 }
@@ -101,7 +102,9 @@ function queueMicrotask(callback) {
 /** @param {Queue<Job>} queue runs the tasks that it has now, but none that they add */
 function runQueued(queue) {
   for (let left = queue.size; left > 0 && counts[CLOSING] === 0; left--) {
-    runJob(queue.shift());
+    const job = queue.shift();
+    native.noteTask?.(job.callback);
+    runJob(job);
     checkpoint();
   }
 }

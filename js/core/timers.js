@@ -145,6 +145,7 @@ function runTimers() {
     // An interval counts from the start of its callback.
     if (timer._flags & REPEATS) timer.refresh();
     else dequeue(timer);
+    native.noteTask?.(timer._onTimeout);
     invoke(timer._onTimeout, followsHtml ? globalObject : timer, timer._args, timer._context);
     if (timer._list === undefined) deactivate(timer, 0);
     checkpoint();

@@ -2,13 +2,13 @@
 
 use crate::alarms::Alarms;
 use crate::bind::{Result, Scope, Value};
-use crate::engine::{engine, exit_process};
+use crate::engine::engine;
 use crate::io_pool::Requests;
 use crate::messaging::Messaging;
 use crate::reactor::Reactor;
 use crate::realm::{Hook, Realm};
 use crate::v8_tasks::V8Tasks;
-use crate::{Environment, Exit, Remote, call_builtin};
+use crate::{Environment, Exit, Remote, call_builtin, exit_process, is_embedded, trace};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
 use std::cell::{OnceCell, RefCell};
@@ -35,6 +35,7 @@ pub struct Agent {
     pub(crate) deferred: RefCell<VecDeque<Deferred>>,
     /// The zero of `performance.now()`.
     pub(crate) origin: Instant,
+    pub(crate) tidy: crate::tidy::Tidy,
     holds: Rc<()>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
 }
@@ -62,6 +63,7 @@ impl Agent {
             alarms: Rc::default(),
             reactor: OnceCell::new(),
             deferred: RefCell::default(),
+            tidy: Default::default(),
             holds: Rc::default(),
             states: RefCell::default(),
         }
@@ -122,6 +124,14 @@ impl Agent {
         self.remote.end(Exit::Code(code));
     }
 
+    /// Ends the process from any agent. Where that is a host's, it ends this agent alone.
+    pub fn exit_program(&self, code: i32) {
+        if !is_embedded() {
+            exit_process(code);
+        }
+        self.remote.end(Exit::Code(code));
+    }
+
     /// This agent's one `T`, made on first use and dropped when the agent ends.
     #[inline]
     pub fn state<T: Default + 'static>(&self) -> Rc<T> {
@@ -166,6 +176,13 @@ impl Agent {
     /// Runs one task, unless the agent is ending: what it throws is reported, and a checkpoint follows.
     #[inline]
     pub fn run_task(&self, scope: &mut Scope, task: impl FnOnce(&mut Scope) -> Result<()>) {
+        trace::task();
+        self.perform(scope, task);
+    }
+
+    /// As [`Self::run_task`], but it begins no slice of a trace.
+    #[inline]
+    fn perform(&self, scope: &mut Scope, task: impl FnOnce(&mut Scope) -> Result<()>) {
         if self.is_ending() {
             return;
         }
@@ -180,11 +197,12 @@ impl Agent {
         if self.realm.cells.jobs.get() != 0 && may_run() {
             self.catch(scope, |scope| self.realm.call(scope, &self.realm.hooks.checkpoint, &[]).map(drop));
         }
+        trace::end_task();
     }
 
     #[inline]
     pub(crate) fn run_hook(&self, scope: &mut Scope, hook: &Hook, arguments: &[Value]) {
-        self.run_task(scope, |scope| self.realm.call(scope, hook, arguments).map(drop));
+        self.perform(scope, |scope| self.realm.call(scope, hook, arguments).map(drop));
     }
 
     #[inline]
@@ -207,7 +225,7 @@ impl Agent {
             // The script has broken what reporting needs.
             let text = message.map(|message| message.get(scope).to_rust_string_lossy(scope));
             _ = writeln!(std::io::stderr(), "{}", text.as_deref().unwrap_or("Uncaught exception"));
-            exit_process(1);
+            self.exit_program(1);
         }
     }
 }

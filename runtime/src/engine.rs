@@ -13,6 +13,8 @@ pub struct Setup {
     pub v8_flags: Vec<String>,
     /// Called for each new isolate, before it has a context.
     pub prepare_isolate: fn(&mut v8::Isolate),
+    /// The process is a host program's. There is then no main agent, and its allocator and signals are left alone.
+    pub is_embedded: bool,
 }
 
 pub(crate) struct Engine {
@@ -25,17 +27,22 @@ static ENGINE: OnceCell<Engine> = OnceCell::new();
 /// V8's background threads compile and collect garbage for all agents.
 const MOST_BACKGROUND_THREADS: usize = 4;
 
-/// Starts V8. Later calls do nothing. Every thread that runs an agent must be, or descend from, the caller.
+/// Starts V8. Later calls do nothing. Unless it is embedded, every thread that runs an agent must be, or descend
+/// from, the caller: V8 guards its code with protection keys, which other threads lack.
 pub fn start_engine(setup: Setup) {
     ENGINE.get_or_init(|| {
         let started = Instant::now();
-        crate::malloc::keep_freed_memory();
+        if !setup.is_embedded {
+            crate::malloc::keep_freed_memory();
+        }
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(heddle_snapshot::V8_FLAGS);
         setup.v8_flags.iter().for_each(|flag| v8::V8::set_flags_from_string(flag));
-        v8::V8::initialize_platform(v8::new_custom_platform(threads, false, false, Platform).make_shared());
+        v8::V8::initialize_platform(v8::new_custom_platform(threads, false, setup.is_embedded, Platform).make_shared());
         v8::V8::initialize();
-        v8::V8::enable_web_assembly_trap_handler(true);
+        if !setup.is_embedded {
+            v8::V8::enable_web_assembly_trap_handler(true);
+        }
         Engine { setup, started }
     });
 }
@@ -49,19 +56,7 @@ pub fn uptime() -> std::time::Duration {
     engine().started.elapsed()
 }
 
-static EXIT_HOOK: OnceCell<fn()> = OnceCell::new();
-
-/// Has [`exit_process`] call `hook` first. There is room for one.
-pub fn on_exit(hook: fn()) {
-    EXIT_HOOK.get_or_init(|| hook);
-}
-
-/// Ends the process at once. Exit handlers would tear V8 down under the threads that still run.
-pub fn exit_process(code: i32) -> ! {
-    EXIT_HOOK.get().inspect(|hook| hook());
-    #[allow(unsafe_code, reason = "std has no _exit")]
-    // SAFETY: `_exit` has no preconditions. Scripts' output is unbuffered, so none is lost.
-    unsafe {
-        nix::libc::_exit(code)
-    }
+/// Whether the process is a host program's, which no script may end.
+pub fn is_embedded() -> bool {
+    engine().setup.is_embedded
 }

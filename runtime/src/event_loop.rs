@@ -4,6 +4,7 @@
 //! there is something to do, and then once for a whole batch; the checkpoint after each task happens there.
 
 use crate::bind::Scope;
+use crate::trace::{self, Phase};
 use crate::{Agent, call_builtin};
 use heddle_ipc::{Gatherer, Letter, Rest, Spinner};
 use std::sync::atomic::Ordering::Relaxed;
@@ -12,10 +13,6 @@ use std::time::{Duration, Instant};
 /// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
 const POLL_LETTERS: usize = 1024;
 const POLL_TIME: Duration = Duration::from_millis(2);
-/// After a sleep this long, the agent is not busy enough to need the memory that it has freed.
-/// V8 wakes an idle agent to collect its garbage, and that is returned too.
-const LONG_SLEEP: Duration = Duration::from_secs(2);
-
 pub fn run(agent: &Agent, scope: &mut Scope) {
     let mut turns = Turns {
         agent,
@@ -50,6 +47,7 @@ struct Turns<'a> {
 
 impl Turns<'_> {
     fn timers(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Timers);
         let agent = self.agent;
         self.now = Instant::now();
         agent.remote.vitals().note_phase(self.now, false);
@@ -64,6 +62,7 @@ impl Turns<'_> {
     }
 
     fn pending(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Pending);
         let agent = self.agent;
         let count = agent.deferred.borrow().len();
         let next = || agent.deferred.borrow_mut().pop_front().filter(|_| !agent.is_ending());
@@ -77,6 +76,7 @@ impl Turns<'_> {
     }
 
     fn idle_and_prepare(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Idle);
         let agent = self.agent;
         if agent.realm.cells.next_frame.get() <= agent.clock(self.now) {
             let is_busy = self.has_runnable_task() || !agent.remote.mailbox().is_empty();
@@ -86,6 +86,7 @@ impl Turns<'_> {
 
     /// The first half of the poll phase: spins, then sleeps, until there is something to do.
     fn wait(&mut self, scope: &mut Scope) -> Rest {
+        trace::rest();
         let agent = self.agent;
         let (mailbox, reactor) = (agent.remote.mailbox(), agent.reactor.get());
         let vitals = agent.remote.vitals();
@@ -105,6 +106,8 @@ impl Turns<'_> {
             true => Rest::Awake,
             false => {
                 vitals.note_heap(scope);
+                // A CPU profile then shows the sleep as "(idle)".
+                scope.set_idle(true);
                 mailbox.sleeper.lie_down(!self.has_pending_work(scope), has_mail)
             }
         };
@@ -117,18 +120,17 @@ impl Turns<'_> {
         if rest == Rest::Asleep {
             mailbox.sleeper.rise();
         }
+        scope.set_idle(false);
         self.now = Instant::now();
         if rest == Rest::Asleep {
             self.spinner.slept(self.now - began, has_mail());
-        }
-        if self.now - began > LONG_SLEEP {
-            agent.defer(|_| crate::return_freed_memory());
         }
         vitals.note_phase(self.now, false);
         rest
     }
 
     fn poll(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Poll);
         let agent = self.agent;
         let (mailbox, deadline) = (agent.remote.mailbox(), self.now + POLL_TIME);
         let letters = if mailbox.is_empty() { 0 } else { mailbox.len().min(POLL_LETTERS) };
@@ -168,6 +170,7 @@ impl Turns<'_> {
     }
 
     fn check(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Check);
         let agent = self.agent;
         agent.requests.note_check_phase();
         if agent.realm.cells.immediates.get() != 0 {
@@ -176,6 +179,7 @@ impl Turns<'_> {
     }
 
     fn close(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Close);
         let agent = self.agent;
         if agent.realm.cells.closes.get() != 0 {
             agent.run_hook(scope, &agent.realm.hooks.run_closes, &[]);
@@ -184,6 +188,7 @@ impl Turns<'_> {
 
     /// Nothing more can happen in the whole group: `beforeExit`, and unless that starts something, `exit`.
     fn finish(&mut self, scope: &mut Scope) {
+        trace::phase(Phase::Exit);
         let agent = self.agent;
         let mailbox = agent.remote.mailbox();
         agent.run_task(scope, |scope| call_builtin(scope, "core/start", "beforeExit", ()).map(drop));

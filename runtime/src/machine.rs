@@ -4,7 +4,7 @@ use crate::bind::ToJs;
 use crate::engine::engine;
 use crate::realm::Realm;
 use crate::v8_tasks::V8Tasks;
-use crate::{Agent, Environment, Exit, Limits, Remote, event_loop, memory_guard, natives};
+use crate::{Agent, Environment, Exit, Limits, Remote, event_loop, memory_guard, natives, observer, trace};
 use heddle_ipc::Port;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -77,6 +77,7 @@ impl Machine {
             let scope = &mut v8::ContextScope::new(scope, context);
             let agent = Rc::new(Agent::new(scope, realm, remote.clone(), environment, self.tasks.clone()));
             agent.enter();
+            trace::begin_agent(agent.id);
             agent.publish_heap(scope);
             agent.run_task(scope, |scope| {
                 let port = port.map(|port| agent.messaging.adopt(port));
@@ -84,6 +85,8 @@ impl Machine {
                 agent.realm.call(scope, &agent.realm.hooks.start, &[arguments]).map(drop)
             });
             event_loop::run(&agent, scope);
+            trace::end_agent();
+            observer().inspect(|observer| (observer.end)(scope));
             scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
             agent.leave();
             agent
@@ -94,6 +97,7 @@ impl Machine {
 
         let heap = scope.get_heap_statistics();
         self.is_reusable = exit != Exit::OutOfMemory
+            && observer().is_none()
             && !agent.realm.cells.has_lasting_effects()
             && !scope.has_pending_background_tasks()
             && heap.used_heap_size() + heap.external_memory() < REUSABLE_BYTES;

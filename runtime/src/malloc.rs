@@ -8,7 +8,7 @@ use nix::libc;
 use parking_lot::Mutex;
 use std::time::{Duration, Instant};
 
-const TRIM_INTERVAL: Duration = Duration::from_secs(1);
+const TRIM_INTERVAL: Duration = Duration::from_millis(20);
 
 pub fn keep_freed_memory() {
     // SAFETY: these have no preconditions.

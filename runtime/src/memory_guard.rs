@@ -1,6 +1,8 @@
 //! Makes an agent that passes a memory limit fail alone, where V8 would abort the process.
 #![allow(unsafe_code, reason = "implements V8's allocator and heap-limit callbacks")]
 
+mod total;
+
 use crate::Agent;
 use crate::bind::{Error, Result};
 use nix::libc;
@@ -9,6 +11,8 @@ use std::ffi::c_void;
 
 /// Room for the script to reach a point where it can be stopped. One allocation can approach 1 GiB.
 const GRACE: usize = 2 << 30;
+/// Buffers cause few collections, so the process's total is also checked after this many bytes of them.
+const CHECK_INTERVAL: usize = 2 << 20;
 
 /// The limit on buffers is on those that the isolate holds now, however it came by them. V8 keeps that count,
 /// but is slow to tell it, so it is asked only when `allowance` has been spent.
@@ -31,8 +35,13 @@ impl Budget {
         let Some(isolate) = self.isolate.get() else { return true };
         if bytes > self.allowance.get() {
             // SAFETY: `release_guard` clears the pointer before the isolate is dropped. Statistics only read.
-            let held = unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) }.get_heap_statistics().external_memory();
-            self.allowance.set(self.limit.get().saturating_sub(held));
+            let isolate = &mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) };
+            let held = isolate.get_heap_statistics().external_memory();
+            self.allowance.set(self.limit.get().saturating_sub(held).min(bytes.saturating_add(CHECK_INTERVAL)));
+            if let Some(agent) = Agent::try_current() {
+                agent.publish_heap(isolate);
+                total::check(&agent);
+            }
         }
         self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).is_some()
     }
@@ -78,6 +87,7 @@ pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
 
 pub fn release_guard() {
     BUDGET.with(|budget| budget.isolate.set(None));
+    total::forget_thread();
 }
 
 pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
@@ -91,12 +101,17 @@ pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
         }
         limit + GRACE
     }
+    extern "C" fn collected(_: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
+        Agent::try_current().inspect(|agent| total::check(agent));
+    }
     isolate.add_near_heap_limit_callback(near_limit, std::ptr::null_mut());
+    let collections = v8::GCType::kGCTypeScavenge | v8::GCType::kGCTypeMarkSweepCompact;
+    isolate.add_gc_epilogue_callback(collected, std::ptr::null_mut(), collections);
     BUDGET.with(|budget| {
         // SAFETY: see `Budget::spend`.
         budget.isolate.set(Some(unsafe { isolate.as_raw_isolate_ptr() }));
         budget.limit.set(buffer_limit);
-        budget.allowance.set(buffer_limit);
+        budget.allowance.set(buffer_limit.min(CHECK_INTERVAL));
     });
 }
 

@@ -2,7 +2,7 @@
 //! `js/bindings/core.d.ts` describes them.
 
 use crate::bind::{Binding, Call, Error, Exports, List, Result, Scope, ToJs, Value};
-use crate::{Agent, Exit, Identity, builtins, call_builtin, exit_process};
+use crate::{Agent, Exit, Identity, builtins, call_builtin, observer, trace};
 use std::time::Instant;
 use v8::fast_api::{CFunction, CFunctionInfo, Int64Representation, Type};
 
@@ -16,7 +16,7 @@ pub const BINDING: Binding = Binding {
             .function("idleTime", |call| call.reply(Agent::current().remote.vitals().idle_time().as_secs_f64() * 1e3));
         exports.function("availableCores", |call| call.reply(crate::available_cores()));
         exports.function("exit", |call| call.arg(0).map(|code| Agent::current().exit(code)));
-        exports.function("exitProcess", |call| exit_process(call.arg(0)?));
+        exports.function("exitProcess", |call| call.arg(0).map(|code| Agent::current().exit_program(code)));
         exports.function("close", |_| {
             let agent = Agent::current();
             agent.realm.cells.closing.set(1);
@@ -41,11 +41,10 @@ pub fn install(exports: &mut Exports) {
         &CFunctionInfo::new(Type::Float64.as_info(), &[Type::V8Value.as_info()], Int64Representation::Number),
     )];
     exports.fast_function("now", |call| call.reply(now()), FAST_NOW);
-    exports.function("identify", |call| {
-        *Agent::current().remote.vitals().identity.lock() =
-            Identity { kind: call.arg(0)?, name: call.arg(1)?, url: call.arg(2)? };
-        Ok(())
-    });
+    exports.function("identify", identify);
+    if trace::is_on() {
+        exports.function("noteTask", trace::note_task);
+    }
     exports.function("definition", builtins::definition);
     exports.function("binding", builtins::binding);
     exports.function("runMicrotasks", |call| {
@@ -57,6 +56,15 @@ pub fn install(exports: &mut Exports) {
         }
         Ok(())
     });
+}
+
+fn identify(call: &mut Call) -> Result<()> {
+    let (agent, identity) = (Agent::current(), Identity { kind: call.arg(0)?, name: call.arg(1)?, url: call.arg(2)? });
+    trace::name_agent(agent.id, &identity);
+    let observed = observer().map(|observer| (observer, identity.clone()));
+    *agent.remote.vitals().identity.lock() = identity;
+    observed.inspect(|(observer, identity)| (observer.begin)(call.scope, identity));
+    Ok(())
 }
 
 fn now() -> f64 {

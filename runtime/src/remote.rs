@@ -18,6 +18,8 @@ pub enum Exit {
 struct Fate {
     /// The first reason to end is the one that counts.
     exit: Option<Exit>,
+    /// Its current task is not to finish.
+    is_terminating: bool,
     /// Set only while this agent has the isolate, so that a late `terminate` cannot hit the next one.
     isolate: Option<v8::IsolateHandle>,
 }
@@ -41,7 +43,7 @@ impl Remote {
         static NEXT_ID: AtomicU32 = AtomicU32::new(0);
         let mailbox = Mailbox::new(companion.map(|companion| companion.mailbox().sleeper.group()));
         Self(Arc::new(Shared {
-            id: NEXT_ID.fetch_add(1, Relaxed),
+            id: NEXT_ID.fetch_add(1, Relaxed) + u32::from(crate::is_embedded()),
             mailbox,
             ending: false.into(),
             fate: Mutex::default(),
@@ -49,7 +51,7 @@ impl Remote {
         }))
     }
 
-    /// The main program's is 0.
+    /// The main program's is 0. A process that embeds heddle has none.
     pub fn id(&self) -> u32 {
         self.0.id
     }
@@ -74,6 +76,11 @@ impl Remote {
         self.0.ending.load(Relaxed)
     }
 
+    /// As [`Self::is_ending`], but false while the last task may still finish, as it does after `close()`.
+    pub fn is_terminating(&self) -> bool {
+        self.0.fate.lock().is_terminating
+    }
+
     /// Call once, when the agent has ended or will never start, and everything has been said about it.
     pub fn retire(&self) {
         self.0.mailbox.close();
@@ -93,6 +100,7 @@ impl Remote {
     pub(crate) fn end(&self, exit: Exit) {
         let fate = &mut *self.0.fate.lock();
         self.mark(fate, exit);
+        fate.is_terminating = true;
         if let Some(isolate) = &fate.isolate {
             isolate.terminate_execution();
             self.0.mailbox.post(Letter::Nudge);

@@ -14,6 +14,17 @@ pub struct Identity {
     pub url: String,
 }
 
+impl Identity {
+    /// What traces and debuggers call the agent with this id, such as `dedicated 2: resize`.
+    pub fn title(&self, id: u32) -> String {
+        const LONGEST_LABEL: usize = 100;
+        let file =
+            self.url.rsplit_once('/').filter(|_| !self.url.starts_with("data:")).map_or(&*self.url, |(_, file)| file);
+        let label = if self.name.is_empty() { file } else { &self.name };
+        format!("{} {id}: {}", self.kind, label.chars().take(LONGEST_LABEL).collect::<String>())
+    }
+}
+
 /// Written on every turn, so it has cache lines of its own.
 #[repr(align(128))]
 pub(crate) struct Vitals {
@@ -112,7 +123,7 @@ impl Vitals {
     }
 }
 
-/// Has each collection publish the heap's size.
+/// Has each collection publish the heap's size, and arrange for tidying up.
 pub(crate) fn watch_heap(isolate: &mut v8::Isolate) {
     #[allow(unsafe_code, reason = "V8 passes the isolate as a pointer")]
     extern "C" fn note(
@@ -124,6 +135,7 @@ pub(crate) fn watch_heap(isolate: &mut v8::Isolate) {
         if let Some(agent) = crate::Agent::try_current() {
             // SAFETY: V8 calls this on the isolate's own thread, once the collection is over.
             agent.remote.vitals().note_heap(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
+            crate::tidy::note_collection(&agent);
         }
     }
     isolate.add_gc_epilogue_callback(

@@ -7,13 +7,25 @@ use heddle_runtime::{Agent, Remote, call_builtin};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 
-static AGENTS: Mutex<BTreeMap<u32, Remote>> = Mutex::new(BTreeMap::new());
+struct Entry {
+    remote: Remote,
+    /// The id of the agent that it descends from: the main program or, in a host, one of its scripts.
+    program: u32,
+}
+
+static AGENTS: Mutex<BTreeMap<u32, Entry>> = Mutex::new(BTreeMap::new());
 
 /// Makes and lists an agent's [`Remote`].
 pub fn enrol(companion: Option<&Remote>) -> Remote {
     let remote = Remote::new(companion);
-    AGENTS.lock().insert(remote.id(), remote.clone());
+    let mut agents = AGENTS.lock();
+    let program = current_program(&agents).unwrap_or(remote.id());
+    agents.insert(remote.id(), Entry { remote: remote.clone(), program });
     remote
+}
+
+fn current_program(agents: &BTreeMap<u32, Entry>) -> Option<u32> {
+    Some(agents.get(&Agent::try_current()?.id)?.program)
 }
 
 pub fn retire(remote: &Remote) {
@@ -22,11 +34,21 @@ pub fn retire(remote: &Remote) {
 }
 
 pub fn all() -> Vec<Remote> {
-    AGENTS.lock().values().cloned().collect()
+    AGENTS.lock().values().map(|entry| entry.remote.clone()).collect()
 }
 
+/// That of the current agent's program.
 pub fn main_agent() -> Option<Remote> {
-    AGENTS.lock().get(&0).cloned()
+    let agents = AGENTS.lock();
+    Some(agents.get(&current_program(&agents)?)?.remote.clone())
+}
+
+/// Stops what outlives its owner and so would run until the process ends. A shared worker ends with its last owner,
+/// which may belong to another program.
+pub fn terminate_program(id: u32) {
+    let members: Vec<_> =
+        AGENTS.lock().values().filter(|entry| entry.program == id).map(|entry| entry.remote.clone()).collect();
+    members.iter().filter(|member| member.stats().identity.kind != "shared").for_each(Remote::terminate);
 }
 
 /// Has `agent` call `connect(portId)` in a built-in module. If it ends first, the port closes.
@@ -40,7 +62,7 @@ pub fn hand_port(agent: &Remote, port: Port, module: String) {
 /// `connect(agentId, portId, module)`
 pub fn connect(call: &mut Call) -> Result<()> {
     let (id, port, module) = (call.arg(0)?, take_port(call.arg(1)?)?, call.arg(2)?);
-    let agent = AGENTS.lock().get(&id).cloned();
+    let agent = AGENTS.lock().get(&id).map(|entry| entry.remote.clone());
     if let Some(agent) = agent {
         hand_port(&agent, port, module);
     }

@@ -1,7 +1,10 @@
 //! Many agents: starting workers of every kind, tying their lives together, and reusing their threads.
+//!
+//! [`Script`] runs them inside another Rust program.
 
 mod children;
 mod directory;
+mod embed;
 mod locks;
 mod pool;
 mod share;
@@ -9,13 +12,18 @@ mod shared;
 mod stats;
 mod threads;
 
-pub use heddle_runtime::{Exit, exit_process};
+pub use embed::{Options, Outcome, Script};
+pub use heddle_runtime::{Exit, Limits, exit_process};
+
+// The example is also run as a test.
+#[cfg(test)]
+extern crate self as heddle_worker;
 
 use heddle_runtime::bind::Binding;
-use heddle_runtime::{Environment, Launch, Limits, Machine, Setup};
+use heddle_runtime::{Environment, Launch, Machine, Setup};
 
 const BINDINGS: &[&[Binding]] = &[
-    &[children::BINDING, locks::BINDING, pool::BINDING, share::BINDING, stats::BINDING],
+    &[children::BINDING, embed::BINDING, locks::BINDING, pool::BINDING, share::BINDING, stats::BINDING],
     heddle_runtime::BINDINGS,
     heddle_modules::BINDINGS,
     heddle_system::BINDINGS,
@@ -27,15 +35,23 @@ const BINDINGS: &[&[Binding]] = &[
     heddle_net::BINDINGS,
 ];
 
+fn start_engine(v8_flags: Vec<String>, own_bindings: &'static [Binding], is_embedded: bool) {
+    static START: std::sync::Once = std::sync::Once::new();
+    START.call_once(|| {
+        heddle_runtime::start_engine(Setup {
+            image: heddle_image::image(),
+            bindings: [BINDINGS, &[own_bindings]].concat().leak(),
+            v8_flags,
+            prepare_isolate: heddle_modules::prepare_isolate,
+            is_embedded,
+        });
+    });
+}
+
 /// Runs the main program on this thread. `record` is the JSON of a start record: see `js/core/start.js`.
 /// The process ends with the program, so this returns only if the program could not go on.
 pub fn run_main(record: String, v8_flags: Vec<String>, own_bindings: &'static [Binding]) -> Exit {
-    heddle_runtime::start_engine(Setup {
-        image: heddle_image::image(),
-        bindings: [BINDINGS, &[own_bindings]].concat().leak(),
-        v8_flags,
-        prepare_isolate: heddle_modules::prepare_isolate,
-    });
+    start_engine(v8_flags, own_bindings, false);
     let remote = directory::enrol(None);
     // Nothing is gained by tidying up just before the process ends.
     let machine = Box::leak(Box::new(Machine::new(&Limits::for_main())));

@@ -3,6 +3,7 @@
 use heddle_ipc::work_queue::{Task, Ticket, WorkQueue};
 use heddle_runtime::bind::{Binding, Call, Error, Resource, Result};
 use heddle_runtime::messaging::{show_message, write_message};
+use heddle_runtime::trace::{self, Departure};
 use heddle_runtime::{Agent, Remote, call_builtin};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
@@ -44,6 +45,7 @@ pub const BINDING: Binding = Binding {
 
 struct Pool {
     queue: WorkQueue,
+    tally: heddle_ipc::Tally,
     workers: Box<[Mutex<Option<Remote>>]>,
 }
 
@@ -80,7 +82,11 @@ fn owned(call: &mut Call) -> Result<std::rc::Rc<Owned>> {
 fn create(call: &mut Call) -> Result<()> {
     static NEXT_NUMBER: AtomicU32 = AtomicU32::new(0);
     let (size, number) = (call.arg(0)?, NEXT_NUMBER.fetch_add(1, Relaxed));
-    let pool = Arc::new(Pool { queue: WorkQueue::new(size), workers: (0..size).map(|_| Mutex::default()).collect() });
+    let pool = Arc::new(Pool {
+        queue: WorkQueue::new(size),
+        tally: Default::default(),
+        workers: (0..size).map(|_| Mutex::default()).collect(),
+    });
     POOLS.lock().insert(number, pool.clone());
     call.reply((Resource::new(Owned(pool, number)), number))
 }
@@ -89,8 +95,10 @@ fn create(call: &mut Call) -> Result<()> {
 fn submit(call: &mut Call) -> Result<()> {
     let (owned, id, value, transfers) = (owned(call)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let ticket = call.arg::<bool>(4)?.then(Ticket::default);
+    let departure = Departure::begin();
     let message = write_message(call.scope, value, transfers)?;
     let Owned(pool, _) = &*owned;
+    departure.inspect(|departure| departure.finish("submit", pool.tally.name(id as u32)));
     pool.wake(pool.queue.push(Task { id, message, ticket: ticket.clone() }));
     call.reply(ticket.map(Resource::new))
 }
@@ -108,6 +116,7 @@ fn take(call: &mut Call) -> Result<()> {
     let Seated(pool, seat) = &*seated;
     let Some((task, to_wake)) = pool.queue.take(*seat) else { return Ok(()) };
     pool.wake(to_wake);
+    trace::task_from("pool task", || pool.tally.name(task.id as u32));
     call.bytes_mut(1)?.copy_from_slice(&(task.id as f64).to_ne_bytes());
     let text = show_message(call.scope, task.message);
     call.reply(text)

@@ -49,12 +49,19 @@ fn remove_types(path: &Path, source: &str) -> Result<Code, Failure> {
     }
 
     let options = CodegenOptions { source_map_path: Some(path.into()), indent_width: 0, ..CodegenOptions::default() };
-    let printed = Codegen::new().with_options(options).build(&program);
+    let mut printed = Codegen::new().with_options(options).build(&program);
     let position = |line: u32, column: u32| Position { line: line + 1, column: column + 1 };
     let mapping = printed.map.iter().flat_map(|map| map.get_tokens()).map(|token| {
         (position(token.get_dst_line(), token.get_dst_col()), position(token.get_src_line(), token.get_src_col()))
     });
-    Ok(Code { mapping: mapping.collect(), text: Text::new(printed.code.as_str().into()) })
+    let mapping = mapping.collect();
+    if let Some(map) = &mut printed.map
+        && heddle_runtime::observer().is_some_and(|observer| observer.wants_source_maps)
+    {
+        map.set_sources(url::Url::from_file_path(path));
+        printed.code += &format!("\n//# sourceMappingURL={}", map.to_data_url());
+    }
+    Ok(Code { mapping, text: Text::new(printed.code.as_str().into()) })
 }
 
 fn check(diagnostics: &Diagnostics, source: &str) -> Result<(), Failure> {

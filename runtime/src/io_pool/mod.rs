@@ -8,7 +8,7 @@ mod threads;
 pub use threads::backlog;
 
 use crate::bind::{Error, Result, Scope};
-use crate::{Agent, Alarm};
+use crate::{Agent, Alarm, trace};
 use jobs::{DEEP, Job, Jobs, Outcome};
 use slab::Slab;
 use std::cell::{Cell, OnceCell, RefCell};
@@ -76,11 +76,12 @@ pub fn submit<T: Send + 'static>(
     let done = Box::new(move |scope: &mut Scope, outcome: Outcome| {
         done(scope, outcome.downcast().map_or_else(|_| Err(Error::new("Internal error in heddle")), |result| *result));
     });
-    submit_boxed(lane, Box::new(move || Box::new(job())), done)
+    submit_boxed(lane, std::any::type_name_of_val(&job), Box::new(move || Box::new(job())), done)
 }
 
-fn submit_boxed(lane: Lane, work: Box<dyn FnOnce() -> Outcome + Send>, done: Done) -> Result<()> {
+fn submit_boxed(lane: Lane, origin: &'static str, work: Box<dyn FnOnce() -> Outcome + Send>, done: Done) -> Result<()> {
     threads::prepare()?;
+    let work = if trace::is_on() { trace::io_job(origin, work) } else { work };
     let agent = Agent::current();
     let requests = &agent.requests;
     let key = requests.open.borrow_mut().insert(Request { checks: requests.checks.get(), done });

@@ -3,7 +3,9 @@
 use super::send::queue_full;
 use crate::Agent;
 use crate::bind::{Call, Error, Exports, Result, Utf16};
+use crate::trace::{self, Departure};
 use heddle_ipc::broadcast::{Member, Refusal};
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
 
@@ -33,8 +35,19 @@ fn broadcast(call: &mut Call) -> Result<()> {
     let serial = || messaging.ports.borrow().get(id as usize).map(|entry| entry.serial);
     let before_getters = serial();
     let page = messaging.write(call.scope, 0, value, &[])?;
+    // An inbox has many senders, whose counting must not get out of order.
+    static TURN: Mutex<()> = Mutex::new(());
+    let _turn = trace::is_on().then(|| TURN.lock());
+    let mut departure = Departure::begin();
+    let sent = |tally: &heddle_ipc::Tally, local: Option<u32>| {
+        local.inspect(|&local| messaging.note_one(local));
+        if let Some(last) = departure {
+            last.finish("postMessage", tally.next_sent());
+            departure = Departure::begin();
+        }
+    };
     let outcome = match agent.state::<Members>().0.borrow_mut().get_mut(&id).filter(|_| serial() == before_getters) {
-        Some(member) => member.send(&page, agent.remote.mailbox(), |local| messaging.note_one(local)),
+        Some(member) => member.send(&page, agent.remote.mailbox(), sent),
         None => Ok(()),
     };
     messaging.recycle(page);

@@ -1,8 +1,8 @@
 //! The poll phase's messages. Each ready port gets one visit in a turn, bounded in count and time.
 
 use super::Messaging;
-use crate::Agent;
 use crate::bind::Scope;
+use crate::{Agent, trace};
 use std::time::{Duration, Instant};
 
 const VISIT_MESSAGES: usize = 4096;
@@ -65,7 +65,13 @@ impl Messaging {
             self.window.borrow_mut().take_delivered(id);
             let next = self.ports.borrow_mut().get_mut(id as usize).filter(|entry| entry.started).and_then(|entry| {
                 let must_ask_again = entry.port.refill();
-                Some((entry.port.lend_page()?, entry.pace, must_ask_again))
+                let page = entry.port.lend_page()?;
+                if trace::is_on() {
+                    // One at a time, so that each message is a slice.
+                    entry.pace = 1;
+                    trace::task_from("message", || entry.port.incoming_tally().next_received());
+                }
+                Some((page, entry.pace, must_ask_again))
             });
             let Some((page, pace, must_ask_again)) = next else { break };
             let (text, shown) = self.show(agent, scope, page, Some(id), pace.min(due));

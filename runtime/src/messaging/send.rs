@@ -4,6 +4,7 @@
 use super::Messaging;
 use super::host::{PLATFORM_MODULE, Scripts};
 use crate::bind::{Call, Error, FromJs, List, Result, Scope, Value};
+use crate::trace::Departure;
 use crate::{Agent, call_builtin};
 use heddle_ipc::clone::{Host, Memory, Part};
 use heddle_ipc::{MAX_QUEUED_BYTES, Page};
@@ -123,7 +124,7 @@ pub(super) fn mark_untransferable(call: &mut Call) -> Result<()> {
 /// `post(id, value, label, transfers)`. For a port that is closed, it does everything but send.
 pub(super) fn post(call: &mut Call) -> Result<()> {
     let (id, value, label, list): (i32, Value, u32, Value) = (call.arg(0)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
-    let agent = Agent::current();
+    let (agent, departure) = (Agent::current(), Departure::begin());
     let messaging = &agent.messaging;
     let serial = messaging.ports.borrow().get(id as usize).map(|entry| entry.serial);
     let is_transferring = !list.is_undefined();
@@ -138,10 +139,13 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
     if let Some(entry) = messaging.ports.borrow().get(id as usize).filter(|entry| Some(entry.serial) == serial) {
         // A message that carries its own destination is lost, and the channel with it.
         let is_destination = |part: &Part| matches!(part, Part::Transferred { ports, .. } if ports.iter().any(|port| entry.port.is_entangled_with(port)));
-        if !(is_transferring && page.parts.iter().any(is_destination))
-            && let Some(local) = entry.port.send(&mut page, agent.remote.mailbox()).map_err(|_| queue_full())?
-        {
-            messaging.note_one(local);
+        if !(is_transferring && page.parts.iter().any(is_destination)) {
+            if let Some(local) = entry.port.send(&mut page, agent.remote.mailbox()).map_err(|_| queue_full())? {
+                messaging.note_one(local);
+            }
+            if let Some(departure) = departure {
+                departure.finish("postMessage", entry.port.outgoing_tally().next_sent());
+            }
         }
     }
     messaging.recycle(page);

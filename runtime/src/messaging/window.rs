@@ -6,7 +6,7 @@
 use super::Messaging;
 use super::host::{PLATFORM_MODULE, Scripts};
 use crate::bind::{Call, Error, List, Result, Scope, Value};
-use crate::{Agent, call_builtin};
+use crate::{Agent, call_builtin, trace};
 use heddle_ipc::Page;
 use heddle_ipc::clone::{Part, deserialize, shapes};
 
@@ -84,7 +84,7 @@ pub(super) fn receive(call: &mut Call) -> Result<()> {
     messaging.settle(&agent);
     let page = messaging.ports.borrow_mut().get_mut(id as usize).and_then(|entry| {
         entry.port.refill();
-        entry.port.lend_page()
+        entry.port.lend_page().inspect(|_| trace::arrive("receive", || entry.port.incoming_tally().next_received()))
     });
     let text = page.map(|page| messaging.show(&agent, call.scope, page, Some(id), 1).0);
     call.reply(text)

@@ -39,7 +39,17 @@ pub fn install(exports: &mut Exports) {
         undo.into_iter().for_each(|undo| undo());
         Ok(())
     });
-    exports.function("kill", |call| sys::kill(call.arg(0)?, call.arg(1)?).during("kill"));
+    exports.function("kill", kill);
+}
+
+fn kill(call: &mut Call) -> Result<()> {
+    let (target, signal): (i32, i32) = (call.arg(0)?, call.arg(1)?);
+    let reaches_self = || [nix::unistd::getpid().as_raw(), 0, -nix::unistd::getpgrp().as_raw()].contains(&target);
+    // The process is a host's, and not the script's to end.
+    if heddle_runtime::is_embedded() && signal != 0 && reaches_self() {
+        return Err(Errno::EPERM).during("kill");
+    }
+    sys::kill(target, signal).during("kill")
 }
 
 /// The callback of the first call gets the number of every signal that is listened for.

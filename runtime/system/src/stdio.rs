@@ -25,7 +25,10 @@ fn write_whole(fd: i32, bytes: &[u8]) -> Result<()> {
     // One lock for both streams, which are often one pipe. Rust's own messages take it too.
     let _lock = std::io::stderr().lock();
     match sys::write_all(&sys::borrow(fd), bytes) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 1 => heddle_runtime::exit_process(0),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 1 => {
+            Agent::current().exit_program(0);
+            Ok(())
+        }
         Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 2 => Ok(()),
         outcome => outcome.during("write"),
     }

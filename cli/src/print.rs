@@ -1,0 +1,23 @@
+//! The commands that only print a text: `heddle types` and `heddle completions`.
+
+use clap_complete::Shell;
+use std::io::{ErrorKind, Write};
+
+const DECLARATIONS: &[&str] = &[include_str!("../../js/types/heddle.d.ts"), include_str!("../../js/types/load.d.ts")];
+
+pub fn types() -> ! {
+    finish(DECLARATIONS.join("\n").as_bytes())
+}
+
+pub fn completions(shell: Shell, mut command: clap::Command) -> ! {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut command, "heddle", &mut script);
+    finish(&script)
+}
+
+fn finish(text: &[u8]) -> ! {
+    match std::io::stdout().write_all(text) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => crate::report::fail(&format!("cannot write: {error}")),
+        _ => std::process::exit(0),
+    }
+}

@@ -1,0 +1,200 @@
+//! The inspector's half on an agent's own thread. V8 may call back into it at any depth, so no borrow spans a call.
+
+use crate::client;
+use crate::profile::Profile;
+use crate::target::{Command, Listener, Target};
+use heddle_runtime::Identity;
+use heddle_runtime::bind::Scope;
+use std::cell::{Cell, RefCell};
+use std::collections::BTreeMap;
+use std::path::Path;
+use std::rc::Rc;
+use std::sync::Arc;
+use std::time::Duration;
+use v8::UniquePtr;
+use v8::inspector::{
+    Channel, ChannelImpl, StringBuffer, StringView, V8Inspector, V8InspectorClient, V8InspectorClientImpl,
+    V8InspectorClientTrustLevel, V8InspectorSession,
+};
+
+const GROUP: i32 = 1;
+/// How soon an agent that waits for its debugger notices that it has been terminated.
+const TERMINATION_POLL: Duration = Duration::from_millis(10);
+
+thread_local!(static CURRENT: RefCell<Option<Rc<Inspected>>> = const { RefCell::new(None) });
+
+pub struct Inspected {
+    pub target: Arc<Target>,
+    /// These two are declared before the inspector, so that they are dropped first.
+    sessions: RefCell<BTreeMap<u64, Rc<V8InspectorSession>>>,
+    profile: Cell<Option<Profile>>,
+    inspector: V8Inspector,
+    isolate: v8::IsolateHandle,
+    is_paused: Cell<bool>,
+    is_in_command: Cell<bool>,
+    /// The session whose message is running.
+    speaker: Cell<u64>,
+    /// The sessions that have said `Runtime.runIfWaitingForDebugger`, and have not left.
+    ready: RefCell<Vec<u64>>,
+}
+
+pub fn utf16(text: &str) -> Vec<u16> {
+    text.encode_utf16().collect()
+}
+
+pub extern "C" fn on_interrupt(_: v8::UnsafeRawIsolatePtr, _: *mut std::ffi::c_void) {
+    Inspected::current().inspect(|inspected| inspected.run_commands());
+}
+
+impl Inspected {
+    pub fn current() -> Option<Rc<Self>> {
+        CURRENT.with_borrow(Clone::clone)
+    }
+
+    pub fn begin(scope: &mut Scope, identity: &Identity, profile_folder: Option<&Path>) -> Rc<Self> {
+        let inspector = V8Inspector::create(scope, V8InspectorClient::new(Box::new(Callbacks)));
+        let target = Target::open(scope, identity);
+        let (name, details) = (utf16(&target.title), br#"{"isDefault":true}"#);
+        inspector.context_created(scope.get_current_context(), GROUP, name[..].into(), details[..].into());
+        let inspected = Rc::new(Self {
+            target,
+            sessions: RefCell::default(),
+            profile: Cell::new(None),
+            inspector,
+            isolate: scope.thread_safe_handle(),
+            is_paused: false.into(),
+            is_in_command: false.into(),
+            speaker: 0.into(),
+            ready: RefCell::default(),
+        });
+        inspected.profile.set(profile_folder.map(|folder| Profile::start(&inspected, folder)));
+        CURRENT.set(Some(inspected.clone()));
+        inspected
+    }
+
+    pub fn end(scope: &mut Scope) {
+        let Some(inspected) = CURRENT.take() else { return };
+        inspected.save_profile();
+        inspected.inspector.context_destroyed(scope.get_current_context());
+        inspected.target.close();
+        client::forget(&inspected.target);
+    }
+
+    pub fn connect(&self, listener: Listener) -> V8InspectorSession {
+        let channel = Channel::new(Box::new(Messages(listener)));
+        self.inspector.connect(GROUP, channel, StringView::empty(), V8InspectorClientTrustLevel::FullyTrusted)
+    }
+
+    pub fn save_profile(&self) {
+        if let Some(profile) = self.profile.take() {
+            profile.save();
+        }
+    }
+
+    pub fn run_commands(&self) {
+        // A command that evaluates a script can be interrupted itself, and the next must not overtake it.
+        let is_nested = self.is_in_command.get();
+        while let Some(command) = self.target.take(|command| !is_nested || command.is_urgent()) {
+            self.run(command);
+        }
+    }
+
+    fn run(&self, command: Command) {
+        let was_in_command = self.is_in_command.replace(true);
+        match command {
+            Command::Connect(id, listener) => {
+                let session = Rc::new(self.connect(listener));
+                self.sessions.borrow_mut().insert(id, session);
+            }
+            Command::Message { session, text, .. } => {
+                self.speaker.set(session);
+                self.session(session).inspect(|session| session.dispatch_protocol_message(utf16(&text)[..].into()));
+            }
+            Command::Disconnect(id) => {
+                self.ready.borrow_mut().retain(|&ready| ready != id);
+                let session = self.sessions.borrow_mut().remove(&id);
+                // It may be in use further up the stack, and so not be dropped yet, but it must hold no pause.
+                let disable = client::own_message("Debugger.disable", serde_json::json!({}));
+                session.inspect(|session| session.dispatch_protocol_message(disable.as_bytes().into()));
+            }
+            Command::SaveProfile(_) => self.save_profile(),
+        }
+        self.is_in_command.set(was_in_command);
+        // V8 swallows a termination that strikes inside an evaluation.
+        if self.target.remote.is_terminating() {
+            self.isolate.terminate_execution();
+        }
+    }
+
+    fn session(&self, id: u64) -> Option<Rc<V8InspectorSession>> {
+        self.sessions.borrow().get(&id).cloned()
+    }
+
+    /// Runs nothing but commands for as long as `is_held`, or until the agent is terminated.
+    fn block_while(&self, is_held: impl Fn() -> bool) {
+        while is_held() && !self.target.remote.is_terminating() {
+            if let Some(command) = self.target.take_within(TERMINATION_POLL) {
+                self.run(command);
+            }
+        }
+    }
+
+    /// Gives each of these sessions the time to set its breakpoints.
+    pub fn wait_for(&self, sessions: Vec<u64>) {
+        self.run_commands();
+        self.block_while(|| sessions.iter().any(|id| self.session(*id).is_some() && !self.ready.borrow().contains(id)));
+    }
+
+    pub fn break_at_start(&self) {
+        self.block_while(|| self.ready.borrow().is_empty());
+        let sessions: Vec<_> = self.sessions.borrow().values().cloned().collect();
+        // heddle's own modules are on every session's ignore list, so the next statement is the program's first.
+        for session in sessions {
+            session.schedule_pause_on_next_statement(b"Break on start"[..].into(), StringView::empty());
+        }
+    }
+}
+
+struct Messages(Listener);
+
+impl ChannelImpl for Messages {
+    fn send_response(&self, _: i32, message: UniquePtr<StringBuffer>) {
+        self.send_notification(message);
+    }
+
+    fn send_notification(&self, message: UniquePtr<StringBuffer>) {
+        message.as_ref().inspect(|message| (self.0)(message.string().to_string()));
+    }
+
+    fn flush_protocol_notifications(&self) {}
+}
+
+struct Callbacks;
+
+impl V8InspectorClientImpl for Callbacks {
+    fn run_message_loop_on_pause(&self, _: i32) {
+        if let Some(inspected) = Inspected::current() {
+            inspected.is_paused.set(true);
+            inspected.block_while(|| inspected.is_paused.get());
+        }
+    }
+
+    fn quit_message_loop_on_pause(&self) {
+        Inspected::current().inspect(|inspected| inspected.is_paused.set(false));
+    }
+
+    fn run_if_waiting_for_debugger(&self, _: i32) {
+        if let Some(inspected) = Inspected::current() {
+            let (mut ready, speaker) = (inspected.ready.borrow_mut(), inspected.speaker.get());
+            if !ready.contains(&speaker) {
+                ready.push(speaker);
+            }
+        }
+    }
+
+    /// A CommonJS module is named by its path, and debuggers expect a URL.
+    fn resource_name_to_url(&self, name: &StringView) -> Option<UniquePtr<StringBuffer>> {
+        let url = url::Url::from_file_path(name.to_string()).ok()?;
+        Some(StringBuffer::create(utf16(url.as_str())[..].into()))
+    }
+}

@@ -1,0 +1,26 @@
+//! The way in for a debugger or profiler, which lives in a crate above this one.
+
+use crate::Identity;
+use crate::bind::Scope;
+use once_cell::sync::OnceCell;
+
+/// Its functions are called on each agent's own thread. No isolate serves a second agent while there is one.
+pub struct Observer {
+    /// Called before the agent's script is loaded. It may block.
+    pub begin: fn(&mut Scope, &Identity),
+    /// Called after the agent's last task, and maybe without `begin`.
+    pub end: fn(&mut Scope),
+    pub wants_source_maps: bool,
+}
+
+static OBSERVER: OnceCell<Observer> = OnceCell::new();
+
+/// Call before the first agent starts. Later calls do nothing.
+pub fn observe(observer: Observer) {
+    OBSERVER.get_or_init(|| observer);
+}
+
+#[inline]
+pub fn observer() -> Option<&'static Observer> {
+    OBSERVER.get()
+}
