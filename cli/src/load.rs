@@ -52,6 +52,9 @@ pub struct Load {
     /// Leave the thresholds for `heddle report` to judge
     #[arg(long)]
     no_thresholds: bool,
+    /// Print no summary
+    #[arg(long)]
+    no_summary: bool,
     /// Show no progress
     #[arg(short, long)]
     quiet: bool,
@@ -81,6 +84,7 @@ impl Load {
     pub fn record(self) -> Value {
         let defaults = Outputs {
             skip_thresholds: self.no_thresholds,
+            skip_summary: self.no_summary,
             allow_missing: true,
             is_own_run: true,
             ..Outputs::default()

@@ -1,7 +1,8 @@
 //! The end of both `heddle load` and `heddle report`: judge, print, and write the files.
 
 use crate::results::Results;
-use crate::{file, render, verdict};
+use crate::verdict::{self, Verdict};
+use crate::{file, render};
 use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +15,7 @@ pub struct Outputs {
     pub json: Option<PathBuf>,
     pub html: Option<PathBuf>,
     pub skip_thresholds: bool,
+    pub skip_summary: bool,
     pub allow_missing: bool,
     /// The results are this process's own, so other shards are not missed.
     pub is_own_run: bool,
@@ -64,6 +66,11 @@ fn save(path: &Path, text: &str) -> io::Result<()> {
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
+fn print_summary(mut stream: impl Write + IsTerminal, results: &Results, verdict: &Verdict) -> io::Result<()> {
+    let has_colors = stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    stream.write_all(render::summary(results, verdict, has_colors).as_bytes())
+}
+
 /// Returns the exit status.
 pub fn publish(results: &Results, outputs: &Outputs) -> i32 {
     let verdict = verdict::judge(results, outputs);
@@ -73,15 +80,11 @@ pub fn publish(results: &Results, outputs: &Outputs) -> i32 {
     let failures: Vec<_> =
         files.iter().filter_map(|(path, text)| Some(cannot_write(path, &save(path, text).err()?))).collect();
 
-    let summary = |is_terminal: bool| {
-        let has_colors = is_terminal && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
-        render::summary(results, &verdict, has_colors)
-    };
     // The verdict stands even if nobody is reading.
-    _ = if files.iter().any(|(path, _)| is_stdout(path)) {
-        io::stderr().write_all(summary(io::stderr().is_terminal()).as_bytes())
-    } else {
-        io::stdout().write_all(summary(io::stdout().is_terminal()).as_bytes())
+    _ = match files.iter().any(|(path, _)| is_stdout(path)) {
+        _ if outputs.skip_summary => Ok(()),
+        true => print_summary(io::stderr(), results, &verdict),
+        false => print_summary(io::stdout(), results, &verdict),
     };
     for failure in &failures {
         _ = writeln!(io::stderr(), "heddle: {failure}");

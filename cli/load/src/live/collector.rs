@@ -33,6 +33,12 @@ fn has_rows_by_own_tags(metric: &str) -> bool {
         || !crate::render::is_built_in(metric)
 }
 
+/// The candidate that `word` may be a misspelling of.
+pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a String>) -> Option<&'a str> {
+    let distance = |name: &&str| strsim::damerau_levenshtein(&name.to_lowercase(), &word.to_lowercase());
+    candidates.map(String::as_str).min_by_key(distance).filter(|name| distance(name) <= word.len().div_ceil(3).min(3))
+}
+
 /// Where the samples of one metric with one set of tags go.
 pub struct Route {
     series: Vec<usize>,
@@ -100,8 +106,7 @@ impl Collector {
 
     fn add_threshold(&mut self, threshold: Threshold) -> Result<(), String> {
         let Some(metric) = self.metrics.get_mut(&threshold.metric) else {
-            let distance = |name: &&String| strsim::damerau_levenshtein(name, &threshold.metric);
-            let hint = match self.metrics.keys().min_by_key(distance).filter(|name| distance(name) <= 3) {
+            let hint = match closest(&threshold.metric, self.metrics.keys()) {
                 Some(name) => format!("Did you mean {name}?"),
                 None => "A metric of your own must be created at the top level of the script.".into(),
             };

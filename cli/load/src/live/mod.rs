@@ -18,6 +18,7 @@ pub const BINDINGS: &[Binding] = &[Binding {
         exports.function("declare", declare);
         exports.function("admit", admit);
         exports.function("configure", configure);
+        exports.function("closest", closest);
         exports.function("openTimeline", open_timeline);
         exports.function("closeTimeline", close_timeline);
         exports.function("progress", progress);
@@ -70,7 +71,13 @@ fn admit(call: &mut Call) -> Result<()> {
 
 fn configure(call: &mut Call) -> Result<()> {
     let (thresholds, trend_stats) = (json_arg(call, 0)?, json_arg(call, 1)?);
-    collector()?.configure(thresholds, trend_stats).map_err(Error::type_error)
+    let refusal = collector()?.configure(thresholds, trend_stats).err();
+    call.reply(refusal)
+}
+
+fn closest(call: &mut Call) -> Result<()> {
+    let (word, List::<String>(candidates)): (String, _) = (call.arg(0)?, call.arg(1)?);
+    call.reply(collector::closest(&word, candidates.iter()))
 }
 
 fn open_timeline(call: &mut Call) -> Result<()> {
