@@ -1,0 +1,56 @@
+// Each user has its own id, cookies and connections, and the number of users follows the stages.
+import assert from 'node:assert/strict';
+import { load, serve } from './fixtures/support.mjs';
+
+async function visits(options) {
+  const seen = [];
+  const { url } = await serve((request, response) => {
+    const [, , id, iteration] = request.url.split('/');
+    seen.push({ id, iteration, cookie: request.headers.cookie, socket: request.socket });
+    response.setHeader('set-cookie', [`user=${id}; Path=/; HttpOnly`, 'other=1; Path=/elsewhere', 'gone=1; Path=/; Max-Age=0']).end();
+  });
+  await load(`
+    export const options = { vus: 6, iterations: 30, ...${JSON.stringify(options)} };
+    export default (user) => fetch(\`${url}/visit/\${user.id}/\${user.iteration}\`);`, '--workers', '2');
+  assert.deepEqual([...new Set(seen.map(({ id }) => +id))].sort(), [1, 2, 3, 4, 5, 6]);
+  return seen;
+}
+
+const [kept, reset] = await Promise.all([visits({}), visits({ noCookiesReset: false, noVUConnectionReuse: true })]);
+for (const { id, iteration, cookie, socket } of kept) {
+  assert.equal(cookie, iteration === '0' ? undefined : `user=${id}`);
+  assert.ok(kept.every((other) => (other.socket === socket) === (other.id === id)));
+}
+assert.ok(reset.every(({ cookie }) => cookie === undefined));
+assert.equal(new Set(reset.map(({ socket }) => socket)).size, 30);
+
+const ramp = await load(`
+  const began = new Trend('began');
+  export const options = {
+    vus: 2,
+    stages: [{ duration: '600ms', target: 2 }, { duration: 0, target: 8 }, { duration: '600ms', target: 8 }, { duration: 0, target: 0 }, { duration: '100ms', target: 0 }],
+    thresholds: { 'began{late:true}': ['count==6'] },
+  };
+  export default async function ({ id, iteration }) {
+    if (iteration === 0) began.add(Date.now(), { late: id > 2 });
+    await sleep(0.01);
+  }`);
+assert.deepEqual([ramp.status, ramp.metrics.vus_max.value], [0, 8], ramp.stdout);
+assert.ok(ramp.metrics['began{late:true}'].min >= ramp.result.runs[0].startedAt + 598);
+assert.ok(ramp.summary.seconds >= 1.3);
+
+// No HTTP at all: a worker does the work, and records a metric of its own.
+const offloaded = await load(`
+  const source = "import { Counter } from 'heddle/load'; const done = new Counter('done'); onmessage = () => { done.add(1); postMessage(0); };";
+  export default async function (user) {
+    user.worker ??= new Worker('data:text/javascript,' + encodeURIComponent(source), { type: 'module' });
+    user.worker.postMessage(0);
+    await new Promise((resolve) => (user.worker.onmessage = resolve));
+  }`, '--vus', '2', '--iterations', '50');
+assert.deepEqual([offloaded.status, offloaded.metrics.iterations.count, offloaded.metrics.done.count], [0, 50, 50]);
+assert.doesNotMatch(offloaded.stdout, /http_req/);
+
+// Iterations that never wait must starve neither the clock nor each other.
+const spinning = await load('export default async function () {}', '--vus', '3', '--duration', '300ms');
+assert.equal(spinning.status, 0);
+assert.match(spinning.stdout, /The load generator was the bottleneck/);
