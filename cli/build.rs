@@ -1,10 +1,16 @@
 /// See src/v8_overrides.rs.
-const OVERRIDDEN: [&str; 3] =
-    ["_ZN4absl13base_internal19NominalCPUFrequencyEv", "_ZN2v88internal9StubCache10InitializeEv", "fmod"];
+const OVERRIDDEN: [&str; 4] = [
+    "_ZN4absl13base_internal19NominalCPUFrequencyEv",
+    "_ZN2v88internal9StubCache10InitializeEv",
+    "fmod",
+    "_ZNK2v85debug6Script9ContextIdEv",
+];
 
 fn main() {
     for symbol in OVERRIDDEN {
         println!("cargo::rustc-link-arg-bins=-Wl,--wrap={symbol}");
     }
+    // Relocating a position-independent executable of this size adds a millisecond to every start.
+    println!("cargo::rustc-link-arg-bins=-no-pie");
     println!("cargo::rerun-if-changed=build.rs");
 }

@@ -1,4 +1,5 @@
-//! Functions that V8 calls, and that `build.rs` has the linker replace because they waste time or memory.
+//! Functions that V8 calls, and that `build.rs` has the linker replace because they waste time or memory,
+//! or get in a debugger's way.
 //! Check each against V8's source before changing its version.
 #![allow(unsafe_code, reason = "defines symbols by their C++ names")]
 
@@ -48,4 +49,24 @@ extern "C" fn remainder(dividend: f64, divisor: f64) -> f64 {
         return ((whole_dividend % whole_divisor) as f64).copysign(dividend);
     }
     __real_fmod(dividend, divisor)
+}
+
+/// `v8::Maybe<int>`
+#[repr(C)]
+struct MaybeInt {
+    has_value: bool,
+    value: i32,
+}
+
+/// Only the inspector calls this. A script from the snapshot belongs to no context, and V8 will not step over such a
+/// script. So it counts as part of the first context of its inspector, which is the agent's.
+// SAFETY: the signature is that of `v8::Maybe<int> v8::debug::Script::ContextId() const`.
+#[unsafe(export_name = "__wrap__ZNK2v85debug6Script9ContextIdEv")]
+unsafe extern "C" fn context_of_script(script: *const libc::c_void) -> MaybeInt {
+    unsafe extern "C" {
+        fn __real__ZNK2v85debug6Script9ContextIdEv(script: *const libc::c_void) -> MaybeInt;
+    }
+    // SAFETY: the argument is the caller's.
+    let context = unsafe { __real__ZNK2v85debug6Script9ContextIdEv(script) };
+    if context.has_value { context } else { MaybeInt { has_value: true, value: 1 } }
 }

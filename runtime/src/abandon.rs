@@ -35,6 +35,7 @@ pub fn abandon(cause: &str) -> ! {
     let released = catch_unwind(AssertUnwindSafe(|| {
         agent.remote.end_for_lack_of_memory();
         trace::end_agent();
+        crate::observer().inspect(|observer| (observer.end)(None));
         agent.leave();
         agent.v8_tasks.wake_through(None);
         agent.remote.detach();

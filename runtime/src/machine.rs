@@ -86,7 +86,7 @@ impl Machine {
             });
             event_loop::run(&agent, scope);
             trace::end_agent();
-            observer().inspect(|observer| (observer.end)(scope));
+            observer().inspect(|observer| (observer.end)(Some(scope)));
             scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
             agent.leave();
             agent

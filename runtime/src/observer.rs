@@ -8,8 +8,8 @@ use once_cell::sync::OnceCell;
 pub struct Observer {
     /// Called before the agent's script is loaded. It may block.
     pub begin: fn(&mut Scope, &Identity),
-    /// Called after the agent's last task, and maybe without `begin`.
-    pub end: fn(&mut Scope),
+    /// Called after the agent's last task, and maybe without `begin`. An abandoned agent has no scope.
+    pub end: fn(Option<&mut Scope>),
     pub wants_source_maps: bool,
 }
 

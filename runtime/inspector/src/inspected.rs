@@ -1,20 +1,19 @@
 //! The inspector's half on an agent's own thread. V8 may call back into it at any depth, so no borrow spans a call.
 
+use crate::callbacks::{Callbacks, Messages};
 use crate::client;
 use crate::profile::Profile;
 use crate::target::{Command, Listener, Target};
 use heddle_runtime::Identity;
 use heddle_runtime::bind::Scope;
 use std::cell::{Cell, RefCell};
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 use std::rc::Rc;
 use std::sync::Arc;
 use std::time::Duration;
-use v8::UniquePtr;
 use v8::inspector::{
-    Channel, ChannelImpl, StringBuffer, StringView, V8Inspector, V8InspectorClient, V8InspectorClientImpl,
-    V8InspectorClientTrustLevel, V8InspectorSession,
+    Channel, StringView, V8Inspector, V8InspectorClient, V8InspectorClientTrustLevel, V8InspectorSession,
 };
 
 const GROUP: i32 = 1;
@@ -35,7 +34,7 @@ pub struct Inspected {
     /// The session whose message is running.
     speaker: Cell<u64>,
     /// The sessions that have said `Runtime.runIfWaitingForDebugger`, and have not left.
-    ready: RefCell<Vec<u64>>,
+    ready: RefCell<BTreeSet<u64>>,
 }
 
 pub fn utf16(text: &str) -> Vec<u16> {
@@ -52,7 +51,8 @@ impl Inspected {
     }
 
     pub fn begin(scope: &mut Scope, identity: &Identity, profile_folder: Option<&Path>) -> Rc<Self> {
-        let inspector = V8Inspector::create(scope, V8InspectorClient::new(Box::new(Callbacks)));
+        let callbacks = Callbacks::new(scope);
+        let inspector = V8Inspector::create(scope, V8InspectorClient::new(Box::new(callbacks)));
         let target = Target::open(scope, identity);
         let (name, details) = (utf16(&target.title), br#"{"isDefault":true}"#);
         inspector.context_created(scope.get_current_context(), GROUP, name[..].into(), details[..].into());
@@ -72,10 +72,10 @@ impl Inspected {
         inspected
     }
 
-    pub fn end(scope: &mut Scope) {
+    pub fn end(scope: Option<&mut Scope>) {
         let Some(inspected) = CURRENT.take() else { return };
         inspected.save_profile();
-        inspected.inspector.context_destroyed(scope.get_current_context());
+        scope.inspect(|scope| inspected.inspector.context_destroyed(scope.get_current_context()));
         inspected.target.close();
         client::forget(&inspected.target);
     }
@@ -111,7 +111,7 @@ impl Inspected {
                 self.session(session).inspect(|session| session.dispatch_protocol_message(utf16(&text)[..].into()));
             }
             Command::Disconnect(id) => {
-                self.ready.borrow_mut().retain(|&ready| ready != id);
+                self.ready.borrow_mut().remove(&id);
                 let session = self.sessions.borrow_mut().remove(&id);
                 // It may be in use further up the stack, and so not be dropped yet, but it must hold no pause.
                 let disable = client::own_message("Debugger.disable", serde_json::json!({}));
@@ -145,6 +145,21 @@ impl Inspected {
         self.block_while(|| sessions.iter().any(|id| self.session(*id).is_some() && !self.ready.borrow().contains(id)));
     }
 
+    /// Returns when a debugger has resumed the agent.
+    pub fn pause(&self) {
+        self.is_paused.set(true);
+        self.block_while(|| self.is_paused.get());
+    }
+
+    pub fn resume(&self) {
+        self.is_paused.set(false);
+    }
+
+    /// The session whose message is running no longer holds the agent at its start.
+    pub fn note_ready(&self) {
+        self.ready.borrow_mut().insert(self.speaker.get());
+    }
+
     pub fn break_at_start(&self) {
         self.block_while(|| self.ready.borrow().is_empty());
         let sessions: Vec<_> = self.sessions.borrow().values().cloned().collect();
@@ -152,49 +167,5 @@ impl Inspected {
         for session in sessions {
             session.schedule_pause_on_next_statement(b"Break on start"[..].into(), StringView::empty());
         }
-    }
-}
-
-struct Messages(Listener);
-
-impl ChannelImpl for Messages {
-    fn send_response(&self, _: i32, message: UniquePtr<StringBuffer>) {
-        self.send_notification(message);
-    }
-
-    fn send_notification(&self, message: UniquePtr<StringBuffer>) {
-        message.as_ref().inspect(|message| (self.0)(message.string().to_string()));
-    }
-
-    fn flush_protocol_notifications(&self) {}
-}
-
-struct Callbacks;
-
-impl V8InspectorClientImpl for Callbacks {
-    fn run_message_loop_on_pause(&self, _: i32) {
-        if let Some(inspected) = Inspected::current() {
-            inspected.is_paused.set(true);
-            inspected.block_while(|| inspected.is_paused.get());
-        }
-    }
-
-    fn quit_message_loop_on_pause(&self) {
-        Inspected::current().inspect(|inspected| inspected.is_paused.set(false));
-    }
-
-    fn run_if_waiting_for_debugger(&self, _: i32) {
-        if let Some(inspected) = Inspected::current() {
-            let (mut ready, speaker) = (inspected.ready.borrow_mut(), inspected.speaker.get());
-            if !ready.contains(&speaker) {
-                ready.push(speaker);
-            }
-        }
-    }
-
-    /// A CommonJS module is named by its path, and debuggers expect a URL.
-    fn resource_name_to_url(&self, name: &StringView) -> Option<UniquePtr<StringBuffer>> {
-        let url = url::Url::from_file_path(name.to_string()).ok()?;
-        Some(StringBuffer::create(utf16(url.as_str())[..].into()))
     }
 }

@@ -3,6 +3,7 @@
 //! Each agent is a `target`, which other threads send commands to and whose own thread runs them in `inspected`.
 //! `server` accepts debuggers, and each `client` has a thread that routes its messages to targets.
 
+mod callbacks;
 mod client;
 mod console;
 mod inspected;

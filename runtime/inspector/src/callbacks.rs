@@ -1,0 +1,65 @@
+//! What V8's inspector calls.
+#![allow(unsafe_code, reason = "V8 asks for a handle, and gives no scope to make it in")]
+
+use crate::inspected::{Inspected, utf16};
+use crate::target::Listener;
+use heddle_runtime::bind::Scope;
+use v8::UniquePtr;
+use v8::inspector::{ChannelImpl, StringBuffer, StringView, V8InspectorClientImpl};
+
+pub struct Messages(pub Listener);
+
+impl ChannelImpl for Messages {
+    fn send_response(&self, _: i32, message: UniquePtr<StringBuffer>) {
+        self.send_notification(message);
+    }
+
+    fn send_notification(&self, message: UniquePtr<StringBuffer>) {
+        message.as_ref().inspect(|message| (self.0)(message.string().to_string()));
+    }
+
+    fn flush_protocol_notifications(&self) {}
+}
+
+pub struct Callbacks {
+    isolate: v8::UnsafeRawIsolatePtr,
+    context: v8::Global<v8::Context>,
+}
+
+impl Callbacks {
+    pub fn new(scope: &Scope) -> Self {
+        // SAFETY: only the isolate's own inspector uses the pointer, and that is dropped first.
+        let isolate = unsafe { scope.as_raw_isolate_ptr() };
+        Self { isolate, context: v8::Global::new(scope, scope.get_current_context()) }
+    }
+}
+
+impl V8InspectorClientImpl for Callbacks {
+    fn run_message_loop_on_pause(&self, _: i32) {
+        Inspected::current().inspect(|inspected| inspected.pause());
+    }
+
+    fn quit_message_loop_on_pause(&self) {
+        Inspected::current().inspect(|inspected| inspected.resume());
+    }
+
+    fn run_if_waiting_for_debugger(&self, _: i32) {
+        Inspected::current().inspect(|inspected| inspected.note_ready());
+    }
+
+    fn ensure_default_context_in_group(&self, _: i32) -> Option<v8::Local<'_, v8::Context>> {
+        // SAFETY: V8 calls this on the isolate's thread. A callback scope opens no handle scope of its own, so the
+        // handle lives in the caller's.
+        unsafe {
+            let mut isolate = v8::Isolate::from_raw_isolate_ptr(self.isolate);
+            let scope = std::pin::pin!(v8::CallbackScope::new(&mut isolate));
+            Some(v8::Local::new(&scope.init(), &self.context).extend_lifetime_unchecked())
+        }
+    }
+
+    /// A CommonJS module is named by its path, and debuggers expect a URL.
+    fn resource_name_to_url(&self, name: &StringView) -> Option<UniquePtr<StringBuffer>> {
+        let url = url::Url::from_file_path(name.to_string()).ok()?;
+        Some(StringBuffer::create(utf16(url.as_str())[..].into()))
+    }
+}
