@@ -8,7 +8,8 @@ interface ThresholdSource {
   abortAfter: number | undefined;
 }
 
-type RunEnding = 'completed' | 'threshold' | 'setup-timeout' | 'teardown-timeout' | 'signal' | 'script-failure' | 'abort';
+type RunEnding =
+  'completed' | 'threshold' | 'setup-timeout' | 'teardown-timeout' | 'signal' | 'script-failure' | 'abort';
 
 /** `Run` in cli/load/src/results.rs. */
 interface RunRecord {

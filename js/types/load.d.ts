@@ -57,7 +57,11 @@ declare module 'heddle/load' {
   }
 
   /** Records each condition in the `checks` metric, and says whether all of them hold. A failure does not throw. */
-  export function check<T>(value: T, conditions: Record<string, boolean | ((value: T) => unknown)>, tags?: Tags): boolean;
+  export function check<T>(
+    value: T,
+    conditions: Record<string, boolean | ((value: T) => unknown)>,
+    tags?: Tags,
+  ): boolean;
   export function sleep(seconds: number): Promise<void>;
   /** Times `fn`, which may be async, and gives all that it starts the tag `group`. */
   export function group<T>(name: string, fn: () => T): T;

@@ -13,7 +13,11 @@ async function ends(status, pattern, source, ...flags) {
 }
 
 async function interrupted(signal) {
-  const running = startLoad(`export default async ({ iteration }) => { await sleep(0.01); if (iteration === 3) console.log('going'); }; ${TEARDOWN}`, LONG);
+  const running = startLoad(
+    `export default async ({ iteration }) => { await sleep(0.01); if (iteration === 3) console.log('going'); };
+    ${TEARDOWN}`,
+    LONG,
+  );
   await running.waitFor(/going/);
   running.stop(signal);
   const { status, stdout, metrics } = await running.done;
@@ -23,7 +27,10 @@ async function interrupted(signal) {
 }
 
 async function interruptedTwice() {
-  const running = startLoad(`export default () => { check(1, { before: true }); console.log('going'); for (;;); }; ${TEARDOWN}`, LONG);
+  const running = startLoad(
+    `export default () => { check(1, { before: true }); console.log('going'); for (;;); }; ${TEARDOWN}`,
+    LONG,
+  );
   await running.waitFor(/going/);
   running.stop('SIGINT');
   await running.waitFor(/Stopping/, 'stderr');
@@ -43,16 +50,57 @@ await Promise.all([
   interruptedTwice(),
   ends(99, /✗ checks rate>0.9: 0.00%[^]*FAILED: 1 of 1/, failing('rate>0.9')),
   ends(99, /torn down[^]*STOPPED: .* has abortOnFail/, failing({ threshold: 'rate>0.9', abortOnFail: true }), ...LONG),
-  ends(99, /FAILED/, failing({ threshold: 'rate>0.9', abortOnFail: true, delayAbortEval: '1m' }), '--duration', '1300ms'),
-  ends(0, /No sample matched the threshold 'max<1'/, "export const options = { thresholds: { 'http_req_duration{nme:a}': ['max<1'] } }; export default () => {};"),
-  ends(108, /torn down[^]*called abort\(\): enough/, `export default () => { try { abort('enough'); } finally { throw 1; } }; ${TEARDOWN}`, ...LONG),
+  ends(
+    99,
+    /FAILED/,
+    failing({ threshold: 'rate>0.9', abortOnFail: true, delayAbortEval: '1m' }),
+    '--duration',
+    '1300ms',
+  ),
+  ends(
+    0,
+    /No sample matched the threshold 'max<1'/,
+    "export const options = { thresholds: { 'http_req_duration{nme:a}': ['max<1'] } }; export default () => {};",
+  ),
+  ends(
+    108,
+    /torn down[^]*called abort\(\): enough/,
+    `export default () => { try { abort('enough'); } finally { throw 1; } }; ${TEARDOWN}`,
+    ...LONG,
+  ),
   ends(107, /test\.mjs:2[^]*SyntaxError/, 'export default ) {'),
-  ends(107, /setup\(\) failed: Error: no database/, "export function setup() { throw new Error('no database'); } export default () => {};"),
+  ends(
+    107,
+    /setup\(\) failed: Error: no database/,
+    "export function setup() { throw new Error('no database'); } export default () => {};",
+  ),
   ends(107, /setup\(\) failed: DataCloneError/, 'export const setup = () => () => {}; export default () => {};'),
-  ends(107, /iterations\.+: 1 [^]*teardown\(\) failed/, 'export default () => {}; export const teardown = () => Promise.reject(new Error());'),
+  ends(
+    107,
+    /iterations\.+: 1 [^]*teardown\(\) failed/,
+    'export default () => {}; export const teardown = () => Promise.reject(new Error());',
+  ),
   ends(107, /torn down[^]*exited with 3/, `export default () => process.exit(3); ${TEARDOWN}`, ...LONG),
-  ends(100, /setupTimeout/, "export const options = { setupTimeout: '50ms' }; export function setup() { for (;;); } export default () => {};"),
-  ends(101, /teardownTimeout/, "export const options = { teardownTimeout: '50ms' }; export const teardown = () => sleep(60); export default () => {};"),
-  ends(0, /cut off at the end.*: 3\./, "export const options = { vus: 3, duration: '1s', gracefulStop: '0s' }; export default () => sleep(60);"),
-  ends(0, /2 × Error: stray/, "export default () => { Promise.reject(new Error('stray')); return sleep(0.01); };", '--iterations', '2'),
+  ends(
+    100,
+    /setupTimeout/,
+    "export const options = { setupTimeout: '50ms' }; export function setup() { for (;;); } export default () => {};",
+  ),
+  ends(
+    101,
+    /teardownTimeout/,
+    `export const options = { teardownTimeout: '50ms' }, teardown = () => sleep(60); export default () => {};`,
+  ),
+  ends(
+    0,
+    /cut off at the end.*: 3\./,
+    "export const options = { vus: 3, duration: '1s', gracefulStop: '0s' }; export default () => sleep(60);",
+  ),
+  ends(
+    0,
+    /2 × Error: stray/,
+    "export default () => { Promise.reject(new Error('stray')); return sleep(0.01); };",
+    '--iterations',
+    '2',
+  ),
 ]);

@@ -4,7 +4,8 @@ import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { load, serve } from './fixtures/support.mjs';
 
-const percentile = (values, percent) => values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1];
+const percentile = (values, percent) =>
+  values.toSorted((a, b) => a - b)[Math.ceil((values.length * percent) / 100) - 1];
 
 async function knownDelays() {
   const held = [];
@@ -16,7 +17,13 @@ async function knownDelays() {
     response.end();
   });
   const { metrics } = await load(`export default () => fetch('${url}');`, '--vus', '20', '--iterations', '100');
-  for (const [name, percent] of [['min', 1], ['med', 50], ['p(90)', 90], ['p(95)', 95], ['max', 100]]) {
+  for (const [name, percent] of [
+    ['min', 1],
+    ['med', 50],
+    ['p(90)', 90],
+    ['p(95)', 95],
+    ['max', 100],
+  ]) {
     const [measured, known] = [metrics.http_req_duration[name], percentile(held, percent)];
     assert.ok(measured >= known * 0.999 && measured < known + 400, `${name} is ${measured}, and the server's ${known}`);
   }
@@ -31,7 +38,14 @@ async function stalling(...flags) {
     await stall;
     response.end();
   });
-  const { metrics, stdout } = await load(`export default () => fetch('${url}');`, '--rate', '100', '--duration', '1s', ...flags);
+  const { metrics, stdout } = await load(
+    `export default () => fetch('${url}');`,
+    '--rate',
+    '100',
+    '--duration',
+    '1s',
+    ...flags,
+  );
   assert.equal(metrics.http_reqs.count, arrivals);
   assert.equal(metrics.iterations.count + metrics.dropped_iterations.count, 100);
   assert.ok(metrics.http_req_duration.max >= 790);
@@ -42,7 +56,10 @@ async function stallWithEnoughUsers() {
   const { metrics } = await stalling();
   assert.equal(metrics.dropped_iterations.count, 0);
   // 80 arrivals fall into the stall, and wait for 800, 790, 780 ms and so on.
-  assert.ok(metrics.http_req_duration['p(90)'] >= 680 && metrics.http_req_duration.med >= 280, JSON.stringify(metrics.http_req_duration));
+  assert.ok(
+    metrics.http_req_duration['p(90)'] >= 680 && metrics.http_req_duration.med >= 280,
+    JSON.stringify(metrics.http_req_duration),
+  );
 }
 
 async function stallWithTooFewUsers() {
@@ -55,12 +72,20 @@ async function stallWithTooFewUsers() {
 /** The server is quick, but the generator is blocked while 60 iterations fall due. */
 async function generatorStall() {
   const { url } = await serve((_, response) => response.end());
-  const { metrics, stdout } = await load(`
+  const { metrics, stdout } = await load(
+    `
     let count = 0;
     export default async function () {
       if (++count === 5) Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 600);
       else await fetch('${url}');
-    }`, '--rate', '100', '--duration', '1s', '--workers', '1');
+    }`,
+    '--rate',
+    '100',
+    '--duration',
+    '1s',
+    '--workers',
+    '1',
+  );
   assert.equal(metrics.iterations.count, 100);
   for (const name of ['http_req_duration', 'iteration_duration']) assert.ok(metrics[name]['p(90)'] >= 480, name);
   assert.match(stdout, /The load generator (was the bottleneck|itself stalled)/);

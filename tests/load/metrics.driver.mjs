@@ -6,7 +6,8 @@ import { load, serve } from './fixtures/support.mjs';
 
 const { url } = await serve((_, response) => response.end());
 
-const own = await load(`
+const own = await load(
+  `
   import assert from 'node:assert/strict';
   const [counter, gauge, rate, trend] = [new Counter('c'), new Gauge('g'), new Rate('r'), new Trend('t')];
   export const options = {
@@ -33,7 +34,10 @@ const own = await load(`
     await fetch('${url}/items/1', { tags: { name: 'item' } });
     await withTags({ name: 'item' }, async () => { await sleep(0); await fetch('${url}/items/2'); });
     await Promise.all([
-      group('outer', async () => { await sleep(0.02); await group('inner', () => fetch('${url}/', { tags: { kind: 'deep' } })); }),
+      group('outer', async () => {
+        await sleep(0.02);
+        await group('inner', () => fetch('${url}/', { tags: { kind: 'deep' } }));
+      }),
       fetch('${url}/plain?token=secret', { method: 'POST' }),
     ]);
     assert.equal(group('sync', () => 4), 4);
@@ -43,7 +47,10 @@ const own = await load(`
     for (const name of ['', 'a b', 'http_reqs']) assert.throws(() => new Counter(name), /'name'/);
     assert.throws(() => new Gauge('c'), /already exists/);
     assert.throws(() => sleep('1s'), /"seconds"/);
-  }`, '--tag', 'site=b');
+  }`,
+  '--tag',
+  'site=b',
+);
 assert.equal(own.status, 0, own.stdout + own.stderr);
 assert.equal(own.summary.thresholds.length, 16);
 assert.match(own.stdout, /^ +t\.+: p\(1\)=-90 p\(99\.9\)=899 count=1000$/m);
@@ -51,7 +58,9 @@ assert.doesNotMatch(JSON.stringify(own.result), /secret/);
 
 const flood = await load(`
   const trend = new Trend('t');
-  export const options = { thresholds: { t: ['count==60000'], 't{id:29999}': ['count==1'], 't{a:7,b:7}': ['count==1'] } };
+  export const options = {
+    thresholds: { t: ['count==60000'], 't{id:29999}': ['count==1'], 't{a:7,b:7}': ['count==1'] },
+  };
   export default function () {
     for (let id = 0; id < 30_000; id++) {
       trend.add(1, { id, ['name' + id]: 1 });
@@ -62,6 +71,9 @@ assert.equal(flood.status, 0, flood.stdout);
 assert.match(flood.stdout, /too many distinct tags \(id, over 64 names\)/);
 assert.ok(statSync(flood.file).size < 200_000);
 
-const outside = await run(['eval', "import { check, sleep } from 'heddle/load'; await sleep(0); check(1, { one: true });"]);
+const outside = await run([
+  'eval',
+  "import { check, sleep } from 'heddle/load'; await sleep(0); check(1, { one: true });",
+]);
 assert.equal(outside.status, 1);
 assert.match(outside.stderr, /run this with `heddle load FILE`/);

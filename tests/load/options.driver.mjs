@@ -4,7 +4,11 @@ import { run, tempFolder } from '../support/driver.mjs';
 import { load } from './fixtures/support.mjs';
 
 const withOptions = (options, ...flags) =>
-  load(`export const options = ${options}; export function setup() { console.log('set up'); } export default function () {}`, ...flags);
+  load(
+    `export const options = ${options};
+    export function setup() { console.log('set up'); } export default function () {}`,
+    ...flags,
+  );
 
 const refusals = [
   ['{ durtion: "1s" }', /unknown key, 'durtion'. Did you mean duration\?/],
@@ -24,11 +28,13 @@ const refusals = [
   ['{ summaryTrendStats: ["p95"] }', /summaryTrendStats has 'p95'/],
   ['{}', /--start-at must be/, '--start-at', 'noon'],
 ];
-await Promise.all(refusals.map(async ([options, pattern, ...flags]) => {
-  const { status, stdout, stderr } = await withOptions(options, ...flags);
-  assert.deepEqual([status, stdout], [104, ''], options);
-  assert.match(stderr, pattern);
-}));
+await Promise.all(
+  refusals.map(async ([options, pattern, ...flags]) => {
+    const { status, stdout, stderr } = await withOptions(options, ...flags);
+    assert.deepEqual([status, stdout], [104, ''], options);
+    assert.match(stderr, pattern);
+  }),
+);
 assert.match((await load('export function run() {}')).stderr, /must export a function as default/);
 assert.equal((await withOptions('{}', '--shard', '2/2')).status, 2);
 const unwritable = await withOptions('{}', '--html', 'no/such/folder.html');
@@ -41,12 +47,22 @@ const plans = [
   ['{ vus: "9", iterations: 2, duration: "1h30m" }', [], '2 users, 2 iterations within 1h30m'],
   ['{ rate: 6000, timeUnit: "1m", iterations: 5 }', [], '6000 iterations every 1m for 50ms, with at most 10000 users'],
 ];
-await Promise.all(plans.map(async ([options, flags, plan]) => assert.equal((await withOptions(options, ...flags)).result.runs[0].plan, plan)));
+await Promise.all(
+  plans.map(async ([options, flags, plan]) =>
+    assert.equal((await withOptions(options, ...flags)).result.runs[0].plan, plan),
+  ),
+);
 
 const cwd = tempFolder({
-  '부하 시험.ts': "\uFEFFexport default (user: { id: number }) => console.log(process.env.WORD, process.argv.slice(2), user.id);\r\n",
-  'common.cjs': "const { check } = require('heddle/load'); exports.options = { iterations: 3 }; exports.default = () => check(1, { one: true });",
+  '부하 시험.ts':
+    '\uFEFFexport default (user: { id: number }) => console.log(process.env.WORD, process.argv.slice(2), user.id);\r\n',
+  'common.cjs': `const { check } = require('heddle/load');
+    exports.options = { iterations: 3 };
+    exports.default = () => check(1, { one: true });`,
 });
-assert.match((await run(['load', '부하 시험.ts', '-e', 'WORD=a=b', '--', 'more'], { cwd })).stdout, /^a=b \[ 'more' \] 1\n부하 시험.ts: /);
+assert.match(
+  (await run(['load', '부하 시험.ts', '-e', 'WORD=a=b', '--', 'more'], { cwd })).stdout,
+  /^a=b \[ 'more' \] 1\n부하 시험.ts: /,
+);
 const piped = await run(['load', 'common.cjs', '--json', '-', '--quiet', '--no-summary'], { cwd });
 assert.deepEqual([JSON.parse(piped.stdout).summary.metrics.checks.passes, piped.stderr], [3, '']);

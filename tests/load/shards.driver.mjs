@@ -12,22 +12,37 @@ const script = `
     if (iteration > 0) return;
     ids.add(id);
     even.add(id % 2 === 0);
-    for (let step = 1; step <= 100; step++) cost.add(step * id ** (id % 3 ? 1 : 3), { kind: id % 3 ? 'common' : 'rare' });
+    for (let step = 1; step <= 100; step++) {
+      cost.add(step * id ** (id % 3 ? 1 : 3), { kind: id % 3 ? 'common' : 'rare' });
+    }
   }`;
 const flags = ['--vus', '10', '--iterations', '1000'];
-const inShards = (count, ...args) => Promise.all(Array.from({ length: count }, (_, index) => load(...args, '--shard', `${index}/${count}`)));
+const inShards = (count, ...args) =>
+  Promise.all(Array.from({ length: count }, (_, index) => load(...args, '--shard', `${index}/${count}`)));
 const [whole, shards] = await Promise.all([load(script, ...flags), inShards(3, script, ...flags, '--no-thresholds')]);
 const files = shards.map(({ file }) => file);
-assert.deepEqual(shards.map(({ status, metrics }) => [status, metrics.iterations.count, metrics.vus_max.value]), [[0, 334, 4], [0, 333, 3], [0, 333, 3]]);
+assert.deepEqual(
+  shards.map(({ status, metrics }) => [status, metrics.iterations.count, metrics.vus_max.value]),
+  [
+    [0, 334, 4],
+    [0, 333, 3],
+    [0, 333, 3],
+  ],
+);
 assert.doesNotMatch(shards[0].stdout, /missing/);
 
 const merged = await report(...files.toReversed());
 assert.deepEqual([merged.status, whole.status], [0, 0], merged.stdout);
-for (const name of ['cost', 'cost{kind:rare}', 'even', 'vus_max']) assert.deepEqual(merged.metrics[name], whole.metrics[name], name);
+for (const name of ['cost', 'cost{kind:rare}', 'even', 'vus_max'])
+  assert.deepEqual(merged.metrics[name], whole.metrics[name], name);
 assert.deepEqual(merged.summary.thresholds, whole.summary.thresholds);
 assert.equal(merged.metrics.iterations.count, 1000);
 assert.equal((await report(whole.file)).stdout, whole.stdout, 'a report says what the run said');
-assert.deepEqual((await report((await report(files[0], files[2])).file, files[1])).metrics.cost, whole.metrics.cost, 'a merged file merges');
+assert.deepEqual(
+  (await report((await report(files[0], files[2])).file, files[1])).metrics.cost,
+  whole.metrics.cost,
+  'a merged file merges',
+);
 
 const log = files.map((file) => `Running\n${readFileSync(file, 'utf8')}`).join('');
 assert.match((await run(['report', '-'], { input: log })).stdout, /3 of 3 shards[^]*PASSED/);
@@ -35,7 +50,10 @@ assert.match((await run(['report', '-'], { input: log })).stdout, /3 of 3 shards
 const partial = await report(files[0], files[2]);
 assert.equal(partial.status, 99);
 assert.match(partial.stdout, /Shard 1\/3 is missing/);
-for (const [others, pattern] of [[[files[0]], /shard 0\/3 is given twice/], [[whole.file], /a test in 1 shards, not 3/]]) {
+for (const [others, pattern] of [
+  [[files[0]], /shard 0\/3 is given twice/],
+  [[whole.file], /a test in 1 shards, not 3/],
+]) {
   const { status, stderr } = await report(files[0], ...others);
   assert.equal(status, 1);
   assert.match(stderr, pattern);
@@ -48,7 +66,13 @@ const [arrivals, fewUsers] = await Promise.all([
   inShards(3, empty, '--rate', '0', '--stage', '100ms:1000,50ms:1000', '--start-at', new Date(startAt).toISOString()),
   inShards(3, empty, '--vus', '2', '--iterations', '9'),
 ]);
-assert.deepEqual([countsOf(arrivals), countsOf(fewUsers)], [[34, 33, 33], [5, 4, 0]]);
+assert.deepEqual(
+  [countsOf(arrivals), countsOf(fewUsers)],
+  [
+    [34, 33, 33],
+    [5, 4, 0],
+  ],
+);
 for (const { result } of arrivals) assert.ok(result.runs[0].startedAt >= startAt - 1);
 assert.equal((await report(...fewUsers.map(({ file }) => file))).status, 0);
 assert.equal((await report(fewUsers[0].file)).status, 1, 'a part of a test does not pass');

@@ -7,11 +7,21 @@ async function visits(options) {
   const { url } = await serve((request, response) => {
     const [, , id, iteration] = request.url.split('/');
     seen.push({ id, iteration, cookie: request.headers.cookie, socket: request.socket });
-    response.setHeader('set-cookie', [`user=${id}; Path=/; HttpOnly`, 'other=1; Path=/elsewhere', 'gone=1; Path=/; Max-Age=0']).end();
+    response
+      .setHeader('set-cookie', [
+        `user=${id}; Path=/; HttpOnly`,
+        'other=1; Path=/elsewhere',
+        'gone=1; Path=/; Max-Age=0',
+      ])
+      .end();
   });
-  await load(`
+  await load(
+    `
     export const options = { vus: 6, iterations: 30, ...${JSON.stringify(options)} };
-    export default (user) => fetch(\`${url}/visit/\${user.id}/\${user.iteration}\`);`, '--workers', '2');
+    export default (user) => fetch(\`${url}/visit/\${user.id}/\${user.iteration}\`);`,
+    '--workers',
+    '2',
+  );
   assert.deepEqual([...new Set(seen.map(({ id }) => +id))].sort(), [1, 2, 3, 4, 5, 6]);
   return seen;
 }
@@ -28,7 +38,7 @@ const ramp = await load(`
   const began = new Trend('began');
   export const options = {
     vus: 2,
-    stages: [{ duration: '600ms', target: 2 }, { duration: 0, target: 8 }, { duration: '600ms', target: 8 }, { duration: 0, target: 0 }, { duration: '100ms', target: 0 }],
+    stages: [[600, 2], [0, 8], [600, 8], [0, 0], [100, 0]].map(([duration, target]) => ({ duration, target })),
     thresholds: { 'began{late:true}': ['count==6'] },
   };
   export default async function ({ id, iteration }) {
@@ -40,13 +50,20 @@ assert.ok(ramp.metrics['began{late:true}'].min >= ramp.result.runs[0].startedAt 
 assert.ok(ramp.summary.seconds >= 1.3);
 
 // No HTTP at all: a worker does the work, and records a metric of its own.
-const offloaded = await load(`
-  const source = "import { Counter } from 'heddle/load'; const done = new Counter('done'); onmessage = () => { done.add(1); postMessage(0); };";
+const offloaded = await load(
+  `
+  const source = "import { Counter } from 'heddle/load'; const done = new Counter('done');"
+    + "onmessage = () => { done.add(1); postMessage(0); };";
   export default async function (user) {
     user.worker ??= new Worker('data:text/javascript,' + encodeURIComponent(source), { type: 'module' });
     user.worker.postMessage(0);
     await new Promise((resolve) => (user.worker.onmessage = resolve));
-  }`, '--vus', '2', '--iterations', '50');
+  }`,
+  '--vus',
+  '2',
+  '--iterations',
+  '50',
+);
 assert.deepEqual([offloaded.status, offloaded.metrics.iterations.count, offloaded.metrics.done.count], [0, 50, 50]);
 assert.doesNotMatch(offloaded.stdout, /http_req/);
 

@@ -71,7 +71,8 @@ function watchLoop() {
     const elapsed = time - since;
     const isSaturated = idle - idleBefore < elapsed * SPARE_SHARE;
     // A loop that was blocked has missed windows, and each counts.
-    for (let left = Math.round(elapsed / WINDOW_MILLISECONDS); left > 0; left--) testTags().add(BUILT_IN.saturation, +isSaturated);
+    for (let left = Math.round(elapsed / WINDOW_MILLISECONDS); left > 0; left--)
+      testTags().add(BUILT_IN.saturation, +isSaturated);
     if (elapsed >= WINDOW_MILLISECONDS - 1) testTags().add(BUILT_IN.lag, Math.max(0, elapsed - WINDOW_MILLISECONDS));
     [since, idleBefore] = [time, idle];
   }
@@ -89,7 +90,11 @@ function letFetchTakeTags() {
     /** @param {unknown} input @param {{ tags?: object }} [init] */
     fetch(input, init = undefined) {
       const tags = init?.tags;
-      return tags === undefined ? standard(input, init) : currentTags().withAll(tags).run(() => standard(input, init));
+      return tags === undefined
+        ? standard(input, init)
+        : currentTags()
+            .withAll(tags)
+            .run(() => standard(input, init));
     },
   });
 }
@@ -106,7 +111,11 @@ async function runHook(name, ...args) {
   if (script[name] === undefined) return undefined;
   const { session } = new User(0, undefined, plan);
   try {
-    return await session.run(() => testTags().with('group', `::${name}`).run(() => script[name](...args)));
+    return await session.run(() =>
+      testTags()
+        .with('group', `::${name}`)
+        .run(() => script[name](...args)),
+    );
   } finally {
     session.closeConnections();
   }
@@ -160,7 +169,9 @@ const ORDERS = {
   /** Gives the time at which its last iteration ended. @param {number} startedAt in Unix time */
   async run(startedAt) {
     const start = startedAt - agent.timeOrigin;
-    const Model = plan.isOpen ? require('heddle/load/open-model').OpenModel : require('heddle/load/closed-model').ClosedModel;
+    const Model = plan.isOpen
+      ? require('heddle/load/open-model').OpenModel
+      : require('heddle/load/closed-model').ClosedModel;
     const stopWatching = watchLoop();
     await new Model({ ...job, start, end: start + plan.duration }).run();
     stopWatching();

@@ -8,6 +8,8 @@ const { ACTIVE_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('hedd
 /** @typedef {import('heddle/load/user').User} User */
 
 const RAMP_MILLISECONDS = 10;
+/** Users are started in batches this long, so that the first ones' answers are not left unread meanwhile. */
+const BATCH_MILLISECONDS = 1;
 /** Iterations that await only promises would never let the loop turn, so this often each user waits for that. */
 const SLICE_MILLISECONDS = 10;
 
@@ -21,6 +23,8 @@ class ClosedModel {
   #working = 0;
   /** The users below this index should be working. */
   #wanted = 0;
+  #started = 0;
+  #isStarting = false;
   #sliceEnd = now() + SLICE_MILLISECONDS;
   /** @type {Promise<void> | undefined} */
   #turn;
@@ -56,26 +60,40 @@ class ClosedModel {
 
   /** @param {number} total in the whole test */
   #want(total) {
-    const before = this.#wanted;
     this.#wanted = shareOf(total, this.#job.hand);
-    for (let index = before; index < this.#wanted; index++) {
+    this.#started = Math.min(this.#started, this.#wanted);
+    if (!this.#isStarting) this.#startUsers();
+  }
+
+  #startUsers() {
+    const { end, cells, createUser } = this.#job;
+    const batchEnd = now() + BATCH_MILLISECONDS;
+    for (let time = now(); this.#started < this.#wanted && time < end && cells[STOPPING] === 0; time = now()) {
+      this.#isStarting = true;
+      if (time > batchEnd) return void setImmediate(() => this.#startUsers());
+      const index = this.#started++;
       if (this.#isWorking[index]) continue;
-      const user = (this.#users[index] ??= this.#job.createUser(index));
+      const user = (this.#users[index] ??= createUser(index));
       user.session.run(() => this.#work(user, index));
     }
-    this.#settle();
+    this.#isStarting = false;
+    // Each user was given its first iteration, and those that never started give it back.
+    if (this.#job.plan.iterations !== undefined) Atomics.add(cells, ITERATIONS_LEFT, this.#wanted - this.#started);
+    return this.#settle();
   }
 
   #settle() {
-    if (this.#working === 0 && this.#ramping === undefined) this.#done.resolve();
+    if (this.#working === 0 && !this.#isStarting && this.#ramping === undefined) this.#done.resolve();
   }
 
   #nextTurn() {
-    return (this.#turn ??= new Promise((resolve) => setImmediate(() => {
-      this.#turn = undefined;
-      this.#sliceEnd = now() + SLICE_MILLISECONDS;
-      resolve();
-    })));
+    return (this.#turn ??= new Promise((resolve) =>
+      setImmediate(() => {
+        this.#turn = undefined;
+        this.#sliceEnd = now() + SLICE_MILLISECONDS;
+        resolve();
+      }),
+    ));
   }
 
   /** @param {User} user @param {number} index */
@@ -83,8 +101,6 @@ class ClosedModel {
     const { iterate, onError, cells, end, plan } = this.#job;
     const isCounted = plan.iterations !== undefined;
     let time = now();
-    // Slow iterations can hold up the users that start after them until the test is over.
-    if (time >= end || cells[STOPPING] !== 0) return void (isCounted && Atomics.add(cells, ITERATIONS_LEFT, 1));
     this.#isWorking[index] = true;
     this.#working++;
     Atomics.add(cells, ACTIVE_USERS, 1);
@@ -99,12 +115,17 @@ class ClosedModel {
         await this.#nextTurn();
         time = now();
       }
-    } while (time < end && index < this.#wanted && cells[STOPPING] === 0 && (!isCounted || Atomics.sub(cells, ITERATIONS_LEFT, 1) > 0));
+    } while (
+      time < end &&
+      index < this.#wanted &&
+      cells[STOPPING] === 0 &&
+      (!isCounted || Atomics.sub(cells, ITERATIONS_LEFT, 1) > 0)
+    );
     user.session.closeConnections();
     Atomics.sub(cells, ACTIVE_USERS, 1);
     this.#isWorking[index] = false;
     this.#working--;
-    return this.#settle();
+    this.#settle();
   }
 }
 

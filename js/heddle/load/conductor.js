@@ -19,7 +19,10 @@ const native = binding('load');
 
 const REFUSED_STATUS = 104;
 /** For a test that ends before its options are known. Otherwise cli/load/src/results.rs gives the status. */
-const EARLY_STATUSES = new Map([['signal', 105], ['abort', 108]]);
+const EARLY_STATUSES = new Map([
+  ['signal', 105],
+  ['abort', 108],
+]);
 const SCRIPT_FAILURE_STATUS = 107;
 
 const TICK_MILLISECONDS = 100;
@@ -32,7 +35,12 @@ const DISMISS_MILLISECONDS = 2000;
 const LEAD_MILLISECONDS = 2;
 const MAX_SHOWN_ERRORS = 10;
 
-/** The value of the first promise to settle, or nothing after that long. @template T @param {number} milliseconds @param {Promise<T>[]} promises */
+/**
+ * The value of the first promise to settle, or nothing after that long.
+ * @template T
+ * @param {number} milliseconds
+ * @param {Promise<T>[]} promises
+ */
 async function within(milliseconds, ...promises) {
   /** @type {PromiseWithResolvers<undefined>} */
   const { promise, resolve } = Promise.withResolvers();
@@ -56,11 +64,25 @@ class Conductor {
 
   /** @param {import('heddle/load/plan').Flags} flags */
   constructor(flags) {
-    const { script, shard: [shard, shards] } = flags;
+    const {
+      script,
+      shard: [shard, shards],
+    } = flags;
     const id = Math.random().toString(36).slice(2);
     this.#flags = flags;
     this.#progress = new Progress(flags.quiet);
-    this.#run = { id, script, plan: '', shard, shards, workers: 0, startedAt: unixNow(), duration: 0, lateBy: 0, ending: 'completed' };
+    this.#run = {
+      id,
+      script,
+      plan: '',
+      shard,
+      shards,
+      workers: 0,
+      startedAt: unixNow(),
+      duration: 0,
+      lateBy: 0,
+      ending: 'completed',
+    };
   }
 
   get #isGoing() {
@@ -99,7 +121,11 @@ class Conductor {
 
   /** Nothing if the time runs out or the test is stopped meanwhile. @template T @param {Promise<T>} work */
   async #await(work, milliseconds = Infinity) {
-    const outcome = await within(milliseconds, work.then((value) => ({ value })), this.#stopped.promise);
+    const outcome = await within(
+      milliseconds,
+      work.then((value) => ({ value })),
+      this.#stopped.promise,
+    );
     if (outcome === undefined) this.#stopped = Promise.withResolvers();
     return outcome;
   }
@@ -146,11 +172,18 @@ class Conductor {
     if (iterations !== undefined && !plan.isOpen) cells[ITERATIONS_LEFT] = iterations - users;
 
     const workers = (this.#run.workers = Math.min(users, this.#flags.workers ?? binding('agent').availableCores()));
-    this.#workers = Array.from({ length: workers }, (_, slot) => new LoadWorker(`${slot + 1}`, this.#progress.isLive, this));
-    await this.#await(Promise.all(this.#workers.map((worker, slot) => {
-      const hand = { first: shard.first + shard.stride * slot, stride: shard.stride * workers };
-      return worker.ask('prepare', 'loading the script', { plan, data, hand, cells });
-    })));
+    this.#workers = Array.from(
+      { length: workers },
+      (_, slot) => new LoadWorker(`${slot + 1}`, this.#progress.isLive, this),
+    );
+    await this.#await(
+      Promise.all(
+        this.#workers.map((worker, slot) => {
+          const hand = { first: shard.first + shard.stride * slot, stride: shard.stride * workers };
+          return worker.ask('prepare', 'loading the script', { plan, data, hand, cells });
+        }),
+      ),
+    );
     if (this.#isGoing && plan.startAt !== undefined) await this.#waitUntil(plan.startAt);
     if (this.#isGoing) await this.#runUsers(plan, iterations);
 
@@ -196,7 +229,8 @@ class Conductor {
 
     let outcome = await this.#await(ended, plan.duration + Math.max(plan.gracefulStop, TICK_MILLISECONDS));
     const isGentle = this.#run.ending === 'signal' ? this.#signals === 1 : this.#run.ending === 'threshold';
-    if (outcome === undefined && isGentle) outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
+    if (outcome === undefined && isGentle)
+      outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
     clearInterval(ticker);
     this.#run.duration = Math.max(startedAt, ...(outcome?.value ?? [unixNow()])) - startedAt;
   }

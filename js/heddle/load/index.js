@@ -31,7 +31,8 @@ function check(value, conditions, ownTags) {
     try {
       const outcome = typeof condition === 'function' ? condition(value) : condition;
       // A promise is truthy, so the check could never fail.
-      if (typeof outcome?.then === 'function') throw new TypeError(`The check "${name}" gave a promise: await the value first`);
+      if (typeof outcome?.then === 'function')
+        throw new TypeError(`The check "${name}" gave a promise: await the value first`);
       holds = Boolean(outcome);
     } finally {
       set.with('check', name).add(checks, holds ? 1 : 0);
@@ -74,12 +75,16 @@ function group(name, fn) {
 
 /** @param {unknown} [reason] @returns {never} */
 function abort(reason) {
-  if (loaded('heddle/load/agent') === undefined) throw new Error('abort() works only in the script of `heddle load` itself');
+  if (loaded('heddle/load/agent') === undefined)
+    throw new Error('abort() works only in the script of `heddle load` itself');
   agent.parent?.control({ abort: `the script called abort()${reason === undefined ? '' : `: ${reason}`}` });
   return exit(0);
 }
 
-/** A script may make the same metric again in every iteration. @type {Map<string, import('heddle/load/instruments').Instrument>} */
+/**
+ * A script may make the same metric again in every iteration.
+ * @type {Map<string, import('heddle/load/instruments').Instrument>}
+ */
 const ownInstruments = new Map();
 
 class Metric {
@@ -92,7 +97,8 @@ class Metric {
     const key = `${kind} ${Boolean(isTime)} ${name}`;
     let instrument = ownInstruments.get(key);
     if (instrument === undefined) {
-      if (!METRIC_NAME.test(name)) throw invalidValue('name', name, 'must be up to 128 letters, digits and underscores');
+      if (!METRIC_NAME.test(name))
+        throw invalidValue('name', name, 'must be up to 128 letters, digits and underscores');
       if (instruments().isBuiltIn(name)) throw invalidValue('name', name, 'is that of a built-in metric');
       instrument = instruments().instrument([name, kind, isTime ? 'milliseconds' : 'plain']);
       ownInstruments.set(key, instrument);
@@ -105,7 +111,8 @@ class Metric {
   /** @param {number | boolean} value @param {object} [ownTags] */
   add(value, ownTags) {
     if (typeof value !== 'boolean') checkType(value, 'number', 'value');
-    if (!(Math.abs(+value) <= this.#largest)) throw outOfRange('value', `within ${this.#largest.toExponential()} of 0`, value);
+    if (!(Math.abs(+value) <= this.#largest))
+      throw outOfRange('value', `within ${this.#largest.toExponential()} of 0`, value);
     currentTags().withAll(ownTags).add(this.#instrument, +value);
   }
 }

@@ -23,7 +23,12 @@ const DATA = [counter('data_sent', 'bytes'), counter('data_received', 'bytes')];
 const PHASES = ['duration', 'blocked', 'connecting', 'tls_handshaking', 'sending', 'waiting', 'receiving'];
 
 const BUILT_IN = {
-  request: instrument(counter('http_reqs'), rate('http_req_failed'), ...PHASES.map((it) => time(`http_req_${it}`)), ...DATA),
+  request: instrument(
+    counter('http_reqs'),
+    rate('http_req_failed'),
+    ...PHASES.map((it) => time(`http_req_${it}`)),
+    ...DATA,
+  ),
   data: instrument(...DATA),
   handshake: instrument(counter('ws_sessions'), time('ws_connecting')),
   socketEnd: instrument(time('ws_session_duration')),

@@ -54,8 +54,10 @@ class OpenModel {
       const isLast = this.#handled === this.#total;
       if (isLast && time >= end) break;
       const due = isLast ? end : start + this.#ramp.timeOf(hand.first + hand.stride * this.#handled);
-      if (due > time || time - began > BATCH_MILLISECONDS) return native.wakeAfter(Math.min(due - time, LONGEST_WAIT_MILLISECONDS));
-      const user = this.#idle.pop() ?? (this.#created < this.#mostUsers ? this.#job.createUser(this.#created++) : undefined);
+      if (due > time || time - began > BATCH_MILLISECONDS)
+        return native.wakeAfter(Math.min(due - time, LONGEST_WAIT_MILLISECONDS));
+      const user =
+        this.#idle.pop() ?? (this.#created < this.#mostUsers ? this.#job.createUser(this.#created++) : undefined);
       if (user === undefined) {
         this.#dropUpTo(Math.max(this.#handled + 1, shareOf(this.#ramp.areaAt(time - start), hand)));
       } else {

@@ -47,8 +47,21 @@ const LONGEST_TIME = 365 * DAY;
 const UNITS = { d: DAY, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
 
 const OPTIONS = [
-  'vus', 'duration', 'iterations', 'stages', 'rate', 'timeUnit', 'maxVUs', 'thresholds', 'tags', 'gracefulStop',
-  'setupTimeout', 'teardownTimeout', 'noCookiesReset', 'noVUConnectionReuse', 'summaryTrendStats',
+  'vus',
+  'duration',
+  'iterations',
+  'stages',
+  'rate',
+  'timeUnit',
+  'maxVUs',
+  'thresholds',
+  'tags',
+  'gracefulStop',
+  'setupTimeout',
+  'teardownTimeout',
+  'noCookiesReset',
+  'noVUConnectionReuse',
+  'summaryTrendStats',
 ];
 /** What to do about some of k6's other options. */
 const ADVICE = new Map([
@@ -63,7 +76,8 @@ const ADVICE = new Map([
 class PlanError extends Error {}
 
 /** @param {string} name @param {string} expected @param {unknown} value */
-const refuse = (name, expected, value) => new PlanError(`${name} must be ${expected}, not ${inspect(value, { depth: 1 })}`);
+const refuse = (name, expected, value) =>
+  new PlanError(`${name} must be ${expected}, not ${inspect(value, { depth: 1 })}`);
 
 /** @param {unknown} value @param {string} name @param {string[]} [keys] all that it may have */
 function toObject(value, name, keys) {
@@ -71,7 +85,9 @@ function toObject(value, name, keys) {
   const unknown = keys && Object.keys(value).find((key) => !keys.includes(key));
   if (keys === undefined || unknown === undefined) return /** @type {Record<string, unknown>} */ (value);
   const closest = binding('load').closest(unknown, keys);
-  const advice = (keys === OPTIONS && ADVICE.get(unknown)) || (closest ? `Did you mean ${closest}?` : `It may have ${keys.join(', ')}.`);
+  const advice =
+    (keys === OPTIONS && ADVICE.get(unknown)) ||
+    (closest ? `Did you mean ${closest}?` : `It may have ${keys.join(', ')}.`);
   throw new PlanError(`${name} has an unknown key, ${inspect(unknown)}. ${advice}`);
 }
 
@@ -94,12 +110,14 @@ function toText(value, name) {
 }
 
 /** Digits in a string will do, since they often come from the environment. @param {unknown} value */
-const numberIn = (value) => (typeof value === 'number' || (typeof value === 'string' && /^[\d.]+$/.test(value)) ? +value : NaN);
+const numberIn = (value) =>
+  typeof value === 'number' || (typeof value === 'string' && /^[\d.]+$/.test(value)) ? +value : NaN;
 
 /** @param {unknown} value @param {string} name @param {number} least @param {number} most */
 function toCount(value, name, least, most) {
   const count = numberIn(value);
-  if (!Number.isInteger(count) || count < least || count > most) throw refuse(name, `a whole number from ${least} to ${most}`, value);
+  if (!Number.isInteger(count) || count < least || count > most)
+    throw refuse(name, `a whole number from ${least} to ${most}`, value);
   return count;
 }
 
@@ -121,15 +139,22 @@ function toTime(value, name, least = 0) {
     });
     if (rest !== '') time = NaN;
   }
-  if (!(time >= least && time <= LONGEST_TIME)) throw refuse(name, `a time from ${least}ms to 365d, such as 30s or 1h15m`, value);
+  if (!(time >= least && time <= LONGEST_TIME))
+    throw refuse(name, `a time from ${least}ms to 365d, such as 30s or 1h15m`, value);
   return time;
 }
 
 /** @param {number} time */
 function showTime(time) {
   if (time < 1000) return `${+time.toFixed(3)}ms`;
-  const parts = { h: Math.floor(time / UNITS.h), m: Math.floor(time / UNITS.m) % 60, s: +((time % UNITS.m) / 1000).toFixed(3) };
-  return Object.entries(parts).map(([unit, amount]) => (amount > 0 ? amount + unit : '')).join('');
+  const parts = {
+    h: Math.floor(time / UNITS.h),
+    m: Math.floor(time / UNITS.m) % 60,
+    s: +((time % UNITS.m) / 1000).toFixed(3),
+  };
+  return Object.entries(parts)
+    .map(([unit, amount]) => (amount > 0 ? amount + unit : ''))
+    .join('');
 }
 
 /** @param {number} count @param {string} noun */
@@ -141,7 +166,10 @@ function toStages(value, toTarget) {
   toCount(list.length, 'the number of stages', 1, MAX_STAGES);
   const stages = list.map((stage, index) => {
     const { duration, target } = toObject(stage, `stages[${index}]`, ['duration', 'target']);
-    return { duration: toTime(duration, `stages[${index}].duration`), target: toTarget(target, `stages[${index}].target`) };
+    return {
+      duration: toTime(duration, `stages[${index}].duration`),
+      target: toTarget(target, `stages[${index}].target`),
+    };
   });
   toTime(lengthOf(stages), 'the stages together', 1);
   return stages;
@@ -150,10 +178,17 @@ function toStages(value, toTarget) {
 /** @param {Stage[]} stages */
 const lengthOf = (stages) => stages.reduce((sum, { duration }) => sum + duration, 0);
 
+/** @param {Stage[]} stages */
+const inStages = (stages) => `in ${plural(stages.length, 'stage')} over`;
+
 /** @param {number} level @param {Stage[]} stages */
 const peakOf = (level, stages) => Math.max(level, ...stages.map(({ target }) => target));
 
-/** A flag that says how long the test is replaces all options that do. @param {Record<string, unknown>} options @param {Flags} flags */
+/**
+ * A flag that says how long the test is replaces all options that do.
+ * @param {Record<string, unknown>} options
+ * @param {Flags} flags
+ */
 function applyFlags(options, flags) {
   const stages = flags.stages.length > 0 ? flags.stages.map(([duration, target]) => ({ duration, target })) : undefined;
   const length = { duration: flags.duration ?? undefined, iterations: flags.iterations ?? undefined, stages };
@@ -169,28 +204,45 @@ function applyFlags(options, flags) {
   return merged;
 }
 
-/** @param {Record<string, unknown>} options @param {number | undefined} duration @param {number | undefined} iterations @returns {Load} */
+/**
+ * @param {Record<string, unknown>} options
+ * @param {number | undefined} duration
+ * @param {number | undefined} iterations
+ * @returns {Load}
+ */
 function closedLoad(options, duration, iterations) {
-  for (const name of ['timeUnit', 'maxVUs']) if (options[name] !== undefined) throw new PlanError(`${name} needs a rate`);
+  for (const name of ['timeUnit', 'maxVUs'])
+    if (options[name] !== undefined) throw new PlanError(`${name} needs a rate`);
   if (options.stages !== undefined) {
     const stages = toStages(options.stages, (target, name) => toCount(target, name, 0, MAX_USERS));
     const level = toCount(options.vus ?? 1, 'vus', 0, MAX_USERS);
     const users = peakOf(level, stages);
-    const description = `Up to ${plural(users, 'user')} in ${plural(stages.length, 'stage')} over ${showTime(lengthOf(stages))}`;
+    const description = `Up to ${plural(users, 'user')} ${inStages(stages)} ${showTime(lengthOf(stages))}`;
     return { isOpen: false, level, stages, users, iterations, duration: lengthOf(stages), description };
   }
   const users = Math.min(toCount(options.vus ?? 1, 'vus', 1, MAX_USERS), iterations ?? Infinity);
   if (duration === undefined) iterations ??= users;
   const time = duration === undefined ? '' : ` ${iterations === undefined ? 'for' : 'within'} ${showTime(duration)}`;
-  const description = `${plural(users, 'user')}${iterations === undefined ? '' : `, ${plural(iterations, 'iteration')}`}${time}`;
+  const count = iterations === undefined ? '' : `, ${plural(iterations, 'iteration')}`;
+  const description = `${plural(users, 'user')}${count}${time}`;
   return { isOpen: false, level: users, stages: [], users, iterations, duration: duration ?? Infinity, description };
 }
 
-/** @param {Record<string, unknown>} options @param {number | undefined} duration @param {number | undefined} iterations @returns {Load} */
+/**
+ * @param {Record<string, unknown>} options
+ * @param {number | undefined} duration
+ * @param {number | undefined} iterations
+ * @returns {Load}
+ */
 function openLoad(options, duration, iterations) {
   const unit = toTime(options.timeUnit ?? '1s', 'timeUnit', 1);
   const rate = toRate(options.rate, 'rate');
-  const users = toCount(options.maxVUs ?? options.vus ?? DEFAULT_MAX_USERS, options.maxVUs === undefined ? 'vus' : 'maxVUs', 1, MAX_USERS);
+  const users = toCount(
+    options.maxVUs ?? options.vus ?? DEFAULT_MAX_USERS,
+    options.maxVUs === undefined ? 'vus' : 'maxVUs',
+    1,
+    MAX_USERS,
+  );
   let stages;
   let pace;
   if (options.stages === undefined) {
@@ -201,7 +253,7 @@ function openLoad(options, duration, iterations) {
     pace = `${plural(rate, 'iteration')} every ${showTime(unit)} for`;
   } else {
     stages = toStages(options.stages, toRate);
-    pace = `Up to ${plural(peakOf(rate, stages), 'iteration')} every ${showTime(unit)} in ${plural(stages.length, 'stage')} over`;
+    pace = `Up to ${plural(peakOf(rate, stages), 'iteration')} every ${showTime(unit)} ${inStages(stages)}`;
   }
   const description = `${pace} ${showTime(lengthOf(stages))}, with at most ${plural(users, 'user')}`;
   for (const stage of stages) stage.target /= unit;
@@ -215,9 +267,17 @@ function toThresholds(thresholds) {
     const name = `a threshold on ${metric}`;
     return (Array.isArray(list) ? list : [list]).map((item) => {
       const entry = typeof item === 'string' ? { threshold: item } : item;
-      const { threshold, abortOnFail = false, delayAbortEval = 0 } = toObject(entry, name, ['threshold', 'abortOnFail', 'delayAbortEval']);
+      const {
+        threshold,
+        abortOnFail = false,
+        delayAbortEval = 0,
+      } = toObject(entry, name, ['threshold', 'abortOnFail', 'delayAbortEval']);
       const delay = toTime(delayAbortEval, 'delayAbortEval');
-      return { metric, threshold: toText(threshold, name), abortAfter: toBoolean(abortOnFail, 'abortOnFail') ? delay : undefined };
+      return {
+        metric,
+        threshold: toText(threshold, name),
+        abortAfter: toBoolean(abortOnFail, 'abortOnFail') ? delay : undefined,
+      };
     });
   });
 }
@@ -235,7 +295,8 @@ function toInstant(text) {
 function makePlan(exported, flags) {
   const options = applyFlags(toObject(exported ?? {}, 'options', OPTIONS), flags);
   const duration = options.duration === undefined ? undefined : toTime(options.duration, 'duration', 1);
-  const iterations = options.iterations === undefined ? undefined : toCount(options.iterations, 'iterations', 1, MAX_ITERATIONS);
+  const iterations =
+    options.iterations === undefined ? undefined : toCount(options.iterations, 'iterations', 1, MAX_ITERATIONS);
   if (options.stages !== undefined && (duration ?? iterations) !== undefined) {
     throw new PlanError('stages cannot be combined with duration or iterations');
   }

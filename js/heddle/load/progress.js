@@ -34,7 +34,11 @@ function writeAroundDisplay() {
 /** @param {number} milliseconds */
 function clock(milliseconds) {
   const seconds = Math.floor(milliseconds / 1000);
-  const [hours, minutes, rest] = [Math.floor(seconds / 3600), Math.floor(seconds / 60) % 60, `${seconds % 60}`.padStart(2, '0')];
+  const [hours, minutes, rest] = [
+    Math.floor(seconds / 3600),
+    Math.floor(seconds / 60) % 60,
+    `${seconds % 60}`.padStart(2, '0'),
+  ];
   return hours > 0 ? `${hours}:${`${minutes}`.padStart(2, '0')}:${rest}` : `${minutes}:${rest}`;
 }
 
@@ -65,7 +69,11 @@ class Progress {
     if (this.isLive) write(ERASE);
   }
 
-  /** @param {number} elapsed @param {{ duration: number, iterations: number | undefined }} goal @param {number} users */
+  /**
+   * @param {number} elapsed
+   * @param {{ duration: number, iterations: number | undefined }} goal
+   * @param {number} users
+   */
   update(elapsed, goal, users) {
     if (this.#isQuiet || elapsed - this.#shownAt < (this.isLive ? LIVE_MILLISECONDS : PLAIN_MILLISECONDS)) return;
     this.#shownAt = elapsed;
@@ -73,12 +81,17 @@ class Progress {
     const mark = this.#mark;
     const span = elapsed - mark.elapsed;
     if (span >= RATE_MILLISECONDS || mark.elapsed === 0) {
-      this.#rates = { iterations: ((iterations - mark.iterations) * 1000) / span, requests: ((requests - mark.requests) * 1000) / span };
+      this.#rates = {
+        iterations: ((iterations - mark.iterations) * 1000) / span,
+        requests: ((requests - mark.requests) * 1000) / span,
+      };
       if (span >= RATE_MILLISECONDS) this.#mark = { elapsed, iterations, requests };
     }
     const done = Math.min(1, Math.max(elapsed / goal.duration, iterations / (goal.iterations ?? Infinity)));
-    const time = `${Math.floor(done * 100)}%  ${clock(elapsed)}${goal.duration < Infinity ? ` of ${clock(goal.duration)}` : ''}`;
-    const lines = [`users ${users}  iterations ${iterations} (${Math.round(this.#rates.iterations)}/s)${dropped > 0 ? `  dropped ${dropped}` : ''}`];
+    const length = goal.duration < Infinity ? ` of ${clock(goal.duration)}` : '';
+    const time = `${Math.floor(done * 100)}%  ${clock(elapsed)}${length}`;
+    const lines = [`users ${users}  iterations ${iterations} (${Math.round(this.#rates.iterations)}/s)`];
+    if (dropped > 0) lines[0] += `  dropped ${dropped}`;
     if (requests > 0) {
       const quality = `failed ${(failedShare * 100).toFixed(2)}%  p(95) ${+p95.toPrecision(3)}ms`;
       lines.push(`requests ${requests} (${Math.round(this.#rates.requests)}/s)  ${quality}`);

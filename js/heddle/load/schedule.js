@@ -2,7 +2,10 @@
 
 /** @typedef {{ duration: number, target: number }} Stage */
 
-/** Of the items 0, 1, 2 and so on, a hand has every `stride`th from `first`. @typedef {{ first: number, stride: number }} Hand */
+/**
+ * Of the items 0, 1, 2 and so on, a hand has every `stride`th from `first`.
+ * @typedef {{ first: number, stride: number }} Hand
+ */
 
 /** How many of the first `total` items are in a hand. @param {number} total @param {Hand} hand */
 const shareOf = (total, { first, stride }) => Math.max(0, Math.ceil((total - first) / stride));

@@ -25,7 +25,11 @@ let remembered = 0;
 /** @param {string} text */
 const shorten = (text) => text.slice(0, LONGEST_TEXT).toWellFormed();
 
-/** The value to record, or nothing if there is no room for the tag itself. @param {string} name @param {string} value */
+/**
+ * The value to record, or nothing if there is no room for the tag itself.
+ * @param {string} name
+ * @param {string} value
+ */
 function admit(name, value) {
   let values = fullTags.get(name);
   if (values === undefined) {
@@ -86,14 +90,19 @@ class TagSet {
   /** @param {unknown} tags a script's own */
   withAll(tags) {
     if (tags === undefined) return this;
-    if (tags === null || typeof tags !== 'object') throw require('node/internal/errors').invalidType('tags', 'an object', tags);
+    if (tags === null || typeof tags !== 'object')
+      throw require('node/internal/errors').invalidType('tags', 'an object', tags);
     /** @type {TagSet} */
     let set = this;
-    for (const name of Object.keys(tags)) set = set.with(name, `${/** @type {Record<string, unknown>} */ (tags)[name]}`);
+    for (const name of Object.keys(tags))
+      set = set.with(name, `${/** @type {Record<string, unknown>} */ (tags)[name]}`);
     return set;
   }
 
-  /** The route of the instrument's first metric; the others' follow it. Use it at once. @param {Instrument} instrument */
+  /**
+   * The route of the instrument's first metric; the others' follow it. Use it at once.
+   * @param {Instrument} instrument
+   */
   routeOf(instrument) {
     return this.#routes[instrument.index] ?? this.#findRoute(instrument);
   }

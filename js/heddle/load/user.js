@@ -32,7 +32,10 @@ const last = { outer: testTags(), method: '', url: '', status: 0, tags: testTags
 function tagsOfRequest(method, url, status, error) {
   const outer = currentTags();
   if (status === last.status && outer === last.outer && method === last.method && url === last.url) return last.tags;
-  const tags = named(outer, url).with('method', method).with('status', `${status}`).with('expected_response', `${isExpected(status)}`);
+  const tags = named(outer, url)
+    .with('method', method)
+    .with('status', `${status}`)
+    .with('expected_response', `${isExpected(status)}`);
   if (status === 0) return tags.with('error', codeOf(error));
   last.outer = outer;
   last.method = method;
@@ -132,7 +135,13 @@ class User {
     native.storeCookie((this.#jar ??= native.createJar()), url, cookie);
   }
 
-  /** @param {string} method @param {string} url @param {number} status @param {NetTimings} timings @param {unknown} [error] */
+  /**
+   * @param {string} method
+   * @param {string} url
+   * @param {number} status
+   * @param {NetTimings} timings
+   * @param {unknown} [error]
+   */
   onRequest(method, url, status, timings, error) {
     const { 1: connecting, 2: tls, 3: sending, 4: waiting, 5: receiving } = timings;
     const blocked = timings[0] + connecting + tls;

@@ -1,6 +1,6 @@
 // One worker of a load test, as the conductor sees it.
 
-const { spawn } = require('agents/spawn');
+const { effectiveLimits, spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
 
 /** @typedef {import('heddle/load/agent').Orders} Orders */
@@ -11,6 +11,9 @@ const { agent } = require('core/agent');
  * @property {(message: string, text: string) => void} showError
  * @property {(message: string) => void} countError
  */
+
+/** Left alone, it would keep growing for minutes, in every worker, and its collections would pause for longer. */
+const YOUNG_GENERATION_MIB = 24;
 
 class LoadWorker {
   #child;
@@ -28,14 +31,20 @@ class LoadWorker {
   /** @param {string} name @param {boolean} isLive @param {Listener} listener */
   constructor(name, isLive, listener) {
     this.#listener = listener;
-    this.#child = spawn({ kind: 'dedicated', url: agent.url, name, bootstrap: 'heddle/load/agent', data: { isLive } }, {
-      onExit: (code, reason) => {
-        const what = reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`;
-        if (!this.#isDismissed) listener.stop('script-failure', `worker "${name}" ${what}`);
-        this.hasExited = true;
-        this.#exit.resolve();
+    const young = Math.min(YOUNG_GENERATION_MIB, effectiveLimits().maxYoungGenerationSizeMb ?? Infinity);
+    const record = { url: agent.url, name, bootstrap: 'heddle/load/agent', data: { isLive } };
+    this.#child = spawn(
+      { kind: 'dedicated', ...record },
+      {
+        resourceLimits: { maxYoungGenerationSizeMb: young },
+        onExit: (code, reason) => {
+          const what = reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`;
+          if (!this.#isDismissed) listener.stop('script-failure', `worker "${name}" ${what}`);
+          this.hasExited = true;
+          this.#exit.resolve();
+        },
       },
-    });
+    );
     this.#child.endpoint.onControl = (news) => this.#hear(news);
   }
 
