@@ -126,7 +126,7 @@ function fireEvent(target, event) {
 }
 
 /** @param {object} target @param {string} type */
-const listenersOf = (target, type) => tableOf(target).of(type).map((listener) => listener.callback);
+const listenersOf = (target, type) => tableOf(target).current(type).map((listener) => listener.callback);
 
 /** The descriptor of the attribute `on` + `type`. @param {string} type @param {object} [prototype] for the brand check */
 function eventHandler(type, prototype) {

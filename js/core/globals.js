@@ -43,23 +43,23 @@ const IN_EVERY_AGENT = {
   'web/worker': 'Worker',
 };
 
-/** @type {Record<string, () => unknown>} */
-const loaders = Object.create(null);
-globalObject[engine.globalLoader] = (/** @type {string} */ name) => loaders[name]();
+/**
+ * For each lazy global, the module that exports it, or a function that gives it. Ids cost a context less than closures.
+ * @type {Record<string, string | (() => unknown)>}
+ */
+const sources = Object.create(null);
+globalObject[engine.globalLoader] = (/** @type {string} */ name) => {
+  const source = sources[name];
+  return typeof source === 'string' ? load(source)[name] : source();
+};
 
 /** Web IDL hides interfaces and namespaces, and shows the rest. @param {string} name */
 const isEnumerable = (name) => name >= 'a' && name !== 'console' && name !== 'process';
 
-/** @param {string} name @param {() => unknown} loader */
-function addLazyGlobal(name, loader) {
-  loaders[name] = loader;
-  delete globalObject[name];
+/** @param {string} name @param {string | (() => unknown)} source */
+function addLazyGlobal(name, source) {
+  sources[name] = source;
   engine.defineLazyGlobal(name, isEnumerable(name));
-}
-
-/** @param {Record<string, string[]>} exportsByModule */
-function addLazyGlobals(exportsByModule) {
-  for (const id in exportsByModule) for (const name of exportsByModule[id]) addLazyGlobal(name, () => load(id)[name]);
 }
 
 /** @param {Record<string, unknown>} values */
@@ -69,9 +69,10 @@ function addGlobals(values) {
   }
 }
 
-for (const id in IN_EVERY_AGENT) addLazyGlobals({ [id]: IN_EVERY_AGENT[id].split(' ') });
+delete globalObject.console;
+for (const id in IN_EVERY_AGENT) for (const name of IN_EVERY_AGENT[id].split(' ')) addLazyGlobal(name, id);
 // Libraries ask these before they use crypto.subtle or share memory.
 addGlobals({ isSecureContext: true, crossOriginIsolated: true });
 addLazyGlobal('process', () => load('node/process'));
 
-module.exports = { addGlobals, addLazyGlobal, addLazyGlobals };
+module.exports = { addGlobals, addLazyGlobal };

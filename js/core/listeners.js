@@ -1,4 +1,5 @@
 // The listeners of one event target. A list is replaced rather than changed, so a dispatch needs no copy.
+// A long list has an index, and keeps its removed listeners until they are half of it.
 
 const { SafeMap } = require('core/intrinsics');
 
@@ -11,6 +12,8 @@ const HANDLER = 8;
 const NODE_STYLE = 16;
 const REMOVED = 32;
 
+const LONG = 32;
+
 /** @typedef {{ callback: any, flags: number, stopWatchingSignal: (() => void) | undefined }} Listener */
 
 /** @type {readonly Listener[]} */
@@ -21,12 +24,31 @@ class Listeners {
   message = NONE;
   /** @type {Map<string, readonly Listener[]> | undefined} */
   #others;
+  /** @type {Map<string, import('web/listener-index').ListenerIndex> | undefined} */
+  #indexes;
   /** Told of each listener that is added, with its flags, or removed. @type {((type: string, added?: number) => void) | undefined} */
   onChange;
 
   /** @param {string} type */
   of(type) {
     return type === 'message' ? this.message : (this.#others?.get(type) ?? NONE);
+  }
+
+  /** Without the removed ones that `of` may have. @param {string} type */
+  current(type) {
+    const old = this.of(type);
+    const list = [];
+    for (let i = 0; i < old.length; i++) if ((old[i].flags & REMOVED) === 0) list[list.length] = old[i];
+    return list;
+  }
+
+  /** @param {string} type */
+  #indexOf(type) {
+    const list = this.of(type);
+    if (list.length < LONG) return undefined;
+    const indexes = (this.#indexes ??= new SafeMap());
+    if (!indexes.has(type)) indexes.set(type, new (require('web/listener-index').ListenerIndex)(list));
+    return indexes.get(type);
   }
 
   types() {
@@ -43,6 +65,7 @@ class Listeners {
   /** With no callback, finds the `on...` attribute's. @param {string} type @param {unknown} callback @param {number} capture */
   find(type, callback, capture) {
     const list = this.of(type);
+    if (list.length >= LONG) return this.#indexOf(type)?.find(callback, capture);
     for (let i = 0; i < list.length; i++) {
       const { flags } = list[i];
       if (flags & HANDLER ? callback === undefined : list[i].callback === callback && (flags & CAPTURE) === capture) return list[i];
@@ -55,6 +78,7 @@ class Listeners {
     /** @type {Listener} */
     const listener = { callback, flags, stopWatchingSignal: undefined };
     const old = this.of(type);
+    this.#indexOf(type)?.add(listener);
     if (old.length === 0 || flags & CAPTURE) {
       // At its target, an event goes to the capturing listeners first.
       const list = [];
@@ -73,12 +97,14 @@ class Listeners {
   /** @param {string} type @param {Listener | undefined} listener */
   remove(type, listener) {
     if (listener === undefined || listener.flags & REMOVED) return;
+    const index = this.#indexOf(type);
+    index?.remove(listener);
     listener.flags |= REMOVED;
     listener.stopWatchingSignal?.();
-    const old = this.of(type);
-    const list = [];
-    for (let i = 0; i < old.length; i++) if (old[i] !== listener) list[list.length] = old[i];
-    this.#set(type, list);
+    if (index === undefined || index.size * 2 < this.of(type).length) {
+      this.#indexes?.delete(type);
+      this.#set(type, this.current(type));
+    }
     this.onChange?.(type);
   }
 }

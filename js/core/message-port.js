@@ -172,7 +172,7 @@ class MessagePort extends EventTarget {
 
   /** @param {string} type */
   listenerCount(type) {
-    return tableOf(this).of(type).length;
+    return tableOf(this).current(type).length;
   }
 
   eventNames() {

@@ -5,7 +5,7 @@ const native = /** @type {CoreNatives} */ ({});
 const modules = Object.create(null);
 /** @type {Record<string, unknown>} */
 const bindings = Object.create(null);
-/** @type {Record<string, Definition>} */
+/** @type {Record<string, Definition> | undefined} */
 let coreDefinitions;
 
 /** @param {string} name */
@@ -14,7 +14,7 @@ const loadBinding = (name) => (bindings[name] ??= native.binding(name));
 /** @param {string} id */
 function load(id) {
   if (modules[id] !== undefined) return modules[id].exports;
-  const define = coreDefinitions[id] ?? native.definition(id);
+  const define = coreDefinitions?.[id] ?? native.definition(id);
   const loading = (modules[id] = { exports: {} });
   try {
     define(load, loading, loadBinding);
@@ -36,6 +36,8 @@ function boot(definitions) {
   coreDefinitions = definitions;
   modules['core/require'] = { exports: { native, load, loaded, builtins } };
   for (const id in definitions) load(id);
+  // Each would otherwise be copied into every context.
+  coreDefinitions = undefined;
   return load('core');
 }
 

@@ -36,6 +36,7 @@ addGlobals({
 
 // A registry's callbacks, or a waiter that was never woken, would outlive the context.
 const { FinalizationRegistry } = globalThis;
+delete globalObject.FinalizationRegistry;
 addLazyGlobal('FinalizationRegistry', () => {
   counts[LASTING_EFFECTS] = 1;
   return FinalizationRegistry;
@@ -68,6 +69,7 @@ function prepare(microtaskCount) {
   WebAssembly.compileStreaming = streaming.compileStreaming;
   WebAssembly.instantiateStreaming = streaming.instantiateStreaming;
   binding('modules');
+  binding('agent');
 }
 
 const streaming = {
@@ -85,8 +87,12 @@ function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
   /** @type {StartRecord} */
   const record = json === undefined ? agent.parent?.receive()?.message : JSON.parse(json);
   const { kind, url, format, name = '', argv = [], execArgv = [], bootstrap } = record;
-  Object.assign(agent, { kind, format, name, argv, execArgv, url: json === undefined ? url : binding('modules').resolveEntry(url) });
-
+  agent.kind = kind;
+  agent.format = format;
+  agent.name = name;
+  agent.argv = argv;
+  agent.execArgv = execArgv;
+  agent.url = json === undefined ? url : binding('modules').resolveEntry(url);
   native.identify(kind, name, agent.url);
 
   let onEvaluated;

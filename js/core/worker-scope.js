@@ -4,7 +4,7 @@
 const { agent } = require('core/agent');
 const { toTransferList } = require('core/clone');
 const { EventTarget, eventHandler, tableOf } = require('core/events');
-const { addGlobals, addLazyGlobals } = require('core/globals');
+const { addGlobals, addLazyGlobal } = require('core/globals');
 const { checkInternal, defineInterface, requireArguments } = require('core/interface');
 const { defineProperty, globalObject, setPrototypeOf } = require('core/intrinsics');
 const { followHtml } = require('core/timers');
@@ -107,7 +107,7 @@ function becomeMain() {
   setPrototypeOf(globalObject, EventTarget.prototype);
   Object.defineProperties(globalObject, { ...EVENT_HANDLERS, self: replaceable('self', () => globalObject) });
   addGlobals({ reportError });
-  addLazyGlobals({ 'web/navigator': ['Navigator'] });
+  addLazyGlobal('Navigator', 'web/navigator');
 }
 
 /** @param {typeof WorkerGlobalScope} [Scope] a service worker sets its own later */
@@ -117,7 +117,9 @@ function becomeWorker(Scope = WorkerGlobalScope) {
   delete globalObject.crypto;
   delete globalObject.performance;
   addGlobals({ WorkerGlobalScope, [Scope.name]: Scope, reportError });
-  addLazyGlobals({ 'web/navigator': ['WorkerNavigator'], 'web/worker/location': ['WorkerLocation'], 'web/file-reader': ['FileReaderSync'] });
+  addLazyGlobal('WorkerNavigator', 'web/navigator');
+  addLazyGlobal('WorkerLocation', 'web/worker/location');
+  addLazyGlobal('FileReaderSync', 'web/file-reader');
   followHtml();
 }
 

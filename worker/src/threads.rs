@@ -6,8 +6,6 @@
 use crate::directory;
 use heddle_runtime::bind::{Error, Result};
 use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores};
-use nix::sched::{sched_getaffinity, sched_getcpu, sched_setaffinity};
-use nix::unistd::Pid;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -33,8 +31,6 @@ struct Spare {
 }
 
 static SPARES: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
-/// The core from which a worker was last started.
-static LAST_STARTED_ON: AtomicUsize = AtomicUsize::new(0);
 static THREADS: AtomicUsize = AtomicUsize::new(0);
 
 fn most_threads() -> usize {
@@ -49,7 +45,6 @@ fn most_threads() -> usize {
 /// Never waits for the worker. If it fails, the job's agent is retired without `on_exit`.
 pub fn start(job: Job) -> Result<()> {
     let remote = job.launch.remote.clone();
-    LAST_STARTED_ON.store(sched_getcpu().unwrap_or(0), Relaxed);
     let spare = {
         let mut spares = SPARES.lock();
         // The one that has waited longest is the likeliest to have its context ready.
@@ -99,22 +94,10 @@ fn serve(mut job: Job, _counted: Counted) {
         (job.on_exit)(exit);
         directory::retire(&remote);
         let Some(offer) = offer else { return };
-        move_to_a_free_core();
         machine.prepare();
         let Some(next) = wait_as_spare(&offer) else { return };
         job = next;
     }
-}
-
-/// The kernel tends to keep threads that wake each other on one core, where making a context would delay the very
-/// worker that is being started. So a spare steps aside, and is then free to run anywhere again.
-fn move_to_a_free_core() -> Option<()> {
-    let this = Pid::from_raw(0);
-    let allowed = sched_getaffinity(this).ok().filter(|_| available_cores() > 1)?;
-    let mut others = allowed;
-    others.unset(LAST_STARTED_ON.load(Relaxed)).ok()?;
-    sched_setaffinity(this, &others).ok()?;
-    sched_setaffinity(this, &allowed).ok()
 }
 
 fn offer_spare(limits: Limits) -> Option<flume::Receiver<Job>> {

@@ -2,7 +2,7 @@
 // https://w3c.github.io/ServiceWorker/#serviceworkerglobalscope-interface
 
 const { defineEventHandler, fireEvent, tableOf } = require('core/events');
-const { addGlobals, addLazyGlobals } = require('core/globals');
+const { addGlobals, addLazyGlobal } = require('core/globals');
 const { globalObject } = require('core/intrinsics');
 const { loaded } = require('core/require');
 const { WorkerGlobalScope } = require('core/worker-scope');
@@ -31,7 +31,8 @@ defineInterface(ServiceWorkerGlobalScope);
 function install() {
   Object.setPrototypeOf(globalObject, ServiceWorkerGlobalScope.prototype);
   addGlobals({ ServiceWorkerGlobalScope, ExtendableEvent, InstallEvent, FetchEvent, ExtendableMessageEvent });
-  addLazyGlobals({ 'web/service-worker/clients': ['Client', 'Clients'] });
+  addLazyGlobal('Client', 'web/service-worker/clients');
+  addLazyGlobal('Clients', 'web/service-worker/clients');
   for (const type of ['install', 'activate', 'fetch', 'message', 'messageerror']) {
     defineEventHandler(globalObject, type);
   }
