@@ -48,6 +48,9 @@ function attempt(look, otherwise) {
   }
 }
 
+/** @param {any} error */
+const isLoadFailure = (error) => attempt(() => error.loadFailed === true, false);
+
 /** @param {unknown} error */
 function show(error) {
   const lines = require('node/internal/inspect').inspect(error).split('\n');
@@ -60,13 +63,12 @@ function describeError(error, thrownAt, prefix = 'Uncaught') {
   const summary = attempt(() => String(error), 'exception');
   const worker = agent.kind === 'main' ? '' : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
   const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
-  const isLoadFailure = attempt(() => /** @type {any} */ (error).loadFailed === true, false);
   return {
     message: `${prefix} ${summary}`,
     filename: place?.url ?? agent.url,
     lineno: place?.line ?? 0,
     colno: place?.column ?? 0,
-    text: `${where}${isLoadFailure ? summary : `${prefix} ${attempt(() => show(error), summary)}`}${worker}`,
+    text: `${where}${isLoadFailure(error) ? summary : `${prefix} ${attempt(() => show(error), summary)}`}${worker}`,
     wasHeard: false,
   };
 }
@@ -74,4 +76,4 @@ function describeError(error, thrownAt, prefix = 'Uncaught') {
 /** For a failure that has no exception behind it. @param {string} message @param {string} filename @returns {Report} */
 const plainReport = (message, filename) => ({ message, filename, lineno: 0, colno: 0, text: message, wasHeard: false });
 
-module.exports = { describeError, plainReport, showPlace };
+module.exports = { describeError, isLoadFailure, plainReport, showPlace };

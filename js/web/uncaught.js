@@ -10,7 +10,7 @@ const { Event, dispatch, fireEvent, tableOf } = require('core/events');
 const { globalObject } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
 const { loaded } = require('core/require');
-const { describeError, plainReport, showPlace } = require('web/error-report');
+const { describeError, isLoadFailure, plainReport, showPlace } = require('web/error-report');
 const { ErrorEvent, PromiseRejectionEvent } = require('web/event-kinds');
 
 /** @typedef {import('web/error-report').Report} Report */
@@ -84,7 +84,7 @@ function reportException(error, place) {
 /** The agent's own script could not be loaded, or threw. @param {any} error @param {Place} [place] */
 function reportScriptFailure(error, place) {
   const isWebWorker = agent.kind !== 'main' && agent.kind !== 'thread';
-  if (!isWebWorker || error?.loadFailed !== true) return reportException(error, place);
+  if (!isWebWorker || !isLoadFailure(error)) return reportException(error, place);
   const report = describeError(error, place);
   if (agent.kind === 'shared') return loaded('web/shared-worker/scope').refuseConnections(report);
   agent.parent?.control({ uncaught: report, loadFailed: true });

@@ -190,7 +190,7 @@ impl Agent {
         self.catch(scope, task);
         scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
         // After `close()` the last task's checkpoint still runs, but not after termination.
-        let may_run = || !self.is_ending() || self.realm.cells.closing.get() != 0;
+        let may_run = || !self.remote.is_terminating();
         if self.realm.cells.jobs.get() == 0 && may_run() {
             scope.perform_microtask_checkpoint();
         }

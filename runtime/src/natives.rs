@@ -50,8 +50,7 @@ pub fn install(exports: &mut Exports) {
     exports.function("runMicrotasks", |call| {
         call.scope.perform_microtask_checkpoint();
         // V8 swallows a termination that strikes inside a checkpoint.
-        let agent = Agent::current();
-        if agent.is_ending() && agent.realm.cells.closing.get() == 0 {
+        if Agent::current().remote.is_terminating() {
             call.scope.terminate_execution();
         }
         Ok(())
@@ -107,9 +106,14 @@ pub extern "C" fn on_rejection(message: v8::PromiseRejectMessage) {
     // SAFETY: V8 calls this on the isolate's thread, with the promise's context entered.
     let scope = std::pin::pin!(unsafe { v8::CallbackScope::new(&message) });
     let scope = &mut scope.init();
-    if Agent::try_current().is_some() && !scope.is_execution_terminating() {
+    let Some(agent) = Agent::try_current() else { return };
+    if !agent.remote.is_terminating() && !scope.is_execution_terminating() {
         // At the very end of the stack this call fails too, and must not replace the script's exception.
         v8::tc_scope!(let scope, scope);
         _ = call_builtin(scope, "core/rejections", export, (message.get_promise(), message.get_value()));
+    }
+    // V8 swallows a termination that strikes inside this callback.
+    if agent.remote.is_terminating() {
+        scope.terminate_execution();
     }
 }

@@ -18,8 +18,6 @@ pub enum Exit {
 struct Fate {
     /// The first reason to end is the one that counts.
     exit: Option<Exit>,
-    /// Its current task is not to finish.
-    is_terminating: bool,
     /// Set only while this agent has the isolate, so that a late `terminate` cannot hit the next one.
     isolate: Option<v8::IsolateHandle>,
 }
@@ -28,6 +26,8 @@ struct Shared {
     id: u32,
     mailbox: Arc<Mailbox>,
     ending: AtomicBool,
+    /// Its current task is not to finish.
+    terminating: AtomicBool,
     fate: Mutex<Fate>,
     vitals: Vitals,
 }
@@ -46,6 +46,7 @@ impl Remote {
             id: NEXT_ID.fetch_add(1, Relaxed) + u32::from(crate::is_embedded()),
             mailbox,
             ending: false.into(),
+            terminating: false.into(),
             fate: Mutex::default(),
             vitals: Vitals::default(),
         }))
@@ -77,8 +78,9 @@ impl Remote {
     }
 
     /// As [`Self::is_ending`], but false while the last task may still finish, as it does after `close()`.
+    #[inline]
     pub fn is_terminating(&self) -> bool {
-        self.0.fate.lock().is_terminating
+        self.0.terminating.load(Relaxed)
     }
 
     /// Call once, when the agent has ended or will never start, and everything has been said about it.
@@ -100,7 +102,7 @@ impl Remote {
     pub(crate) fn end(&self, exit: Exit) {
         let fate = &mut *self.0.fate.lock();
         self.mark(fate, exit);
-        fate.is_terminating = true;
+        self.0.terminating.store(true, Relaxed);
         if let Some(isolate) = &fate.isolate {
             isolate.terminate_execution();
             self.0.mailbox.post(Letter::Nudge);

@@ -2,7 +2,7 @@
 import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
-import { sleep } from '../support/workers.mjs';
+import { nextMessage, sleep, startWorker } from '../support/workers.mjs';
 
 const BUSY = [
   () => { for (const kept = []; ; kept.length %= 100) kept.push(new Array(1000).fill(0)); },
@@ -12,6 +12,8 @@ const BUSY = [
     0, 97, 115, 109, 1, 0, 0, 0, 1, 4, 1, 96, 0, 0, 3, 2, 1, 0, 8, 1, 0, 10, 9, 1, 7, 0, 3, 64, 12, 0, 11, 11))),
   () => { for (;;) JSON.stringify({ toJSON() { for (;;); } }); },
   function ticks() { process.nextTick(ticks); },
+  () => { for (;;) Promise.reject().catch(() => {}); },
+  async () => { for (;;) try { await Promise.reject(); } catch {} },
   () => process.on('exit', () => { for (;;); }).exit(),
   () => { for (;;) require('node:crypto').pbkdf2Sync('password', 'salt', 2 ** 31 - 1, 64, 'sha256'); },
   () => { for (;;) require('node:crypto').scryptSync('password', 'salt', 64, { p: 4096 }); },
@@ -26,3 +28,15 @@ for (const body of BUSY) {
   await sleep(150);
   assert.deepEqual([await worker.terminate(), escapes[0]], [1, 0], `${body}`);
 }
+
+// The task that calls close() runs to its end, unless the worker is terminated too. Otherwise this would never exit.
+const closing = startWorker(() => setTimeout(() => {
+  postMessage('begun');
+  close();
+  process.nextTick(function again() {
+    process.nextTick(() => queueMicrotask(() => { for (process.nextTick(again); ; ); }));
+  });
+}));
+await nextMessage(closing);
+await sleep(20);
+closing.terminate();

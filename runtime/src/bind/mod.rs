@@ -148,7 +148,7 @@ impl<'s> Call<'_, 's, '_> {
             match outcome.recv_timeout(LOOK_EVERY) {
                 Ok(outcome) => return self.reply(outcome?),
                 Err(flume::RecvTimeoutError::Disconnected) => return Err(Error::new("Internal error in heddle")),
-                Err(flume::RecvTimeoutError::Timeout) if agent.is_ending() && agent.realm.cells.closing.get() == 0 => {
+                Err(flume::RecvTimeoutError::Timeout) if agent.remote.is_terminating() => {
                     // Entering JavaScript makes V8 notice, before the script's next statement can run.
                     return crate::call_builtin(self.scope, "core/agent", "now", ()).and(Err(Error::THROWN));
                 }
