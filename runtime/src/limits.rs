@@ -23,8 +23,7 @@ impl Default for Limits {
         let memory = available_memory();
         Self {
             // From 2 GiB on, V8 maps its built-ins again for the isolate, which costs start time and 2 MiB.
-            // A third, because an array that fills the heap is copied to one half as large again before V8 objects.
-            old_generation: (memory / 3).min(2000 * MIB),
+            old_generation: (memory / 2).min(2000 * MIB),
             young_generation: (memory / 32).min(192 * MIB),
             stack: 4 * MIB,
             array_buffers: memory / 4 * 3,

@@ -1,5 +1,5 @@
 //! Makes an agent that passes a memory limit fail alone, where V8 would abort the process.
-#![allow(unsafe_code, reason = "implements V8's allocator and heap-limit callbacks")]
+#![allow(unsafe_code, reason = "implements V8's allocator")]
 
 mod total;
 
@@ -9,8 +9,6 @@ use nix::libc;
 use std::cell::Cell;
 use std::ffi::c_void;
 
-/// Room for the script to reach a point where it can be stopped. One allocation can approach 1 GiB.
-const GRACE: usize = 2 << 30;
 /// Buffers cause few collections, so the process's total is also checked after this many bytes of them.
 const CHECK_INTERVAL: usize = 2 << 20;
 
@@ -20,13 +18,12 @@ struct Budget {
     isolate: Cell<Option<v8::UnsafeRawIsolatePtr>>,
     limit: Cell<usize>,
     allowance: Cell<usize>,
-    has_refused: Cell<bool>,
 }
 
 thread_local! {
     /// Of this thread's isolate. V8 allocates buffers on no other thread.
     static BUDGET: Budget = const {
-        Budget { isolate: Cell::new(None), limit: Cell::new(0), allowance: Cell::new(0), has_refused: Cell::new(false) }
+        Budget { isolate: Cell::new(None), limit: Cell::new(0), allowance: Cell::new(0) }
     };
 }
 
@@ -60,11 +57,7 @@ pub fn admit_buffer(isolate: &mut v8::Isolate, bytes: usize) -> Result<()> {
 
 pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
     fn within_budget(bytes: usize, allocate: impl FnOnce() -> *mut c_void) -> *mut c_void {
-        BUDGET.with(|budget| {
-            let memory = if budget.spend(bytes) { allocate() } else { std::ptr::null_mut() };
-            budget.has_refused.set(memory.is_null());
-            memory
-        })
+        if BUDGET.with(|budget| budget.spend(bytes)) { allocate() } else { std::ptr::null_mut() }
     }
     extern "C" fn allocate(_: &(), bytes: usize) -> *mut c_void {
         // SAFETY: `calloc` has no preconditions.
@@ -91,20 +84,9 @@ pub fn release_guard() {
 }
 
 pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
-    extern "C" fn near_limit(_: *mut c_void, limit: usize, _initial: usize) -> usize {
-        // V8 also asks after a buffer was refused. That one is a RangeError for the script.
-        if BUDGET.with(|budget| budget.has_refused.replace(false)) {
-            return limit;
-        }
-        if let Some(agent) = Agent::try_current() {
-            agent.remote.end_for_lack_of_memory();
-        }
-        limit + GRACE
-    }
     extern "C" fn collected(_: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
         Agent::try_current().inspect(|agent| total::check(agent));
     }
-    isolate.add_near_heap_limit_callback(near_limit, std::ptr::null_mut());
     let collections = v8::GCType::kGCTypeScavenge | v8::GCType::kGCTypeMarkSweepCompact;
     isolate.add_gc_epilogue_callback(collected, std::ptr::null_mut(), collections);
     BUDGET.with(|budget| {

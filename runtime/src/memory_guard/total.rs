@@ -6,21 +6,26 @@
 use crate::{Agent, Remote, available_memory, return_freed_memory};
 use nix::sys::resource::{UsageWho, getrusage};
 use parking_lot::Mutex;
+use std::cell::Cell;
 use std::thread::{self, ThreadId};
+use std::time::{Duration, Instant};
 
 const PAGE: usize = 4096;
+/// The longest that agents which allocate are held up while an ended worker's memory goes.
+const RELEASE_TIME: Duration = Duration::from_secs(1);
+const RELEASE_POLL: Duration = Duration::from_millis(2);
 
 struct Watched {
     /// The worker that each thread last ran, if it has allocated enough to be checked.
     workers: Vec<(ThreadId, Remote)>,
-    /// What the process used when a worker was last ended, until it is back below the mark.
-    last_ended_at: Option<usize>,
+    /// When a worker was last ended and what the process used then, until that is back below the mark.
+    last_end: Option<(Instant, usize)>,
 }
 
-static WATCHED: Mutex<Watched> = Mutex::new(Watched { workers: Vec::new(), last_ended_at: None });
+static WATCHED: Mutex<Watched> = Mutex::new(Watched { workers: Vec::new(), last_end: None });
 
 thread_local! {
-    static LISTED: std::cell::Cell<Option<u32>> = const { std::cell::Cell::new(None) };
+    static LISTED: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
 /// Call when this thread's isolate goes.
@@ -38,27 +43,43 @@ pub fn check(agent: &Agent) {
         LISTED.set(Some(agent.id));
         WATCHED.lock().workers.push((thread::current().id(), agent.remote.clone()));
     }
-    let limit = available_memory();
-    let mark = limit / 8 * 7;
     // The peak is much cheaper to read than the present figure.
-    if getrusage(UsageWho::RUSAGE_THREAD).is_ok_and(|usage| usage.max_rss() as usize * 1024 < mark) {
+    if getrusage(UsageWho::RUSAGE_THREAD).is_ok_and(|usage| usage.max_rss() as usize * 1024 < mark()) {
         return;
     }
-    let mut watched = WATCHED.lock();
-    let Some(used) = private_bytes().filter(|&used| used >= mark) else { return watched.last_ended_at = None };
-    // An ended worker's memory takes a moment to go, so only further growth costs another one.
-    if watched.last_ended_at.is_some_and(|before| used < before + limit / 32) {
-        return return_freed_memory();
-    }
-    // Shared buffers and queued messages count towards no worker. At the very end, blame the one that is allocating.
-    let is_last_chance = used > mark.midpoint(limit) && !agent.is_main() && !agent.is_ending();
-    if let Some(worker) = watched.largest(limit / 16).or(is_last_chance.then_some(&agent.remote)) {
-        worker.end_for_lack_of_memory();
-        watched.last_ended_at = Some(used);
+    while !agent.is_ending() && WATCHED.lock().is_making_room(agent) {
+        thread::sleep(RELEASE_POLL);
+        return_freed_memory();
     }
 }
 
+fn mark() -> usize {
+    available_memory() / 8 * 7
+}
+
 impl Watched {
+    fn is_making_room(&mut self, allocating: &Agent) -> bool {
+        let limit = available_memory();
+        let Some(used) = private_bytes().filter(|&used| used >= mark()) else {
+            self.last_end = None;
+            return false;
+        };
+        match self.last_end {
+            Some((time, _)) if time.elapsed() < RELEASE_TIME => return true,
+            // Only further growth costs another worker.
+            Some((_, before)) if used < before + limit / 64 => return false,
+            _ => {}
+        }
+        // Shared buffers and queued messages count towards no worker. At the very end, blame the one that allocates.
+        let is_last_chance = used > mark().midpoint(limit) && !allocating.is_main();
+        let Some(worker) = self.largest(limit / 16).or(is_last_chance.then_some(&allocating.remote)) else {
+            return false;
+        };
+        worker.end_for_lack_of_memory();
+        self.last_end = Some((Instant::now(), used));
+        true
+    }
+
     fn largest(&self, least_bytes: usize) -> Option<&Remote> {
         let sizes = self.workers.iter().filter(|(_, worker)| !worker.is_ending()).map(|(_, worker)| {
             let [heap, _, _, buffers] = worker.stats().heap;
