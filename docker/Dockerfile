@@ -1,0 +1,41 @@
+# From the repository's root: docker build -f docker/Dockerfile -t heddle .
+
+# Any Debian image with Rust 1.95, a C compiler, curl and CA roots. The final image takes its C library from it.
+ARG BUILDER=rust:1.95-bookworm
+
+FROM ${BUILDER} AS compile
+# A URL, or a *.a.gz file in docker/. Without it, tools/provide-v8 gets the library.
+ARG V8_ARCHIVE=
+ARG CARGO_BUILD_JOBS=default
+WORKDIR /source
+COPY . .
+RUN --mount=type=cache,id=heddle-build,target=/cache,sharing=locked \
+    export CARGO_HOME=/cache/cargo CARGO_TARGET_DIR=/cache/target && \
+    case "$V8_ARCHIVE" in \
+      '') ;; \
+      *://*) export RUSTY_V8_ARCHIVE="$V8_ARCHIVE" ;; \
+      *) RUSTY_V8_ARCHIVE=$(realpath -e "$V8_ARCHIVE") && export RUSTY_V8_ARCHIVE ;; \
+    esac && \
+    tools/provide-v8 && \
+    cargo build --release --locked --package heddle && \
+    cp /cache/target/release/heddle /heddle
+
+# `--build-context binary=target/release` replaces this stage, so that nothing is compiled.
+FROM scratch AS binary
+COPY --from=compile /heddle /heddle
+
+FROM ${BUILDER} AS gather
+COPY --from=binary heddle /heddle
+COPY LICENSE docker/gather-files /
+RUN /gather-files /heddle /LICENSE /image
+
+FROM scratch
+LABEL org.opencontainers.image.title="heddle" \
+      org.opencontainers.image.description="A runtime for parallel JavaScript"
+COPY --from=gather /image /
+ENV PATH=/usr/local/bin
+# By number, so that Kubernetes can check runAsNonRoot.
+USER 65532:65532
+WORKDIR /app
+ENTRYPOINT ["heddle"]
+CMD ["--help"]
