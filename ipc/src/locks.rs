@@ -101,6 +101,13 @@ impl Drop for Request {
     }
 }
 
+pub fn has_claim(client: u32) -> bool {
+    let manager = MANAGER.lock();
+    let mut claims =
+        manager.resources.values().flat_map(|resource| resource.held.values().chain(resource.waiting.values()));
+    claims.any(|claim| claim.client == client)
+}
+
 pub struct Status {
     pub name: Name,
     pub shared: bool,

@@ -83,6 +83,11 @@ impl Sleeper {
         self.group.busy.load(Acquire) == 1
     }
 
+    /// Whether it sleeps with no work of its own, and nothing has been sent to it since.
+    pub fn is_idle(&self) -> bool {
+        *self.lock()
+    }
+
     fn is_root(&self) -> bool {
         std::ptr::eq(self.group.root.as_ptr(), self)
     }

@@ -69,6 +69,8 @@ interface Bindings {
       onExit: (code: number, reason: import('agents/spawn').ExitReason) => void,
     ): number;
     terminate(id: number): void;
+    /** Whether only a message from this agent could make that one run again. */
+    isDormant(id: number): boolean;
     /** Has an agent call `connect(port)` in a built-in module. With no such agent, the port closes. */
     connect(agent: number, port: number, module: string): void;
     /** Old generation, young generation, stack and buffers, in MiB, with the defaults filled in. */

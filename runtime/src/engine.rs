@@ -38,7 +38,8 @@ pub fn start_engine(setup: Setup) {
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(heddle_snapshot::V8_FLAGS);
         setup.v8_flags.iter().for_each(|flag| v8::V8::set_flags_from_string(flag));
-        v8::V8::initialize_platform(v8::new_custom_platform(threads, false, setup.is_embedded, Platform).make_shared());
+        // No protection keys for compiled code: they slow each new context, and kill a host's older threads.
+        v8::V8::initialize_platform(v8::new_custom_platform(threads, false, true, Platform).make_shared());
         v8::V8::initialize();
         if !setup.is_embedded {
             v8::V8::enable_web_assembly_trap_handler(true);

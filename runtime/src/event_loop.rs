@@ -106,6 +106,7 @@ impl Turns<'_> {
             true => Rest::Awake,
             false => {
                 vitals.note_heap(scope);
+                vitals.is_alert.store(self.is_alert(), Relaxed);
                 // A CPU profile then shows the sleep as "(idle)".
                 scope.set_idle(true);
                 mailbox.sleeper.lie_down(!self.has_pending_work(scope), has_mail)
@@ -206,6 +207,11 @@ impl Turns<'_> {
         cells.awaited_immediates.get() | cells.tasks.get() | cells.closes.get() != 0
             || agent.messaging.has_ready_ports()
             || !agent.deferred.borrow().is_empty()
+    }
+
+    fn is_alert(&self) -> bool {
+        let cells = &self.agent.realm.cells;
+        cells.next_timer.get().is_finite() || cells.has_lasting_effects() || self.agent.reactor.get().is_some()
     }
 
     fn has_pending_work(&self, scope: &Scope) -> bool {

@@ -67,6 +67,12 @@ impl Remote {
         self.0.vitals.stats()
     }
 
+    /// Whether nothing but a message on its one port could make it run again.
+    pub fn is_dormant(&self) -> bool {
+        let Shared { mailbox, vitals, .. } = &*self.0;
+        mailbox.sleeper.is_idle() && !vitals.is_alert.load(Relaxed) && vitals.ports.lock().len() == 1
+    }
+
     /// Stops the agent, whatever it is doing.
     pub fn terminate(&self) {
         self.end(Exit::Terminated);

@@ -31,6 +31,8 @@ pub(crate) struct Vitals {
     pub identity: Mutex<Identity>,
     pub ports: Mutex<FxHashMap<u32, Gauge>>,
     pub requests: AtomicUsize,
+    /// As of its last sleep: whether a timer, a descriptor or `Atomics.notify` could wake it.
+    pub is_alert: AtomicBool,
     born: Instant,
     /// While the agent has a thread: that thread's CPU clock, and what it read when the agent began.
     cpu: Mutex<Option<(ClockId, Duration)>>,
@@ -65,6 +67,7 @@ impl Default for Vitals {
             identity: Mutex::default(),
             ports: Mutex::default(),
             requests: 0.into(),
+            is_alert: true.into(),
             born: Instant::now(),
             cpu: Mutex::default(),
             heap: Default::default(),

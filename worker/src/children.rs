@@ -9,6 +9,8 @@ use std::cell::RefCell;
 use std::collections::HashMap;
 
 const MIB: f64 = (1 << 20) as f64;
+/// About what an idle worker takes. V8 is told, so that it looks for unreachable ones.
+const WORKER_BYTES: i64 = 1 << 20;
 
 pub const BINDING: Binding = Binding {
     name: "agents",
@@ -17,6 +19,12 @@ pub const BINDING: Binding = Binding {
         exports.function("terminate", |call| {
             call.state::<Children>().0.borrow().get(&call.arg(0)?).inspect(|child| child.remote.terminate());
             Ok(())
+        });
+        exports.function("isDormant", |call| {
+            let id = call.arg(0)?;
+            let is_dormant =
+                call.state::<Children>().0.borrow().get(&id).is_some_and(|child| child.remote.is_dormant());
+            call.reply(is_dormant && !heddle_ipc::locks::has_claim(id))
         });
         exports.function("limits", |call| {
             let Limits { old_generation, young_generation, stack, array_buffers } = limits_at(call, 0)?;
@@ -85,11 +93,13 @@ fn spawn(call: &mut Call) -> Result<()> {
         on_exit: Box::new(move |exit| owner.post(move |scope| report_exit(scope, id, exit))),
     })?;
     agent.state::<Children>().0.borrow_mut().insert(id, Child { remote, ends_with_owner: tie != "process", on_exit });
+    call.scope.adjust_amount_of_external_allocated_memory(WORKER_BYTES);
     call.reply(id)
 }
 
 fn report_exit(scope: &mut Scope, id: u32, exit: Exit) {
     let Some(child) = Agent::current().state::<Children>().0.borrow_mut().remove(&id) else { return };
+    scope.adjust_amount_of_external_allocated_memory(-WORKER_BYTES);
     let arguments = match exit {
         Exit::Code(code) => (code, "exit"),
         Exit::Terminated => (1, "terminated"),

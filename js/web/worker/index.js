@@ -1,39 +1,30 @@
 // https://html.spec.whatwg.org/multipage/workers.html#dedicated-workers-and-the-worker-interface
+// Many workers only test whether this class exists, so what starts one is in another module.
 
-const { spawn } = require('agents/spawn');
 const { toTransferList } = require('core/clone');
-const { EventTarget, defineEventHandler, tableOf } = require('core/events');
+const { EventTarget, defineEventHandler } = require('core/events');
 const { defineInterface, requireArguments } = require('core/interface');
-const { readWorkerArguments } = require('web/worker/scripts');
 
 class Worker extends EventTarget {
-  #child;
+  #link;
 
   /** @param {unknown} url @param {unknown} [options] */
   constructor(url, options = undefined) {
     requireArguments(arguments.length, 1, 'Worker');
     super();
-    const { record, resourceLimits } = readWorkerArguments('dedicated', url, options);
-    this.#child = spawn(record, {
-      resourceLimits,
-      onExit: (_, reason) => reason === 'out of memory' && require('web/uncaught').reportOutOfMemory(this, record),
-    });
-    const { endpoint } = this.#child;
-    endpoint.target = this;
-    endpoint.listeners = tableOf(this);
-    endpoint.onControl = (news) => require('web/uncaught').reportFromWorker(this, news);
+    this.#link = new (require('web/worker/link').Link)(this, url, options);
   }
 
   /** @param {unknown} message @param {unknown} [options] */
   postMessage(message, options = undefined) {
-    const { endpoint } = this.#child;
+    const { endpoint } = this.#link;
     requireArguments(arguments.length, 1, 'Worker.postMessage');
+    if (endpoint.target === undefined) this.#link.hold(this);
     endpoint.post(message, toTransferList(options));
   }
 
   terminate() {
-    this.#child.terminate();
-    this.#child.endpoint.close();
+    this.#link.terminate();
   }
 }
 defineEventHandler(Worker.prototype, 'message', 'messageerror', 'error');
