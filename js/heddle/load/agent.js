@@ -101,7 +101,13 @@ function letFetchTakeTags() {
 
 async function importScript() {
   letFetchTakeTags();
-  const exports = await binding('modules').importModule(agent.url, agent.url);
+  let exports;
+  try {
+    exports = await binding('modules').importModule(agent.url, agent.url);
+  } catch (/** @type {any} */ error) {
+    if (error?.code !== 'ERR_MODULE_NOT_FOUND' || error.url !== agent.url) throw error;
+    throw Object.assign(new Error(`Cannot find the script ${agent.url}`), { loadFailed: true });
+  }
   // A CommonJS script's exports are all in its default one.
   script = typeof exports.default?.default === 'function' ? exports.default : exports;
 }
