@@ -6,6 +6,7 @@ mod children;
 mod directory;
 mod embed;
 mod locks;
+mod placement;
 mod pool;
 mod share;
 mod shared;

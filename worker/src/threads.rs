@@ -3,16 +3,19 @@
 //! Making an isolate is most of the cost of starting a worker. So a thread whose worker has ended stays for a
 //! moment, makes a fresh context in its isolate, and takes the next worker that has the same limits.
 
-use crate::directory;
+use crate::{directory, placement};
 use heddle_runtime::bind::{Error, Result};
 use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores};
+use nix::unistd::{Pid, gettid};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
+use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
-use std::thread::{self, ThreadId};
+use std::thread;
 use std::time::Duration;
 
 const SPARE_TIME: Duration = Duration::from_secs(1);
+const MOST_UNREADY: usize = 2;
 const MOST_WORKERS: usize = 4096;
 /// V8 aborts the process when it cannot map memory, so the kernel's limit on mappings must never be reached.
 const MAPPINGS_PER_WORKER: usize = 24;
@@ -25,7 +28,8 @@ pub struct Job {
 }
 
 struct Spare {
-    thread: ThreadId,
+    thread: Pid,
+    is_ready: bool,
     limits: Limits,
     jobs: flume::Sender<Job>,
 }
@@ -47,11 +51,20 @@ pub fn start(job: Job) -> Result<()> {
     let remote = job.launch.remote.clone();
     let spare = {
         let mut spares = SPARES.lock();
-        // The one that has waited longest is the likeliest to have its context ready.
-        spares.iter().position(|spare| spare.limits == job.limits).map(|index| spares.remove(index))
+        let fitting = || spares.iter().enumerate().filter(|(_, spare)| spare.limits == job.limits);
+        // While none is ready, a few more threads let contexts be made further ahead.
+        let unready = fitting().next().filter(|_| fitting().count() >= MOST_UNREADY);
+        fitting()
+            .find(|(_, spare)| spare.is_ready)
+            .or(unready)
+            .map(|(index, _)| index)
+            .map(|index| spares.remove(index))
     };
     let outcome = match spare {
-        Some(spare) => spare.jobs.send(job).map_err(|_| "its thread has ended".to_owned()),
+        Some(Spare { thread, is_ready, jobs, .. }) => {
+            let sent = if is_ready { placement::wake_here(thread, || jobs.send(job)) } else { jobs.send(job) };
+            sent.map_err(|_| "its thread has ended".to_owned())
+        }
         None => start_thread(job),
     };
     outcome.map_err(|cause| {
@@ -83,18 +96,38 @@ fn start_thread(job: Job) -> std::result::Result<(), String> {
     builder.spawn(run).map(drop).map_err(|cause| cause.to_string())
 }
 
+/// Tells that this thread's worker has ended.
+type Farewell = Box<dyn FnOnce(Exit)>;
+
+thread_local!(static FAREWELL: Cell<Option<Farewell>> = const { Cell::new(None) });
+
+fn say_farewell(exit: Exit) {
+    if let Some(farewell) = FAREWELL.take() {
+        farewell(exit);
+    }
+}
+
 fn serve(mut job: Job, _counted: Counted) {
+    heddle_runtime::on_abandon(|| {
+        // In place of `_counted`, whose frame is never returned to.
+        drop(Counted);
+        say_farewell(Exit::OutOfMemory);
+    });
     let limits = job.limits;
     let mut machine = Machine::new(&limits);
     loop {
         let remote = job.launch.remote.clone();
+        FAREWELL.set(Some(Box::new(move |exit| {
+            (job.on_exit)(exit);
+            directory::retire(&remote);
+        })));
         let exit = machine.run(job.launch);
         // Offered before the exit is told, so that a worker which is started in answer finds this thread.
         let offer = machine.is_reusable().then(|| offer_spare(limits)).flatten();
-        (job.on_exit)(exit);
-        directory::retire(&remote);
+        say_farewell(exit);
         let Some(offer) = offer else { return };
-        machine.prepare();
+        placement::aside(|| machine.prepare());
+        SPARES.lock().iter_mut().filter(|spare| spare.thread == gettid()).for_each(|spare| spare.is_ready = true);
         let Some(next) = wait_as_spare(&offer) else { return };
         job = next;
     }
@@ -104,14 +137,14 @@ fn offer_spare(limits: Limits) -> Option<flume::Receiver<Job>> {
     let mut spares = SPARES.lock();
     (spares.len() < (available_cores() * 2).max(4)).then(|| {
         let (jobs, offer) = flume::bounded(1);
-        spares.push(Spare { thread: thread::current().id(), limits, jobs });
+        spares.push(Spare { thread: gettid(), is_ready: false, limits, jobs });
         offer
     })
 }
 
 fn wait_as_spare(offer: &flume::Receiver<Job>) -> Option<Job> {
     offer.recv_timeout(SPARE_TIME).ok().or_else(|| {
-        SPARES.lock().retain(|spare| spare.thread != thread::current().id());
+        SPARES.lock().retain(|spare| spare.thread != gettid());
         // If somebody took this spare just now, their job is on its way. If not, the sender is gone.
         offer.recv().ok()
     })
