@@ -70,3 +70,19 @@ unsafe extern "C" fn context_of_script(script: *const libc::c_void) -> MaybeInt 
     let context = unsafe { __real__ZNK2v85debug6Script9ContextIdEv(script) };
     if context.has_value { context } else { MaybeInt { has_value: true, value: 1 } }
 }
+
+/// V8 would abort the process here. `location` names what it was doing.
+// SAFETY: the signature begins that of `void v8::internal::V8::FatalProcessOutOfMemory(Isolate*, const char*, ...)`.
+#[unsafe(export_name = "__wrap__ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE")]
+unsafe extern "C" fn out_of_memory(_isolate: *mut libc::c_void, location: *const libc::c_char) -> ! {
+    // SAFETY: V8 gives a string literal, or null.
+    let location = (!location.is_null()).then(|| unsafe { std::ffi::CStr::from_ptr(location) }.to_string_lossy());
+    heddle_runtime::abandon(location.as_deref().unwrap_or("out of memory"))
+}
+
+/// Without V8's flags for fuzzing, a script reaches this only by asking a built-in for an object past V8's largest.
+// SAFETY: `void v8::base::FatalNoSecurityImpact(const char*, ...)` never returns, and its arguments are not read.
+#[unsafe(export_name = "__wrap__ZN2v84base21FatalNoSecurityImpactEPKcz")]
+extern "C" fn invalid_size() -> ! {
+    heddle_runtime::abandon("an array or string would be longer than V8 allows")
+}

@@ -40,9 +40,11 @@ pub fn abandon(cause: &str) -> ! {
         agent.v8_tasks.wake_through(None);
         agent.remote.detach();
         HOOK.get().inspect(|hook| hook());
-        // SAFETY: the frames that borrow or own the machine never run again. They keep their handles, and the
-        // agent its own, so none is touched after the isolate is gone.
-        unsafe { machine.drop_in_place() };
+        if crate::observer().is_none() {
+            // SAFETY: the frames that borrow or own the machine never run again. They keep their handles, and the
+            // agent its own, so none is touched after the isolate is gone.
+            unsafe { machine.drop_in_place() };
+        }
         crate::return_freed_memory();
     }));
     if released.is_err() {

@@ -7,7 +7,7 @@
 
 use crate::Agent;
 use std::cell::Cell;
-use std::ffi::c_void;
+use std::ffi::{c_char, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
 
 const GRACE: usize = 256 << 20;
@@ -17,6 +17,11 @@ thread_local! {
 }
 
 pub fn enforce(isolate: &mut v8::Isolate) {
+    // The `heddle` binary steps in earlier, before V8 prints anything. This serves a program that embeds the runtime.
+    extern "C" fn out_of_memory(_location: *const c_char, _: &v8::OomDetails) {
+        crate::abandon("out of memory")
+    }
+    isolate.set_oom_error_handler(out_of_memory);
     ISOLATE.set(Some(isolate.thread_safe_handle()));
     isolate.add_near_heap_limit_callback(near_limit, null_mut());
 }

@@ -2,6 +2,7 @@
 //!
 //! [`start_engine`] sets the process up. A [`Machine`] is one thread's isolate, and runs one [`Agent`] after another.
 
+mod abandon;
 mod agent;
 mod alarms;
 mod atomics_wait;
@@ -12,6 +13,7 @@ mod engine;
 mod environment;
 mod event_loop;
 mod exit;
+mod heap_limit;
 pub mod io_pool;
 mod limits;
 mod machine;
@@ -28,6 +30,7 @@ pub mod trace;
 mod v8_tasks;
 mod vitals;
 
+pub use abandon::{abandon, on_abandon};
 pub use agent::{Agent, Hold};
 pub use alarms::Alarm;
 pub use builtins::{builtin_ids, call_builtin, require};

@@ -43,6 +43,7 @@ impl Machine {
         let (mut isolate, tasks) = V8Tasks::create_isolate(memory_guard::limit_stack(params, limits.stack));
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
+        crate::heap_limit::enforce(&mut isolate);
         memory_guard::guard(&mut isolate, limits.array_buffers);
         heddle_ipc::clone::watch_collections(&mut isolate);
         crate::vitals::watch_heap(&mut isolate);
@@ -68,6 +69,7 @@ impl Machine {
         self.is_reusable = false;
         let Some(realm) = self.prepared.take() else { return Exit::OutOfMemory };
         let Launch { remote, environment, port, record } = launch;
+        crate::abandon::note_running(Some(self));
         remote.attach(&self.isolate);
         self.tasks.wake_through(Some(remote.mailbox().clone()));
 
@@ -85,6 +87,7 @@ impl Machine {
                 agent.realm.call(scope, &agent.realm.hooks.start, &[arguments]).map(drop)
             });
             event_loop::run(&agent, scope);
+            crate::abandon::note_running(None);
             trace::end_agent();
             observer().inspect(|observer| (observer.end)(Some(scope)));
             scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());

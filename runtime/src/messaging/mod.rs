@@ -84,7 +84,8 @@ impl Messaging {
     }
 
     pub fn close_all(&self) {
-        self.window.take();
+        // An agent can be abandoned in the middle of a message.
+        _ = self.window.try_borrow_mut().map(|mut window| std::mem::take(&mut *window));
         self.ports.take();
     }
 }
