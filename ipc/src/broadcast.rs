@@ -4,20 +4,51 @@ use crate::port::Queue;
 use crate::{Mailbox, Page, Port, Tally};
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
-use std::collections::HashMap;
+use std::collections::hash_map::Entry;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 
-/// The inboxes of one name, oldest first: the order in which HTML delivers.
-type Members = Arc<RwLock<Vec<Inbox>>>;
+#[derive(Default)]
+struct Members {
+    /// Oldest first: the order in which HTML delivers.
+    inboxes: BTreeMap<u64, Inbox>,
+    joined: u64,
+    /// For each agent, the first of its inboxes and how many it has.
+    agents: HashMap<u32, (u64, usize)>,
+}
 
 struct Inbox {
     queue: Arc<Queue>,
-    agent: u32,
     /// Its agent has joined more than once, and must give each message to all its members before the next.
     has_sibling: bool,
 }
 
-static CHANNELS: Lazy<Mutex<HashMap<Vec<u16>, Members>>> = Lazy::new(Mutex::default);
+impl Members {
+    fn add(&mut self, queue: Arc<Queue>, agent: u32) -> u64 {
+        self.joined += 1;
+        let (first, count) = self.agents.entry(agent).or_insert((self.joined, 0));
+        *count += 1;
+        if let Some(sibling) = self.inboxes.get_mut(first) {
+            sibling.has_sibling = true;
+        }
+        self.inboxes.insert(self.joined, Inbox { queue, has_sibling: *count > 1 });
+        self.joined
+    }
+
+    fn remove(&mut self, order: u64, agent: u32) {
+        self.inboxes.remove(&order);
+        if let Entry::Occupied(mut entry) = self.agents.entry(agent) {
+            entry.get_mut().1 -= 1;
+            if entry.get().1 == 0 {
+                entry.remove();
+            }
+        }
+    }
+}
+
+type Channel = Arc<RwLock<Members>>;
+
+static CHANNELS: Lazy<Mutex<HashMap<Vec<u16>, Channel>>> = Lazy::new(Mutex::default);
 
 pub enum Refusal {
     QueueFull,
@@ -27,8 +58,9 @@ pub enum Refusal {
 /// Membership of a channel, until dropped.
 pub struct Member {
     name: Vec<u16>,
-    members: Members,
-    inbox: Arc<Queue>,
+    members: Channel,
+    order: u64,
+    agent: u32,
     /// The far end of the member's port, kept so that the port stays open.
     _sender: Port,
     copy: Box<Page>,
@@ -38,15 +70,10 @@ impl Member {
     /// Returns the membership, and the port on which the others' messages arrive.
     pub fn join(name: Vec<u16>, agent: u32) -> (Member, Port) {
         let (sender, receiver) = Port::pair();
-        let inbox = receiver.incoming.clone();
         let mut channels = CHANNELS.lock();
         let members = channels.entry(name.clone()).or_default().clone();
-        let mut inboxes = members.write();
-        let siblings = inboxes.iter_mut().filter(|other| other.agent == agent);
-        let has_sibling = siblings.map(|sibling| sibling.has_sibling = true).count() > 0;
-        inboxes.push(Inbox { queue: inbox.clone(), agent, has_sibling });
-        drop(inboxes);
-        (Member { name, members, inbox, _sender: sender, copy: Box::default() }, receiver)
+        let order = members.write().add(receiver.incoming.clone(), agent);
+        (Member { name, members, order, agent, _sender: sender, copy: Box::default() }, receiver)
     }
 
     /// Sends a copy to every other member; one that is full does not keep it from the rest.
@@ -58,7 +85,7 @@ impl Member {
         mut sent: impl FnMut(&Tally, Option<u32>),
     ) -> Result<(), Refusal> {
         let mut outcome = Ok(());
-        for inbox in self.members.read().iter().filter(|inbox| !Arc::ptr_eq(&inbox.queue, &self.inbox)) {
+        for (_, inbox) in self.members.read().inboxes.iter().filter(|(order, _)| **order != self.order) {
             self.copy.copy_from(message).ok_or(Refusal::OutOfMemory)?;
             match inbox.queue.push(&mut self.copy, sender, inbox.has_sibling) {
                 Ok(token) => sent(&inbox.queue.2, token),
@@ -74,8 +101,8 @@ impl Drop for Member {
     fn drop(&mut self) {
         let mut channels = CHANNELS.lock();
         let mut members = self.members.write();
-        members.retain(|inbox| !Arc::ptr_eq(&inbox.queue, &self.inbox));
-        if members.is_empty() {
+        members.remove(self.order, self.agent);
+        if members.inboxes.is_empty() {
             channels.remove(&self.name);
         }
     }
