@@ -1,6 +1,6 @@
 //! Ends the largest worker before the kernel kills the process for lack of memory.
 //!
-//! One agent's limits leave room for the others only if those are small, so this guards the sum. It runs on the
+//! One agent's limits leave room for the others only if those are small, so this guards the sum. It is driven by the
 //! threads that allocate, and so costs nothing while the process is idle.
 
 use crate::{Agent, Remote, available_memory, return_freed_memory};
@@ -13,16 +13,20 @@ use std::time::{Duration, Instant};
 const PAGE: usize = 4096;
 /// The longest that agents which allocate are held up while an ended worker's memory goes.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
-const RELEASE_POLL: Duration = Duration::from_millis(2);
+/// How long polling goes on after a check that found memory short.
+const PATROL_TIME: Duration = Duration::from_millis(500);
+const POLL_INTERVAL: Duration = Duration::from_millis(2);
 
 struct Watched {
     /// The worker that each thread last ran, if it has allocated enough to be checked.
     workers: Vec<(ThreadId, Remote)>,
-    /// When a worker was last ended and what the process used then, until that is back below the mark.
+    /// When a worker was last ended, and what the process used then.
     last_end: Option<(Instant, usize)>,
+    /// Set while the polling thread runs.
+    patrol_until: Option<Instant>,
 }
 
-static WATCHED: Mutex<Watched> = Mutex::new(Watched { workers: Vec::new(), last_end: None });
+static WATCHED: Mutex<Watched> = Mutex::new(Watched { workers: Vec::new(), last_end: None, patrol_until: None });
 
 thread_local! {
     static LISTED: Cell<Option<u32>> = const { Cell::new(None) };
@@ -38,42 +42,61 @@ pub fn forget_thread() {
 
 /// Call after each collection and every few MiB of buffers.
 pub fn check(agent: &Agent) {
-    if !agent.is_main() && LISTED.get() != Some(agent.id) {
+    let worker = (!agent.is_main()).then_some(&agent.remote);
+    if let Some(worker) = worker.filter(|_| LISTED.get() != Some(agent.id)) {
         forget_thread();
         LISTED.set(Some(agent.id));
-        WATCHED.lock().workers.push((thread::current().id(), agent.remote.clone()));
+        WATCHED.lock().workers.push((thread::current().id(), worker.clone()));
     }
     // The peak is much cheaper to read than the present figure.
-    if getrusage(UsageWho::RUSAGE_THREAD).is_ok_and(|usage| usage.max_rss() as usize * 1024 < mark()) {
+    let peak = getrusage(UsageWho::RUSAGE_THREAD).map_or(0, |usage| usage.max_rss() as usize * 1024);
+    let is_short = |bytes| bytes > available_memory() / 8 * 5;
+    if !is_short(peak) || !is_short(private_bytes()) {
         return;
     }
-    while !agent.is_ending() && WATCHED.lock().is_making_room(agent) {
-        thread::sleep(RELEASE_POLL);
+    patrol();
+    while !agent.is_ending() && WATCHED.lock().is_making_room(worker) {
+        thread::sleep(POLL_INTERVAL);
         return_freed_memory();
     }
 }
 
-fn mark() -> usize {
-    available_memory() / 8 * 7
+/// Several heaps can grow by the whole margin between their collections, so a thread also polls for a moment.
+fn patrol() {
+    let poll = || {
+        loop {
+            thread::sleep(POLL_INTERVAL);
+            let mut watched = WATCHED.lock();
+            if watched.patrol_until.take_if(|until| *until < Instant::now()).is_some() {
+                return;
+            }
+            watched.is_making_room(None);
+        }
+    };
+    let mut watched = WATCHED.lock();
+    let spawn = || thread::Builder::new().name("heddle-memory".into()).spawn(poll).is_ok();
+    if watched.patrol_until.is_some() || (!watched.workers.is_empty() && spawn()) {
+        watched.patrol_until = Some(Instant::now() + PATROL_TIME);
+    }
 }
 
 impl Watched {
-    fn is_making_room(&mut self, allocating: &Agent) -> bool {
-        let limit = available_memory();
-        let Some(used) = private_bytes().filter(|&used| used >= mark()) else {
-            self.last_end = None;
+    /// Ends a worker if need be. True while the caller should wait for memory to be freed.
+    fn is_making_room(&mut self, allocating: Option<&Remote>) -> bool {
+        let (used, limit) = (private_bytes(), available_memory());
+        let mark = limit / 8 * 7;
+        let is_releasing = self.last_end.is_some_and(|(time, _)| time.elapsed() < RELEASE_TIME);
+        if used < mark {
+            self.last_end.take_if(|_| !is_releasing);
             return false;
-        };
-        match self.last_end {
-            Some((time, _)) if time.elapsed() < RELEASE_TIME => return true,
-            // Only further growth costs another worker.
-            Some((_, before)) if used < before + limit / 64 => return false,
-            _ => {}
+        }
+        // Only further growth costs another worker.
+        if self.last_end.is_some_and(|(_, before)| used < before + limit.saturating_sub(before) / 3) {
+            return is_releasing;
         }
         // Shared buffers and queued messages count towards no worker. At the very end, blame the one that allocates.
-        let is_last_chance = used > mark().midpoint(limit) && !allocating.is_main();
-        let Some(worker) = self.largest(limit / 16).or(is_last_chance.then_some(&allocating.remote)) else {
-            return false;
+        let Some(worker) = self.largest(limit / 16).or(allocating.filter(|_| used > mark.midpoint(limit))) else {
+            return is_releasing;
         };
         worker.end_for_lack_of_memory();
         self.last_end = Some((Instant::now(), used));
@@ -89,9 +112,9 @@ impl Watched {
     }
 }
 
-/// What is resident, less the pages of files, which the kernel can drop.
-fn private_bytes() -> Option<usize> {
-    let report = std::fs::read_to_string("/proc/self/statm").ok()?;
-    let mut pages = report.split(' ').skip(1).map(|count| count.parse::<usize>().ok());
-    Some(pages.next()??.saturating_sub(pages.next()??) * PAGE)
+/// What is resident, less the pages of files, which the kernel can drop. Zero if the kernel does not say.
+fn private_bytes() -> usize {
+    let report = std::fs::read_to_string("/proc/self/statm").unwrap_or_default();
+    let pages = |column| report.split(' ').nth(column).and_then(|count| count.parse::<usize>().ok()).unwrap_or(0);
+    pages(1).saturating_sub(pages(2)) * PAGE
 }
