@@ -8,20 +8,21 @@ const { TARGET = 'http://127.0.0.1:8000', DURATION = '10s', RATE = '2000', P95_M
 export const options = {
   rate: Number(RATE),
   duration: DURATION,
-  setupTimeout: '30s',
   thresholds: {
-    // The empty group leaves out setup's requests.
-    'http_req_duration{group:}': [`p(95)<${P95_MS}`],
+    http_req_duration: [`p(95)<${P95_MS}`],
+    http_req_failed: ['rate<0.01'],
     checks: ['rate==1'],
     script_errors: ['count==0'],
     dropped_iterations: ['count==0'],
   },
 };
 
-// The server's container starts at about the same time as this one.
-export async function setup() {
-  const ask = () => fetch(`${TARGET}/health`, { signal: AbortSignal.timeout(1000) });
-  while (!await ask().then((response) => response.ok, () => false)) await sleep(0.2);
+// The server's container starts at about the same time as this one. Requests at the top level are not measured.
+const deadline = Date.now() + 20_000;
+const askHealth = () => fetch(`${TARGET}/health`, { signal: AbortSignal.timeout(2000) });
+while (!await askHealth().then((response) => response.ok, () => false)) {
+  if (Date.now() > deadline) throw new Error(`${TARGET}/health did not answer within 20 s`);
+  await sleep(0.2);
 }
 
 export default async function (user) {
