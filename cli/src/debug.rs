@@ -52,6 +52,11 @@ fn trace_file(text: &str) -> Result<PathBuf, &'static str> {
 }
 
 impl Debug {
+    pub fn is_wanted(&self) -> bool {
+        let has_path = self.cpu_prof_dir.is_some() || self.trace.is_some();
+        has_path || self.cpu_prof || self.inspect.is_some() || self.inspect_brk.is_some()
+    }
+
     /// The error is a message for the user.
     pub fn start(self) -> Result<(), String> {
         const DEFAULT_TRACE_MIB: u32 = 256;

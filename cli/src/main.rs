@@ -57,6 +57,7 @@ fn main() {
         Command::Eval(eval) => eval.record(),
         Command::Serve(serve) => serve.record(),
         Command::Load(load) => load.record(),
+        _ if cli.debug.is_wanted() => report::fail("this command runs no program to debug, profile or trace"),
         Command::Report(report) => report.run(),
         Command::Types => print::types(),
         Command::Completions { shell } => print::completions(shell, Cli::command()),

@@ -8,7 +8,10 @@ use once_cell::sync::OnceCell;
 pub struct Observer {
     /// Called before the agent's script is loaded. It may block.
     pub begin: fn(&mut Scope, &Identity),
-    /// Called after the agent's last task, and maybe without `begin`. An abandoned agent has no scope.
+    /// Called when its script and that one's imports are loaded, and about to run.
+    pub before_script: fn(),
+    /// Called after the agent's last task, and maybe without `begin`. An abandoned agent has no scope, and its
+    /// isolate is left as it is.
     pub end: fn(Option<&mut Scope>),
     pub wants_source_maps: bool,
 }

@@ -17,6 +17,10 @@ pub fn mirror(scope: &mut Scope) -> Option<()> {
     let keys = engines.get_own_property_names(scope, Default::default())?;
     for index in 0..keys.length() {
         let key = keys.get_index(scope, index)?;
+        // V8's console has no clock here, and would say that everything took 0 ms.
+        if key.to_rust_string_lossy(scope).starts_with("time") && own.has(scope, key)? {
+            continue;
+        }
         let methods = [engines.get(scope, key)?, own.get(scope, key)?];
         // Some, such as `profile`, mean something only to a debugger.
         if !methods[1].is_function() {

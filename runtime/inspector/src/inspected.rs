@@ -74,8 +74,16 @@ impl Inspected {
 
     pub fn end(scope: Option<&mut Scope>) {
         let Some(inspected) = CURRENT.take() else { return };
-        inspected.save_profile();
-        scope.inspect(|scope| inspected.inspector.context_destroyed(scope.get_current_context()));
+        if let Some(scope) = scope {
+            inspected.save_profile();
+            inspected.inspector.context_destroyed(scope.get_current_context());
+        } else {
+            // Even stopping the profiler would allocate on the heap that has run out.
+            std::mem::forget(inspected.clone());
+            if inspected.profile.take().map(std::mem::forget).is_some() {
+                heddle_runtime::warn(&format!("no CPU profile of {}: it ran out of memory", inspected.target.title));
+            }
+        }
         inspected.target.close();
         client::forget(&inspected.target);
     }
@@ -160,8 +168,11 @@ impl Inspected {
         self.ready.borrow_mut().insert(self.speaker.get());
     }
 
-    pub fn break_at_start(&self) {
+    pub fn wait_for_any(&self) {
         self.block_while(|| self.ready.borrow().is_empty());
+    }
+
+    pub fn break_at_start(&self) {
         let sessions: Vec<_> = self.sessions.borrow().values().cloned().collect();
         // heddle's own modules are on every session's ignore list, so the next statement is the program's first.
         for session in sessions {

@@ -46,7 +46,12 @@ pub fn start(Options { address, breaks_at_start, profile_folder }: Options) -> R
     };
     let (profile_folder, address) = (profile_folder.map(prepare).transpose()?, address.map(listen).transpose()?);
     SETTINGS.get_or_init(|| Settings { address, breaks_at_start, profile_folder });
-    heddle_runtime::observe(Observer { begin, end: Inspected::end, wants_source_maps: address.is_some() });
+    heddle_runtime::observe(Observer {
+        begin,
+        before_script,
+        end: Inspected::end,
+        wants_source_maps: address.is_some(),
+    });
     Ok(())
 }
 
@@ -62,6 +67,13 @@ fn begin(scope: &mut Scope, identity: &Identity) {
     }
     server::announce(address, target);
     if settings.breaks_at_start {
+        inspected.wait_for_any();
+    }
+}
+
+fn before_script() {
+    let breaks = SETTINGS.get().is_some_and(|settings| settings.breaks_at_start);
+    if let Some(inspected) = Inspected::current().filter(|inspected| breaks && inspected.target.is_main()) {
         inspected.break_at_start();
     }
 }

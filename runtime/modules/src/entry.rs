@@ -99,7 +99,9 @@ fn run_entry(call: &mut Call) -> Result<()> {
         None => Ok(None),
     };
     let (text, format) = (option("source")?, option("format")?);
-    match loading(scope, |scope| load_entry(scope, location, text, format.as_deref()))? {
+    let ready = loading(scope, |scope| load_entry(scope, location, text, format.as_deref()))?;
+    heddle_runtime::observer().inspect(|observer| (observer.before_script)());
+    match ready {
         Ready::Module(module) => {
             let finished = graph::evaluate(scope, module)?;
             call.reply(finished)
