@@ -4,7 +4,7 @@
 const { agent, idleTime, now } = require('core/agent');
 const { addGlobals } = require('core/globals');
 const { hold } = require('core/loop');
-const { clearInterval, setInterval } = require('core/timers');
+const { clearInterval, setInterval } = require('web/timers');
 const { sleep } = require('heddle/load');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { CREATED_USERS } = require('heddle/load/schedule');

@@ -1,8 +1,8 @@
 // A number of users, each of which starts its next iteration when its last has ended.
 
 const { now } = require('core/agent');
-const { setImmediate } = require('core/immediates');
-const { clearInterval, setInterval } = require('core/timers');
+const { setImmediate } = require('web/immediates');
+const { clearInterval, setInterval } = require('web/timers');
 const { ACTIVE_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
 
 /** @typedef {import('heddle/load/user').User} User */
@@ -28,7 +28,7 @@ class ClosedModel {
   #sliceEnd = now() + SLICE_MILLISECONDS;
   /** @type {Promise<void> | undefined} */
   #turn;
-  /** @type {import('core/timers').Timeout | undefined} */
+  /** @type {import('web/timers').Timeout | undefined} */
   #ramping;
   /** @type {PromiseWithResolvers<void>} */
   #done = Promise.withResolvers();

@@ -3,7 +3,7 @@
 
 const { exit, now } = require('core/agent');
 const { hold } = require('core/loop');
-const { clearInterval, setInterval } = require('core/timers');
+const { clearInterval, setInterval } = require('web/timers');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { Progress } = require('heddle/load/progress');
 const { unixNow } = require('heddle/load/samples');

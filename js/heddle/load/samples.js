@@ -2,7 +2,7 @@
 
 const { agent, now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { setInterval } = require('core/timers');
+const { setInterval } = require('web/timers');
 
 const native = binding('load');
 
