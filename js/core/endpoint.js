@@ -18,7 +18,7 @@ const CLOSED = -1;
 /** The endpoints that listen, by id. This is what keeps them and their owners alive. @type {(Endpoint | undefined)[]} */
 const listening = [];
 
-/** The ports that came with the message being read. @type {import('core/message-port').MessagePort[] | undefined} */
+/** The ports that came with the message being read. @type {import('web/message-port').MessagePort[] | undefined} */
 let arrivedPorts;
 
 class Endpoint {
@@ -26,7 +26,7 @@ class Endpoint {
   target;
   /** The target's. @type {import('core/listeners').Listeners | undefined} */
   listeners;
-  /** Takes messages that have no target. @type {((data: any, ports?: import('core/message-port').MessagePort[]) => void) | undefined} */
+  /** Takes messages that have no target. @type {((data: any, ports?: import('web/message-port').MessagePort[]) => void) | undefined} */
   onMessage;
   /** @type {((error: unknown) => void) | undefined} */
   onMessageError;
@@ -97,7 +97,7 @@ function readOne(text) {
   }
 }
 
-/** @param {import('core/message-port').MessagePort} port */
+/** @param {import('web/message-port').MessagePort} port */
 function noteArrivedPort(port) {
   (arrivedPorts ??= [])[arrivedPorts.length] = port;
 }

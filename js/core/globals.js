@@ -5,7 +5,6 @@ const { load } = require('core/require');
 
 /** For each built-in module, those of its exports that are global. @type {Record<string, string>} */
 const IN_EVERY_AGENT = {
-  'core/message-port': 'MessageChannel MessagePort',
   'node/buffer': 'Buffer',
   'web/abort': 'AbortController AbortSignal',
   'web/base64': 'atob btoa',
@@ -26,7 +25,9 @@ const IN_EVERY_AGENT = {
   'web/fetch/response': 'Response',
   'web/file-reader': 'FileReader',
   'web/frames': 'IdleDeadline cancelAnimationFrame cancelIdleCallback requestAnimationFrame requestIdleCallback',
+  'web/immediates': 'clearImmediate setImmediate',
   'web/locks': 'Lock LockManager',
+  'web/message-port': 'MessageChannel MessagePort',
   'web/navigator': 'navigator',
   'web/performance': 'Performance performance',
   'web/performance-timeline': 'PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver PerformanceObserverEntryList',
@@ -37,6 +38,7 @@ const IN_EVERY_AGENT = {
     + 'ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController ReadableStreamDefaultReader '
     + 'TransformStream TransformStreamDefaultController WritableStream WritableStreamDefaultController '
     + 'WritableStreamDefaultWriter',
+  'web/timers': 'clearInterval clearTimeout setInterval setTimeout',
   'web/url': 'URL URLSearchParams',
   'web/url-pattern': 'URLPattern',
   'web/websocket': 'WebSocket',

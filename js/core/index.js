@@ -2,11 +2,14 @@
 
 const { memory } = require('core/cells');
 const { deliver, portEnded } = require('core/endpoint');
-const { runImmediates } = require('core/immediates');
 const { checkpoint, runCloses, runFrame, runPending } = require('core/loop');
 const { native, load } = require('core/require');
 const { prepare, start } = require('core/start');
-const { runTimers } = require('core/timers');
+
+const runTimers = () => load('web/timers').runTimers();
+/** @type {(() => void) | undefined} */
+let immediatesPhase;
+const runImmediates = () => (immediatesPhase ??= load('web/immediates').runImmediates)();
 
 module.exports = {
   memory, native, require: load, prepare, start, checkpoint,

@@ -9,8 +9,8 @@ const { defineProperty, getPrototypeOf, ownKeys } = Reflect;
  * @property {(object: any) => unknown} [serialize] returns state that can itself be cloned
  * @property {(state: any) => object} [deserialize]
  * @property {(object: any) => boolean} [canTransfer] asked before anything is detached
- * @property {(object: any) => import('core/message-port').MessagePort[]} [transfer] detaches it, behind new ports
- * @property {(ports: import('core/message-port').MessagePort[]) => object} [receive]
+ * @property {(object: any) => import('web/message-port').MessagePort[]} [transfer] detaches it, behind new ports
+ * @property {(ports: import('web/message-port').MessagePort[]) => object} [receive]
  */
 
 /** @param {object} target @param {(key: string) => void} action */

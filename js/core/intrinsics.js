@@ -24,6 +24,7 @@ for (const key of Reflect.ownKeys(Map.prototype)) {
 module.exports = {
   uncurry,
   SafeMap,
+  assign: Object.assign,
   apply: Reflect.apply,
   defineProperty: Reflect.defineProperty,
   setPrototypeOf: Reflect.setPrototypeOf,

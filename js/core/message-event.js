@@ -8,7 +8,7 @@ const { NODE_STYLE } = require('core/listeners');
 const { callFunction } = require('core/intrinsics');
 const { reportException } = require('core/loop');
 
-/** @typedef {import('core/message-port').MessagePort} MessagePort */
+/** @typedef {import('web/message-port').MessagePort} MessagePort */
 /** @typedef {{ ports: readonly MessagePort[], origin: string, lastEventId: string, source: unknown }} Details */
 
 const { freeze } = Object;

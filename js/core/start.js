@@ -7,12 +7,10 @@ const { addLateViews } = require('core/decoder');
 const { Endpoint } = require('core/endpoint');
 const { Event, EventTarget } = require('core/events');
 const { addGlobals, addLazyGlobal } = require('core/globals');
-const { clearImmediate, setImmediate } = require('core/immediates');
 const { globalObject, then } = require('core/intrinsics');
 const { hold, queueMicrotask, release, watchMicrotasks } = require('core/loop');
 const { MessageEvent } = require('core/message-event');
 const { load, native } = require('core/require');
-const { clearInterval, clearTimeout, setInterval, setTimeout } = require('core/timers');
 const { becomeDedicatedWorker, becomeMain, becomeWorker } = require('core/worker-scope');
 
 /**
@@ -29,10 +27,7 @@ const { becomeDedicatedWorker, becomeMain, becomeWorker } = require('core/worker
  * @property {any} [data]
  */
 
-addGlobals({
-  global: globalObject, Event, EventTarget, MessageEvent, structuredClone, queueMicrotask,
-  setTimeout, setInterval, clearTimeout, clearInterval, setImmediate, clearImmediate,
-});
+addGlobals({ global: globalObject, Event, EventTarget, MessageEvent, structuredClone, queueMicrotask });
 
 // A registry's callbacks, or a waiter that was never woken, would outlive the context.
 const { FinalizationRegistry } = globalThis;

@@ -7,7 +7,6 @@ const { EventTarget, eventHandler, tableOf } = require('core/events');
 const { addGlobals, addLazyGlobal } = require('core/globals');
 const { checkInternal, defineInterface, requireArguments } = require('core/interface');
 const { defineProperty, globalObject, setPrototypeOf } = require('core/intrinsics');
-const { followHtml } = require('core/timers');
 
 /** @param {unknown} receiver */
 function checkScope(receiver) {
@@ -120,7 +119,6 @@ function becomeWorker(Scope = WorkerGlobalScope) {
   addLazyGlobal('WorkerNavigator', 'web/navigator');
   addLazyGlobal('WorkerLocation', 'web/worker/location');
   addLazyGlobal('FileReaderSync', 'web/file-reader');
-  followHtml();
 }
 
 /** What dedicated and shared workers have in common. @param {typeof WorkerGlobalScope} Scope */

@@ -1,7 +1,7 @@
 // Headers and bodies on their way between scripts and sockets, for the client and the server alike.
 
 const { queueMicrotask } = require('core/loop');
-const { setTimeout } = require('core/timers');
+const { setTimeout } = require('web/timers');
 
 const native = binding('net');
 

@@ -4,7 +4,7 @@ const { agent } = require('core/agent');
 const { markAsUntransferable } = require('core/clone');
 const { markUncloneable } = require('core/interface');
 const { lazyProperty } = require('core/lazy');
-const { MessageChannel, MessagePort, endpointOf, isMessagePort } = require('core/message-port');
+const { MessageChannel, MessagePort, endpointOf, isMessagePort } = require('web/message-port');
 const { load } = require('core/require');
 const { SHARE_ENV, thread } = require('node/internal/threads/state');
 

@@ -2,7 +2,7 @@
 
 const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('core/events');
 const { reportException } = require('core/loop');
-const { setTimeout } = require('core/timers');
+const { setTimeout } = require('web/timers');
 const { INTERNAL, checkInternal, defineInterface, requireArguments, toEnforcedInteger, toSequence } = require('web/idl');
 
 /** @param {string} message @param {string} name */

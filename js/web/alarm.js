@@ -1,7 +1,7 @@
 // A timer for APIs whose delays may pass setTimeout's limit of 24 days, and must never end early.
 
 const { now } = require('core/agent');
-const { setTimeout } = require('core/timers');
+const { setTimeout } = require('web/timers');
 
 const LONGEST_TIMER = 2 ** 31 - 1;
 

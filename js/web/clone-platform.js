@@ -2,7 +2,7 @@
 
 const { Endpoint, noteArrivedPort } = require('core/endpoint');
 const { interfaceOf } = require('core/interface');
-const { MessageChannel, createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('core/message-port');
+const { MessageChannel, createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('web/message-port');
 const { load, loaded } = require('core/require');
 
 /** @param {string} message @returns {never} */

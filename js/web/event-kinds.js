@@ -3,7 +3,7 @@
 const { DISPATCHING, flagsOf } = require('core/event');
 const { Event } = require('core/events');
 const { MessageEvent } = require('core/message-event');
-const { isMessagePort } = require('core/message-port');
+const { isMessagePort } = require('web/message-port');
 const { defineInterface, isObject, requireArguments, toDictionary, toDouble, toSequence, toUSVString } = require('web/idl');
 
 /** @param {any} init */

@@ -1,7 +1,7 @@
 // A pool's workers: it starts them, reads their answers, and replaces one that ends.
 
 const { outOfMemoryError, spawn } = require('agents/spawn');
-const { setTimeout } = require('core/timers');
+const { setTimeout } = require('web/timers');
 const { nodeError } = require('node/internal/errors');
 
 /** How long a task that was aborted has to end by itself, before its worker is replaced. */
@@ -39,6 +39,8 @@ class Crew {
       throw error;
     }
   }
+
+  get isDismissed() { return this.#isDismissed; }
 
   /** @param {number} seat */
   #hire(seat) {

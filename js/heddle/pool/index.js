@@ -3,7 +3,7 @@
 const { toTransferList } = require('core/clone');
 const { markUncloneable } = require('core/interface');
 const { hold, release } = require('core/loop');
-const { clearTimeout, setTimeout } = require('core/timers');
+const { clearTimeout, setTimeout } = require('web/timers');
 const { Crew } = require('heddle/pool/crew');
 const { abortError, checkInteger, checkType, invalidType, nodeError, outOfRange } = require('node/internal/errors');
 const { resolveScript } = require('web/worker/scripts');
@@ -42,7 +42,7 @@ class Pool {
   #capacity;
   /** Why no task is accepted any more. @type {{ error: unknown } | undefined} */
   #refusal;
-  /** Called whenever a task has left. @type {Set<() => void>} */
+  /** Each is called once, when the next task has left. @type {Set<() => void>} */
   #watchers = new Set();
   /** @type {Promise<void> | undefined} */
   #closing;
@@ -89,7 +89,7 @@ class Pool {
   #submit(name, args, isBatch, options, pending) {
     checkType(name, 'string', 'name');
     if (this.#refusal) throw this.#refusal.error;
-    if (options !== undefined) checkCancellation(options);
+    if (options != null) checkCancellation(options);
     if (this.#pending.size >= this.#capacity) {
       throw nodeError(RangeError, 'ERR_POOL_QUEUE_FULL', `The pool's queue is full: maxQueue is ${this.#capacity - this.#size}`);
     }
@@ -98,8 +98,11 @@ class Pool {
     const isTimed = timeout !== undefined;
     const ticket = native.submit(this.#crew.queue, id, { name, args, isBatch, isTimed }, toTransferList(transfer), isTimed || signal !== undefined);
     if (this.#pending.set(id, pending).size === 1) hold();
+    // Cloning the arguments has run their getters, which may have ended the pool or aborted the signal.
+    if (this.#crew.isDismissed) return this.#settle(id, false, this.#refusal?.error);
     if (ticket === undefined) return;
     pending.cancellation = { ticket, timeout, stopWatching: signal && require('web/abort').onAbort(signal, () => this.#cancel(id, abortError(signal))) };
+    if (signal?.aborted) this.#cancel(id, abortError(signal));
   }
 
   /** @param {number} id */
@@ -128,7 +131,9 @@ class Pool {
       pending.cancellation.stopWatching?.();
     }
     (isOk ? pending.resolve : pending.reject)(outcome);
-    if (this.#watchers.size > 0) for (const watcher of this.#watchers) watcher();
+    if (this.#watchers.size === 0) return;
+    for (const watcher of this.#watchers) watcher();
+    this.#watchers.clear();
   }
 
   /** Rejects every task, now and later. @param {unknown} error */
@@ -146,7 +151,7 @@ class Pool {
 
   async #drain() {
     hold();
-    if (this.#pending.size > 0) await new Promise((resolve) => this.#watchers.add(() => this.#pending.size === 0 && resolve(undefined)));
+    while (this.#pending.size > 0) await new Promise((resolve) => this.#watchers.add(() => resolve(undefined)));
     await this.#crew.dismiss();
     release();
   }

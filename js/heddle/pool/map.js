@@ -1,6 +1,6 @@
 // pool.map: pulls items only as fast as results are taken, and sends them in batches sized by how long they take.
 
-const { setImmediate } = require('core/immediates');
+const { setImmediate } = require('web/immediates');
 const { invalidType } = require('node/internal/errors');
 const { AbortController, onAbort } = require('web/abort');
 
@@ -138,6 +138,7 @@ class Mapping {
       this.#isExhausted ||= failure !== undefined;
       this.#completed += results.length;
       this.#running--;
+      this.#wake?.(undefined);
     };
     this.pool.submit(items, { signal: this.#stop.signal, timeout, transfer: transfer && items.flatMap((item) => transfer(item)) }, ({ results, time, error }) => {
       // A timeout is for one item, so those go alone.
@@ -154,7 +155,6 @@ class Mapping {
     const { signal, onProgress } = this.options;
     const wake = () => this.#wake?.(undefined);
     const stopWatching = signal && onAbort(signal, () => [this.#stop.abort(signal.reason), wake()]);
-    this.pool.watchers.add(wake);
     try {
       for (let reported = 0; ; ) {
         this.pool.check();
@@ -169,6 +169,7 @@ class Mapping {
           if (this.#sourceFailure) throw this.#sourceFailure.error;
           return;
         } else {
+          if (!this.pool.hasRoom()) this.pool.watchers.add(wake);
           await new Promise((resolve) => (this.#wake = resolve));
         }
       }

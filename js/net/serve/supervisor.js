@@ -2,7 +2,7 @@
 // workers, replaces those that are lost, and switches to a new version only once all of its workers have installed.
 
 const { exit } = require('core/agent');
-const { setTimeout } = require('core/timers');
+const { setTimeout } = require('web/timers');
 const { ServingWorker } = require('net/serve/worker');
 const { write } = require('node/internal/stdio');
 

@@ -1,6 +1,6 @@
 // `--watch`. Polling also sees editors that save by renaming, and folders mounted into a container.
 
-const { setInterval } = require('core/timers');
+const { setInterval } = require('web/timers');
 const { statSync } = /** @type {any} */ (require('node/fs'));
 
 const POLL_MILLISECONDS = 150;

@@ -2,7 +2,7 @@
 
 const { spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
-const { clearInterval, clearTimeout, setInterval, setTimeout } = require('core/timers');
+const { clearInterval, clearTimeout, setInterval, setTimeout } = require('web/timers');
 
 /** @typedef {import('net/serve/agent').News} News */
 
@@ -29,7 +29,7 @@ class ServingWorker {
   /** @type {PromiseWithResolvers<void>} */
   #exited = Promise.withResolvers();
   #missedChecks = 0;
-  /** @type {import('core/timers').Timeout | undefined} */
+  /** @type {import('web/timers').Timeout | undefined} */
   #watchdog;
   hasServed = false;
   hasEnded = false;

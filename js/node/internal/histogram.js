@@ -1,7 +1,7 @@
 // Histograms with a fixed relative error, in the layout of HdrHistogram: each doubling has equally many slots.
 
 const { now } = require('core/agent');
-const { setInterval, clearInterval } = require('core/timers');
+const { setInterval, clearInterval } = require('web/timers');
 const { invalidType, outOfRange, checkType, checkInteger } = require('node/internal/errors');
 
 /** What Node reports as the minimum of an empty histogram. */

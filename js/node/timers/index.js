@@ -1,7 +1,7 @@
 // node:timers. Unlike the globals, which follow HTML, these take only a function.
 
-const timers = require('core/timers');
-const immediates = require('core/immediates');
+const timers = require('web/timers');
+const immediates = require('web/immediates');
 
 /** @typedef {(...args: any[]) => void} Callback */
 

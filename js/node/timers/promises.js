@@ -1,7 +1,7 @@
 // node:timers/promises
 
-const timers = require('core/timers');
-const immediates = require('core/immediates');
+const timers = require('web/timers');
+const immediates = require('web/immediates');
 const { checkInternal, INTERNAL } = require('core/interface');
 
 /** @typedef {{ signal?: { aborted: boolean, reason: unknown }, ref?: boolean }} Options */

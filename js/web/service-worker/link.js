@@ -7,7 +7,7 @@ const { hold, release } = require('core/loop');
 
 /** @typedef {'registrar' | 'inside' | 'container' | 'bodies'} Service */
 /** @typedef {{ id: number, url: string, kind: import('core/agent').Kind, timeOrigin: number }} Peer */
-/** @typedef {import('core/message-port').MessagePort} MessagePort */
+/** @typedef {import('web/message-port').MessagePort} MessagePort */
 
 const CALL = 0;
 const RESULT = 1;

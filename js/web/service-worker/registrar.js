@@ -4,7 +4,7 @@
 const { spawn } = require('agents/spawn');
 const { agent, now } = require('core/agent');
 const { queueTask } = require('core/loop');
-const { setTimeout, clearTimeout } = require('core/timers');
+const { setTimeout, clearTimeout } = require('web/timers');
 const { linkTo } = require('web/service-worker/link');
 const { controllerOf } = require('web/service-worker/state');
 

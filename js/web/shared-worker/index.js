@@ -9,7 +9,7 @@ const { agent } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
 const { EventTarget, defineEventHandler } = require('core/events');
 const { defineInterface, requireArguments } = require('core/interface');
-const { MessageChannel } = require('core/message-port');
+const { MessageChannel } = require('web/message-port');
 const { isObject } = require('web/idl');
 const { readWorkerArguments } = require('web/worker/scripts');
 

@@ -7,7 +7,7 @@
 const { agent, now } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
 const { hold, release } = require('core/loop');
-const { createPort, endpointOf } = require('core/message-port');
+const { createPort, endpointOf } = require('web/message-port');
 const { ByteReadable } = require('web/streams/byte-readable');
 const { pipeTo } = require('web/streams/pipe');
 const { ignore, upon } = require('web/streams/promises');
@@ -16,7 +16,7 @@ const { readableOf, wrapReadable } = require('web/streams/readable-stream');
 const { LATER, Writable } = require('web/streams/writable');
 const { writableOf, wrapWritable } = require('web/streams/writable-stream');
 
-/** @typedef {import('core/message-port').MessagePort} MessagePort */
+/** @typedef {import('web/message-port').MessagePort} MessagePort */
 
 /**
  * Chunks are plain messages. A control message is a number (credit granted, or extra credit spent on the next chunk),

@@ -1,14 +1,14 @@
 // What `fs.promises.open` gives.
 
 const { defineInterface } = require('core/interface');
-const { MessageChannel, endpointOf } = require('core/message-port');
+const { MessageChannel, endpointOf } = require('web/message-port');
 const EventEmitter = require('node/events');
 const { toOptions } = require('node/internal/fs/arguments');
 const { promised } = require('node/internal/fs/forms');
 const { BY_DESCRIPTOR: fs, BY_PATH } = require('node/internal/fs/operations');
 
 /** @typedef {import('node/internal/fs/forms').Operation} Operation */
-/** @typedef {InstanceType<typeof import('core/message-port').MessagePort>} Port */
+/** @typedef {InstanceType<typeof import('web/message-port').MessagePort>} Port */
 
 const CLOSED = -1;
 const WEB_CHUNK_SIZE = 65536;

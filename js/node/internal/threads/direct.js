@@ -4,7 +4,7 @@ const { agent } = require('core/agent');
 const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { hold, release } = require('core/loop');
-const { clearTimeout, setTimeout } = require('core/timers');
+const { clearTimeout, setTimeout } = require('web/timers');
 const { checkInteger, nodeError } = require('node/internal/errors');
 
 /** @param {string} code @param {string} message */

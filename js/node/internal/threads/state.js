@@ -1,7 +1,7 @@
 // What a `node:` thread was given by its parent.
 
 const thread = {
-  /** @type {import('core/message-port').MessagePort | null} */
+  /** @type {import('web/message-port').MessagePort | null} */
   parentPort: null,
   /** @type {unknown} */
   workerData: null,

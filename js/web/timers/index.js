@@ -1,15 +1,19 @@
 // setTimeout and setInterval. They return Node's Timeout objects, which also convert to HTML's numeric ids.
 
+const { agent } = require('core/agent');
 const { counts, CLOSING, HOLDS, URGENT } = require('core/cells');
-const { SafeMap, globalObject } = require('core/intrinsics');
+const { SafeMap, assign, globalObject } = require('core/intrinsics');
 const { checkpoint, contextForTask, invoke, phases } = require('core/loop');
 const { native } = require('core/require');
-const { dequeue, enqueue, firstDue } = require('core/timer-queue');
+const { dequeue, enqueue, firstDue } = require('web/timers/queue');
 
 const LONGEST_DELAY = 2 ** 31 - 1;
 /** The phase looks at the clock after this many timers, and leaves the rest for the next turn once past its time. */
 const PHASE_STRIDE = 64;
 const PHASE_MILLISECONDS = 10;
+
+/** Node calls a callback on its Timeout and warns of odd delays; HTML calls it on the global object. */
+const followsHtml = agent.kind !== 'main' && agent.kind !== 'thread';
 
 const REPEATS = 1;
 const REFERENCED = 2;
@@ -25,11 +29,11 @@ const indirectEval = eval;
 
 class Timeout {
   _deadline = Infinity;
-  /** @type {import('core/timer-queue').Entry['_list']} */
+  /** @type {import('web/timers/queue').Entry['_list']} */
   _list;
-  /** @type {import('core/timer-queue').Entry | undefined} */
+  /** @type {import('web/timers/queue').Entry | undefined} */
   _earlier;
-  /** @type {import('core/timer-queue').Entry | undefined} */
+  /** @type {import('web/timers/queue').Entry | undefined} */
   _later;
   _id = 0;
 
@@ -86,7 +90,7 @@ class Timeout {
   }
 }
 
-Object.assign(Timeout.prototype, { [Symbol.dispose]: Timeout.prototype.close });
+assign(Timeout.prototype, { [Symbol.dispose]: Timeout.prototype.close });
 
 /** @param {number} flags */
 const holds = (flags) => +((flags & (ACTIVE | REFERENCED)) === (ACTIVE | REFERENCED));
@@ -132,10 +136,6 @@ function clearInterval(timer = 0) {
   clearTimeout(timer);
 }
 
-/** Node calls a callback on its Timeout and warns of odd delays; HTML calls it on the global object. */
-let followsHtml = false;
-const followHtml = () => void (followsHtml = true);
-
 function runTimers() {
   const began = native.now();
   for (let count = 1; counts[CLOSING] === 0; count++) {
@@ -153,4 +153,4 @@ function runTimers() {
   }
 }
 
-module.exports = { Timeout, setTimeout, setInterval, clearTimeout, clearInterval, followHtml, runTimers };
+module.exports = { Timeout, setTimeout, setInterval, clearTimeout, clearInterval, runTimers };

@@ -6,6 +6,7 @@ const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('core/events');
 const { INTERNAL, checkInternal, defineInterface, requireArguments } = require('core/interface');
+const { assign } = require('core/intrinsics');
 const { HANDLER, NODE_STYLE, ONCE } = require('core/listeners');
 const { checkCallback, hold, queueClose, release } = require('core/loop');
 
@@ -183,7 +184,7 @@ class MessagePort extends EventTarget {
     return #endpoint in this ? `MessagePort { active: ${!this.#endpoint.isClosed}, refed: ${this.hasRef()} }` : this;
   }
 }
-Object.assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, removeListener: MessagePort.prototype.off });
+assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, removeListener: MessagePort.prototype.off });
 defineEventHandler(MessagePort.prototype, 'message', 'messageerror', 'close');
 defineInterface(MessagePort);
 
