@@ -14,6 +14,7 @@ const cwd = tempFolder({
 
 for (const file of ['first.mjs', 'first.cjs']) {
   const { heddle, main } = await debug(['--inspect-brk=0', `a b/${file}`], { cwd });
+  assert.equal(await main.evaluate('process.pid'), heddle.child.pid, 'editors ask this before the program runs');
   await launch(main);
   const first = await paused(main);
   assert.equal(first.place, `${file}:1`);

@@ -1,6 +1,6 @@
 // A breakpoint in a worker, reached in each of the three ways.
 import assert from 'node:assert/strict';
-import { tempFolder } from '../support/driver.mjs';
+import { run, tempFolder } from '../support/driver.mjs';
 import { connect, debug, get, launch, paused } from './fixtures/client.mjs';
 
 const cwd = tempFolder({
@@ -63,3 +63,11 @@ await main.evaluate('startThread()');
 await main.event('NodeWorker.attachedToWorker', isThread);
 assert.equal(await main.evaluate('thread.terminate()'), 1);
 assert.equal((await heddle.stop()).stdout, 'ready\nthread\n');
+
+// The inspector swallows no termination, wherever in a worker's start it strikes.
+const churn = `for (let i = 0; i < 40; i++) {
+  const worker = new Worker('data:text/javascript,for (;;) console.assert(true)');
+  await new Promise((resolve) => setTimeout(resolve, i % 8));
+  worker.terminate();
+}`;
+assert.equal((await run(['eval', '--inspect=0', churn])).status, 0);

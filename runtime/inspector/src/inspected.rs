@@ -128,7 +128,11 @@ impl Inspected {
             Command::SaveProfile(_) => self.save_profile(),
         }
         self.is_in_command.set(was_in_command);
-        // V8 swallows a termination that strikes inside an evaluation.
+        self.heed_termination();
+    }
+
+    /// Keeps a script from going on after the inspector has swallowed its termination.
+    pub fn heed_termination(&self) {
         if self.target.remote.is_terminating() {
             self.isolate.terminate_execution();
         }

@@ -45,6 +45,7 @@ pub fn start(Options { address, breaks_at_start, profile_folder }: Options) -> R
         server::listen(&address).map_err(|error| format!("cannot listen for debuggers on {address}: {error}"))
     };
     let (profile_folder, address) = (profile_folder.map(prepare).transpose()?, address.map(listen).transpose()?);
+    target::repeat_terminations().map_err(|error| format!("cannot start a thread: {error}"))?;
     SETTINGS.get_or_init(|| Settings { address, breaks_at_start, profile_folder });
     heddle_runtime::observe(Observer {
         begin,
@@ -58,17 +59,19 @@ pub fn start(Options { address, breaks_at_start, profile_folder }: Options) -> R
 fn begin(scope: &mut Scope, identity: &Identity) {
     let Some(settings) = SETTINGS.get() else { return };
     let inspected = Inspected::begin(scope, identity, settings.profile_folder.as_deref());
-    let Some(address) = settings.address else { return };
-    // This fails only if the agent is being terminated.
-    _ = console::mirror(scope);
-    let target = &inspected.target;
-    if !target.is_main() {
-        return inspected.wait_for(client::introduce(target));
+    if let Some(address) = settings.address {
+        // This fails only if the agent is being terminated.
+        _ = console::mirror(scope);
+        let target = &inspected.target;
+        match target.is_main() {
+            true => server::announce(address, target),
+            false => inspected.wait_for(client::introduce(target)),
+        }
+        if target.is_main() && settings.breaks_at_start {
+            inspected.wait_for_any();
+        }
     }
-    server::announce(address, target);
-    if settings.breaks_at_start {
-        inspected.wait_for_any();
-    }
+    inspected.heed_termination();
 }
 
 fn before_script() {

@@ -50,6 +50,18 @@ pub fn all() -> Vec<Arc<Target>> {
     TARGETS.lock().values().cloned().collect()
 }
 
+/// V8's inspector swallows a termination that strikes in one of its own calls, so each is repeated until it has worked.
+pub fn repeat_terminations() -> std::io::Result<()> {
+    const INTERVAL: Duration = Duration::from_millis(50);
+    let repeat = || {
+        loop {
+            std::thread::sleep(INTERVAL);
+            all().iter().filter(|target| target.remote.is_terminating()).for_each(|target| target.remote.terminate());
+        }
+    };
+    std::thread::Builder::new().name("heddle-inspect".into()).spawn(repeat).map(drop)
+}
+
 fn random_key() -> String {
     let mut bytes = [0; 16];
     getrandom::fill(&mut bytes).expect("the kernel gives random bytes");
