@@ -24,17 +24,18 @@ services:
     <<: *heddle
     command: serve server.mjs --host 0.0.0.0
 
+  # load-test sets START_OPTION to --start-at=TIME. Its default is a space, as podman-compose takes no empty one.
   shard-0:
     <<: *heddle
     command: >-
-      load http.mjs --shard 0/2 ${START_OPTION:-} --no-thresholds --no-summary
+      load http.mjs --shard 0/2 ${START_OPTION:- } --no-thresholds --no-summary
       --json /results/shard-0.json
     environment: *test
 
   shard-1:
     <<: *heddle
     command: >-
-      load http.mjs --shard 1/2 ${START_OPTION:-} --no-thresholds --no-summary
+      load http.mjs --shard 1/2 ${START_OPTION:- } --no-thresholds --no-summary
       --json /results/shard-1.json
     environment: *test
 
