@@ -25,6 +25,10 @@ pub(crate) fn note_running(machine: Option<&mut Machine>) {
     RUNNING.set(machine.map(NonNull::from));
 }
 
+pub(crate) fn is_running() -> bool {
+    RUNNING.get().is_some()
+}
+
 /// Ends this thread's worker as out of memory or, if there is none, the process. `cause` is V8's.
 pub fn abandon(cause: &str) -> ! {
     let (Some(agent), Some(machine)) = (Agent::try_current(), RUNNING.take()) else { give_up(cause) };

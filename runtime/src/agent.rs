@@ -11,7 +11,7 @@ use crate::v8_tasks::V8Tasks;
 use crate::{Environment, Exit, Remote, call_builtin, exit_process, is_embedded, trace};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
-use std::cell::{OnceCell, RefCell};
+use std::cell::{Cell, OnceCell, RefCell};
 use std::collections::VecDeque;
 use std::io::Write;
 use std::rc::Rc;
@@ -37,6 +37,7 @@ pub struct Agent {
     pub(crate) origin: Instant,
     pub(crate) tidy: crate::tidy::Tidy,
     holds: Rc<()>,
+    may_block: Cell<bool>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
 }
 
@@ -65,6 +66,7 @@ impl Agent {
             deferred: RefCell::default(),
             tidy: Default::default(),
             holds: Rc::default(),
+            may_block: Cell::new(false),
             states: RefCell::default(),
         }
     }
@@ -130,6 +132,14 @@ impl Agent {
             exit_process(code);
         }
         self.remote.end(Exit::Code(code));
+    }
+
+    /// Call before a system call that may block on this thread. Termination then makes it fail with `EINTR`.
+    #[inline]
+    pub fn expect_blocking(&self) {
+        if !self.may_block.replace(true) {
+            self.remote.expect_blocking();
+        }
     }
 
     /// This agent's one `T`, made on first use and dropped when the agent ends.

@@ -11,6 +11,8 @@ use std::ffi::{c_char, c_void};
 use std::ptr::{null_mut, without_provenance_mut};
 
 const GRACE: usize = 256 << 20;
+/// Disposing of an isolate can collect once more, and find all that its last agent made.
+const GRACE_AFTERWARDS: usize = 64 << 30;
 
 thread_local! {
     static ISOLATE: Cell<Option<v8::IsolateHandle>> = const { Cell::new(None) };
@@ -28,9 +30,12 @@ pub fn enforce(isolate: &mut v8::Isolate) {
 
 extern "C" fn near_limit(_: *mut c_void, limit: usize, _initial: usize) -> usize {
     // The handle is gone while the grace lasts.
-    let Some(isolate) = ISOLATE.take() else { return limit };
-    isolate.request_interrupt(judge, without_provenance_mut(limit));
-    limit + GRACE
+    let asked = ISOLATE.take().map(|isolate| isolate.request_interrupt(judge, without_provenance_mut(limit)));
+    match (crate::abandon::is_running(), asked) {
+        (false, _) => limit + GRACE_AFTERWARDS,
+        (true, Some(_)) => limit + GRACE,
+        (true, None) => limit,
+    }
 }
 
 unsafe extern "C" fn judge(isolate: v8::UnsafeRawIsolatePtr, limit: *mut c_void) {

@@ -27,6 +27,7 @@ mod realm;
 mod remote;
 mod tidy;
 pub mod trace;
+mod unblock;
 mod v8_tasks;
 mod vitals;
 

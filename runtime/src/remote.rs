@@ -1,8 +1,10 @@
 //! An agent as other threads see it.
 
 use crate::bind::Scope;
+use crate::unblock::Unblocker;
 use crate::vitals::{Stats, Vitals};
 use heddle_ipc::{Letter, Mailbox};
+use nix::unistd::{Pid, gettid};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering::Relaxed};
@@ -20,6 +22,15 @@ struct Fate {
     exit: Option<Exit>,
     /// Set only while this agent has the isolate, so that a late `terminate` cannot hit the next one.
     isolate: Option<v8::IsolateHandle>,
+    /// Likewise, and only once it has made a system call that may block.
+    thread: Option<Pid>,
+    unblocker: Option<Unblocker>,
+}
+
+impl Fate {
+    fn unblock(&mut self) {
+        self.unblocker = self.unblocker.take().or_else(|| Unblocker::start(self.thread?));
+    }
 }
 
 struct Shared {
@@ -113,6 +124,16 @@ impl Remote {
             isolate.terminate_execution();
             self.0.mailbox.post(Letter::Nudge);
         }
+        fate.unblock();
+    }
+
+    /// On the agent's own thread.
+    pub(crate) fn expect_blocking(&self) {
+        let fate = &mut *self.0.fate.lock();
+        fate.thread = Some(gettid());
+        if self.is_terminating() {
+            fate.unblock();
+        }
     }
 
     /// No further task runs, but the current one finishes.
@@ -139,6 +160,7 @@ impl Remote {
         self.0.vitals.set_running(false);
         self.0.vitals.ports.lock().clear();
         let mut fate = self.0.fate.lock();
+        (fate.thread, fate.unblocker) = (None, None);
         if let Some(isolate) = fate.isolate.take() {
             isolate.cancel_terminate_execution();
         }

@@ -12,9 +12,8 @@ const [descriptors, threads] = [count('fd'), count('task')];
 const FATAL = [
   // An array longer than V8's longest.
   () => 'x'.repeat(2 ** 27 + 1).split(''),
-  // Built-ins that allocate far past the limit, and cannot be stopped meanwhile.
-  () => 'x'.repeat(2 ** 26).split(''),
-  () => 'x'.repeat(2 ** 29 - 100).toUpperCase(),
+  // One allocation far past the limit, which V8 finds at its next collection.
+  () => { for (const kept = ['x'.repeat(2 ** 29 - 100).toUpperCase()]; ; ) kept.push({}); },
 ];
 for (const body of FATAL) {
   const { port1, port2 } = new MessageChannel();

@@ -78,6 +78,11 @@ impl Error {
             scope.throw_exception(exception);
         }
     }
+
+    /// Whether this is [`Self::THROWN`].
+    pub(super) fn is_thrown(&self) -> bool {
+        self.0.is_none()
+    }
 }
 
 impl std::fmt::Display for Error {

@@ -69,8 +69,18 @@ fn trampoline(
         // A panic must not cross V8's frames: that would abort every agent.
         let outcome = catch_unwind(AssertUnwindSafe(|| native(&mut call)));
         if let Err(error) = outcome.unwrap_or_else(|_| Err(Error::new("Internal error in heddle"))) {
-            error.throw(call.scope);
+            throw_unless_terminated(call.scope, error);
         }
+    }
+}
+
+/// A native may fail because its agent is being terminated, and then no `catch` may run.
+#[cold]
+fn throw_unless_terminated(scope: &mut Scope, error: Error) {
+    let is_terminated = Agent::try_current().is_some_and(|agent| agent.remote.is_terminating());
+    // Entering JavaScript makes V8 notice.
+    if error.is_thrown() || !is_terminated || crate::call_builtin(scope, "core/agent", "now", ()).is_ok() {
+        error.throw(scope);
     }
 }
 
@@ -121,7 +131,10 @@ impl<'s> Call<'_, 's, '_> {
         job: impl FnOnce() -> Result<T> + Send + 'static,
     ) -> Result<()> {
         match self.arg::<Option<Callback>>(callback_index)? {
-            None => self.reply(job()?),
+            None => {
+                Agent::current().expect_blocking();
+                self.reply(job()?)
+            }
             Some(callback) => io_pool::submit(io_pool::Lane::Quick, job, move |scope, outcome| match outcome {
                 Ok(value) => callback.run(scope, (v8::null(scope), value)),
                 Err(error) => callback.run(scope, (error,)),
@@ -149,8 +162,7 @@ impl<'s> Call<'_, 's, '_> {
                 Ok(outcome) => return self.reply(outcome?),
                 Err(flume::RecvTimeoutError::Disconnected) => return Err(Error::new("Internal error in heddle")),
                 Err(flume::RecvTimeoutError::Timeout) if agent.remote.is_terminating() => {
-                    // Entering JavaScript makes V8 notice, before the script's next statement can run.
-                    return crate::call_builtin(self.scope, "core/agent", "now", ()).and(Err(Error::THROWN));
+                    return Err(Error::new("The agent was terminated"));
                 }
                 Err(flume::RecvTimeoutError::Timeout) => {}
             }

@@ -11,8 +11,11 @@ use std::rc::Rc;
 /// A value that lives until its handle is collected or its agent ends. Its `Drop` must not call V8.
 pub struct Resource<T>(pub Rc<T>);
 
+/// A value, and the watch on its handle.
+type Entry = (Rc<dyn Any>, v8::Weak<v8::External>);
+
 #[derive(Default)]
-struct Resources(RefCell<Slab<(Rc<dyn Any>, v8::Weak<v8::External>)>>);
+struct Resources(RefCell<Slab<Entry>>);
 
 impl<T> Resource<T> {
     pub fn new(value: T) -> Self {

@@ -3,6 +3,7 @@
 mod environment;
 mod errno;
 mod fs;
+mod heap_snapshot;
 mod os;
 mod process;
 mod process_object;
@@ -11,12 +12,14 @@ mod signals;
 mod stdio;
 mod sys;
 mod terminal;
+mod watch;
 
 use heddle_runtime::bind::Binding;
 
 pub const BINDINGS: &[Binding] = &[
     Binding { name: "errno", install: errno::install },
     Binding { name: "fs", install: fs::install },
+    Binding { name: "heapSnapshot", install: heap_snapshot::install },
     Binding { name: "os", install: os::install },
     Binding { name: "process", install: process::install },
     Binding { name: "processObject", install: process_object::install },
@@ -24,4 +27,5 @@ pub const BINDINGS: &[Binding] = &[
     Binding { name: "signals", install: signals::install },
     Binding { name: "stdio", install: stdio::install },
     Binding { name: "terminal", install: terminal::install },
+    Binding { name: "watch", install: watch::install },
 ];

@@ -4,8 +4,11 @@ use crate::errno::During;
 use crate::sys;
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{Call, Exports, Result, Value, bytes_of};
+use nix::errno::Errno;
+use parking_lot::Mutex;
 use std::io::{ErrorKind, IsTerminal};
 use std::mem::MaybeUninit;
+use std::time::Duration;
 
 pub fn install(exports: &mut Exports) {
     exports.function("write", write);
@@ -22,9 +25,17 @@ fn write(call: &mut Call) -> Result<()> {
 }
 
 fn write_whole(fd: i32, bytes: &[u8]) -> Result<()> {
-    // One lock for both streams, which are often one pipe. Rust's own messages take it too.
-    let _lock = std::io::stderr().lock();
-    match sys::write_all(&sys::borrow(fd), bytes) {
+    /// One lock for both streams, which are often one pipe. Its holder may be waiting for that to be read.
+    static WRITING: Mutex<()> = Mutex::new(());
+    let _lock = loop {
+        match WRITING.try_lock_for(Duration::from_millis(10)) {
+            Some(lock) => break lock,
+            None if sys::is_terminating() => return Err(Errno::EINTR).during("write"),
+            None => {}
+        }
+    };
+    Agent::current().expect_blocking();
+    match sys::write_all(&sys::borrow(fd), bytes, true) {
         Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 1 => {
             Agent::current().exit_program(0);
             Ok(())

@@ -1,6 +1,7 @@
 //! The system calls that have no safe wrapper.
 #![allow(unsafe_code, reason = "descriptors that scripts name by number, signal handlers and raw calls")]
 
+use heddle_runtime::Agent;
 use nix::errno::Errno;
 use nix::libc;
 use nix::poll::{PollFd, PollFlags, PollTimeout, poll};
@@ -35,20 +36,33 @@ pub fn close_inherited(fd: i32) -> nix::Result<()> {
     nix::unistd::close(ManuallyDrop::into_inner(borrow(fd)))
 }
 
-/// Waits until a descriptor that another program made non-blocking is ready.
-pub fn wait_until(file: &File, ready: PollFlags) {
-    // The caller's next attempt reports whatever went wrong.
-    let _ = poll(&mut [PollFd::new(file.as_fd(), ready)], PollTimeout::NONE);
+/// Whether an interrupted call is not to be repeated.
+pub fn is_terminating() -> bool {
+    Agent::try_current().is_some_and(|agent| agent.remote().is_terminating())
 }
 
-pub fn write_all(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
-    while !bytes.is_empty() {
-        match file.write(bytes) {
+/// Waits until a descriptor that another program made non-blocking is ready.
+pub fn wait_until(file: &File, ready: PollFlags) -> nix::Result<()> {
+    match poll(&mut [PollFd::new(file.as_fd(), ready)], PollTimeout::NONE) {
+        Err(Errno::EINTR) if is_terminating() => Err(Errno::EINTR),
+        // The caller's next attempt reports whatever went wrong.
+        _ => Ok(()),
+    }
+}
+
+/// Termination ends the write, unless it has begun and `is_indivisible`.
+pub fn write_all(mut file: &File, bytes: &[u8], is_indivisible: bool) -> io::Result<()> {
+    let mut written = 0;
+    while written < bytes.len() {
+        match file.write(&bytes[written..]) {
             Ok(0) => return Err(Errno::EIO.into()),
-            Ok(count) => bytes = &bytes[count..],
-            Err(error) if error.kind() == ErrorKind::WouldBlock => wait_until(file, PollFlags::POLLOUT),
+            Ok(count) => written += count,
+            Err(error) if error.kind() == ErrorKind::WouldBlock => _ = wait_until(file, PollFlags::POLLOUT),
             Err(error) if error.kind() == ErrorKind::Interrupted => {}
             Err(error) => return Err(error),
+        }
+        if written < bytes.len() && !(is_indivisible && written > 0) && is_terminating() {
+            return Err(Errno::EINTR.into());
         }
     }
     Ok(())
@@ -58,7 +72,7 @@ pub fn write_all(mut file: &File, mut bytes: &[u8]) -> io::Result<()> {
 fn counted(mut call: impl FnMut() -> isize) -> nix::Result<usize> {
     loop {
         match Errno::result(call()) {
-            Err(Errno::EINTR) => {}
+            Err(Errno::EINTR) if !is_terminating() => {}
             outcome => return outcome.map(isize::cast_unsigned),
         }
     }

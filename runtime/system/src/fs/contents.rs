@@ -4,6 +4,7 @@ use super::descriptors::{Descriptor, open};
 use super::{Data, Output, Place, Target};
 use crate::errno::During;
 use crate::sys::{self, Pinned};
+use heddle_runtime::Agent;
 use heddle_runtime::bind::{Call, Error, Exports, List, Result, Value, bytes_of};
 use nix::errno::Errno;
 use nix::libc;
@@ -105,7 +106,7 @@ fn read_to_end(file: &File) -> Result<Vec<u8>> {
         }
         match sys::read_more(file, &mut bytes) {
             Ok(0) => break,
-            Err(Errno::EAGAIN) => sys::wait_until(file, PollFlags::POLLIN),
+            Err(Errno::EAGAIN) => sys::wait_until(file, PollFlags::POLLIN).during("read")?,
             outcome => _ = outcome.during("read")?,
         }
     }
@@ -116,12 +117,13 @@ fn write_file(call: &mut Call) -> Result<()> {
     let (target, flags, mode, flush): (Target, _, _, bool) = (call.arg(1)?, call.arg(3)?, call.arg(4)?, call.arg(5)?);
     let write = move |bytes: &[u8]| {
         with_file(&target, flags, mode, |file| {
-            sys::write_all(file, bytes).during("write")?;
+            sys::write_all(file, bytes, false).during("write")?;
             if flush { file.sync_all().during("fsync") } else { Ok(()) }
         })
     };
     let data: Value = call.arg(2)?;
     if call.arg::<Value>(0)?.is_undefined() && !data.is_string() {
+        Agent::current().expect_blocking();
         return write(bytes_of(data)?);
     }
     let Data(bytes) = call.arg(2)?;
