@@ -143,7 +143,7 @@ impl Inspected {
     }
 
     /// Runs nothing but commands for as long as `is_held`, or until the agent is terminated.
-    fn block_while(&self, is_held: impl Fn() -> bool) {
+    fn block_while(&self, mut is_held: impl FnMut() -> bool) {
         while is_held() && !self.target.remote.is_terminating() {
             if let Some(command) = self.target.take_within(TERMINATION_POLL) {
                 self.run(command);
@@ -151,10 +151,19 @@ impl Inspected {
         }
     }
 
-    /// Gives each of these sessions the time to set its breakpoints.
-    pub fn wait_for(&self, sessions: Vec<u64>) {
+    /// Before the script: promises settle meanwhile, since only a debugger can have made any.
+    fn hold_start_while(&self, scope: &mut Scope, is_held: impl Fn() -> bool) {
         self.run_commands();
-        self.block_while(|| sessions.iter().any(|id| self.session(*id).is_some() && !self.ready.borrow().contains(id)));
+        self.block_while(|| {
+            scope.perform_microtask_checkpoint();
+            is_held()
+        });
+    }
+
+    /// Gives each of these sessions the time to set its breakpoints.
+    pub fn wait_for(&self, scope: &mut Scope, sessions: &[u64]) {
+        let is_awaited = |id: &u64| self.session(*id).is_some() && !self.ready.borrow().contains(id);
+        self.hold_start_while(scope, || sessions.iter().any(is_awaited));
     }
 
     /// Returns when a debugger has resumed the agent.
@@ -172,8 +181,8 @@ impl Inspected {
         self.ready.borrow_mut().insert(self.speaker.get());
     }
 
-    pub fn wait_for_any(&self) {
-        self.block_while(|| self.ready.borrow().is_empty());
+    pub fn wait_for_any(&self, scope: &mut Scope) {
+        self.hold_start_while(scope, || self.ready.borrow().is_empty());
     }
 
     pub fn break_at_start(&self) {

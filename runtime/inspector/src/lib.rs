@@ -65,10 +65,10 @@ fn begin(scope: &mut Scope, identity: &Identity) {
         let target = &inspected.target;
         match target.is_main() {
             true => server::announce(address, target),
-            false => inspected.wait_for(client::introduce(target)),
+            false => inspected.wait_for(scope, &client::introduce(target)),
         }
         if target.is_main() && settings.breaks_at_start {
-            inspected.wait_for_any();
+            inspected.wait_for_any(scope);
         }
     }
     inspected.heed_termination();
