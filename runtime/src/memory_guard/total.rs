@@ -3,7 +3,7 @@
 //! One agent's limits leave room for the others only if those are small, so this guards the sum. It is driven by the
 //! threads that allocate, and so costs nothing while the process is idle.
 
-use crate::{Agent, Remote, available_memory, return_freed_memory};
+use crate::{Agent, Limits, Remote, available_memory, return_freed_memory};
 use nix::sys::resource::{UsageWho, getrusage};
 use parking_lot::Mutex;
 use std::cell::Cell;
@@ -84,7 +84,11 @@ impl Watched {
     /// Ends a worker if need be. True while the caller should wait for memory to be freed.
     fn is_making_room(&mut self, allocating: Option<&Remote>) -> bool {
         let (used, limit) = (private_bytes(), available_memory());
-        let mark = limit / 8 * 7;
+        let lowest_mark = limit / 4 * 3;
+        let large = if used < lowest_mark { Vec::new() } else { self.holding_at_least(limit / 16) };
+        // A collection that is under way cannot be held up, and may take a young generation's worth of new pages.
+        let in_collections = large.len().saturating_sub(1) * Limits::default().young_generation;
+        let mark = (limit / 8 * 7).saturating_sub(in_collections).max(lowest_mark);
         let is_releasing = self.last_end.is_some_and(|(time, _)| time.elapsed() < RELEASE_TIME);
         if used < mark {
             self.last_end.take_if(|_| !is_releasing);
@@ -95,20 +99,20 @@ impl Watched {
             return is_releasing;
         }
         // Shared buffers and queued messages count towards no worker. At the very end, blame the one that allocates.
-        let Some(worker) = self.largest(limit / 16).or(allocating.filter(|_| used > mark.midpoint(limit))) else {
-            return is_releasing;
-        };
+        let last_resort = allocating.filter(|_| used > limit / 16 * 15);
+        let largest = large.iter().filter(|(_, worker)| !worker.is_ending()).max_by_key(|(bytes, _)| *bytes);
+        let Some(worker) = largest.map(|(_, worker)| worker).or(last_resort) else { return is_releasing };
         worker.end_for_lack_of_memory();
         self.last_end = Some((Instant::now(), used));
         true
     }
 
-    fn largest(&self, least_bytes: usize) -> Option<&Remote> {
-        let sizes = self.workers.iter().filter(|(_, worker)| !worker.is_ending()).map(|(_, worker)| {
+    fn holding_at_least(&self, least_bytes: usize) -> Vec<(usize, Remote)> {
+        let large = self.workers.iter().filter_map(|(_, worker)| {
             let [heap, _, _, buffers] = worker.stats().heap;
-            (heap + buffers, worker)
+            (heap + buffers >= least_bytes).then(|| (heap + buffers, worker.clone()))
         });
-        sizes.filter(|(bytes, _)| *bytes >= least_bytes).max_by_key(|(bytes, _)| *bytes).map(|(_, worker)| worker)
+        large.collect()
     }
 }
 
