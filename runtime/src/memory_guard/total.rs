@@ -13,9 +13,11 @@ use std::time::{Duration, Instant};
 const PAGE: usize = 4096;
 /// The longest that agents which allocate are held up while an ended worker's memory goes.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
-/// How long polling goes on after a check that found memory short.
+/// How long polling goes on after the last check.
 const PATROL_TIME: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
+/// In bytes a second. Polling is slower while even this could not reach the mark.
+const FASTEST_GROWTH: f64 = 4e9;
 
 struct Watched {
     /// The worker that each thread last ran, if it has allocated enough to be checked.
@@ -50,8 +52,8 @@ pub fn check(agent: &Agent) {
     }
     // The peak is much cheaper to read than the present figure.
     let peak = getrusage(UsageWho::RUSAGE_THREAD).map_or(0, |usage| usage.max_rss() as usize * 1024);
-    let is_short = |bytes| bytes > available_memory() / 8 * 5;
-    if !is_short(peak) || !is_short(private_bytes()) {
+    let is_much = |bytes| bytes > available_memory() / 4;
+    if !is_much(peak) || !is_much(private_bytes()) {
         return;
     }
     patrol();
@@ -61,11 +63,12 @@ pub fn check(agent: &Agent) {
     }
 }
 
-/// Several heaps can grow by the whole margin between their collections, so a thread also polls for a moment.
+/// A heap can triple between two collections, so a thread also polls for a moment.
 fn patrol() {
     let poll = || {
         loop {
-            thread::sleep(POLL_INTERVAL);
+            let headroom = lowest_mark().saturating_sub(private_bytes());
+            thread::sleep(POLL_INTERVAL.max(Duration::from_secs_f64(headroom as f64 / FASTEST_GROWTH)));
             let mut watched = WATCHED.lock();
             if watched.patrol_until.take_if(|until| *until < Instant::now()).is_some() {
                 return;
@@ -84,11 +87,10 @@ impl Watched {
     /// Ends a worker if need be. True while the caller should wait for memory to be freed.
     fn is_making_room(&mut self, allocating: Option<&Remote>) -> bool {
         let (used, limit) = (private_bytes(), available_memory());
-        let lowest_mark = limit / 4 * 3;
-        let large = if used < lowest_mark { Vec::new() } else { self.holding_at_least(limit / 16) };
+        let large = if used < lowest_mark() { Vec::new() } else { self.holding_at_least(limit / 16) };
         // A collection that is under way cannot be held up, and may take a young generation's worth of new pages.
         let in_collections = large.len().saturating_sub(1) * Limits::default().young_generation;
-        let mark = (limit / 8 * 7).saturating_sub(in_collections).max(lowest_mark);
+        let mark = (limit / 8 * 7).saturating_sub(in_collections).max(lowest_mark());
         let is_releasing = self.last_end.is_some_and(|(time, _)| time.elapsed() < RELEASE_TIME);
         if used < mark {
             self.last_end.take_if(|_| !is_releasing);
@@ -114,6 +116,10 @@ impl Watched {
         });
         large.collect()
     }
+}
+
+fn lowest_mark() -> usize {
+    available_memory() / 4 * 3
 }
 
 /// What is resident, less the pages of files, which the kernel can drop. Zero if the kernel does not say.
