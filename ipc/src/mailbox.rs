@@ -8,13 +8,22 @@ use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
 pub type Task = Box<dyn FnOnce(&mut v8::PinScope) + Send>;
 
 pub enum Letter {
-    /// The port with this token has messages, or has closed.
-    Port(u32),
+    /// The port with this token has messages, or has closed. The sender was on that core.
+    Port {
+        token: u32,
+        core: u32,
+    },
     /// One message on that port is due, in its place among those of other ports.
     OneMessage(u32),
     /// Something that the loop checks on each turn has changed.
     Nudge,
     Task(Task),
+}
+
+impl Letter {
+    pub(crate) fn port(token: u32) -> Self {
+        Self::Port { token, core: crate::placement::current_core() as u32 }
+    }
 }
 
 pub struct Mailbox {

@@ -5,6 +5,7 @@
 //! Text and parts are consumed in order, so nothing in a frame is an offset and pages can be joined by copying.
 
 use crate::clone::Part;
+use crate::prefetch::prefetch;
 use std::collections::VecDeque;
 
 /// The size of the buffer through which `js/core/decoder.js` reads frames.
@@ -50,6 +51,15 @@ impl Page {
     #[inline]
     pub fn is_read(&self) -> bool {
         self.read.words == self.words.len()
+    }
+
+    /// Enough for a small message.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        prefetch(self, size_of::<Self>() + 63);
+        prefetch(self.words.as_ptr(), 128);
+        prefetch(self.latin1.as_ptr(), 1);
+        prefetch(self.parts.as_slices().0.as_ptr(), 128);
     }
 
     #[inline]

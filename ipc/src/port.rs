@@ -4,6 +4,7 @@
 //! takes its half-read page along. The receiver locks once for a page of messages, and is notified once
 //! until it has caught up. Dropping a port closes the channel; the other end still reads what was sent.
 
+use crate::prefetch::prefetch;
 use crate::{Letter, Mailbox, Page, Tally};
 use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
@@ -83,7 +84,9 @@ impl Queue {
         };
         queued.notified = !tell_each;
         drop(guard);
-        listener.mailbox.post(if tell_each { Letter::OneMessage } else { Letter::Port }(listener.token));
+        listener.mailbox.post(if tell_each { Letter::OneMessage } else { Letter::port }(listener.token));
+        // The sender writes its next message into this.
+        message.prefetch();
         Ok(None)
     }
 
@@ -145,6 +148,12 @@ impl Port {
         self.outgoing.push(message, sender, false)
     }
 
+    /// Call before writing a message for this port.
+    #[inline]
+    pub fn expect_send(&self) {
+        prefetch(&self.outgoing.0, size_of::<Mutex<Queued>>());
+    }
+
     pub fn is_full(&self) -> bool {
         self.outgoing.is_full()
     }
@@ -175,6 +184,7 @@ impl Port {
     /// Makes `reading` a page with an unread message, if there is one. Returns false if the listener will be told
     /// of anything that comes after that page, and true if it must ask again.
     pub fn refill(&mut self) -> bool {
+        prefetch(&self.incoming.0, size_of::<Mutex<Queued>>());
         if let Some(page) = &mut self.reading {
             page.skip_continuations();
             if !page.is_read() {
@@ -188,6 +198,7 @@ impl Port {
         }
         if let Some((page, bytes)) = queued.pages.pop_front() {
             queued.bytes -= bytes;
+            page.prefetch();
             self.reading = Some(page);
         }
         queued.notified &= !queued.pages.is_empty();
@@ -209,7 +220,7 @@ impl Drop for Port {
             queued.listener.clone()
         };
         if let Some(listener) = listener {
-            listener.mailbox.post(Letter::Port(listener.token));
+            listener.mailbox.post(Letter::port(listener.token));
         }
         discard(unread.into_iter().map(|(page, _)| page).chain(self.reading.take()).map(|page| *page));
     }

@@ -6,6 +6,7 @@
 use crate::bind::Scope;
 use crate::trace::{self, Phase};
 use crate::{Agent, call_builtin};
+use heddle_ipc::placement::Crowding;
 use heddle_ipc::{Gatherer, Letter, Rest, Spinner};
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::{Duration, Instant};
@@ -17,6 +18,7 @@ pub fn run(agent: &Agent, scope: &mut Scope) {
     let mut turns = Turns {
         agent,
         now: Instant::now(),
+        crowding: Crowding::default(),
         gatherer: Gatherer::default(),
         spinner: Spinner::default(),
         next_v8_task: agent.v8_tasks.next_deadline(),
@@ -40,6 +42,7 @@ struct Turns<'a> {
     agent: &'a Agent,
     /// As of the last look at the clock.
     now: Instant,
+    crowding: Crowding,
     gatherer: Gatherer,
     spinner: Spinner,
     next_v8_task: Option<Instant>,
@@ -137,7 +140,10 @@ impl Turns<'_> {
         let letters = if mailbox.is_empty() { 0 } else { mailbox.len().min(POLL_LETTERS) };
         for letter in std::iter::from_fn(|| mailbox.take()).take(letters) {
             match letter {
-                Letter::Port(token) => agent.messaging.notify(token),
+                Letter::Port { token, core } => {
+                    self.crowding.note_letter(core as usize);
+                    agent.messaging.notify(token);
+                }
                 Letter::OneMessage(token) => agent.messaging.note_one(token),
                 Letter::Nudge => self.next_v8_task = agent.v8_tasks.next_deadline(),
                 Letter::Task(_) if agent.is_ending() => return,

@@ -49,7 +49,7 @@ pub fn assemble(write: impl FnOnce(&mut BytesMut)) -> Bytes {
 pub fn copy_of(bytes: &[u8]) -> Bytes {
     match bytes.len() {
         0 => Bytes::new(),
-        ..MAX_SMALL_PIECE => assemble(|piece| piece.extend_from_slice(bytes)),
+        1..MAX_SMALL_PIECE => assemble(|piece| piece.extend_from_slice(bytes)),
         _ => Bytes::copy_from_slice(bytes),
     }
 }

@@ -11,6 +11,8 @@ pub const V8_FLAGS: &str = concat!(
     "--rehash-snapshot ",
     // Otherwise a small heap is collected in full for every few megabytes of long strings that pass through it.
     "--initial-old-space-size=48 ",
+    // Freeing buffers on another thread contends for malloc's locks: it doubles the CPU cost of a small one.
+    "--no-concurrent-array-buffer-sweeping ",
     // That pass drops the interrupt check of a short inner loop, and if it has none, the outer loop's in its place
     // (`LoopStackCheckElisionReducer`). Nothing could then stop `for (;;) new Array(1000).fill(0)`.
     "--no-turboshaft-loop-unrolling",

@@ -126,7 +126,8 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
     let (id, value, label, list): (i32, Value, u32, Value) = (call.arg(0)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let (agent, departure) = (Agent::current(), Departure::begin());
     let messaging = &agent.messaging;
-    let serial = messaging.ports.borrow().get(id as usize).map(|entry| entry.serial);
+    let serial =
+        messaging.ports.borrow().get(id as usize).inspect(|entry| entry.port.expect_send()).map(|entry| entry.serial);
     let is_transferring = !list.is_undefined();
     let mut page = if is_transferring {
         if messaging.ports.borrow().get(id as usize).is_some_and(|entry| entry.port.is_full()) {

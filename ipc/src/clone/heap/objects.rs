@@ -123,8 +123,8 @@ impl<'h> Object<'h> {
 
     /// Key, value and details of each slot. An unused slot's key is `undefined` or a hole.
     fn dictionary(self) -> &'h [[Item<'h>; 3]] {
-        // SAFETY: the properties of an object in dictionary mode are a `NameDictionary`.
         if self.is_dictionary() {
+            // SAFETY: the properties of an object in dictionary mode are a `NameDictionary`.
             unsafe { slots(self.at(PROPERTIES))[NAME_DICTIONARY_HEADER..].as_chunks().0 }
         } else {
             &[]
