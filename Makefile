@@ -2,7 +2,7 @@ TARGET := $(or $(CARGO_TARGET_DIR),target)
 HEDDLE := $(TARGET)/release/heddle
 WITH_PEERS = peers=$$(benchmarks/peers.sh) && PATH="$$peers:$$PATH"
 
-.PHONY: build v8 run test lint bench bench-http conformance conformance-peers load-test check-manifests dist
+.PHONY: build v8 run test soak lint bench bench-http conformance conformance-peers load-test check-manifests dist
 
 build: v8
 	cargo build --release --workspace --locked
@@ -21,6 +21,10 @@ run: build
 test: build node_modules
 	cargo test --release --workspace --locked
 	node tools/run-tests.mjs --heddle $(HEDDLE) $(ARGS)
+
+SOAK_SECONDS ?= 1200
+soak: build
+	SOAK_SECONDS=$(SOAK_SECONDS) $(HEDDLE) tests/faults/chaos.test.mjs
 
 # In the release profile, clippy reuses the build scripts and macros that `make build` compiled.
 lint: v8 node_modules
