@@ -7,9 +7,14 @@ interface SystemError extends Error {
   dest?: string;
 }
 
+type WatchEventKind = 'change' | 'rename' | 'gone' | 'overflow';
+
 interface Bindings {
   errno: {
     list(): [number: number, code: string, description: string][];
+  };
+  heapSnapshot: {
+    take(): ArrayBuffer;
   };
   os: {
     availableCores(): number;
@@ -64,5 +69,12 @@ interface Bindings {
     /** False for a plain file, which cannot be polled. */
     watchInput(fd: number, onReady: () => void): boolean;
     unwatchInput(fd: number): void;
+  };
+  watch: {
+    add(
+      path: Uint8Array,
+      deliver: (id: number, kind: WatchEventKind, name: Uint8Array | undefined, isFolder: boolean) => void,
+    ): number;
+    remove(id: number): void;
   };
 }

@@ -32,13 +32,17 @@ const unbuilt = (name) =>
   };
 const UNBUILT =
   'DefaultDeserializer DefaultSerializer Deserializer GCProfiler Serializer cachedDataVersionTag ' +
-  'getHeapCodeStatistics getHeapSnapshot queryObjects setFlagsFromString stopCoverage takeCoverage writeHeapSnapshot';
+  'getHeapCodeStatistics queryObjects setFlagsFromString stopCoverage takeCoverage';
 
 module.exports = {
   serialize,
   deserialize,
   getHeapStatistics: () => binding('process').heapStatistics(true),
   getHeapSpaceStatistics,
+  /** @param {unknown} [options] */
+  getHeapSnapshot: (options) => require('node/internal/heap-snapshot').getHeapSnapshot(options),
+  /** @param {unknown} [filename] @param {unknown} [options] */
+  writeHeapSnapshot: (filename, options) => require('node/internal/heap-snapshot').writeHeapSnapshot(filename, options),
   startupSnapshot: { isBuildingSnapshot: () => false },
   ...Object.fromEntries(UNBUILT.split(' ').map((name) => [name, unbuilt(name)])),
 };

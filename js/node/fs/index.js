@@ -1,8 +1,9 @@
 // node:fs: the callback and synchronous forms of node/internal/fs/operations.
 
 const { lazyProperty } = require('core/lazy');
+const { loaded } = require('core/require');
 const { toOptions, toPath } = require('node/internal/fs/arguments');
-const { callbackForm, syncForm, unbuilt } = require('node/internal/fs/forms');
+const { callbackForm, converted, syncForm, unbuilt } = require('node/internal/fs/forms');
 const { BY_DESCRIPTOR, BY_PATH } = require('node/internal/fs/operations');
 
 const native = binding('fs');
@@ -70,7 +71,23 @@ fs.createReadStream = (/** @type {unknown} */ path, /** @type {unknown} */ optio
 fs.createWriteStream = (/** @type {unknown} */ path, /** @type {unknown} */ options) =>
   new fs.WriteStream(path, options);
 
-for (const name of ['glob', 'globSync', 'unwatchFile', 'watch', 'watchFile']) fs[name] = unbuilt(`fs.${name}`);
+/** @typedef {(path: unknown, options?: unknown, listener?: unknown) => unknown} Watch */
+/** @type {Watch} */
+fs.watch = (path, options, listener) => require('node/internal/fs/watch').watch(path, options, listener);
+/** @type {Watch} */
+fs.watchFile = (path, options, listener) => require('node/internal/fs/watch-file').watchFile(path, options, listener);
+/** @type {Watch} */
+fs.unwatchFile = (path, listener) => require('node/internal/fs/watch-file').unwatchFile(path, listener);
+
+if (loaded('node/internal/threads/state')?.thread.keepsDescriptors) {
+  /** @param {number} fd */
+  const disown = (fd) => (native.setOwned(fd, false), fd);
+  /** @type {import('node/internal/fs/forms').Operation} */
+  const open = (done, path, flags, mode) => converted(done, disown, undefined, BY_PATH.open, path, flags, mode);
+  Object.assign(fs, { open: callbackForm(open, 'open'), openSync: syncForm(open, 'openSync') });
+}
+
+for (const name of ['glob', 'globSync']) fs[name] = unbuilt(`fs.${name}`);
 
 lazyProperty(fs, 'promises', () => require('node/fs/promises'));
 lazyProperty(fs, 'Dir', () => require('node/internal/fs/dir').Dir);

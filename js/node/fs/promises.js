@@ -57,5 +57,6 @@ module.exports = Object.assign(promises, {
   appendFile: (file, data, options) => store('appendFile', file, data, options),
   glob: unbuilt('fs.promises.glob'),
   lchmod: unbuilt('fs.promises.lchmod'),
-  watch: unbuilt('fs.promises.watch'),
+  /** @param {unknown} path @param {unknown} [options] */
+  watch: (path, options) => require('node/internal/fs/watch').watchEvents(path, options),
 });

@@ -86,6 +86,13 @@ class BigIntStats extends Status {
 /** Reads the result of the latest `stat`. @param {true | undefined} isFound @param {boolean} bigint */
 const toStats = (isFound, bigint) => isFound && (bigint ? new BigIntStats() : new Stats());
 
+/** What stands for a file that is missing. @param {boolean} bigint */
+function emptyStats(bigint) {
+  doubles.fill(0);
+  integers.fill(0n);
+  return toStats(true, bigint);
+}
+
 class StatFs {
   /** @param {(number | bigint)[]} fields */
   constructor(fields) {
@@ -114,4 +121,4 @@ class Dirent extends Kind {
   }
 }
 
-module.exports = { Dirent, StatFs, Stats, toStats };
+module.exports = { Dirent, StatFs, Stats, emptyStats, toStats };
