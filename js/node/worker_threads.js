@@ -43,6 +43,6 @@ module.exports = {
     throw require('node/internal/errors').notBuilt('worker_threads.moveMessagePortToContext');
   },
 };
-lazyProperty(module.exports, 'Worker', () => require('node/internal/threads/worker').Worker);
+lazyProperty(module.exports, 'Worker', () => load(`node/internal/threads/${agent.kind === 'main' ? 'worker' : 'stand-in'}`).Worker);
 lazyProperty(module.exports, 'BroadcastChannel', () => require('web/broadcast-channel').BroadcastChannel);
 lazyProperty(module.exports, 'locks', () => require('web/locks').locks);

@@ -5,10 +5,13 @@ const { agent } = require('core/agent');
 const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('core/events');
-const { INTERNAL, checkInternal, defineInterface, requireArguments } = require('core/interface');
-const { assign } = require('core/intrinsics');
+const { defineInterface, requireArguments } = require('core/interface');
+const { assign, defineProperty, setPrototypeOf } = require('core/intrinsics');
 const { HANDLER, NODE_STYLE, ONCE } = require('core/listeners');
 const { checkCallback, hold, queueClose, release } = require('core/loop');
+const { fireMessage, fireMessageError } = require('core/message-event');
+
+const rarely = () => require('node/internal/threads/ports');
 
 /** @type {(port: MessagePort) => Endpoint} */
 let endpointOf;
@@ -42,12 +45,14 @@ class MessagePort extends EventTarget {
   #isCounted = false;
   /** With Node's listeners, messages wait while there is none. */
   #pausesWhenUnheard = false;
+  #isInListener = false;
+  #channel;
 
-  /** @param {symbol} [key] @param {any} [endpoint] */
-  constructor(key = undefined, endpoint = undefined) {
-    checkInternal(key);
+  /** @param {Endpoint} endpoint @param {number} channel the same for both ports of a MessageChannel, until they move */
+  constructor(endpoint, channel) {
     super();
-    this.#endpoint = /** @type {Endpoint} */ (endpoint);
+    this.#endpoint = endpoint;
+    this.#channel = channel;
     endpoint.target = this;
     endpoint.listeners = tableOf(this);
     endpoint.listeners.onChange = (/** @type {string} */ type, /** @type {number=} */ added) => this.#onListenerChange(type, added);
@@ -79,11 +84,23 @@ class MessagePort extends EventTarget {
     const followsNode = agent.kind === 'thread';
     const count = tableOf(this).message.length;
     if (added !== undefined && (followsNode || added & (HANDLER | NODE_STYLE))) endpoint.listen();
-    if (added !== undefined && added & NODE_STYLE) this.#pausesWhenUnheard = true;
+    if (added !== undefined && added & NODE_STYLE && !this.#pausesWhenUnheard) this.#deliverAsNode();
     if (count === 0 && (followsNode || this.#pausesWhenUnheard)) endpoint.listen(false);
     if (followsNode && count === (added === undefined ? 0 : 1)) this.#reference(count === 1);
     else if (count === 0) this.#count(false);
     else if (count === 1 && added !== undefined && added & NODE_STYLE) this.#count(!endpoint.isClosed);
+  }
+
+  #deliverAsNode() {
+    const table = tableOf(this);
+    this.#pausesWhenUnheard = true;
+    this.#endpoint.onMessage = (data, ports) => {
+      this.#isInListener = true;
+      fireMessage(this, table, data, ports);
+      this.#isInListener = false;
+    };
+    this.#endpoint.onMessageError = (error) => fireMessageError(this, table, error);
+    this.#endpoint.target = undefined;
   }
 
   /** @param {boolean} isCounted */
@@ -113,7 +130,18 @@ class MessagePort extends EventTarget {
   postMessage(message, options = undefined) {
     const endpoint = this.#endpoint;
     requireArguments(arguments.length, 1, 'MessagePort.postMessage');
-    endpoint.post(message, toTransferList(options));
+    const list = toTransferList(options);
+    if (list === undefined) return endpoint.post(message);
+    try {
+      endpoint.post(message, list);
+    } catch (error) {
+      if (list.length > 1) rarely().refuseDuplicate(list);
+      throw error;
+    }
+    for (let i = 0; this.#channel !== 0 && i < list.length; i++) {
+      const object = list[i];
+      if (#channel in object && object.#channel === this.#channel && !endpoint.isClosed) rarely().warnOfLostChannel();
+    }
   }
 
   start() {
@@ -125,6 +153,7 @@ class MessagePort extends EventTarget {
     this.#isDetached = true;
     if (typeof callback === 'function') this.once('close', callback);
     if (this.#endpoint.isClosed) return;
+    if (this.#isInListener && tableOf(this).message.length > 0) rarely().deliverRest(this, this.#endpoint, tableOf(this));
     this.#endpoint.close();
     this.#finish();
   }
@@ -186,7 +215,6 @@ class MessagePort extends EventTarget {
 }
 assign(MessagePort.prototype, { addListener: MessagePort.prototype.on, removeListener: MessagePort.prototype.off });
 defineEventHandler(MessagePort.prototype, 'message', 'messageerror', 'close');
-defineInterface(MessagePort);
 
 /** @param {MessagePort} port @param {string} type @param {Function} listener @param {number} flags */
 function addNodeListener(port, type, listener, flags) {
@@ -197,7 +225,9 @@ function addNodeListener(port, type, listener, flags) {
 }
 
 /** @param {Endpoint} endpoint */
-const createPort = (endpoint) => new MessagePort(INTERNAL, endpoint);
+const createPort = (endpoint) => new MessagePort(endpoint, 0);
+
+let channelsMade = 0;
 
 class MessageChannel {
   #port1;
@@ -205,13 +235,37 @@ class MessageChannel {
 
   constructor() {
     const ends = Endpoint.pair();
-    this.#port1 = createPort(ends[0]);
-    this.#port2 = createPort(ends[1]);
+    this.#port1 = new MessagePort(ends[0], ++channelsMade);
+    this.#port2 = new MessagePort(ends[1], channelsMade);
   }
 
   get port1() { return this.#port1; }
   get port2() { return this.#port2; }
 }
-defineInterface(MessageChannel);
+
+/** @param {string} code @param {string} message */
+const misuse = (code, message) => require('node/internal/errors').nodeError(TypeError, code, message);
+
+/** What scripts get in place of the classes, which could not give Node's codes when they are called without `new`. */
+const constructors = {
+  MessagePort: function () {
+    throw misuse('ERR_CONSTRUCT_CALL_INVALID', 'Illegal constructor');
+  },
+  MessageChannel: function () {
+    if (!new.target) throw misuse('ERR_CONSTRUCT_CALL_REQUIRED', 'Cannot call constructor without `new`');
+    return new.target === constructors.MessageChannel ? new MessageChannel() : Reflect.construct(MessageChannel, [], new.target);
+  },
+};
+
+/** @param {Function} constructor @param {object} prototype */
+function publish(constructor, prototype) {
+  defineProperty(constructor, 'prototype', { value: prototype, writable: false });
+  prototype.constructor = constructor;
+  defineInterface(constructor);
+}
+setPrototypeOf(constructors.MessagePort, EventTarget);
+publish(constructors.MessagePort, MessagePort.prototype);
+publish(constructors.MessageChannel, MessageChannel.prototype);
 
 module.exports = { MessagePort, MessageChannel, createPort, endpointOf, isMessagePort, isDetached, detachPort, countForNode };
+assign(module.exports, constructors);

@@ -93,12 +93,22 @@ class Scheduler {
 
   /** @param {number} delay @param {Options} [options] */
   wait(delay, options) {
+    checkScheduler(this);
     return setTimeout(delay, undefined, options);
   }
 
   yield() {
+    checkScheduler(this);
     return setImmediate();
   }
 }
 
-module.exports = { setTimeout, setImmediate, setInterval, scheduler: new Scheduler(INTERNAL) };
+const scheduler = new Scheduler(INTERNAL);
+
+/** @param {unknown} receiver */
+function checkScheduler(receiver) {
+  if (receiver === scheduler) return;
+  throw errors().nodeError(TypeError, 'ERR_INVALID_THIS', 'Value of "this" must be of type Scheduler');
+}
+
+module.exports = { setTimeout, setImmediate, setInterval, scheduler };

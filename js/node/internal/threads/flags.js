@@ -1,5 +1,5 @@
-// A thread's `execArgv`. Modules to preload are loaded. Node's other flags tune what heddle does not have, and since
-// libraries pass them as a matter of course, they are accepted.
+// A thread's `execArgv`. Modules to preload are loaded, and the flags about warnings apply. Node's other flags tune
+// what heddle does not have, and since libraries pass them as a matter of course, they are accepted.
 
 const { agent } = require('core/agent');
 const { nodeError } = require('node/internal/errors');
@@ -10,6 +10,19 @@ const OF_NODE = new RegExp(`^(?:-C|--(?:no-)?(?:${[
   '.*deprecation', 'addons', 'conditions', 'env-file.*', 'frozen-intrinsics', 'global-search-paths', 'input-type',
   'loader', 'permission', 'redirect-warnings=.*', '(?:strip|transform)-types', 'unhandled-rejections', 'warnings',
 ].join('|')})(?:=.*)?)$`);
+
+/** The property of `process` that each sets. @type {Record<string, string>} */
+const SWITCHES = {
+  '--no-deprecation': 'noDeprecation',
+  '--throw-deprecation': 'throwDeprecation',
+  '--trace-deprecation': 'traceDeprecation',
+  '--trace-warnings': 'traceProcessWarnings',
+};
+
+/** @param {string[]} words */
+function applySwitches(words) {
+  for (const word of words) if (Object.hasOwn(SWITCHES, word)) Reflect.set(require('node/process'), SWITCHES[word], true);
+}
 
 /** @param {string} word */
 const nameOf = (word) => word.split('=', 1)[0];
@@ -39,4 +52,4 @@ async function preload(words) {
 /** @param {string[]} words */
 const hasPreloads = (words) => words.some((word) => PRELOADS.includes(nameOf(word)));
 
-module.exports = { checkFlags, hasPreloads, preload };
+module.exports = { applySwitches, checkFlags, hasPreloads, preload };

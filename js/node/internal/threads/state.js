@@ -9,6 +9,8 @@ const thread = {
   resourceLimits: {},
   /** @type {Map<unknown, unknown> | undefined} */
   environmentData: undefined,
+  /** Whether what `fs.open` gives outlives the thread: `trackUnmanagedFds: false`. */
+  keepsDescriptors: false,
 };
 
 module.exports = { thread, SHARE_ENV: Symbol.for('nodejs.worker_threads.SHARE_ENV') };

@@ -37,6 +37,12 @@ class Worker extends EventEmitter {
   /** By descriptor; made on first use. @type {any[]} */
   #streams = [];
   #hasInput;
+  /** By descriptor. @type {boolean[]} */
+  #isCaptured;
+  /** Where the thread reads whether to copy its other output here. @type {Int32Array | undefined} */
+  #interest;
+  /** @type {{ eventLoopUtilization: Function } | undefined} */
+  #performance;
   /** Those who wait for an answer, in the order of asking. @type {PromiseWithResolvers<any>[]} */
   #questions = [];
   /** @type {((code: number) => void)[]} */
@@ -52,9 +58,12 @@ class Worker extends EventEmitter {
     this.#port = port;
     this.#name = record.name;
     this.#hasInput = Boolean(stdin);
+    this.#isCaptured = [false, Boolean(stdout), Boolean(stderr)];
     try {
       this.#resourceLimits = describeLimits(resourceLimits);
-      const state = { parentPort, workerData, resourceLimits: this.#resourceLimits, environmentData: thread.environmentData };
+      const keepsDescriptors = !(options.trackUnmanagedFds ?? true);
+      const { environmentData } = thread;
+      const state = { parentPort, workerData, resourceLimits: this.#resourceLimits, environmentData, keepsDescriptors };
       const data = { state, stdin: Boolean(stdin), stdout: Boolean(stdout), stderr: Boolean(stderr) };
       const transfer = [parentPort, ...(toTransferList(options.transferList) ?? [])];
       const onExit = this.#exit.bind(this);
@@ -98,8 +107,9 @@ class Worker extends EventEmitter {
 
   /** @param {any} news from js/node/internal/threads/inside.js */
   #hear(news) {
-    if ('output' in news) this.#output(news.descriptor).push(news.output);
+    if ('output' in news) this.#takeOutput(news);
     else if ('answer' in news) this.#questions.shift()?.resolve(news.answer);
+    else if ('refusal' in news) this.#questions.shift()?.reject(news.refusal);
     else if ('fatal' in news) this.#failure ??= news;
     else if (!this.#isOnline) this.#comeOnline();
   }
@@ -129,11 +139,20 @@ class Worker extends EventEmitter {
     else require('web/uncaught').reportFromWorker(undefined, { uncaught: this.#failure.report }, error);
   }
 
+  /** @param {{ descriptor: number, output: string | Uint8Array, interest?: Int32Array }} news */
+  #takeOutput({ descriptor, output, interest }) {
+    if (interest) require('node/internal/threads/output').answerEcho((this.#interest = interest), this.#streams);
+    if (this.#isCaptured[descriptor] || this.#streams[descriptor]) this.#output(descriptor).push(output);
+  }
+
   /** @param {number} descriptor */
   #output(descriptor) {
     if (this.#streams[descriptor] === undefined) {
       this.#streams[descriptor] = new (load('node/stream').Readable)({ read() {} });
       if (this.#child === undefined) this.#streams[descriptor].push(null);
+      // A copy that nobody reads is dropped.
+      if (!this.#isCaptured[descriptor]) this.#streams[descriptor].resume();
+      if (this.#interest) require('node/internal/threads/output').answerEcho(this.#interest, this.#streams);
     }
     return this.#streams[descriptor];
   }
@@ -152,6 +171,18 @@ class Worker extends EventEmitter {
   get resourceLimits() { return this.#child ? { ...this.#resourceLimits } : {}; }
   get stdout() { return this.#output(1); }
   get stderr() { return this.#output(2); }
+
+  get performance() {
+    /** @typedef {{ idle: number, active: number }} Usage */
+    /** In all, since `first`, or from `second` to `first`. @param {Usage} [first] @param {Usage} [second] */
+    const eventLoopUtilization = (first, second) => {
+      const times = this.#isOnline && binding('stats').agents().find((row) => row[0] === this.threadId)?.[4];
+      if (!times) return { idle: 0, active: 0, utilization: 0 };
+      const to = (second && first) ?? { idle: times.idle, active: times.uptime - times.idle };
+      return require('node/perf_hooks').eventLoopUtilization(to, second ?? first ?? { idle: 0, active: 0 });
+    };
+    return (this.#performance ??= { eventLoopUtilization });
+  }
 
   get stdin() {
     if (!this.#hasInput) return null;
@@ -206,8 +237,11 @@ class Worker extends EventEmitter {
     return this.#ask('cpuUsage').then(({ user, system }) => ({ user: user - before.user, system: system - before.system }));
   }
 
-  getHeapSnapshot() {
-    throw notBuilt('worker.getHeapSnapshot');
+  /** @param {unknown} [options] */
+  getHeapSnapshot(options) {
+    const { checkOptions, toStream } = require('node/internal/heap-snapshot');
+    checkOptions(options);
+    return this.#ask('heapSnapshot').then(toStream);
   }
 
   startCpuProfile() {
