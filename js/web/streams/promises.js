@@ -67,6 +67,14 @@ class Latch {
   /** @type {Deferred | undefined} */
   #deferred;
 
+  /** One that has settled if `stream` has. @param {{ state: string, storedError: unknown }} stream */
+  static forEndOf(stream) {
+    const latch = new Latch();
+    if (stream.state === 'closed') latch.resolve();
+    else if (stream.state === 'errored') latch.reject(stream.storedError);
+    return latch;
+  }
+
   get promise() {
     if (this.#deferred === undefined) {
       this.#deferred = new Deferred();

@@ -165,15 +165,7 @@ class Readable {
   }
 
   whenClosed() {
-    return (this.#closed ??= this.newLatch()).promise;
-  }
-
-  /** One that has settled if the stream has. */
-  newLatch() {
-    const latch = new Latch();
-    if (this.state === 'closed') latch.resolve();
-    else if (this.state === 'errored') latch.reject(this.storedError);
-    return latch;
+    return (this.#closed ??= Latch.forEndOf(this)).promise;
   }
 }
 
@@ -277,7 +269,7 @@ class Reader {
     if (stream.lock !== undefined) throw invalidState('The ReadableStream is locked');
     stream.lock = this;
     this.stream = stream;
-    this.closed = stream.newLatch();
+    this.closed = Latch.forEndOf(stream);
     this.bringsBuffers = bringsBuffers;
   }
 

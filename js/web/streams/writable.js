@@ -269,15 +269,7 @@ class Writable {
   }
 
   whenClosed() {
-    return (this.#closed ??= this.newLatch()).promise;
-  }
-
-  /** One that has settled if the stream has. */
-  newLatch() {
-    const latch = new Latch();
-    if (this.state === 'closed') latch.resolve();
-    else if (this.state === 'errored') latch.reject(this.storedError);
-    return latch;
+    return (this.#closed ??= Latch.forEndOf(this)).promise;
   }
 }
 
@@ -294,7 +286,7 @@ class Writer {
     if (stream.lock !== undefined) throw invalidState('The WritableStream is locked');
     stream.lock = this;
     this.stream = stream;
-    this.closed = stream.newLatch();
+    this.closed = Latch.forEndOf(stream);
     if (stream.state === 'erroring' || stream.state === 'errored') this.ready.reject(stream.storedError);
     else if (stream.state === 'closed' || stream.isClosing || !stream.backpressure) this.ready.resolve();
   }
