@@ -1,5 +1,6 @@
 //! The HTTP client: one request and its response, on a pooled connection.
 
+mod parking;
 mod pool;
 pub mod route;
 mod timings;

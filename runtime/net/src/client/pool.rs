@@ -1,5 +1,6 @@
 //! Connections kept for reuse. Each has a task of its own, which holds nothing open and ends when the pool is dropped.
 
+use super::parking::{Parked, Warmth};
 use super::route::{MAX_HEADER_BYTES, Route, Setup, http1_builder};
 use crate::body::Outgoing;
 use crate::executor::{self, Promise, Spawner};
@@ -11,12 +12,13 @@ use hyper::client::conn::{http1, http2};
 use rustc_hash::FxHashMap;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
+use std::pin::pin;
 use std::rc::{Rc, Weak};
-use std::task::Poll;
+use std::task::{Context, Poll, Waker};
 use std::time::{Duration, Instant};
 
 const CHECK_PERIOD: Duration = Duration::from_secs(15);
-const IDLE_LIMIT: Duration = Duration::from_secs(60);
+pub const IDLE_LIMIT: Duration = Duration::from_secs(60);
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
 const STREAM_WINDOW: u32 = 2 << 20;
 /// Room for many streams that nobody is reading, so that they do not stop the others.
@@ -29,7 +31,7 @@ pub struct Pool {
 
 pub struct Origin {
     pub route: Route,
-    idle: RefCell<Vec<Http1>>,
+    idle: RefCell<Vec<Idle>>,
     shared: RefCell<Option<Http2>>,
     /// Present while a connection is being opened that may turn out to serve everybody.
     negotiation: RefCell<Option<Rc<Promise<()>>>>,
@@ -39,6 +41,20 @@ pub struct Origin {
 pub enum Connection {
     Http1(Http1),
     Http2(Http2),
+}
+
+enum Idle {
+    Warm { connection: Http1, _warmth: Warmth },
+    Parked(Parked),
+}
+
+impl Idle {
+    fn berth(&self) -> &Berth {
+        match self {
+            Self::Warm { connection, .. } => &connection.berth,
+            Self::Parked(parked) => &parked.berth,
+        }
+    }
 }
 
 pub struct Http1 {
@@ -109,7 +125,7 @@ impl Drop for Negotiating<'_> {
 
 impl Origin {
     /// An open connection. For a request that cannot be repeated, pays a system call to be sure of it.
-    pub fn reuse(&self, can_repeat: bool) -> Option<Connection> {
+    pub fn reuse(self: &Rc<Self>, can_repeat: bool) -> Option<Connection> {
         if let Some(shared) = self.shared.borrow().as_ref().filter(|shared| !shared.sender.is_closed()) {
             return Some(Connection::Http2(shared.clone()));
         }
@@ -117,8 +133,27 @@ impl Origin {
             |berth: &Berth| berth.expiry.get().is_none_or(|at| Instant::now() < at) && berth.link.is_silent();
         let mut idle = self.idle.borrow_mut();
         std::iter::from_fn(|| idle.pop())
-            .find(|connection| connection.sender.is_ready() && (can_repeat || is_sound(&connection.berth)))
+            .filter(|idle| can_repeat || is_sound(idle.berth()))
+            .find_map(|idle| match idle {
+                Idle::Warm { connection, .. } => connection.sender.is_ready().then_some(connection),
+                Idle::Parked(parked) => self.resume(parked),
+            })
             .map(Connection::Http1)
+    }
+
+    fn resume(self: &Rc<Self>, parked: Parked) -> Option<Http1> {
+        // HTTP/1's handshake does no I/O, so it is ready at once.
+        match pin!(self.start_http1(parked.into_stream()?)).poll(&mut Context::from_waker(Waker::noop())) {
+            Poll::Ready(started) => started.ok(),
+            Poll::Pending => None,
+        }
+    }
+
+    /// The oldest close first. Any others are skipped by `reuse`, or removed here later.
+    fn forget_closed(&self) {
+        let mut idle = self.idle.borrow_mut();
+        let closed = idle.iter().take_while(|idle| !idle.berth().link.is_open()).count();
+        idle.drain(..closed);
     }
 
     /// Gives `link`'s HTTP/2 connection no more requests.
@@ -144,16 +179,16 @@ impl Origin {
         let connection = if stream.agreed_on_http2() {
             Box::pin(self.start_http2(stream)).await
         } else {
-            self.start_http1(stream).await
+            self.start_http1(stream).await.map(Connection::Http1)
         };
         Ok((connection.map_err(|error| from_http(&error, "start HTTP"))?, Some(setup)))
     }
 
-    async fn start_http1(self: &Rc<Self>, stream: Stream) -> hyper::Result<Connection> {
+    async fn start_http1(self: &Rc<Self>, stream: Stream) -> hyper::Result<Http1> {
         let berth = Rc::new(Berth { link: stream.link(), sender: RefCell::default(), expiry: Cell::default() });
         let (sender, connection) = http1_builder().handshake(stream).await?;
         executor::spawn(drive_http1(connection, berth.clone(), Rc::downgrade(self)));
-        Ok(Connection::Http1(Http1 { sender, berth }))
+        Ok(Http1 { sender, berth })
     }
 
     async fn start_http2(self: &Rc<Self>, stream: Stream) -> hyper::Result<Connection> {
@@ -201,29 +236,37 @@ impl Silence {
 
 async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, berth: Rc<Berth>, origin: Weak<Origin>) {
     let mut silence = Silence::new();
-    poll_fn(|context| {
+    let should_park = poll_fn(|context| {
         if connection.poll_without_shutdown(context).is_ready() {
-            return Poll::Ready(());
+            return Poll::Ready(false);
         }
         let free_sender = berth.sender.borrow_mut().take_if(|sender| sender.is_ready());
         if let Some(sender) = free_sender
             && let Some(origin) = origin.upgrade()
         {
-            origin.idle.borrow_mut().push(Http1 { sender, berth: berth.clone() });
+            let Some(_warmth) = Warmth::claim() else { return Poll::Ready(true) };
+            origin.idle.borrow_mut().push(Idle::Warm { connection: Http1 { sender, berth: berth.clone() }, _warmth });
             return Poll::Pending;
         }
         let has_idled = silence.check(&berth.link) >= Some(IDLE_LIMIT) && berth.sender.borrow().is_none();
-        if has_idled { Poll::Ready(()) } else { Poll::Pending }
+        if has_idled { Poll::Ready(false) } else { Poll::Pending }
     })
     .await;
-    // Not a graceful shutdown, which would wait for an aborted upload to be read.
-    _ = connection.into_parts().io.finish_tls();
-    if let Some(origin) = origin.upgrade() {
-        // The oldest close first. Any others are skipped by `reuse`, or removed here later.
-        let mut idle = origin.idle.borrow_mut();
-        let closed = idle.iter().take_while(|connection| connection.sender.is_closed()).count();
-        idle.drain(..closed);
+    let http1::Parts { io: mut stream, read_buf, .. } = connection.into_parts();
+    // While the socket is writable, hyper has nothing left to send.
+    let is_drained = read_buf.is_empty() && stream.socket().has_finished_connecting();
+    let origin = origin.upgrade();
+    match &origin {
+        Some(origin) if should_park && is_drained => {
+            origin.idle.borrow_mut().push(Idle::Parked(Parked::new(stream, berth)));
+        }
+        _ => {
+            // Not a graceful shutdown, which would wait for an aborted upload to be read.
+            _ = stream.finish_tls();
+            drop(stream);
+        }
     }
+    origin.inspect(|origin| origin.forget_closed());
 }
 
 async fn watch_http2(link: Rc<Link>, origin: Weak<Origin>) {
