@@ -7,6 +7,7 @@ const { hold } = require('core/loop');
 const { clearInterval, setInterval } = require('web/timers');
 const { sleep } = require('heddle/load');
 const { BUILT_IN } = require('heddle/load/instruments');
+const { startBatching } = require('heddle/load/samples');
 const { CREATED_USERS } = require('heddle/load/schedule');
 const { currentTags, setTestTags, testTags } = require('heddle/load/tags');
 const { User, hasOpenSockets } = require('heddle/load/user');
@@ -194,6 +195,7 @@ const ORDERS = {
 function start({ isLive }) {
   if (isLive) require('heddle/load/progress').writeAroundDisplay();
   hold();
+  startBatching();
   conductor.onControl = async (/** @type {{ order: keyof Orders, argument: any }} */ { order, argument }) => {
     try {
       const result = await ORDERS[order](argument);

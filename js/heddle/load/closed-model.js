@@ -4,12 +4,11 @@ const { now } = require('core/agent');
 const { setImmediate } = require('web/immediates');
 const { clearInterval, setInterval } = require('web/timers');
 const { ACTIVE_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
+const { USERS_PER_TURN } = require('heddle/load/turnstile');
 
 /** @typedef {import('heddle/load/user').User} User */
 
 const RAMP_MILLISECONDS = 10;
-/** Users are started in batches this long, so that the first ones' answers are not left unread meanwhile. */
-const BATCH_MILLISECONDS = 1;
 /** Iterations that await only promises would never let the loop turn, so this often each user waits for that. */
 const SLICE_MILLISECONDS = 10;
 
@@ -67,10 +66,9 @@ class ClosedModel {
 
   #startUsers() {
     const { end, cells, createUser } = this.#job;
-    const batchEnd = now() + BATCH_MILLISECONDS;
-    for (let time = now(); this.#started < this.#wanted && time < end && cells[STOPPING] === 0; time = now()) {
+    for (let count = 0; this.#started < this.#wanted && now() < end && cells[STOPPING] === 0; count++) {
       this.#isStarting = true;
-      if (time > batchEnd) return void setImmediate(() => this.#startUsers());
+      if (count === USERS_PER_TURN) return void setImmediate(() => this.#startUsers());
       const index = this.#started++;
       if (this.#isWorking[index]) continue;
       const user = (this.#users[index] ??= createUser(index));

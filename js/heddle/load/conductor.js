@@ -156,7 +156,6 @@ class Conductor {
       if (!teardown) this.#noteEnding('teardown-timeout', 'teardown() did not end within teardownTimeout');
     }
     await within(DISMISS_MILLISECONDS, director.dismiss());
-    native.flush();
     this.#progress.clear();
     return native.finish(JSON.stringify(this.#run));
   }
@@ -191,7 +190,6 @@ class Conductor {
     if (cells[ACTIVE_USERS] > 0) testTags().add(BUILT_IN.interrupted, cells[ACTIVE_USERS]);
     if (this.#isGoing && cells[ITERATIONS_LEFT] > 0) testTags().add(BUILT_IN.dropped, cells[ITERATIONS_LEFT]);
     testTags().add(BUILT_IN.mostUsers, cells[CREATED_USERS]);
-    native.flush();
     native.closeTimeline();
     // Workers that failed while they were being stopped must not cut teardown short.
     this.#stopped = Promise.withResolvers();

@@ -2,6 +2,7 @@
 
 const { agent, exit, now } = require('core/agent');
 const { loaded } = require('core/require');
+const { pass } = require('heddle/load/turnstile');
 const { checkType, invalidValue, outOfRange } = require('node/internal/errors');
 const { setAlarm } = require('web/alarm');
 
@@ -46,7 +47,7 @@ function check(value, conditions, ownTags) {
 function sleep(seconds) {
   checkType(seconds, 'number', 'seconds');
   if (!(seconds >= 0)) throw outOfRange('seconds', '>= 0', seconds);
-  return new Promise((resolve) => setAlarm(now() + seconds * 1000, resolve));
+  return new Promise((resolve) => setAlarm(now() + seconds * 1000, () => pass(resolve)));
 }
 
 /** @template T @param {object} ownTags @param {() => T} fn */

@@ -4,13 +4,12 @@ const { now } = require('core/agent');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { ACTIVE_USERS, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
 const { testTags } = require('heddle/load/tags');
+const { USERS_PER_TURN } = require('heddle/load/turnstile');
 
 const native = binding('load');
 
 /** @typedef {import('heddle/load/user').User} User */
 
-/** A backlog is started in pieces this long, so that answers are read in between. */
-const BATCH_MILLISECONDS = 1;
 const LONGEST_WAIT_MILLISECONDS = 50;
 /** An iteration that was due within the test may still start this long after its end. */
 const LAST_CALL_MILLISECONDS = 1000;
@@ -48,13 +47,13 @@ class OpenModel {
 
   #pace() {
     const { start, end, hand, cells } = this.#job;
-    const began = now();
-    if (began > end + LAST_CALL_MILLISECONDS) this.#dropUpTo(this.#total);
-    for (let time = began; cells[STOPPING] === 0; time = now()) {
+    if (now() > end + LAST_CALL_MILLISECONDS) this.#dropUpTo(this.#total);
+    for (let count = 0; cells[STOPPING] === 0; count++) {
+      const time = now();
       const isLast = this.#handled === this.#total;
       if (isLast && time >= end) break;
       const due = isLast ? end : start + this.#ramp.timeOf(hand.first + hand.stride * this.#handled);
-      if (due > time || time - began > BATCH_MILLISECONDS)
+      if (due > time || count === USERS_PER_TURN)
         return native.wakeAfter(Math.min(due - time, LONGEST_WAIT_MILLISECONDS));
       const user =
         this.#idle.pop() ?? (this.#created < this.#mostUsers ? this.#job.createUser(this.#created++) : undefined);

@@ -1,7 +1,6 @@
 // This agent's samples. Recording one is two stores into an array, which cli/load/src/live/samples.rs empties.
 
 const { agent, now } = require('core/agent');
-const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { setInterval } = require('web/timers');
 
 const native = binding('load');
@@ -14,10 +13,17 @@ const FLUSH_MILLISECONDS = 100;
 const cells = new Float64Array(1 + CAPACITY);
 native.attach(cells.buffer);
 
-const context = getAsyncContext();
-setAsyncContext(undefined);
-setInterval(() => cells[0] > 0 && native.flush(), FLUSH_MILLISECONDS).unref();
-setAsyncContext(context);
+let isBatching = false;
+
+/** For the workers whose end the conductor waits for. One that the script starts may still run at the report. */
+function startBatching() {
+  isBatching = true;
+  setInterval(() => cells[0] > 0 && native.flush(), FLUSH_MILLISECONDS);
+}
+
+function flushUnlessBatching() {
+  if (!isBatching) native.flush();
+}
 
 /** @param {number} route from a tag set's `routeOf` @param {number} value */
 function record(route, value) {
@@ -36,4 +42,4 @@ const stamp = (time) => record(CLOCK_ROUTE, agent.timeOrigin + time);
 
 const unixNow = () => agent.timeOrigin + now();
 
-module.exports = { record, stamp, unixNow };
+module.exports = { record, stamp, startBatching, flushUnlessBatching, unixNow };

@@ -3,7 +3,7 @@
 
 const { now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { record, stamp } = require('heddle/load/samples');
+const { flushUnlessBatching, record, stamp } = require('heddle/load/samples');
 const { findLink, withStore } = require('web/async-context');
 
 const native = binding('load');
@@ -118,6 +118,7 @@ class TagSet {
     const route = this.routeOf(instrument);
     stamp(now());
     record(route, value);
+    flushUnlessBatching();
   }
 
   /** Calls `fn`. All that it starts has these tags. @template T @param {() => T} fn */
