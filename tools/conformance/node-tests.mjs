@@ -42,6 +42,6 @@ export async function runTest({ path, root }, runtime, limit) {
     cwd: join(root, '..'), env: { ...process.env, TEST_THREAD_ID: id }, seconds: limit * 3,
   });
   rmSync(join(root, `.tmp.${id}`), { recursive: true, force: true });
-  if (!fault && stdout.includes('# Skipped')) return { skipped: 'api' };
+  if (!fault && /^1\.\.0 # Skipped/m.test(stdout)) return { skipped: 'api' };
   return { subtests: [{ name: 'exit status', fault: fault && `${fault}: ${stderr.trim().slice(0, 1200)}` }] };
 }

@@ -31,7 +31,9 @@ class Crew {
   constructor(options, listener) {
     this.#options = options;
     this.#listener = listener;
-    [this.queue, this.#number] = native.create(options.size);
+    const [queue, number] = native.create(options.size);
+    this.queue = queue;
+    this.#number = number;
     try {
       for (let seat = 0; seat < options.size; seat++) this.#hire(seat);
     } catch (error) {

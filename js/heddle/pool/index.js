@@ -88,7 +88,8 @@ class Pool {
   /** @param {string} name @param {unknown[]} args @param {boolean} isBatch @param {RunOptions | undefined} options @param {Pending} pending */
   #submit(name, args, isBatch, options, pending) {
     checkType(name, 'string', 'name');
-    if (this.#refusal) throw this.#refusal.error;
+    const refusal = this.#refusal;
+    if (refusal) throw refusal.error;
     if (options != null) checkCancellation(options);
     if (this.#pending.size >= this.#capacity) {
       throw nodeError(RangeError, 'ERR_POOL_QUEUE_FULL', `The pool's queue is full: maxQueue is ${this.#capacity - this.#size}`);

@@ -87,7 +87,7 @@ for (const method of /** @type {const} */ (['includes', 'indexOf', 'lastIndexOf'
   /** @this {any} @param {any} wanted @param {any[]} rest */
   SEARCHES[method] = function (wanted, ...rest) {
     const [own, other] = [handlerOf(this), handlerOf(wanted)];
-    if (own === undefined || other?.memory !== own.memory) return Array.prototype[method].call(this, wanted, ...rest);
+    if (own === undefined || other?.memory !== own.memory) return Reflect.apply(Array.prototype[method], this, [wanted, ...rest]);
     return own.slots()[method](other.slot, ...rest);
   };
 }

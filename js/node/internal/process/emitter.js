@@ -1,6 +1,7 @@
 // Makes `process` an EventEmitter, which hears of the agent's end, its errors, and signals.
 
 const { agent } = require('core/agent');
+const { apply } = require('core/intrinsics');
 const EventEmitter = require('node/events');
 const process = require('node/process');
 
@@ -11,7 +12,7 @@ const { process: constructor } = { process: function () {} };
 Object.defineProperty(prototype, 'constructor', { value: constructor, writable: true, configurable: true });
 constructor.prototype = prototype;
 Reflect.apply(EventEmitter, process, []);
-agent.emit = (/** @type {string} */ name, /** @type {unknown[]} */ ...args) => process.emit(name, ...args);
+agent.emit = (/** @type {unknown[]} */ ...args) => apply(process.emit, process, args);
 
 /** @param {string | symbol} name */
 function signalNumber(name) {
