@@ -35,10 +35,8 @@ impl Budget {
             let isolate = &mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) };
             let held = isolate.get_heap_statistics().external_memory();
             self.allowance.set(self.limit.get().saturating_sub(held).min(bytes.saturating_add(CHECK_INTERVAL)));
-            if let Some(agent) = Agent::try_current() {
-                agent.publish_heap(isolate);
-                total::check(&agent);
-            }
+            Agent::try_current().inspect(|agent| agent.publish_heap(isolate));
+            total::check(isolate);
         }
         self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).is_some()
     }
@@ -78,14 +76,20 @@ pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
     unsafe { v8::new_rust_allocator(&(), &FUNCTIONS) }
 }
 
+extern "C" fn interrupted(isolate: v8::UnsafeRawIsolatePtr, _: *mut c_void) {
+    // SAFETY: V8 calls this on the isolate's own thread, and no script runs in it.
+    total::check_as_asked(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
+}
+
 pub fn release_guard() {
     BUDGET.with(|budget| budget.isolate.set(None));
     total::forget_thread();
 }
 
 pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
-    extern "C" fn collected(_: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
-        Agent::try_current().inspect(|agent| total::check(agent));
+    extern "C" fn collected(isolate: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
+        // SAFETY: V8 calls this on the isolate's own thread, once the collection is over.
+        total::check(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
     }
     let collections = v8::GCType::kGCTypeScavenge | v8::GCType::kGCTypeMarkSweepCompact;
     isolate.add_gc_epilogue_callback(collected, std::ptr::null_mut(), collections);
@@ -98,8 +102,20 @@ pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
 }
 
 /// Has V8 throw a `RangeError` once scripts are `bytes` deeper in this thread's stack than the caller.
-pub fn limit_stack(params: v8::CreateParams, bytes: usize) -> v8::CreateParams {
-    let here = std::ptr::from_ref(&bytes).addr();
+pub fn create_with_stack<T>(
+    params: v8::CreateParams,
+    bytes: usize,
+    create: impl FnOnce(v8::CreateParams) -> (v8::OwnedIsolate, T),
+) -> (v8::OwnedIsolate, T) {
+    unsafe extern "C" {
+        #[link_name = "_ZN2v87Isolate13SetStackLimitEm"]
+        fn set_stack_limit(isolate: v8::UnsafeRawIsolatePtr, limit: usize);
+    }
+    let limit = std::ptr::from_ref(&bytes).addr().saturating_sub(bytes);
     // SAFETY: V8 only compares with this address. The thread was given more stack than `bytes`.
-    unsafe { params.set_stack_limit(std::ptr::without_provenance_mut(here.saturating_sub(bytes))) }
+    let created = create(unsafe { params.set_stack_limit(std::ptr::without_provenance_mut(limit)) });
+    // V8 keeps the size from the parameters, but its initialisation puts the limit back to the default.
+    // SAFETY: the signature is that of `void v8::Isolate::SetStackLimit(uintptr_t)`, which the crate does not bind.
+    unsafe { set_stack_limit(created.0.as_raw_isolate_ptr(), limit) };
+    created
 }

@@ -19,9 +19,17 @@ const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// In bytes a second. Polling is slower while even this could not reach the mark.
 const FASTEST_GROWTH: f64 = 4e9;
 
+struct Worker {
+    thread: ThreadId,
+    remote: Remote,
+    isolate: v8::IsolateHandle,
+    /// It has been interrupted and has not yet checked. Requests would pile up in an idle isolate.
+    is_asked: bool,
+}
+
 struct Watched {
     /// The worker that each thread last ran, if it has allocated enough to be checked.
-    workers: Vec<(ThreadId, Remote)>,
+    workers: Vec<Worker>,
     /// When a worker was last ended, and what the process used then.
     last_end: Option<(Instant, usize)>,
     /// Set while the polling thread runs.
@@ -38,17 +46,19 @@ thread_local! {
 pub fn forget_thread() {
     if LISTED.take().is_some() {
         let this = thread::current().id();
-        WATCHED.lock().workers.retain(|(thread, _)| *thread != this);
+        WATCHED.lock().workers.retain(|worker| worker.thread != this);
     }
 }
 
 /// Call after each collection and every few MiB of buffers.
-pub fn check(agent: &Agent) {
+pub fn check(isolate: &mut v8::Isolate) {
+    let Some(agent) = Agent::try_current() else { return };
     let worker = (!agent.is_main()).then_some(&agent.remote);
     if let Some(worker) = worker.filter(|_| LISTED.get() != Some(agent.id)) {
         forget_thread();
         LISTED.set(Some(agent.id));
-        WATCHED.lock().workers.push((thread::current().id(), worker.clone()));
+        let (thread, remote, isolate) = (thread::current().id(), worker.clone(), isolate.thread_safe_handle());
+        WATCHED.lock().workers.push(Worker { thread, remote, isolate, is_asked: false });
     }
     // The peak is much cheaper to read than the present figure.
     let peak = getrusage(UsageWho::RUSAGE_THREAD).map_or(0, |usage| usage.max_rss() as usize * 1024);
@@ -56,6 +66,7 @@ pub fn check(agent: &Agent) {
     if !is_much(peak) || !is_much(private_bytes()) {
         return;
     }
+    agent.publish_heap(isolate);
     patrol();
     while !agent.is_ending() && WATCHED.lock().is_making_room(worker) {
         thread::sleep(POLL_INTERVAL);
@@ -63,7 +74,14 @@ pub fn check(agent: &Agent) {
     }
 }
 
-/// A heap can triple between two collections, so a thread also polls for a moment.
+/// Answers the polling thread's interrupt.
+pub fn check_as_asked(isolate: &mut v8::Isolate) {
+    check(isolate);
+    let this = thread::current().id();
+    WATCHED.lock().workers.iter_mut().filter(|worker| worker.thread == this).for_each(|worker| worker.is_asked = false);
+}
+
+/// A heap can triple between two collections, so a thread also polls for a moment, and has workers check.
 fn patrol() {
     let poll = || {
         loop {
@@ -73,7 +91,12 @@ fn patrol() {
             if watched.patrol_until.take_if(|until| *until < Instant::now()).is_some() {
                 return;
             }
-            watched.is_making_room(None);
+            if private_bytes() >= lowest_mark() {
+                for worker in watched.workers.iter_mut().filter(|worker| !worker.is_asked) {
+                    worker.is_asked = worker.isolate.request_interrupt(super::interrupted, std::ptr::null_mut());
+                }
+                watched.is_making_room(None);
+            }
         }
     };
     let mut watched = WATCHED.lock();
@@ -110,7 +133,7 @@ impl Watched {
     }
 
     fn holding_at_least(&self, least_bytes: usize) -> Vec<(usize, Remote)> {
-        let large = self.workers.iter().filter_map(|(_, worker)| {
+        let large = self.workers.iter().filter_map(|Worker { remote: worker, .. }| {
             let [heap, _, _, buffers] = worker.stats().heap;
             (heap + buffers >= least_bytes).then(|| (heap + buffers, worker.clone()))
         });
