@@ -47,3 +47,15 @@ assert.deepEqual(await nextMessage(careful), ['RangeError', 'RangeError', 'Range
 const tiny = { maxOldGenerationSizeMb: 0, maxYoungGenerationSizeMb: 0, maxArrayBufferSizeMb: 0, stackSizeMb: 0 };
 assert.equal(await nextMessage(startWorker(() => postMessage('started'), { resourceLimits: tiny })), 'started');
 assert.throws(() => startWorker(() => {}, { resourceLimits: { stackSizeMb: -1 } }), { code: 'ERR_OUT_OF_RANGE' });
+
+// The depth of recursion follows the stack's size.
+const depthWith = (stackSizeMb) => nextMessage(startWorker(() => {
+  let depth = 0;
+  const recurse = () => recurse(depth++) + 1;
+  try {
+    recurse();
+  } catch {
+    postMessage(depth);
+  }
+}, { resourceLimits: { stackSizeMb } }));
+assert.ok((await depthWith(16)) > 8 * (await depthWith(0.5)));

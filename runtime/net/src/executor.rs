@@ -62,7 +62,8 @@ thread_local! {
 }
 
 fn with_executor<T>(action: impl FnOnce(&Executor) -> T) -> Option<T> {
-    EXECUTOR.try_with(|executor| executor.borrow().as_deref().map(action)).ok().flatten()
+    // Not borrowed meanwhile, since an agent can be abandoned in the middle of an event.
+    EXECUTOR.try_with(|executor| executor.borrow().clone()).ok().flatten().as_deref().map(action)
 }
 
 /// Ties the thread's executor to its current agent.
@@ -93,7 +94,8 @@ impl Drop for Owner {
                 executor.poll_tasks();
             }
         });
-        drop(EXECUTOR.take());
+        // An abandoned frame may keep the executor itself for good.
+        drop(EXECUTOR.take().map(|executor| (executor.tasks.take(), executor.events.take())));
     }
 }
 
