@@ -2,12 +2,15 @@
 // that has its id, followed by its result or by a control message with its error.
 
 const { agent, exit, now } = require('core/agent');
+const { structuredClone } = require('core/clone');
 const { readOne } = require('core/endpoint');
 const { EventTarget } = require('core/events');
 const { apply } = require('core/intrinsics');
 const { checkpoint, hold, queueTask } = require('core/loop');
 const { becomeWorker } = require('core/worker-scope');
 const { current } = require('heddle/pool/task');
+
+/** @typedef {import('heddle/pool/map').BatchResult} BatchResult */
 
 /** After this long, the worker's own timers and I/O get a turn. */
 const SLICE_MILLISECONDS = 2;
@@ -64,7 +67,7 @@ const isThenable = (value) => typeof value?.then === 'function';
 /**
  * Runs some items of a `map`, and stops at the first that fails.
  * @param {Function} action @param {unknown[]} items
- * @returns {Promise<import('heddle/pool/map').BatchResult>}
+ * @returns {Promise<BatchResult>}
  */
 async function runBatch(action, items) {
   const began = now();
@@ -89,8 +92,21 @@ function succeed(result) {
   try {
     parent.post(result, running.transfers);
   } catch (error) {
-    parent.control({ error: pack(error) });
+    if (running.isBatch) parent.post(cutAtFailure(/** @type {BatchResult} */ (result), error));
+    else parent.control({ error: pack(error) });
   }
+}
+
+/** Keeps the results before the first that cannot be cloned. @param {BatchResult} batch @param {unknown} error */
+function cutAtFailure({ results, time }, error) {
+  const copies = [];
+  try {
+    for (let i = 0; i < results.length; i++) copies[i] = structuredClone(results[i]);
+  } catch {
+    return { results: copies, time, error: pack(error) };
+  }
+  // The fault is in what was to be transferred, which belongs to no one item.
+  return { results: [], time, error: pack(error) };
 }
 
 /** @param {unknown} error */
@@ -103,10 +119,11 @@ function fail(error) {
 
 /** @param {string} text @param {number} id */
 function run(text, id) {
-  current.running = { id, isAborted: () => native.isAborted(seat, id), signal: undefined, transfers: undefined };
+  current.running = { id, isBatch: false, isAborted: () => native.isAborted(seat, id), signal: undefined, transfers: undefined };
   try {
     /** @type {import('heddle/pool').Order} */
     const { name, args, isBatch, isTimed } = readOne(text);
+    current.running.isBatch = isBatch;
     if (isTimed) parent.control({ started: id });
     const result = isBatch ? runBatch(findTask(name), args) : apply(findTask(name), undefined, args);
     if (!isThenable(result)) return succeed(result);

@@ -5,6 +5,7 @@ const { nodeError } = require('node/internal/errors');
 /**
  * @typedef {object} Running
  * @property {number} id
+ * @property {boolean} isBatch whether it is some items of a `map`
  * @property {() => boolean} isAborted asks the owner's side, so it works while the loop is blocked
  * @property {import('web/abort').AbortSignal} [signal]
  * @property {object[]} [transfers]
