@@ -13,7 +13,7 @@ const { agent } = require('core/agent');
  */
 
 /** Left alone, it would keep growing for minutes, in every worker, and its collections would pause for longer. */
-const YOUNG_GENERATION_MIB = 24;
+const YOUNG_GENERATION_MIB = 6;
 
 class LoadWorker {
   #child;
