@@ -14,7 +14,7 @@ use heddle_worker::{Exit, exit_process, run_main};
 
 /// A runtime for parallel JavaScript
 #[derive(Parser)]
-#[command(name = "heddle", version, args_conflicts_with_subcommands = true, subcommand_negates_reqs = true)]
+#[command(name = "heddle", version, subcommand_negates_reqs = true)]
 #[command(arg_required_else_help = true, override_usage = "heddle [OPTIONS] FILE [ARGS]...\n       heddle <COMMAND>")]
 struct Cli {
     #[command(subcommand)]

@@ -32,6 +32,23 @@ await inHeddle(
   { NODE_EXTRA_CA_CERTS: caPath },
 );
 
+// More connections than are kept warm are all reused.
+await inHeddle(
+  async (origin) => {
+    const ports = async () => new Set(await Promise.all(Array.from({ length: 200 }, async () => (await (await fetch(origin)).json()).port)));
+    assert.deepEqual(await ports(), await ports());
+  },
+  `https://localhost:${await listen(createServer({ cert, key, keepAliveTimeout: 30_000 }, answerTogether(200)))}`,
+  { NODE_EXTRA_CA_CERTS: caPath },
+);
+
+function answerTogether(count) {
+  const waiting = [];
+  return (...exchange) => {
+    if (waiting.push(exchange) === count) for (const [request, response] of waiting.splice(0)) describe(request, response);
+  };
+}
+
 async function outcome(url) {
   console.log(
     await fetch(url).then(
