@@ -112,6 +112,7 @@ impl Machine {
 impl Drop for Machine {
     fn drop(&mut self) {
         memory_guard::release_guard();
+        heddle_ipc::clone::forget_texts(&mut self.isolate);
         self.tasks.forget(&self.isolate);
     }
 }

@@ -9,6 +9,7 @@ mod encoder;
 mod heap;
 mod identity;
 mod part;
+mod recent_texts;
 mod reference;
 pub mod shapes;
 mod text;
@@ -16,6 +17,7 @@ mod wire;
 
 pub use heap::watch_collections;
 pub use part::{Memory, Part};
+pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};
 
 use crate::Page;

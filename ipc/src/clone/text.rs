@@ -1,6 +1,7 @@
 //! Long strings. One copy takes a string out of its heap; a receiver uses that copy in place, and sends it on for free.
 #![allow(unsafe_code, reason = "lends memory to V8 as external strings")]
 
+use super::recent_texts::RecentTexts;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -10,9 +11,11 @@ use std::sync::Arc;
 const SHORTEST_LENT: usize = 8 << 10;
 
 #[derive(Clone)]
-pub enum LongText {
-    Latin1(Arc<[u8]>),
-    Utf16(Arc<[u16]>),
+pub struct LongText(Arc<Units>);
+
+pub(super) enum Units {
+    Latin1(Box<[u8]>),
+    Utf16(Box<[u16]>),
 }
 
 /// Each text that external strings point into, by address, with how many of them do.
@@ -29,64 +32,78 @@ extern "C" fn give_back<Unit>(start: *mut Unit, _length: usize) {
     }
 }
 
-fn filled<Unit>(length: usize, fill: impl FnOnce(&mut [Unit])) -> Arc<[Unit]> {
-    let mut units = Arc::new_uninit_slice(length);
-    Arc::get_mut(&mut units).map(crate::huge_pages::prefer);
+fn filled<Unit>(length: usize, fill: impl FnOnce(&mut [Unit])) -> Box<[Unit]> {
+    let mut units = Box::new_uninit_slice(length);
+    crate::huge_pages::prefer(&mut units);
     // SAFETY: the units are integers, which `fill` has V8 write, all of them, before any is read.
     let mut units = unsafe { units.assume_init() };
-    Arc::get_mut(&mut units).map(fill);
+    fill(&mut units);
     units
 }
 
 impl LongText {
-    pub(super) fn capture(scope: &mut v8::PinScope, text: v8::Local<v8::String>) -> Self {
-        let (length, flags) = (text.length(), v8::WriteFlags::empty());
-        if text.is_external() {
-            let start = match v8::ValueView::new(scope, text).data() {
-                v8::ValueViewData::OneByte(units) => units.as_ptr().addr(),
-                v8::ValueViewData::TwoByte(units) => units.as_ptr().addr(),
-            };
-            if let Some((lent, _)) = LENT.lock().get(&start) {
-                return lent.clone();
-            }
+    pub(super) fn capture(scope: &mut v8::PinScope, string: v8::Local<v8::String>) -> Self {
+        if let Some(text) = Self::lent_to(scope, string).or_else(|| RecentTexts::units_of(scope, string).map(Self)) {
+            return text;
         }
-        match text.is_onebyte() {
-            true => Self::Latin1(filled(length, |units| text.write_one_byte_v2(scope, 0, units, flags))),
-            false => Self::Utf16(filled(length, |units| text.write_v2(scope, 0, units, flags))),
+        let (length, flags) = (string.length(), v8::WriteFlags::empty());
+        let text = Self(Arc::new(match string.is_onebyte() {
+            true => Units::Latin1(filled(length, |units| string.write_one_byte_v2(scope, 0, units, flags))),
+            false => Units::Utf16(filled(length, |units| string.write_v2(scope, 0, units, flags))),
+        }));
+        if text.bytes() >= SHORTEST_LENT {
+            RecentTexts::note(scope, string, &text.0);
         }
+        text
+    }
+
+    fn lent_to(scope: &mut v8::PinScope, string: v8::Local<v8::String>) -> Option<Self> {
+        if !string.is_external() {
+            return None;
+        }
+        let start = match v8::ValueView::new(scope, string).data() {
+            v8::ValueViewData::OneByte(units) => units.as_ptr().addr(),
+            v8::ValueViewData::TwoByte(units) => units.as_ptr().addr(),
+        };
+        LENT.lock().get(&start).map(|(text, _)| text.clone())
     }
 
     pub(super) fn bytes(&self) -> usize {
-        match self {
-            Self::Latin1(units) => units.len(),
-            Self::Utf16(units) => units.len() * 2,
+        match &*self.0 {
+            Units::Latin1(units) => units.len(),
+            Units::Utf16(units) => units.len() * 2,
         }
     }
 
     pub(super) fn revive<'s>(self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
-        let is_short = self.bytes() < SHORTEST_LENT;
-        let lend = |start: usize| LENT.lock().entry(start).or_insert_with(|| (self.clone(), 0)).1 += 1;
-        match &self {
-            Self::Latin1(units) if is_short => v8::String::new_from_one_byte(scope, units, v8::NewStringType::Normal),
-            Self::Utf16(units) if is_short => v8::String::new_from_two_byte(scope, units, v8::NewStringType::Normal),
-            Self::Latin1(units) => {
-                lend(units.as_ptr().addr());
+        if self.bytes() < SHORTEST_LENT {
+            return match &*self.0 {
+                Units::Latin1(units) => v8::String::new_from_one_byte(scope, units, v8::NewStringType::Normal),
+                Units::Utf16(units) => v8::String::new_from_two_byte(scope, units, v8::NewStringType::Normal),
+            };
+        }
+        if let Some(string) = RecentTexts::string_of(scope, &self.0) {
+            return Some(string);
+        }
+        let string = self.lend(scope)?;
+        RecentTexts::note(scope, string, &self.0);
+        Some(string)
+    }
+
+    fn lend<'s>(&self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
+        let keep = |start: usize| LENT.lock().entry(start).or_insert_with(|| (self.clone(), 0)).1 += 1;
+        match &*self.0 {
+            Units::Latin1(units) => {
+                let start = units.as_ptr().cast_mut();
+                keep(start.addr());
                 // SAFETY: `LENT` keeps the units, unchanged, until V8 calls `give_back`.
-                unsafe {
-                    v8::String::new_external_onebyte_raw(
-                        scope,
-                        units.as_ptr().cast_mut().cast(),
-                        units.len(),
-                        give_back,
-                    )
-                }
+                unsafe { v8::String::new_external_onebyte_raw(scope, start.cast(), units.len(), give_back) }
             }
-            Self::Utf16(units) => {
-                lend(units.as_ptr().addr());
+            Units::Utf16(units) => {
+                let start = units.as_ptr().cast_mut();
+                keep(start.addr());
                 // SAFETY: as above.
-                unsafe {
-                    v8::String::new_external_twobyte_raw(scope, units.as_ptr().cast_mut(), units.len(), give_back)
-                }
+                unsafe { v8::String::new_external_twobyte_raw(scope, start, units.len(), give_back) }
             }
         }
     }

@@ -156,3 +156,8 @@ impl<'h> Item<'h> {
         }
     }
 }
+
+/// V8's API compares strings only by content.
+pub fn is_identical(a: v8::Local<v8::String>, b: v8::Local<v8::String>) -> bool {
+    Item::in_handle(&*a) == Item::in_handle(&*b)
+}
