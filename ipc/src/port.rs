@@ -100,15 +100,13 @@ pub struct Port {
     outgoing: Arc<Queue>,
     /// The page being read, which comes before everything in `incoming`.
     reading: Option<Box<Page>>,
-    /// What [`Self::refill`] answered for that page.
-    must_ask_again: bool,
 }
 
 impl Port {
     pub fn pair() -> (Port, Port) {
         let (there, back) = (Arc::<Queue>::default(), Arc::<Queue>::default());
-        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None, must_ask_again: true };
-        (first, Port { incoming: there, outgoing: back, reading: None, must_ask_again: true })
+        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None };
+        (first, Port { incoming: there, outgoing: back, reading: None })
     }
 
     pub fn gauge(&self) -> Gauge {
@@ -160,7 +158,6 @@ impl Port {
 
     /// Sets or removes the listener, who is told of later messages only. Returns how many wait already.
     pub fn listen(&mut self, listener: Option<Listener>) -> usize {
-        self.must_ask_again = true;
         let mut queued = self.incoming.0.lock();
         queued.listener = listener;
         queued.notified = false;
@@ -181,14 +178,14 @@ impl Port {
         queued.closed && queued.pages.is_empty() && self.reading.as_ref().is_none_or(|page| page.messages == 0)
     }
 
-    /// Makes `reading` a page with an unread message, if there is one. Returns false if the listener will be told
-    /// of anything that comes after that page, and true if it must ask again.
+    /// Makes `reading` a page with an unread message, if there is one. Returns true if it saw nothing beyond that
+    /// page, so that the listener will be told of whatever comes from now on.
     pub fn refill(&mut self) -> bool {
         prefetch(&self.incoming.0, size_of::<Mutex<Queued>>());
         if let Some(page) = &mut self.reading {
             page.skip_continuations();
             if !page.is_read() {
-                return self.must_ask_again;
+                return false;
             }
             page.clear();
         }
@@ -202,8 +199,7 @@ impl Port {
             self.reading = Some(page);
         }
         queued.notified &= !queued.pages.is_empty();
-        self.must_ask_again = !queued.pages.is_empty() || queued.closed;
-        self.must_ask_again
+        queued.pages.is_empty() && !queued.closed
     }
 }
 

@@ -59,21 +59,23 @@ impl Messaging {
     fn visit(&self, agent: &Agent, scope: &mut Scope, id: u32, mut due: usize, began: Instant) -> usize {
         agent.realm.cells.phase_began.set(agent.clock(began));
         let mut delivered = 0;
+        // Only this visit's own look counts: the notice of what came after an earlier look may be the one in hand.
+        let mut has_last_page = false;
         loop {
             v8::scope!(let scope, scope);
             self.settle(agent);
             self.window.borrow_mut().take_delivered(id);
             let next = self.ports.borrow_mut().get_mut(id as usize).filter(|entry| entry.started).and_then(|entry| {
-                let must_ask_again = entry.port.refill();
+                has_last_page |= entry.port.refill();
                 let page = entry.port.lend_page()?;
                 if trace::is_on() {
                     // One at a time, so that each message is a slice.
                     entry.pace = 1;
                     trace::task_from("message", || entry.port.incoming_tally().next_received());
                 }
-                Some((page, entry.pace, must_ask_again))
+                Some((page, entry.pace))
             });
-            let Some((page, pace, must_ask_again)) = next else { break };
+            let Some((page, pace)) = next else { break };
             let (text, shown) = self.show(agent, scope, page, Some(id), pace.min(due));
             agent.run_hook(
                 scope,
@@ -90,7 +92,7 @@ impl Messaging {
             let Some(entry) = ports.get_mut(id as usize) else { return 0 };
             // A handler that is slow, or that uses the window itself, is shown less at a time.
             entry.pace = if read < shown { read } else { (read * 2).clamp(pace, FASTEST_PACE) };
-            if !must_ask_again && entry.port.has_read_its_page() {
+            if has_last_page && entry.port.has_read_its_page() {
                 return 0;
             }
             if due == 0 {
