@@ -13,13 +13,6 @@ const toDOMString = (value) => `${value}`;
 /** @param {unknown} value */
 const toUSVString = (value) => toWellFormed(`${value}`);
 
-/** @param {unknown} value @param {string} what */
-function toByteString(value, what) {
-  const text = `${value}`;
-  if (/[\u0100-\uffff]/.test(text)) throw new TypeError(`${what} has a character above U+00FF`);
-  return text;
-}
-
 /** @param {any} value @param {string} what */
 function toDouble(value, what) {
   const number = +value;
@@ -85,6 +78,6 @@ function toBytes(value, what) {
 }
 
 module.exports = {
-  defineInterface, requireArguments, checkInternal, INTERNAL, isObject, toDOMString, toUSVString, toByteString,
+  defineInterface, requireArguments, checkInternal, INTERNAL, isObject, toDOMString, toUSVString,
   toDouble, toEnforcedInteger, toEnum, toDictionary, toSequence, toCallback, toBytes,
 };

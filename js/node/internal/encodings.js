@@ -67,7 +67,6 @@ module.exports = {
   LATIN1,
   ASCII,
   UTF16,
-  HEX,
   BASE64,
   BASE64URL,
   findEncoding,

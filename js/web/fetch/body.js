@@ -251,4 +251,4 @@ function includeBody({ prototype }, ownerOf) {
   Object.defineProperties(prototype, Object.getOwnPropertyDescriptors(members));
 }
 
-module.exports = { Body, bodyOfStream, isFeed, takeBody, extractBody, extracted, consumeBody, asBytes, includeBody };
+module.exports = { Body, isFeed, takeBody, extractBody, extracted, consumeBody, asBytes, includeBody };
