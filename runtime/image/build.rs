@@ -15,7 +15,7 @@ const SECOND_PROCESS: &str = "--code-caches";
 
 fn main() {
     let out = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR"));
-    v8::V8::set_flags_from_string(V8_FLAGS);
+    v8::V8::set_flags_from_string(&V8_FLAGS.join(" "));
     let is_second_process = env::args().any(|argument| argument == SECOND_PROCESS);
     if !is_second_process {
         // Functions that were hot while the snapshot was made would be compiled again by every isolate that loads it.

@@ -36,7 +36,9 @@ pub fn start_engine(setup: Setup) {
             crate::malloc::keep_freed_memory();
         }
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
-        v8::V8::set_flags_from_string(heddle_snapshot::V8_FLAGS);
+        v8::V8::set_flags_from_string(&heddle_snapshot::V8_FLAGS.join(" "));
+        // V8 would open /dev/urandom and read 4 KiB of it for each seed, three times for each isolate.
+        v8::V8::set_entropy_source(|seed: &mut [u8]| getrandom::fill(seed).is_ok());
         setup.v8_flags.iter().for_each(|flag| v8::V8::set_flags_from_string(flag));
         // No protection keys for compiled code: they slow each new context, and kill a host's older threads.
         v8::V8::initialize_platform(v8::new_custom_platform(threads, false, true, Platform).make_shared());

@@ -6,17 +6,17 @@
 use v8::MapFnTo;
 
 /// V8 rejects a code cache that was made under other flags.
-pub const V8_FLAGS: &str = concat!(
+pub const V8_FLAGS: &[&str] = &[
     // Otherwise the hash seed is a constant of the binary, and open to hash flooding.
-    "--rehash-snapshot ",
+    "--rehash-snapshot",
     // Otherwise a small heap is collected in full for every few megabytes of long strings that pass through it.
-    "--initial-old-space-size=48 ",
+    "--initial-old-space-size=48",
     // Freeing buffers on another thread contends for malloc's locks: it doubles the CPU cost of a small one.
-    "--no-concurrent-array-buffer-sweeping ",
-    // That pass drops the interrupt check of a short inner loop, and if it has none, the outer loop's in its place
-    // (`LoopStackCheckElisionReducer`). Nothing could then stop `for (;;) new Array(1000).fill(0)`.
+    "--no-concurrent-array-buffer-sweeping",
+    // That pass can make a loop impossible to terminate: see `detect_unrollable_loops` in cli/src/v8_overrides/.
+    #[cfg(not(feature = "loop-unrolling"))]
     "--no-turboshaft-loop-unrolling",
-);
+];
 
 /// The private property on a prototype whose instances are platform objects.
 pub const PLATFORM_BRAND: &str = "heddle#platformBrand";

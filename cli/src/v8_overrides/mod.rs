@@ -3,6 +3,8 @@
 //! Check each against V8's source before changing its version.
 #![allow(unsafe_code, reason = "defines symbols by their C++ names")]
 
+mod heap_pages;
+
 use nix::libc;
 
 /// V8's sampler asks Abseil for the CPU's frequency and discards the answer, and Abseil sleeps for 3 ms to measure it.
@@ -16,6 +18,14 @@ extern "C" fn nominal_cpu_frequency() -> f64 {
 /// The tables at the start of a `StubCache` (ic/stub-cache.h): 4,096 and 1,024 entries of three words.
 const STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * 8;
 const PAGE: usize = 4096;
+
+/// The constructor would fill the tables with zeros, which [`initialize_stub_cache`] has the kernel do.
+// SAFETY: the signature is that of `v8::internal::StubCache::StubCache(Isolate*)`.
+#[unsafe(export_name = "__wrap__ZN2v88internal9StubCacheC1EPNS0_7IsolateE")]
+unsafe extern "C" fn construct_stub_cache(cache: *mut u8, isolate: *mut libc::c_void) {
+    // SAFETY: the isolate is the one field after the tables.
+    unsafe { cache.add(STUB_CACHE_BYTES).cast::<*mut libc::c_void>().write(isolate) }
+}
 
 /// Each isolate has three of these caches, and V8 marks every entry empty: 360 KiB that an idle worker never uses.
 /// An entry of zeros is empty too, since its key matches no name and its map is a small integer (ic/stub-cache.cc).
@@ -31,6 +41,28 @@ unsafe extern "C" fn initialize_stub_cache(cache: *mut u8) {
         let rest = if is_zeroed { head + pages } else { head };
         cache.write_bytes(0, head);
         cache.add(rest).write_bytes(0, STUB_CACHE_BYTES - rest);
+    }
+}
+
+/// Where a `LoopUnrollingAnalyzer` (turboshaft/loop-unrolling-reducer.h) refers to its `stack_checks_to_remove_`.
+const STACK_CHECKS_TO_REMOVE: usize = 0xf8;
+
+/// V8 drops the interrupt check of each short inner loop that this lists, and where such a loop has none, the outer
+/// loop's in its place. Nothing could then stop `for (;;) new Array(1000).fill(0)`. So the list is left empty.
+// SAFETY: the signature is that of `void turboshaft::LoopUnrollingAnalyzer::DetectUnrollableLoops()`.
+#[unsafe(export_name = "__wrap__ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv")]
+unsafe extern "C" fn detect_unrollable_loops(analyzer: *mut u8) {
+    unsafe extern "C" {
+        #[link_name = "__real__ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv"]
+        fn detect(analyzer: *mut u8);
+    }
+    // SAFETY: these three words are all of an empty `absl::flat_hash_set` but its allocator. That is a zone,
+    // which frees whatever the set takes meanwhile.
+    unsafe {
+        let set = analyzer.add(STACK_CHECKS_TO_REMOVE).cast::<*mut std::mem::MaybeUninit<[usize; 3]>>().read();
+        let empty = set.read();
+        detect(analyzer);
+        set.write(empty);
     }
 }
 
