@@ -3,9 +3,12 @@
 use heddle_runtime::bind::{Error, Result};
 use std::borrow::Cow;
 
-/// The most that one call of a codec may write. It bounds the time between two looks at whether to stop.
+/// The most that one call of a codec writes, as a rule. It bounds the time between two looks at whether to stop.
 const LARGEST_ROOM: usize = 512 << 10;
 const SMALLEST_ROOM: usize = 256;
+/// Bounds on the room for a result whose length is known. The input states that length, and may lie.
+const LARGEST_EXPECTED: usize = 8 << 20;
+const LARGEST_EXPECTED_RATIO: usize = 64;
 
 pub struct Settings {
     /// Keys and values, in the numbering of the codec's library.
@@ -25,6 +28,11 @@ pub trait Codec: Send {
 
     /// Takes all the input and ends the stream, if this is all there is and the codec has a quicker way for that.
     fn run_whole(&mut self, _input: &[u8], _flush: i32) -> Option<Vec<u8>> {
+        None
+    }
+
+    /// The room for all the output, if `input` is a whole stream. With it, a codec need not copy through its window.
+    fn expected_output(&self, _input: &[u8]) -> Option<usize> {
         None
     }
 
@@ -106,7 +114,9 @@ impl Coder {
     fn fill(&mut self, mut input: &[u8], flush: i32, limit: usize, must_stop: &dyn Fn() -> bool) -> Result<Output> {
         let mut bytes = Vec::new();
         let mut written = 0;
-        let mut room = input.len().saturating_mul(4).clamp(SMALLEST_ROOM, LARGEST_ROOM);
+        let believable = SMALLEST_ROOM..=input.len().saturating_mul(LARGEST_EXPECTED_RATIO).min(LARGEST_EXPECTED);
+        let expected = self.codec.expected_output(input).filter(|length| believable.contains(length));
+        let mut room = expected.unwrap_or(input.len().saturating_mul(4).clamp(SMALLEST_ROOM, LARGEST_ROOM));
         let has_more = loop {
             if self.has_ended && !(self.allows_members && input.first().is_some_and(|&next| self.codec.restart(next))) {
                 break false;

@@ -1,14 +1,20 @@
 //! Deflate: bare, or in the zlib or gzip wrapper.
 
 use crate::coder::{Codec, Progress, Settings, bad_settings, failure};
+use crate::spares::Spares;
 use heddle_runtime::bind::{Error, Result};
 use libdeflater::{CompressionLvl, Compressor};
 use std::ops::Range;
 use zlib_rs::{Deflate, DeflateConfig, DeflateError, DeflateFlush, Inflate, InflateError, InflateFlush, Status};
 
 const GZIP_FIRST_BYTE: u8 = 0x1f;
+/// zlib leaves its fast loop when there is less room than this.
+const FAST_MARGIN: usize = 320;
 /// libdeflate leaves shorter input uncompressed, and cannot be stopped in the middle of longer input.
 const WHOLE_LENGTHS: Range<usize> = 256..64 << 20;
+
+/// Each with its level. libdeflate carries nothing over from one call to the next.
+static COMPRESSORS: Spares<(i32, Compressor)> = Spares::new();
 
 #[derive(Clone, Copy, PartialEq)]
 pub enum Wrapper {
@@ -82,13 +88,18 @@ impl Codec for Encoder {
         if !is_plain || flush != DeflateFlush::Finish as i32 || !WHOLE_LENGTHS.contains(&input.len()) {
             return None;
         }
-        let mut compressor = Compressor::new(CompressionLvl::new(if level == -1 { 6 } else { level }).ok()?);
+        let level = if level == -1 { 6 } else { level };
+        let mut compressor = match COMPRESSORS.take(|spare| spare.0 == level) {
+            Some((_, spare)) => spare,
+            None => Compressor::new(CompressionLvl::new(level).ok()?),
+        };
         let mut output = vec![0; compressor.gzip_compress_bound(input.len())];
         let written = match self.wrapper {
             Wrapper::None => compressor.deflate_compress(input, &mut output),
             Wrapper::Gzip => compressor.gzip_compress(input, &mut output),
             Wrapper::Zlib | Wrapper::Either => compressor.zlib_compress(input, &mut output),
         };
+        COMPRESSORS.keep((level, compressor));
         output.truncate(written.ok()?);
         output.shrink_to_fit();
         Some(output)
@@ -162,6 +173,12 @@ impl Codec for Decoder {
             written: (self.stream.total_out() - written_before) as usize,
             has_ended,
         })
+    }
+
+    /// A gzip member ends with the length of its content.
+    fn expected_output(&self, input: &[u8]) -> Option<usize> {
+        let is_gzip = self.stream.total_in() == 0 && input.first() == Some(&GZIP_FIRST_BYTE);
+        input.last_chunk().filter(|_| is_gzip).map(|&length| u32::from_le_bytes(length) as usize + FAST_MARGIN)
     }
 
     /// Zeros after a gzip member are padding.

@@ -4,6 +4,7 @@ mod brotli_decoder;
 mod brotli_encoder;
 mod coder;
 mod deflate;
+mod spares;
 mod zstd;
 
 use coder::{Codec, Coder, Output, Settings};

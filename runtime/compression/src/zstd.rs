@@ -1,12 +1,19 @@
 //! Zstandard.
 
 use crate::coder::{Codec, Progress, Settings, bad_settings, failure};
+use crate::spares::Spares;
 use heddle_runtime::bind::{Error, Result};
 use zstd_safe::zstd_sys::ZSTD_EndDirective as Directive;
-use zstd_safe::{CCtx, CParameter, DCtx, DParameter, ErrorCode, InBuffer, OutBuffer, Strategy};
+use zstd_safe::{CCtx, CParameter, DCtx, DParameter, ErrorCode, InBuffer, OutBuffer, ResetDirective, Strategy};
 
 /// Not one of the library's parameters: the length that the input is promised to have.
 const PLEDGED_SIZE: i64 = -1;
+
+/// A context grows with its work. A larger one than this is freed: its work dwarfed the cost of making it.
+const LARGEST_SPARE_BYTES: usize = 1 << 20;
+
+static ENCODERS: Spares<CCtx<'static>> = Spares::new();
+static DECODERS: Spares<DCtx<'static>> = Spares::new();
 
 /// The JavaScript half turns `errno` into the error's name.
 fn zstd_error(code: ErrorCode) -> Error {
@@ -46,11 +53,16 @@ fn parameter(key: i64, value: i64) -> Option<CParameter> {
     })
 }
 
-pub struct Encoder(CCtx<'static>);
+pub struct Encoder {
+    /// Taken only by `drop`.
+    context: Option<CCtx<'static>>,
+    /// Other settings can make the work very slow, and then it must come in small steps.
+    is_plain: bool,
+}
 
 impl Encoder {
     pub fn new(settings: Settings) -> Result<Self> {
-        let mut context = CCtx::try_create().ok_or_else(bad_settings)?;
+        let mut context = ENCODERS.take(|_| true).or_else(CCtx::try_create).ok_or_else(bad_settings)?;
         for &(key, value) in &settings.parameters {
             match key {
                 PLEDGED_SIZE => context.set_pledged_src_size(Some(value as u64)),
@@ -61,12 +73,22 @@ impl Encoder {
         if !settings.dictionary.is_empty() {
             context.load_dictionary(&settings.dictionary).map_err(zstd_error)?;
         }
-        let mut encoder = Self(context);
+        let mut encoder = Self { context: Some(context), is_plain: settings.parameters.is_empty() };
         // The library ignores the promise if its first call is also its last.
         if settings.parameters.iter().any(|&(key, _)| key == PLEDGED_SIZE) {
             encoder.run(&[], &mut [], 0)?;
         }
         Ok(encoder)
+    }
+}
+
+impl Drop for Encoder {
+    fn drop(&mut self) {
+        if let Some(mut context) = self.context.take().filter(|context| context.sizeof() <= LARGEST_SPARE_BYTES)
+            && context.reset(ResetDirective::SessionAndParameters).is_ok()
+        {
+            ENCODERS.keep(context);
+        }
     }
 }
 
@@ -78,17 +100,27 @@ impl Codec for Encoder {
             _ => Directive::ZSTD_e_continue,
         };
         let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
-        let unflushed = self.0.compress_stream2(&mut output, &mut input, directive).map_err(zstd_error)?;
+        let context = self.context.as_mut().ok_or_else(bad_settings)?;
+        let unflushed = context.compress_stream2(&mut output, &mut input, directive).map_err(zstd_error)?;
         Ok(Progress { read: input.pos(), written: output.pos(), has_ended: flush == 2 && unflushed == 0 })
+    }
+
+    fn expected_output(&self, input: &[u8]) -> Option<usize> {
+        self.is_plain.then(|| zstd_safe::compress_bound(input.len()))
     }
 }
 
-pub struct Decoder(DCtx<'static>);
+pub struct Decoder {
+    /// Taken only by `drop`.
+    context: Option<DCtx<'static>>,
+    /// Given room for a whole frame, the library does not look at its limit on the window.
+    has_window_limit: bool,
+}
 
 impl Decoder {
     pub fn new(settings: Settings) -> Result<Self> {
-        let mut context = DCtx::try_create().ok_or_else(bad_settings)?;
-        for (key, value) in settings.parameters {
+        let mut context = DECODERS.take(|_| true).or_else(DCtx::try_create).ok_or_else(bad_settings)?;
+        for &(key, value) in &settings.parameters {
             if key != 100 || context.set_parameter(DParameter::WindowLogMax(value as u32)).is_err() {
                 return Err(bad_settings());
             }
@@ -96,15 +128,30 @@ impl Decoder {
         if !settings.dictionary.is_empty() {
             context.load_dictionary(&settings.dictionary).map_err(zstd_error)?;
         }
-        Ok(Self(context))
+        Ok(Self { context: Some(context), has_window_limit: !settings.parameters.is_empty() })
+    }
+}
+
+impl Drop for Decoder {
+    fn drop(&mut self) {
+        if let Some(mut context) = self.context.take().filter(|context| context.sizeof() <= LARGEST_SPARE_BYTES)
+            && context.reset(ResetDirective::SessionAndParameters).is_ok()
+        {
+            DECODERS.keep(context);
+        }
     }
 }
 
 impl Codec for Decoder {
     fn run(&mut self, input: &[u8], output: &mut [u8], _flush: i32) -> Result<Progress> {
         let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
-        let wanted = self.0.decompress_stream(&mut output, &mut input).map_err(zstd_error)?;
+        let context = self.context.as_mut().ok_or_else(bad_settings)?;
+        let wanted = context.decompress_stream(&mut output, &mut input).map_err(zstd_error)?;
         Ok(Progress { read: input.pos(), written: output.pos(), has_ended: wanted == 0 })
+    }
+
+    fn expected_output(&self, input: &[u8]) -> Option<usize> {
+        zstd_safe::get_frame_content_size(input).ok()?.filter(|_| !self.has_window_limit)?.try_into().ok()
     }
 
     /// The first bytes of the magic numbers of a frame, and of one that is skipped.
