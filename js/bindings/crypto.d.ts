@@ -11,11 +11,11 @@ interface Bindings {
   crypto: {
     /** Other functions take an index into this list. With a key, a hash is an HMAC. */
     hashes: string[];
-    /** Writes the digest into `out`, and gives its length. */
-    digest(hash: number, key: HashInput | undefined, data: HashInput, out: Uint8Array): number;
+    /** Writes the digest into `out`, and gives its length. With `count`, only so many bytes of the data are read. */
+    digest(hash: number, key: HashInput | undefined, data: HashInput, out: Uint8Array, count?: number): number;
     digestJob: CryptoJob<[hash: number, key: Uint8Array | undefined, data: Uint8Array]>;
     startHash(hash: number, key: HashInput | undefined): Resource;
-    updateHash(running: Resource, data: HashInput): void;
+    updateHash(running: Resource, data: HashInput, count?: number): void;
     copyHash(running: Resource): Resource;
     finishHash(running: Resource, out: Uint8Array): number;
 

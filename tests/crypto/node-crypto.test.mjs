@@ -46,3 +46,28 @@ assert.deepEqual(new Set(Array.from({ length: 500 }, () => crypto.randomInt(-1, 
 const uuids = new Set(Array.from({ length: 100 }, () => crypto.randomUUID()));
 assert.equal(uuids.size, 100);
 for (const uuid of uuids) assert.match(uuid, /^[\da-f]{8}-[\da-f]{4}-4[\da-f]{3}-[89ab][\da-f]{3}-[\da-f]{12}$/);
+
+// MD5 across the ends of its blocks (RFC 1321), and under HMAC with a short and a long key (RFC 2202).
+assert.equal(crypto.hash('md5', ''), 'd41d8cd98f00b204e9800998ecf8427e');
+assert.equal(crypto.hash('md5', '1234567890'.repeat(8)), '57edf4a22be3c955ac49da2e2107b67a');
+const hmacMd5 = (key, text) => crypto.createHmac('md5', key).update(text).digest('hex');
+assert.equal(hmacMd5('Jefe', 'what do ya want for nothing?'), '750c783e6ab0b503eaa86e310a5db738');
+assert.equal(
+  hmacMd5(Buffer.alloc(80, 0xaa), 'Test Using Larger Than Block-Size Key - Hash Key First'),
+  '6b1ab7fe4bd7bf8f0b62e6ce61b9d0cd',
+);
+
+// Short inputs are gathered in one place, which hashes that are under way together must not mix up.
+for (const run of [1, 3, 500]) {
+  const hashes = Array.from({ length: 3 }, () => ({ running: crypto.createHash('sha256'), parts: [] }));
+  for (let i = 0; i < 2000; i++) {
+    const { running, parts } = hashes[Math.floor(i / run) % 3];
+    const part = [`한글 ${i}`, data.subarray(0, i % 1700), '', Uint16Array.of(i)][i % 7 % 4];
+    running.update(part);
+    parts.push(part instanceof Uint16Array ? Buffer.from(part.buffer) : Buffer.from(part));
+    if (i % 97 === 0) assert.equal(crypto.createHash('md5').digest('hex'), crypto.hash('md5', ''));
+  }
+  for (const { running, parts } of hashes) {
+    assert.equal(running.digest('hex'), crypto.hash('sha256', Buffer.concat(parts)));
+  }
+}

@@ -28,7 +28,7 @@ macro_rules! with_hash {
             1 => with_hash!(@ Hmac, sha2::Sha256, $body, $Mac $(, $Hash)?),
             2 => with_hash!(@ Hmac, sha2::Sha384, $body, $Mac $(, $Hash)?),
             3 => with_hash!(@ Hmac, sha2::Sha512, $body, $Mac $(, $Hash)?),
-            4 => with_hash!(@ Hmac, md5::Md5, $body, $Mac $(, $Hash)?),
+            4 => with_hash!(@ SimpleHmac, crate::md5::Md5, $body, $Mac $(, $Hash)?),
             5 => with_hash!(@ Hmac, sha2::Sha224, $body, $Mac $(, $Hash)?),
             6 => with_hash!(@ Hmac, sha2::Sha512_224, $body, $Mac $(, $Hash)?),
             7 => with_hash!(@ Hmac, sha2::Sha512_256, $body, $Mac $(, $Hash)?),
@@ -124,7 +124,10 @@ fn write_out(call: &mut Call, index: i32, digest: &Digest) -> Result<()> {
 
 pub fn digest(call: &mut Call) -> Result<()> {
     let hash = call.arg(0)?;
-    let digest = with_key(call, 1, |call, key| with_input(call, 2, |_, data| digest_of(hash, key, data)))?;
+    let length = call.arg::<Option<usize>>(4)?.unwrap_or(usize::MAX);
+    let digest = with_key(call, 1, |call, key| {
+        with_input(call, 2, |_, data| digest_of(hash, key, data.get(..length).unwrap_or(data)))
+    })?;
     write_out(call, 3, &digest)
 }
 
@@ -141,8 +144,9 @@ pub fn start(call: &mut Call) -> Result<()> {
 
 pub fn update(call: &mut Call) -> Result<()> {
     let running: Resource<Running> = call.arg(0)?;
+    let length = call.arg::<Option<usize>>(2)?.unwrap_or(usize::MAX);
     with_input(call, 1, |_, data| {
-        running.borrow_mut().absorb(data);
+        running.borrow_mut().absorb(data.get(..length).unwrap_or(data));
         Ok(())
     })
 }

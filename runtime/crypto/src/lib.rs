@@ -5,6 +5,7 @@
 mod derive;
 mod gcm;
 mod hash;
+mod md5;
 mod random;
 mod signature;
 

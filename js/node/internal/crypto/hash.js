@@ -3,13 +3,17 @@
 const { Buffer } = require('node/buffer');
 const { nodeError, invalidType, invalidValue } = require('node/internal/errors');
 const { hashId, textOrBytes } = require('node/internal/crypto/inputs');
-const { findEncoding } = require('node/internal/encodings');
+const { UTF8, findEncoding, writeText } = require('node/internal/encodings');
 const { Transform } = require('node/internal/stream/duplex');
 
 const native = binding('crypto');
 const scratch = Buffer.alloc(64);
-/** Up to this size, copying the inputs is cheaper than making a native handle. */
-const joined = Buffer.alloc(2048);
+/** Short inputs are gathered here, since copying them is cheaper than a native call, let alone a native handle. */
+const gathered = Buffer.alloc(4096);
+const SHORT_INPUT = 1536;
+let gatheredLength = 0;
+/** Whose inputs those are. @type {Computation | undefined} */
+let gatherer;
 
 /**
  * The digest that is in `scratch`. An unknown encoding gives a Buffer.
@@ -33,13 +37,9 @@ function toInput(data, encoding) {
 
 const finalized = () => nodeError(Error, 'ERR_CRYPTO_HASH_FINALIZED', 'Digest already called');
 
-/** Most hashes get a few short inputs, so those are held here and hashed in a single native call. */
+/** Most hashes get a few short inputs, and are then worked out in a single native call. */
 class Computation {
-  /** @type {(string | Uint8Array)[]} */
-  #held = [];
-  /** At least the bytes that `#held` stands for. */
-  #heldSize = 0;
-  /** @type {Resource | undefined} */
+  /** Made once the inputs no longer fit in `gathered`, or another hash needs that. @type {Resource | undefined} */
   #running;
   #key;
   finished = false;
@@ -54,42 +54,52 @@ class Computation {
   /** @param {string | ArrayBufferView} input */
   absorb(input) {
     if (this.finished) throw finalized();
-    if (this.#running === undefined) {
-      const isText = typeof input === 'string';
-      this.#heldSize += isText ? input.length * 3 : input.byteLength;
-      if (this.#heldSize <= joined.length && (isText || input instanceof Uint8Array)) {
-        this.#held.push(isText ? input : Buffer.from(input));
-        return;
-      }
-      this.#running = native.startHash(this.id, this.#key);
-      if (this.#held.length > 0) native.updateHash(this.#running, this.#joinHeld());
+    const isText = typeof input === 'string';
+    const most = isText ? input.length * 3 : input.byteLength;
+    if (most > SHORT_INPUT || !(isText || (input instanceof Uint8Array && most > 0))) {
+      native.updateHash(this.#settle(), input);
+      return;
     }
-    native.updateHash(this.#running, input);
+    if (gatherer !== this || gatheredLength + most > gathered.length) {
+      if (gatherer !== undefined) gatherer.#settle();
+      // oxlint-disable-next-line typescript/no-this-alias
+      gatherer = this;
+      gatheredLength = 0;
+    }
+    if (!isText) gathered.set(input, gatheredLength);
+    gatheredLength += isText ? writeText(input, gathered, gatheredLength, gathered.length, UTF8) : most;
   }
 
-  #joinHeld() {
-    if (this.#held.length === 1) return this.#held[0];
-    let length = 0;
-    for (const part of this.#held) {
-      if (typeof part !== 'string') joined.set(part, length);
-      length += typeof part === 'string' ? joined.write(part, length) : part.length;
+  /** The native handle, once it has had all the input so far. */
+  #settle() {
+    const running = (this.#running ??= native.startHash(this.id, this.#key));
+    if (gatherer === this) {
+      native.updateHash(running, gathered, gatheredLength);
+      gatherer = undefined;
     }
-    return joined.subarray(0, length);
+    return running;
   }
 
   /** @param {unknown} [encoding] */
   result(encoding) {
-    if (this.#running) return output(native.finishHash(this.#running, scratch), encoding);
-    return output(native.digest(this.id, this.#key, this.#joinHeld(), scratch), encoding);
+    if (this.#running) return output(native.finishHash(this.#settle(), scratch), encoding);
+    const count = gatherer === this ? gatheredLength : 0;
+    return output(native.digest(this.id, this.#key, gathered, scratch, count), encoding);
+  }
+
+  /** The result, after which no input is taken. @param {unknown} [encoding] */
+  finish(encoding) {
+    this.finished = true;
+    const digest = this.result(encoding);
+    if (gatherer === this) gatherer = undefined;
+    return digest;
   }
 
   /** @param {object} [streamOptions] */
   copy(streamOptions) {
     if (this.finished) throw finalized();
     const twin = new Computation(this.id, this.#key, streamOptions);
-    twin.#held = this.#held.slice();
-    twin.#heldSize = this.#heldSize;
-    twin.#running = this.#running && native.copyHash(this.#running);
+    twin.#running = native.copyHash(this.#settle());
     return twin;
   }
 }
@@ -150,8 +160,7 @@ class Hash extends Digester {
   digest(encoding) {
     const computation = this[STATE];
     if (computation.finished) throw finalized();
-    computation.finished = true;
-    return computation.result(encoding);
+    return computation.finish(encoding);
   }
 
   /** @param {object} [options] */
@@ -172,8 +181,7 @@ class Hmac extends Digester {
   digest(encoding) {
     const computation = this[STATE];
     if (computation.finished) return output(0, encoding);
-    computation.finished = true;
-    return computation.result(encoding);
+    return computation.finish(encoding);
   }
 }
 
