@@ -23,8 +23,8 @@ interface Bindings {
 
     utf8Length(text: string): number;
     encodeUtf8(text: string): ArrayBuffer;
-    /** Gives only the count written if the whole text fitted. */
-    encodeUtf8Into(text: string, bytes: Uint8Array): number | [read: number, written: number];
+    /** The count written if the whole text fitted. Otherwise `~(4 * read + unused)`: under 4 bytes stay unused. */
+    encodeUtf8Into(text: string, bytes: Uint8Array): number;
 
     /** The name of the encoding with this WHATWG label. */
     encodingName(label: string): string | undefined;

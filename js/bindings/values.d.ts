@@ -11,6 +11,8 @@ interface Bindings {
     /** An index into `kinds`. */
     kindIndex(value: unknown): number;
     isProxy(value: unknown): boolean;
+    /** Own properties of any kind that are not indices, or -1 if the engine would have to count them. */
+    namedPropertyCount(object: object): number;
     constructorName(object: object): string;
     /** Own keys that are not array indices. */
     namedKeys(object: object, includeHidden: boolean): (string | symbol)[];

@@ -4,7 +4,6 @@ const { defineInterface, requireArguments, toBytes, toDictionary } = require('we
 
 const native = binding('text');
 
-const UTF8 = native.encodings.indexOf('utf8');
 const NO_BYTES = new Uint8Array();
 
 /** @param {string} text */
@@ -62,13 +61,9 @@ class TextEncoder {
     if (!ArrayBuffer.isView(destination) || destination[Symbol.toStringTag] !== 'Uint8Array') {
       throw require('node/internal/errors').invalidType('dest', 'an instance of Uint8Array', destination);
     }
-    if (destination.length >= text.length * 3) {
-      return { read: text.length, written: native.write(text, destination, 0, destination.length, UTF8) };
-    }
-    const result = native.encodeUtf8Into(text, destination);
-    return typeof result === 'number'
-      ? { read: text.length, written: result }
-      : { read: result[0], written: result[1] };
+    const counts = native.encodeUtf8Into(text, destination);
+    if (counts >= 0) return { read: text.length, written: counts };
+    return { read: ~counts >>> 2, written: destination.length - (~counts & 3) };
   }
 }
 

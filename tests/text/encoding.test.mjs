@@ -61,3 +61,38 @@ assert.equal(atob(btoa('xy\u00e9'.repeat(50_000))).length, 150_000);
 for (const bad of [() => btoa('\u0100'), () => atob('a'), () => atob('a-b_'), () => atob('YQ=')]) {
   assert.throws(bad, { name: 'InvalidCharacterError' });
 }
+
+// Long text is checked while it is copied, so a character above ASCII must be noticed wherever it is.
+for (const length of [127, 128, 300, 8191, 8192, 8193, 20_000]) {
+  for (const at of [0, 127, length - 129, length - 1, length].filter((place) => place >= 0 && place <= length)) {
+    const text = at === length ? 'x'.repeat(length) : `${'x'.repeat(at)}\u00e9${'y'.repeat(length - at - 1)}`;
+    const bytes = encoder.encode(text);
+    assert.equal(bytes.length, at === length ? length : length + 1);
+    assert.equal(new TextDecoder().decode(bytes), text);
+    for (const room of [at, at + 1, at + 2, bytes.length + 300]) {
+      const target = new Uint8Array(room).fill(1);
+      const { read, written } = encoder.encodeInto(text, target);
+      assert.equal(read, room > bytes.length ? length : Math.min(room === at + 2 ? at + 1 : at, length));
+      assert.equal(new TextDecoder().decode(target.subarray(0, written)), text.slice(0, read));
+      assert.ok(target.subarray(written).every((byte) => byte === 1));
+    }
+  }
+}
+
+// Optimised code takes another way to the same counts.
+const three = new Uint8Array(3);
+for (let i = 0; i < 200_000; i++) {
+  const { read, written } = encoder.encodeInto(i & 1 ? 'ab\u00e9' : 'a\u00e9', three);
+  assert.ok(read === 2 && written === (i & 1 ? 2 : 3));
+}
+
+// Base64 and hex are written straight into their strings, also from a rope and while collections move strings about.
+for (let length = 100; length < 200_000; length = Math.ceil(length * 1.1)) {
+  const bytes = Uint8Array.from({ length }, (_, index) => index * 7);
+  const [buffer, half] = [Buffer.from(bytes), length >> 1];
+  const rope = buffer.toString('latin1', 0, half) + buffer.toString('latin1', half);
+  assert.equal(btoa(rope), bytes.toBase64());
+  assert.equal(btoa(`\ud55c${rope}`.slice(1)), bytes.toBase64());
+  assert.equal(buffer.toString('base64url'), bytes.toBase64({ alphabet: 'base64url', omitPadding: true }));
+  assert.equal(buffer.toString('hex'), bytes.toHex());
+}

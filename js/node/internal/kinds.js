@@ -3,6 +3,7 @@
 const native = binding('values');
 
 const { kinds } = native;
+const NINE = 57;
 
 /** @param {unknown} value */
 const kindOf = (value) => kinds[native.kindIndex(value)];
@@ -59,6 +60,9 @@ const unbox = (value, kind) => UNBOX[kind]?.call(value);
 function enumerableKeys(object) {
   /** @type {(string | symbol)[]} */
   const keys = Object.keys(object);
+  // Asking for symbols is slow. There are none if these keys are all the names, and no index (those come first).
+  const mayStartWithIndex = keys.length > 0 && /** @type {string} */ (keys[0]).charCodeAt(0) <= NINE;
+  if (!mayStartWithIndex && native.namedPropertyCount(object) === keys.length) return keys;
   for (const symbol of Object.getOwnPropertySymbols(object)) {
     if (Object.prototype.propertyIsEnumerable.call(object, symbol)) keys.push(symbol);
   }
@@ -67,7 +71,10 @@ function enumerableKeys(object) {
 
 /** Own keys that are not indices. @param {object} list @param {boolean} includeHidden */
 function keysBesideIndices(list, includeHidden) {
-  if (!includeHidden && Array.isArray(list) && list.length <= 16) {
+  if (includeHidden || !Array.isArray(list)) return native.namedKeys(list, includeHidden);
+  const hasOnlyLength = native.namedPropertyCount(list) === 1;
+  if (hasOnlyLength) return [];
+  if (list.length <= 16) {
     // Listing a short array's keys is cheaper than the native call. Indices come first.
     const keys = enumerableKeys(list);
     if (keys.length === list.length && (!keys.length || keys[keys.length - 1] === `${keys.length - 1}`)) return [];

@@ -7,7 +7,7 @@ use v8::simdutf::{self, Base64Options};
 
 pub fn encode<'s>(scope: &mut Scope<'s, '_>, bytes: &[u8], alphabet: Base64Options) -> Result<JsString<'s>> {
     let length = simdutf::base64_length_from_binary(bytes.len(), alphabet);
-    strings::build(scope, length, |output| _ = simd::to_base64(bytes, output, alphabet))
+    strings::build_latin1(scope, length, None, |_, output| _ = simd::to_base64(bytes, output, alphabet))
 }
 
 fn sextet(character: u8) -> Option<u8> {
@@ -40,29 +40,27 @@ pub fn decode_leniently(text: &[u8], output: &mut [u8], likely: Base64Options) -
     output.iter_mut().zip(bytes).map(|(slot, byte)| *slot = byte).count()
 }
 
-/// Answers with the string of at most `capacity(length)` characters that `convert` makes of a Latin-1 string.
-/// The answer is `undefined` if the argument is not Latin-1, or `convert` refuses it.
-fn convert_latin1(
-    call: &mut Call,
-    capacity: fn(usize) -> usize,
-    convert: fn(&[u8], &mut [u8], Base64Options) -> Option<usize>,
-) -> Result<()> {
+/// The argument, if it is Latin-1. Otherwise `atob` and `btoa` answer `undefined`.
+fn latin1_argument<'s>(call: &mut Call<'_, 's, '_>) -> Result<Option<JsString<'s>>> {
     let string: JsString = call.arg(0)?;
-    if !string.contains_only_onebyte() {
-        return Ok(());
-    }
-    let capacity = capacity(string.length());
-    strings::check_length(capacity)?;
-    let result = strings::try_build(call.scope, capacity, |scope, output| {
-        strings::view(scope, string, |text| convert(&strings::low_bytes(text), output, Base64Options::Default))
+    Ok(string.contains_only_onebyte().then_some(string))
+}
+
+/// Also answers `undefined` to malformed input.
+pub fn atob(call: &mut Call) -> Result<()> {
+    let Some(string) = latin1_argument(call)? else { return Ok(()) };
+    let result = strings::try_build(call.scope, string.length().div_ceil(4) * 3, |scope, output| {
+        strings::view(scope, string, |text| {
+            simd::from_base64(&strings::low_bytes(text), output, Base64Options::Default)
+        })
     })?;
     call.reply(result)
 }
 
-pub fn atob(call: &mut Call) -> Result<()> {
-    convert_latin1(call, |length| length.div_ceil(4) * 3, simd::from_base64)
-}
-
 pub fn btoa(call: &mut Call) -> Result<()> {
-    convert_latin1(call, |length| length.div_ceil(3) * 4, simd::to_base64)
+    let Some(string) = latin1_argument(call)? else { return Ok(()) };
+    let result = strings::build_latin1(call.scope, string.length().div_ceil(3) * 4, Some(string), |text, output| {
+        simd::to_base64(&strings::low_bytes(text), output, Base64Options::Default);
+    })?;
+    call.reply(result)
 }

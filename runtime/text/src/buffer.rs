@@ -112,11 +112,15 @@ fn decode(call: &mut Call) -> Result<()> {
     let string = match encoding {
         Encoding::Utf8 => utf8::decode(scope, bytes),
         Encoding::Latin1 => strings::from_latin1(scope, bytes),
-        Encoding::Ascii => strings::build(scope, bytes.len(), |text| _ = convert(bytes, text, |byte| byte & 0x7F)),
+        Encoding::Ascii => {
+            strings::build_latin1(scope, bytes.len(), None, |_, text| _ = convert(bytes, text, |byte| byte & 0x7F))
+        }
         Encoding::Utf16 => {
             strings::build(scope, bytes.len() / 2, |text| _ = convert(bytes.as_chunks().0, text, u16::from_le_bytes))
         }
-        Encoding::Hex => strings::build(scope, bytes.len() * 2, |text| _ = faster_hex::hex_encode(bytes, text)),
+        Encoding::Hex => {
+            strings::build_latin1(scope, bytes.len() * 2, None, |_, text| _ = faster_hex::hex_encode(bytes, text))
+        }
         Encoding::Base64(alphabet) => base64::encode(scope, bytes, alphabet),
     }?;
     call.reply(string)

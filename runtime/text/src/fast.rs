@@ -2,7 +2,7 @@
 //! Latin-1 string. They cannot throw, so scripts check the arguments, and anything but a view counts as no bytes.
 #![allow(unsafe_code, reason = "borrows the memory behind a view")]
 
-use crate::{buffer, utf8};
+use crate::{buffer, maps, utf8};
 use heddle_runtime::bind::Value;
 use v8::ValueViewData::OneByte;
 use v8::fast_api::{CFunction, CFunctionInfo, FastApiOneByteString, Int64Representation, Type};
@@ -22,10 +22,12 @@ macro_rules! signature {
 }
 
 pub const WRITE: &[CFunction] = signature!(write(SeqOneByteString, V8Value, Float64, Float64, Uint32) -> Uint32);
+pub const ENCODE_INTO: &[CFunction] = signature!(encode_into(SeqOneByteString, V8Value) -> Float64);
 pub const INDEX_OF_TEXT: &[CFunction] = signature!(index_of_text(V8Value, SeqOneByteString, Float64) -> Float64);
 pub const COMPARE: &[CFunction] = signature!(compare(V8Value, V8Value) -> Int32);
 pub const UTF8_LENGTH: &[CFunction] = signature!(utf8_length(SeqOneByteString) -> Uint32);
 pub const IS_PROXY: &[CFunction] = signature!(is_proxy(V8Value) -> Bool);
+pub const NAMED_PROPERTY_COUNT: &[CFunction] = signature!(named_property_count(V8Value) -> Int32);
 
 /// Makes no handle, as a fast call has no scope for one.
 fn contents(value: Value) -> *mut [u8] {
@@ -48,6 +50,11 @@ extern "C" fn write(_: Value, text: &FastApiOneByteString, target: Value, start:
     encoding.map_or(0, |encoding| encoding.write(OneByte(text.as_bytes()), &mut output[range])) as u32
 }
 
+extern "C" fn encode_into(_: Value, text: &FastApiOneByteString, target: Value) -> f64 {
+    // SAFETY: as in `write`.
+    utf8::write_counting(OneByte(text.as_bytes()), unsafe { &mut *contents(target) })
+}
+
 extern "C" fn index_of_text(_: Value, haystack: Value, needle: &FastApiOneByteString, start: f64) -> f64 {
     buffer::find_text(bytes(haystack), OneByte(needle.as_bytes()), start as usize)
 }
@@ -58,6 +65,10 @@ extern "C" fn compare(_: Value, a: Value, b: Value) -> i32 {
 
 extern "C" fn utf8_length(_: Value, text: &FastApiOneByteString) -> u32 {
     utf8::measure(OneByte(text.as_bytes())) as u32
+}
+
+extern "C" fn named_property_count(_: Value, value: Value) -> i32 {
+    maps::named_property_count(value)
 }
 
 extern "C" fn is_proxy(_: Value, value: Value) -> bool {

@@ -4,6 +4,8 @@ mod base64;
 mod buffer;
 mod decoder;
 mod fast;
+mod in_place;
+mod maps;
 mod simd;
 mod strings;
 mod utf8;
@@ -21,5 +23,5 @@ fn install(exports: &mut Exports) {
     exports.function("btoa", base64::btoa);
     exports.fast_function("utf8Length", utf8::length, fast::UTF8_LENGTH);
     exports.function("encodeUtf8", utf8::encode);
-    exports.function("encodeUtf8Into", utf8::encode_into);
+    exports.fast_function("encodeUtf8Into", utf8::encode_into, fast::ENCODE_INTO);
 }

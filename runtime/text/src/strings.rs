@@ -1,5 +1,6 @@
 //! Makes and reads V8's strings with as few copies as can be.
 
+use crate::in_place;
 use crate::simd::{self, Unit};
 use heddle_runtime::bind::{Error, Result, Scope};
 use std::borrow::Cow;
@@ -11,7 +12,7 @@ pub type JsString<'s> = v8::Local<'s, v8::String>;
 const STACK_UNITS: usize = 256;
 /// From this many units V8 adopts our memory. Below it a copy is faster: V8 reuses the pages of young strings at once,
 /// while it frees adopted memory late, so that each new string faults fresh pages in.
-const EXTERNAL_UNITS: usize = 16 * 1024 * 1024;
+pub const EXTERNAL_UNITS: usize = 16 * 1024 * 1024;
 
 fn too_long() -> Error {
     let message = format!("Cannot create a string longer than {:#x} characters", v8::String::MAX_LENGTH);
@@ -84,6 +85,27 @@ pub fn build<'s, T: Character>(
     string?.ok_or_else(too_long)
 }
 
+/// As [`build`], and `fill` is lent the characters of `source`, if there is one.
+pub fn build_latin1<'s>(
+    scope: &mut Scope<'s, '_>,
+    length: usize,
+    source: Option<JsString>,
+    fill: impl FnOnce(ValueViewData, &mut [u8]),
+) -> Result<JsString<'s>> {
+    if (STACK_UNITS..EXTERNAL_UNITS).contains(&length) {
+        return in_place::latin1_string(scope, length, source, fill).ok_or_else(too_long);
+    }
+    check_length(length)?;
+    let string = try_build(scope, length, |scope, units| {
+        match source {
+            Some(source) => view(scope, source, |text| fill(text, units)),
+            None => fill(ValueViewData::OneByte(&[]), units),
+        }
+        Some(length)
+    });
+    string?.ok_or_else(too_long)
+}
+
 pub fn from_latin1<'s>(scope: &mut Scope<'s, '_>, text: &[u8]) -> Result<JsString<'s>> {
     if text.len() >= EXTERNAL_UNITS {
         return build(scope, text.len(), |units| units.copy_from_slice(text));
@@ -92,6 +114,7 @@ pub fn from_latin1<'s>(scope: &mut Scope<'s, '_>, text: &[u8]) -> Result<JsStrin
 }
 
 /// Lends a string's characters to `read`, during which V8 must not allocate.
+#[inline]
 pub fn view<T>(scope: &mut Scope, string: JsString, read: impl FnOnce(ValueViewData) -> T) -> T {
     read(v8::ValueView::new(scope, string).data())
 }

@@ -17,6 +17,14 @@ pub fn install(exports: &mut Exports) {
         },
         crate::fast::IS_PROXY,
     );
+    exports.fast_function(
+        "namedPropertyCount",
+        |call| {
+            let value = call.arg(0)?;
+            call.reply(crate::maps::named_property_count(value))
+        },
+        crate::fast::NAMED_PROPERTY_COUNT,
+    );
     exports.function("constructorName", |call| {
         let object: Local<v8::Object> = call.arg(0)?;
         call.reply(object.get_constructor_name())

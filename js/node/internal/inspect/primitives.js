@@ -24,6 +24,16 @@ function quote(text) {
   return `'${escaped.replaceAll("'", "\\'")}'`;
 }
 
+/** As /^[a-zA-Z_]\w*$/, which takes longer on a key of the usual length. @param {string} key */
+function isIdentifier(key) {
+  for (let i = 0; i < key.length; i++) {
+    const code = key.charCodeAt(i);
+    const isLetter = (code | 32) >= 97 && (code | 32) <= 122;
+    if (!isLetter && code !== 95 && (i === 0 || code < 48 || code > 57)) return false;
+  }
+  return key !== '';
+}
+
 /** @param {symbol} symbol */
 const symbolText = (symbol) => String(symbol).replace(ESCAPED, escapeCharacter);
 
@@ -50,4 +60,4 @@ function numberText(number, separated) {
 /** "... 3 more items" @param {number} count @param {string} noun */
 const remainder = (count, noun) => `... ${count} more ${noun}${count === 1 ? '' : 's'}`;
 
-module.exports = { quote, symbolText, numberText, remainder };
+module.exports = { isIdentifier, quote, symbolText, numberText, remainder };

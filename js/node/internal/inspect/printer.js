@@ -1,7 +1,7 @@
 // Walks a value and prints it. `shapes` knows each kind of object, and `layout` breaks the lines.
 
 const { kindOfObject } = require('node/internal/kinds');
-const { quote, symbolText, numberText, remainder } = require('node/internal/inspect/primitives');
+const { isIdentifier, quote, symbolText, numberText, remainder } = require('node/internal/inspect/primitives');
 const { shapeOf, Identity } = require('node/internal/inspect/shapes');
 const { arrange } = require('node/internal/inspect/layout');
 
@@ -25,7 +25,6 @@ const native = binding('values');
  */
 
 const CUSTOM = Symbol.for('nodejs.util.inspect.custom');
-const IDENTIFIER = /^[a-zA-Z_]\w*$/;
 /** Past this many characters objects print by name only: shared parts can make the full text exponentially long. */
 const MAX_OUTPUT = 2 ** 27;
 
@@ -214,7 +213,7 @@ class Printer {
       return enumerable ? text : `[${text}]`;
     }
     if (key === '__proto__') return "['__proto__']";
-    const text = IDENTIFIER.test(key) ? this.style(key, 'name') : this.style(quote(key), 'string');
+    const text = isIdentifier(key) ? this.style(key, 'name') : this.style(quote(key), 'string');
     return enumerable ? text : `[${text}]`;
   }
 
