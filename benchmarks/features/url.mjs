@@ -33,3 +33,11 @@ const pattern = new URLPattern({ pathname: '/api/:kind' });
 await measure('pattern', 30_000, (count) => {
   for (let i = 0; i < count; i++) check(pattern.exec(texts[i & 63]).pathname.groups.kind, 'items');
 });
+
+const routes = Array.from({ length: 10 }, (_, route) => new URLPattern({ pathname: `/route${route}/:id` }));
+await measure('router', 20_000, (count) => {
+  for (let i = 0; i < count; i++) {
+    const url = `https://example.com/route${i % 10}/${i}`;
+    check(routes.findIndex((route) => route.test(url)), i % 10);
+  }
+});

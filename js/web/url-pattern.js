@@ -2,7 +2,7 @@
 // runtime/url turns each component of a pattern into a regular expression, and the matching happens here.
 
 const { defineInterface, isObject, toDictionary, toUSVString } = require('web/idl');
-const { URL } = require('web/url');
+const { parseUrl } = require('web/url');
 
 const native = binding('urlPattern');
 
@@ -77,15 +77,24 @@ function compile(input, base, ignoreCase) {
   return { components, hasRegExpGroups: compiled[1] };
 }
 
+/** A router tries one URL on pattern after pattern. @type {[string?, string?, string[]?]} */
+const lastSplit = [undefined, undefined, undefined];
+
 /** The eight components, or undefined for an invalid URL. @param {Input} input @param {string | undefined} base */
 function splitInput(input, base) {
   if (typeof input !== 'string') return native.canonicalize(toParts(input, base));
-  let url;
-  try {
-    url = new URL(input, base);
-  } catch {
-    return undefined;
+  if (input !== lastSplit[0] || base !== lastSplit[1]) {
+    lastSplit[2] = splitUrl(input, base);
+    lastSplit[0] = input;
+    lastSplit[1] = base;
   }
+  return lastSplit[2];
+}
+
+/** @param {string} input @param {string | undefined} base */
+function splitUrl(input, base) {
+  const url = parseUrl(input, base);
+  if (url === null) return undefined;
   const { protocol, username, password, hostname, port, pathname, search, hash } = url;
   return [protocol.slice(0, -1), username, password, hostname, port, pathname, search.slice(1), hash.slice(1)];
 }

@@ -14,3 +14,12 @@ assert.equal(new URLPattern('(data|about)\\:a b').pathname, 'a b');
 assert.equal(new URLPattern('/A', 'https://a.test', { ignoreCase: true }).test('/a', 'https://a.test'), true);
 assert.throws(() => new URLPattern({ pathname: '/([)' }), /Invalid URL pattern/);
 assert.throws(() => new URLPattern('/relative'), TypeError);
+
+// The same text means another URL under another base, and results share nothing.
+const item = new URLPattern({ hostname: 'a.test', pathname: '/:name' });
+assert.deepEqual(
+  ['https://a.test', 'https://b.test', undefined, 'https://a.test'].map((base) => item.test('/x', base)),
+  [true, false, false, true],
+);
+item.exec('https://a.test/x').pathname.groups.name = 'changed';
+assert.equal(item.exec('https://a.test/x').pathname.groups.name, 'x');

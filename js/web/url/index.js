@@ -1,7 +1,7 @@
 // https://url.spec.whatwg.org/#url-class
 // A URL is its serialised form and the offsets of its parts. Each change is one call to the parser.
 
-const { defineInterface, requireArguments } = require('core/interface');
+const { defineInterface, requireArguments, INTERNAL } = require('core/interface');
 const { lazyProperty } = require('core/lazy');
 
 const native = binding('url');
@@ -38,8 +38,12 @@ class URL {
   /** Whether `#params` has changed since the query was written. A run of changes then costs one writing. */
   #isStale = false;
 
-  /** @param {unknown} url @param {unknown} [base] */
+  /** @param {unknown} url @param {unknown} [base] after INTERNAL, what the parser has just given */
   constructor(url, base = undefined) {
+    if (url === INTERNAL) {
+      this.#adopt(/** @type {string} */ (base));
+      return;
+    }
     requireArguments(arguments.length, 1, 'URL');
     const input = `${url}`;
     const from = toBase(base);
@@ -102,8 +106,7 @@ class URL {
   /** @param {unknown} url @param {unknown} [base] */
   static parse(url, base = undefined) {
     requireArguments(arguments.length, 1, 'URL.parse');
-    const href = parseHref(`${url}`, toBase(base));
-    return href === null ? null : new URL(href);
+    return parseUrl(`${url}`, toBase(base));
   }
 
   /** @param {unknown} url @param {unknown} [base] */
@@ -187,5 +190,11 @@ class URL {
 }
 defineInterface(URL);
 
-module.exports = { URL, parseHref };
+/** @param {string} input @param {string} [base] @returns {URL | null} */
+function parseUrl(input, base) {
+  const href = parseHref(input, base);
+  return href === null ? null : new URL(INTERNAL, href);
+}
+
+module.exports = { URL, parseHref, parseUrl };
 lazyProperty(module.exports, 'URLSearchParams', () => loadSearchParams().URLSearchParams);

@@ -5,6 +5,7 @@ mod pattern;
 
 use ada_url::{Idna, Url};
 use heddle_runtime::bind::{Binding, Call, Error, Result};
+use std::borrow::Cow;
 use std::mem::MaybeUninit;
 
 pub const BINDINGS: &[Binding] = &[
@@ -20,11 +21,18 @@ pub const BINDINGS: &[Binding] = &[
     pattern::BINDING,
 ];
 
+/// Text of up to this many bytes is copied to the stack.
+const SPACE: usize = 1024;
+
+fn text<'a>(call: &mut Call, index: i32, space: &'a mut [MaybeUninit<u8>; SPACE]) -> Result<Cow<'a, str>> {
+    Ok(call.arg::<v8::Local<v8::String>>(index)?.to_rust_cow_lossy(call.scope, space))
+}
+
 /// `parse(offsets, input, base)`: the serialised URL, or nothing if the input is invalid.
 fn parse(call: &mut Call) -> Result<()> {
     let given: v8::Local<v8::String> = call.arg(1)?;
     let base: Option<v8::Local<v8::String>> = call.arg(2)?;
-    let [input_space, base_space] = &mut [[MaybeUninit::uninit(); 1024]; 2];
+    let [input_space, base_space] = &mut [[MaybeUninit::uninit(); SPACE]; 2];
     let input = given.to_rust_cow_lossy(call.scope, input_space);
     let base = base.map(|base| base.to_rust_cow_lossy(call.scope, base_space));
     let Ok(url) = Url::parse(&*input, base.as_deref()) else { return Ok(()) };
@@ -40,10 +48,11 @@ fn reply_href(call: &mut Call, url: &Url) -> Result<()> {
 
 /// `update(offsets, href, part, value)`. As the standard says, a value that does not fit is ignored.
 fn update(call: &mut Call) -> Result<()> {
-    let (href, part, value): (String, String, String) = (call.arg(1)?, call.arg(2)?, call.arg(3)?);
-    let mut url = Url::parse(&href, None).map_err(|_| Error::type_error("Invalid URL").code("ERR_INVALID_URL"))?;
-    let given = Some(value.as_str());
-    match part.as_str() {
+    let [href_space, part_space, value_space] = &mut [[MaybeUninit::uninit(); SPACE]; 3];
+    let (href, part, value) = (text(call, 1, href_space)?, text(call, 2, part_space)?, text(call, 3, value_space)?);
+    let mut url = Url::parse(&*href, None).map_err(|_| Error::type_error("Invalid URL").code("ERR_INVALID_URL"))?;
+    let given = Some(&*value);
+    match &*part {
         "protocol" => _ = url.set_protocol(&value),
         "username" => _ = url.set_username(given),
         "password" => _ = url.set_password(given),
@@ -66,9 +75,8 @@ fn write_offsets(call: &mut Call, url: &Url) -> Result<()> {
     let search = parts.search_start.unwrap_or(hash);
     let path = parts.pathname_start.unwrap_or(search);
     let offsets = [parts.protocol_end, parts.username_end, parts.host_start, parts.host_end, path, search, hash];
-    for (cell, offset) in call.bytes_mut(0)?.chunks_exact_mut(4).zip(offsets) {
-        cell.copy_from_slice(&offset.to_ne_bytes());
-    }
+    let cells = call.bytes_mut(0)?.as_chunks_mut().0.first_chunk_mut();
+    *cells.ok_or_else(|| Error::range("No room for the offsets"))? = offsets.map(u32::to_ne_bytes);
     Ok(())
 }
 
