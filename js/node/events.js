@@ -35,7 +35,8 @@ class Emitter {
       if (table?.[errorMonitor] !== undefined) this.emit(errorMonitor, ...args);
       if (table?.error === undefined) throw helpers().unhandledError(args[0]);
     }
-    const entry = table?.[name];
+    // Streams emit most events. A name that is spelled out is found faster than one that varies.
+    const entry = name === 'data' ? table?.data : table?.[name];
     if (entry === undefined) return false;
     if (typeof entry === 'function') {
       const result = entry.apply(this, args);

@@ -50,3 +50,10 @@ assert.throws(() => process.kill(process.pid, 'SIGNOPE'), { code: 'ERR_UNKNOWN_S
 process.emitWarning('careful', { type: 'TestWarning', code: 'T1' });
 const [warning] = await once(process, 'warning');
 assert.deepEqual([warning.name, warning.code, warning.message], ['TestWarning', 'T1', 'careful']);
+
+// Optimised code reads the clock by another way.
+for (let i = 0, last = process.hrtime.bigint(); i < 300_000; i++) {
+  const reading = process.hrtime.bigint();
+  assert.ok(typeof reading === 'bigint' && reading >= last && reading - last < 30_000_000_000n);
+  last = reading;
+}

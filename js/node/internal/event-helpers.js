@@ -113,19 +113,43 @@ function addAbortListener(signal, listener) {
   return { [Symbol.dispose]: dispose };
 }
 
+/**
+ * @typedef {object} Subscription
+ * @property {(source: any, name: EventName, listener: Listener) => void} remove
+ * @property {any} source
+ * @property {EventName} name
+ * @property {Listener} listener
+ * @property {Subscription | undefined} next
+ */
+
+/** @type {Subscription['remove']} */
+const removeFromEmitter = (source, name, listener) => source.removeListener?.(name, listener);
+/** @type {Subscription['remove']} */
+const removeFromTarget = (source, name, listener) => source.removeEventListener(name, listener);
+
 /** Listeners on emitters, EventTargets and signals, to be removed together. */
 class Subscriptions {
-  /** @type {(() => void)[]} */
-  #removers = [];
+  /** @type {Subscription | undefined} */
+  #first;
+  /** @type {Subscription | undefined} */
+  #last;
+
+  /** @param {Subscription['remove']} remove @param {any} [source] @param {any} [name] @param {any} [listener] */
+  #add(remove, source, name, listener) {
+    const subscription = { remove, source, name, listener, next: undefined };
+    if (this.#last === undefined) this.#first = subscription;
+    else this.#last.next = subscription;
+    this.#last = subscription;
+  }
 
   /** @param {any} source @param {EventName} name @param {Listener} listener */
   listen(source, name, listener) {
     if (typeof source?.on === 'function') {
       source.on(name, listener);
-      this.#removers.push(() => source.removeListener?.(name, listener));
+      this.#add(removeFromEmitter, source, name, listener);
     } else if (typeof source?.addEventListener === 'function') {
       source.addEventListener(name, listener);
-      this.#removers.push(() => source.removeEventListener(name, listener));
+      this.#add(removeFromTarget, source, name, listener);
     } else {
       throw invalidType('emitter', 'an instance of EventEmitter', source);
     }
@@ -134,7 +158,7 @@ class Subscriptions {
 
   /** @param {Signal} signal @param {() => void} react */
   watch(signal, react) {
-    this.#removers.push(require('node/internal/when-aborted').whenAborted(signal, react));
+    this.#add(require('node/internal/when-aborted').whenAborted(signal, react));
   }
 
   /**
@@ -151,9 +175,9 @@ class Subscriptions {
   }
 
   cancel() {
-    const removers = this.#removers;
-    this.#removers = [];
-    for (const remove of removers) remove();
+    let each = this.#first;
+    this.#first = this.#last = undefined;
+    for (; each !== undefined; each = each.next) each.remove(each.source, each.name, each.listener);
   }
 }
 

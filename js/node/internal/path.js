@@ -14,8 +14,9 @@ function checkPath(value, name = 'path') {
  * @param {boolean} isRooted nothing is above a root
  */
 function collapse(path, sep, isRooted) {
-  /** What was kept before each segment that can be cancelled. @type {string[]} */
-  const earlier = [];
+  /** Where each run of neighbouring segments starts and ends, in turn. @type {number[]} */
+  const runs = [];
+  let count = 0;
   let kept = '';
   for (let start = 0, end; start < path.length; start = end + 1) {
     end = path.indexOf(sep, start);
@@ -23,13 +24,22 @@ function collapse(path, sep, isRooted) {
     const length = end - start;
     const isDots = length <= 2 && path.charCodeAt(start) === DOT && path.charCodeAt(end - 1) === DOT;
     if (length === 0 || (isDots && length === 1)) continue;
-    if (isDots && (earlier.length > 0 || isRooted)) {
-      kept = earlier.pop() ?? '';
-      continue;
+    if (!isDots) {
+      if (count === 0 || runs[count - 1] !== start - 1) {
+        runs[count] = start;
+        count += 2;
+      }
+      runs[count - 1] = end;
+    } else if (count > 0) {
+      let cut = runs[count - 1] - 1;
+      while (cut > runs[count - 2] && path[cut] !== sep) cut--;
+      if (cut > runs[count - 2]) runs[count - 1] = cut;
+      else count -= 2;
+    } else if (!isRooted) {
+      kept += kept === '' ? '..' : `${sep}..`;
     }
-    if (!isDots) earlier.push(kept);
-    kept = kept === '' ? path.slice(start, end) : kept + path.slice(start - 1, end);
   }
+  for (let at = 0; at < count; at += 2) kept += path.slice(kept === '' ? runs[at] : runs[at] - 1, runs[at + 1]);
   return kept;
 }
 

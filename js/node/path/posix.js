@@ -43,8 +43,8 @@ function resolve(...paths) {
     joined = joined === '' ? path : `${path}/${joined}`;
     isRooted = path.charCodeAt(0) === SLASH;
   }
-  const tidy = normalize(joined);
-  return tidy.length > 1 && tidy.endsWith('/') ? tidy.slice(0, -1) : tidy;
+  if (UNTIDY.test(joined)) return isRooted ? `/${collapse(joined, '/', true)}` : collapse(joined, '/', false) || '.';
+  return joined.length > 1 && joined.charCodeAt(joined.length - 1) === SLASH ? joined.slice(0, -1) : joined || '.';
 }
 
 /** @param {string} from @param {string} to */

@@ -47,15 +47,18 @@ const follow = async (value) => value;
 
 /** @template [T=void] */
 class Deferred {
-  /** @type {(value: T | PromiseLike<T>) => void} */
-  resolve = ignore;
-  /** @type {(reason: unknown) => void} */
-  reject = ignore;
-  /** @type {Promise<T>} */
-  promise = new NativePromise((resolve, reject) => {
-    this.resolve = resolve;
-    this.reject = reject;
-  });
+  // Field declarations would make each of the many subclass instances take a slower way.
+  constructor() {
+    /** @type {(value: T | PromiseLike<T>) => void} */
+    this.resolve = ignore;
+    /** @type {(reason: unknown) => void} */
+    this.reject = ignore;
+    /** @type {Promise<T>} */
+    this.promise = new NativePromise((resolve, reject) => {
+      this.resolve = resolve;
+      this.reject = reject;
+    });
+  }
 }
 
 /** A promise like `closed` or `ready`: made only if someone asks for it, and never reported as unhandled. */

@@ -2,6 +2,7 @@
 
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{Error, List, Result, Scope, ToJs, Value};
+use std::mem::MaybeUninit;
 use v8::{Boolean, Intercepted, PropertyCallbackArguments as Info, ReturnValue};
 
 type Key<'s> = v8::Local<'s, v8::Name>;
@@ -18,8 +19,9 @@ fn name_of(scope: &Scope, key: Key) -> Option<String> {
     Some(key.try_cast::<v8::String>().ok()?.to_rust_string_lossy(scope))
 }
 
-fn value_of(scope: &Scope, key: Key) -> Option<String> {
-    Agent::current().environment.get(&name_of(scope, key)?)
+fn value_of(scope: &mut Scope, key: Key) -> Option<String> {
+    let space = &mut [MaybeUninit::uninit(); 128];
+    Agent::current().environment.get(&key.try_cast::<v8::String>().ok()?.to_rust_cow_lossy(scope, space))
 }
 
 fn get<'s>(scope: &mut Scope<'s, '_>, key: Key<'s>, _: Info<'s>, mut returned: ReturnValue) -> Intercepted {

@@ -9,6 +9,7 @@ use nix::time::{ClockId, clock_gettime};
 use nix::unistd;
 use parking_lot::Mutex;
 use std::path::PathBuf;
+use v8::fast_api::{CFunction, CFunctionInfo, Int64Representation, Type};
 
 /// The working directory, as last seen. `path.resolve` asks for it all the time.
 static DIRECTORY: Mutex<Option<String>> = Mutex::new(None);
@@ -36,10 +37,7 @@ pub fn install(exports: &mut Exports) {
         call.reply(umask(mask).bits())
     });
     exports.function("status", status);
-    exports.function("clock", |call| {
-        let now = clock_gettime(ClockId::CLOCK_MONOTONIC).during("clock_gettime")?;
-        call.reply(v8::BigInt::new_from_i64(call.scope, now.num_nanoseconds()))
-    });
+    exports.fast_function("clock", |call| call.reply(v8::BigInt::new_from_i64(call.scope, clock())), FAST_CLOCK);
     exports.function("uptime", |call| call.reply(heddle_runtime::uptime().as_secs_f64()));
     exports.function("usage", usage);
     exports.function("residentBytes", resident_bytes);
@@ -73,6 +71,16 @@ fn status(call: &mut Call) -> Result<()> {
     let report = std::fs::read_to_string("/proc/self/status").during("read")?;
     call.reply(report.lines().find_map(|line| line.strip_prefix(&field)?.strip_prefix(':')).map(str::trim))
 }
+
+/// Nanoseconds on the monotonic clock, which every Linux has. It ignores the receiver that a fast call passes.
+extern "C" fn clock() -> i64 {
+    clock_gettime(ClockId::CLOCK_MONOTONIC).map_or(0, |now| now.num_nanoseconds())
+}
+
+const FAST_CLOCK: &[CFunction] = &[CFunction::new(
+    clock as _,
+    &CFunctionInfo::new(Type::Int64.as_info(), &[Type::V8Value.as_info()], Int64Representation::BigInt),
+)];
 
 fn usage(call: &mut Call) -> Result<()> {
     let who = if call.arg(0)? { UsageWho::RUSAGE_THREAD } else { UsageWho::RUSAGE_SELF };
