@@ -19,7 +19,7 @@ pub mod work_queue;
 
 pub use gather::Gatherer;
 pub use mailbox::{Letter, Mailbox};
-pub use page::{Page, Shown, WINDOW_WORDS};
+pub use page::{Message, Page};
 pub use port::{Gauge, Listener, MAX_QUEUED_BYTES, Port, QueueFull};
 pub use spin::Spinner;
 pub use tally::Tally;

@@ -183,7 +183,6 @@ impl Port {
     pub fn refill(&mut self) -> bool {
         prefetch(&self.incoming.0, size_of::<Mutex<Queued>>());
         if let Some(page) = &mut self.reading {
-            page.skip_continuations();
             if !page.is_read() {
                 return false;
             }

@@ -15,7 +15,7 @@ declare const engine: {
   readonly globalLoader: unique symbol;
 };
 
-/** The native functions of every agent. Those that show frames return the frames' Latin-1 text. */
+/** The native functions of every agent. */
 interface CoreNatives {
   now(): number;
   identify(kind: string, name: string, url: string): void;
@@ -26,10 +26,7 @@ interface CoreNatives {
   runMicrotasks(): void;
   post(port: number, value: unknown, label: number, transfers: object[] | undefined): void;
   listen(port: number, started: boolean): void;
-  receive(port: number): string | undefined;
-  continueMessage(): string;
-  wideText(): string;
-  takeParts(count: number): any[];
+  receive(port: number): [message: any] | undefined;
 }
 
 interface Bindings {
@@ -51,10 +48,9 @@ interface Bindings {
     close(port: number): void;
     closeWhenCollected(port: number, owner: object): void;
     unread(port: number): number;
-    showCopy(value: unknown, transfers: object[] | undefined): string;
+    copy<T>(value: T, transfers: object[] | undefined): T;
     markUntransferable(object: object): void;
     isUntransferable(object: object): boolean;
-    shapeKeys(shape: number): string[];
     joinBroadcast(name: string): number;
     broadcast(port: number, value: unknown): void;
     leaveBroadcast(port: number): void;

@@ -14,7 +14,7 @@ interface Bindings {
     vacate(pool: Resource, seat: number): number | undefined;
     join(pool: number, seat: number): Resource;
     /** Shows the next task's message. With none, `work` is called when there is one. */
-    take(seat: Resource, id: Float64Array): string | undefined;
+    take(seat: Resource, id: Float64Array): import('heddle/pool').Order | undefined;
     isAborted(seat: Resource, id: number): boolean;
   };
   share: {

@@ -2,9 +2,7 @@
 
 const TIMES = 3;
 const COUNTS = 10;
-const WINDOW_WORDS = 2048;
-const WINDOW_OFFSET = TIMES * 8 + COUNTS * 4;
-const memory = new ArrayBuffer(WINDOW_OFFSET + WINDOW_WORDS * 4);
+const memory = new ArrayBuffer(TIMES * 8 + COUNTS * 4);
 
 module.exports = {
   memory,
@@ -29,14 +27,10 @@ module.exports = {
   CLOSES: 5,
   /** Not zero once the agent has called close(). */
   CLOSING: 6,
-  /** The frames in the window that the decoder has not begun. */
-  UNREAD_FRAMES: 7,
+  /** The messages of the current batch that have not begun. */
+  WAITING: 7,
   /** Not zero once the isolate must not serve another agent. */
   LASTING_EFFECTS: 8,
   /** Not zero while the scheduler has a task that goes ahead of timers. */
   URGENT: 9,
-
-  /** The frames of messages, for the decoder. */
-  windowWords: new Int32Array(memory, WINDOW_OFFSET),
-  windowView: new DataView(memory, WINDOW_OFFSET),
 };

@@ -1,6 +1,5 @@
 // structuredClone, and the transfer lists that it shares with every postMessage.
 
-const { readOne } = require('core/endpoint');
 const { requireArguments } = require('core/interface');
 const { isArray } = require('core/intrinsics');
 
@@ -37,7 +36,7 @@ function structuredClone(value, options = undefined) {
   requireArguments(arguments.length, 1, 'structuredClone');
   const list = options == null ? undefined : copyTransferList(require('web/idl').toDictionary(options, 'options').transfer);
   if (list === undefined && (typeof value === 'string' || typeof value === 'number')) return value;
-  return readOne(binding('ports').showCopy(value, list));
+  return binding('ports').copy(value, list);
 }
 
 /** @param {unknown} value */

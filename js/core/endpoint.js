@@ -1,7 +1,6 @@
 // One end of a channel, under MessagePort, Worker, a worker's own scope and BroadcastChannel alike.
 
-const { counts, times, UNREAD_FRAMES, VISIT_BEGAN } = require('core/cells');
-const { lastLabel, readMessage, rewind } = require('core/decoder');
+const { counts, times, VISIT_BEGAN, WAITING } = require('core/cells');
 const { checkpoint } = require('core/loop');
 const { fireMessage, fireMessageError } = require('core/message-event');
 const { native } = require('core/require');
@@ -9,6 +8,7 @@ const { native } = require('core/require');
 /** The runtime's own messages share a channel with the script's, and so keep their order. A label tells them apart. */
 const MESSAGE = 0;
 const CONTROL = 1;
+const FAILED = 2;
 
 /** A batch looks at the clock after this many messages. runtime/src/messaging/deliver.rs has the same time. */
 const VISIT_STRIDE = 16;
@@ -17,9 +17,6 @@ const CLOSED = -1;
 
 /** The endpoints that listen, by id. This is what keeps them and their owners alive. @type {(Endpoint | undefined)[]} */
 const listening = [];
-
-/** The ports that came with the message being read. @type {import('web/message-port').MessagePort[] | undefined} */
-let arrivedPorts;
 
 class Endpoint {
   /** Where messages are dispatched as events. @type {object | undefined} */
@@ -70,8 +67,8 @@ class Endpoint {
 
   /** Takes the next message now, without dispatching it. */
   receive() {
-    const text = this.id === CLOSED ? undefined : native.receive(this.id);
-    return text === undefined ? undefined : { message: readOne(text) };
+    const list = this.id === CLOSED ? undefined : native.receive(this.id);
+    return list === undefined ? undefined : { message: list[0] };
   }
 
   /** Gives up the id, for the caller to close or to transfer. */
@@ -87,43 +84,27 @@ class Endpoint {
   }
 }
 
-/** Reads a message that was shown outside a batch. @param {string} text */
-function readOne(text) {
-  rewind(text);
-  try {
-    return readMessage();
-  } finally {
-    arrivedPorts = undefined;
-  }
-}
-
-/** @param {import('web/message-port').MessagePort} port */
-function noteArrivedPort(port) {
-  (arrivedPorts ??= [])[arrivedPorts.length] = port;
-}
-
-/** Runs one task for each message in the window. @param {number} id @param {string} text */
-function deliver(id, text) {
+/**
+ * Runs one task for each message of a batch: see runtime/src/messaging/read.rs.
+ * @param {number} id @param {number} label @param {any} values or, if it failed, the error
+ * @param {import('web/message-port').MessagePort[] | undefined} ports those that came with the first
+ */
+function deliver(id, label, values, ports) {
   const endpoint = /** @type {Endpoint} */ (listening[id]);
-  rewind(text);
-  for (let count = 1; counts[UNREAD_FRAMES] > 0; count++) {
-    let data;
-    try {
-      data = readMessage();
-    } catch (error) {
-      arrivedPorts = undefined;
-      // The decoder has lost its place, so the batch ends here and the rest is shown anew.
-      if (endpoint.target && endpoint.listeners) return fireMessageError(endpoint.target, endpoint.listeners, error);
-      if (endpoint.onMessageError) return endpoint.onMessageError(error);
-      throw error;
-    }
-    const ports = arrivedPorts;
-    arrivedPorts = undefined;
-    if (lastLabel() === CONTROL) endpoint.onControl?.(data);
+  if (label === FAILED) {
+    if (endpoint.target && endpoint.listeners) return fireMessageError(endpoint.target, endpoint.listeners, values);
+    if (endpoint.onMessageError) return endpoint.onMessageError(values);
+    throw values;
+  }
+  for (let count = 1; ; count++, ports = undefined) {
+    const data = values[count - 1];
+    if (label === CONTROL) endpoint.onControl?.(data);
     else if (endpoint.target === undefined || endpoint.listeners === undefined) endpoint.onMessage?.(data, ports);
     else fireMessage(endpoint.target, endpoint.listeners, data, ports);
     checkpoint();
+    if (counts[WAITING] === 0) return;
     if (count % VISIT_STRIDE === 0 && native.now() - times[VISIT_BEGAN] > VISIT_MILLISECONDS) return;
+    counts[WAITING]--;
   }
 }
 
@@ -134,4 +115,4 @@ function portEnded(id) {
   endpoint?.onEnd?.();
 }
 
-module.exports = { Endpoint, readOne, noteArrivedPort, deliver, portEnded };
+module.exports = { Endpoint, deliver, portEnded };

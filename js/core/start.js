@@ -3,7 +3,6 @@
 const { agent, exit } = require('core/agent');
 const { counts, LASTING_EFFECTS } = require('core/cells');
 const { structuredClone } = require('core/clone');
-const { addLateViews } = require('core/decoder');
 const { Endpoint } = require('core/endpoint');
 const { Event, EventTarget } = require('core/events');
 const { addGlobals, addLazyGlobal } = require('core/globals');
@@ -59,7 +58,6 @@ Object.assign(Atomics, {
 /** Adds what cannot be in the snapshot. A spare isolate does this before it is needed. @param {ArrayBuffer} microtaskCount */
 function prepare(microtaskCount) {
   watchMicrotasks(microtaskCount);
-  addLateViews();
   const { WebAssembly } = globalObject;
   WebAssembly.compileStreaming = streaming.compileStreaming;
   WebAssembly.instantiateStreaming = streaming.instantiateStreaming;

@@ -1,6 +1,6 @@
 // Structured clone's questions about platform objects, which runtime/src/messaging/ asks by these names.
 
-const { Endpoint, noteArrivedPort } = require('core/endpoint');
+const { Endpoint } = require('core/endpoint');
 const { interfaceOf } = require('core/interface');
 const { MessageChannel, createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('web/message-port');
 const { load, loaded } = require('core/require');
@@ -57,9 +57,7 @@ function detach(object) {
 /** @param {string | undefined} id @param {number[]} ports */
 function receive(id, ports) {
   if (id !== undefined) return ruleFor(id).receive(ports.map((port) => createPort(new Endpoint(port))));
-  const port = createPort(new Endpoint(ports[0]));
-  noteArrivedPort(port);
-  return port;
+  return createPort(new Endpoint(ports[0]));
 }
 
 module.exports = { refuse, describe, revive, checkTransferList, detach, receive };

@@ -3,7 +3,6 @@
 #![allow(unsafe_code, reason = "views the memory of typed arrays, and lends V8's count of microtasks to one")]
 
 use crate::bind::Scope;
-use heddle_ipc::WINDOW_WORDS;
 use std::cell::Cell;
 use std::ffi::c_void;
 
@@ -19,10 +18,9 @@ pub struct Shared {
     pub awaited_immediates: Cell<i32>,
     pub closes: Cell<i32>,
     pub closing: Cell<i32>,
-    pub unread_frames: Cell<i32>,
+    pub waiting: Cell<i32>,
     lasting_effects: Cell<i32>,
     _urgent: Cell<i32>,
-    window: Cell<[u32; WINDOW_WORDS]>,
 }
 
 pub struct Cells {
@@ -74,14 +72,5 @@ impl std::ops::Deref for Cells {
         // SAFETY: `_memory` keeps the buffer, whose size was checked and which `malloc` aligned.
         // Scripts on this thread write to it, which `Cell` allows.
         unsafe { &*self.shared }
-    }
-}
-
-impl Shared {
-    #[inline]
-    pub fn fill_window(&self, words: &[u32]) {
-        // SAFETY: no script runs meanwhile, and nothing else in Rust touches the window.
-        let window = unsafe { &mut *self.window.as_ptr() };
-        window[..words.len()].copy_from_slice(words);
     }
 }

@@ -2,7 +2,7 @@
 
 use heddle_ipc::work_queue::{Task, Ticket, WorkQueue};
 use heddle_runtime::bind::{Binding, Call, Error, Resource, Result};
-use heddle_runtime::messaging::{show_message, write_message};
+use heddle_runtime::messaging::{read_message, write_message};
 use heddle_runtime::trace::{self, Departure};
 use heddle_runtime::{Agent, Remote, call_builtin};
 use parking_lot::Mutex;
@@ -110,7 +110,7 @@ fn join(call: &mut Call) -> Result<()> {
     call.reply(Resource::new(Seated(pool, seat)))
 }
 
-/// `take(seat, idOut)`: shows the next task's message, and writes its id, which must be known even if that cannot be read.
+/// `take(seat, idOut)`: returns the next task's message, and writes its id, which must be known even if that cannot be read.
 fn take(call: &mut Call) -> Result<()> {
     let seated: Resource<Seated> = call.arg(0)?;
     let Seated(pool, seat) = &*seated;
@@ -118,6 +118,6 @@ fn take(call: &mut Call) -> Result<()> {
     pool.wake(to_wake);
     trace::task_from("pool task", || pool.tally.name(task.id as u32));
     call.bytes_mut(1)?.copy_from_slice(&(task.id as f64).to_ne_bytes());
-    let text = show_message(call.scope, task.message);
-    call.reply(text)
+    let order = read_message(call.scope, task.message)?;
+    call.reply(order)
 }

@@ -3,19 +3,22 @@
 //! The fast path ([`encoder`]) reads plain data straight from V8's heap. It runs no script and allocates nothing
 //! there, so no getter or garbage collection can interfere, and it can give up at any point without a trace.
 //! Whatever it does not know goes, whole, through V8's own serializer ([`reference`]), which it must equal.
-//! `js/core/decoder.js` reads the result.
+//! The [`builder`] reads the result.
 
+mod builder;
 mod encoder;
 mod heap;
 mod identity;
 mod part;
 mod recent_texts;
 mod reference;
-pub mod shapes;
+mod shapes;
 mod text;
 mod wire;
+mod writer;
 
-pub use heap::watch_collections;
+pub use builder::{Beside, Builder, Failure};
+pub use heap::{Roots, watch_collections};
 pub use part::{Memory, Part};
 pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};
@@ -26,6 +29,23 @@ use encoder::{Encoder, Stop};
 /// The most that one message may copy. Transferred and shared memory does not count.
 pub const MAX_MESSAGE_BYTES: usize = 2 << 30;
 const TOO_LARGE: &str = "The message is larger than 2 GiB. Transfer or share its buffers.";
+
+/// A message that is being written.
+pub struct Draft<'a, 's> {
+    pub page: &'a mut Page,
+    pub label: u32,
+    pub value: v8::Local<'s, v8::Value>,
+    pub transfers: &'a [v8::Local<'s, v8::Object>],
+    /// For a copy within one agent: takes the strings, which then need no copying.
+    pub borrowed: Option<&'a mut Roots>,
+}
+
+impl Draft<'_, '_> {
+    fn begin_again(&mut self) {
+        self.page.clear();
+        self.borrowed.as_deref_mut().map(Roots::clear);
+    }
+}
 
 /// One agent's means of writing messages.
 pub struct Serializer {
@@ -39,25 +59,22 @@ impl Serializer {
         Self { encoder: Encoder::new(v8::Global::new(scope, brand)).into(), expects_proxies: false.into() }
     }
 
-    /// Writes `value` into the empty `page`, or throws. The first parts are placeholders for `transfers`,
+    /// Writes the draft's value into its empty page, or throws. The first parts are placeholders for its transfers,
     /// which the caller fills in once nothing can fail any more.
     #[inline]
     pub fn write<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
         host: &dyn Host,
-        page: &mut Page,
-        label: u32,
-        value: v8::Local<'s, v8::Value>,
-        transfers: &[v8::Local<'s, v8::Object>],
+        draft: &mut Draft<'_, 's>,
     ) -> Option<()> {
-        let outcome = self.encoder.borrow_mut().write(scope, page, label, value, transfers, None);
+        let outcome = self.encoder.borrow_mut().write(scope, draft, None);
         match outcome {
             Ok(()) => {}
-            Err(Stop::Unsupported) => self.write_slowly(scope, host, page, label, value, transfers)?,
+            Err(Stop::Unsupported) => self.write_slowly(scope, host, draft)?,
             Err(Stop::TooLarge) => host.refuse(scope, TOO_LARGE)?,
         }
-        wire::count_parts(page);
+        wire::seal(draft.page);
         Some(())
     }
 
@@ -70,28 +87,26 @@ impl Serializer {
         &self,
         scope: &mut v8::PinScope<'s, '_>,
         host: &dyn Host,
-        page: &mut Page,
-        label: u32,
-        value: v8::Local<'s, v8::Value>,
-        transfers: &[v8::Local<'s, v8::Object>],
+        draft: &mut Draft<'_, 's>,
     ) -> Option<()> {
         let is_platform = |scope: &mut v8::PinScope, object: v8::Local<v8::Object>| {
             self.encoder.borrow_mut().is_platform_object(scope, object)
         };
-        let rest = self.write_around_proxies(scope, page, label, value, transfers);
+        let rest = self.write_around_proxies(scope, draft);
         if rest.is_none() {
-            page.clear();
-            page.parts.extend(transfers.iter().map(|_| Part::Placeholder));
+            draft.begin_again();
+            draft.page.parts.extend(draft.transfers.iter().map(|_| Part::Placeholder));
         }
-        let bytes = reference::serialize(scope, host, &is_platform, rest.unwrap_or(value), transfers, &mut page.parts)?;
+        let (value, parts) = (rest.unwrap_or(draft.value), &mut draft.page.parts);
+        let bytes = reference::serialize(scope, host, &is_platform, value, draft.transfers, parts)?;
         if bytes.len() > MAX_MESSAGE_BYTES {
             return host.refuse(scope, TOO_LARGE);
         }
-        page.parts.push_back(Part::Serialized(bytes));
+        parts.push_back(Part::Serialized(bytes));
         if rest.is_none() {
-            let mut writer = wire::Writer::begin(page);
-            writer.tag(wire::PART, writer.page.parts.len() - 1);
-            writer.finish(label);
+            let (mut writer, end) = writer::Writer::begin(Vec::new());
+            let Ok(end) = writer.tag(end, wire::PART, parts.len() - 1) else { return host.refuse(scope, TOO_LARGE) };
+            draft.page.words = writer.finish(end, draft.label);
         }
         Some(())
     }
@@ -101,14 +116,11 @@ impl Serializer {
     fn write_around_proxies<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
-        page: &mut Page,
-        label: u32,
-        value: v8::Local<'s, v8::Value>,
-        transfers: &[v8::Local<'s, v8::Object>],
+        draft: &mut Draft<'_, 's>,
     ) -> Option<v8::Local<'s, v8::Value>> {
         let (mut encoder, mut rest) = (self.expects_proxies.get().then(|| self.encoder.borrow_mut())?, Vec::new());
-        page.clear();
-        encoder.write(scope, page, label, value, transfers, Some(&mut rest)).ok()?;
+        draft.begin_again();
+        encoder.write(scope, draft, Some(&mut rest)).ok()?;
         let mut has_ours = false;
         for value in &mut rest {
             if let Ok(proxy) = value.try_cast::<v8::Proxy>()

@@ -26,6 +26,18 @@ impl Memory {
     }
 }
 
+/// A new buffer that holds `bytes`, unless the agent may have no more.
+pub(super) fn buffer_of<'s>(scope: &v8::PinScope<'s, '_>, bytes: &[u8]) -> Option<v8::Local<'s, v8::ArrayBuffer>> {
+    // SAFETY: the buffer has that length, and all of it is written here.
+    unsafe {
+        let buffer = v8::ArrayBuffer::maybe_new_uninitialized(scope, bytes.len())?;
+        buffer
+            .data()
+            .inspect(|start| start.cast::<u8>().as_ptr().copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()));
+        Some(buffer)
+    }
+}
+
 pub enum Part {
     /// Stands for something that is transferred once the whole message has been written.
     Placeholder,

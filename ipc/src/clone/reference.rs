@@ -13,6 +13,8 @@ const CLONED: u32 = u32::MAX;
 pub trait Host {
     /// Throws a `DataCloneError`.
     fn refuse(&self, scope: &mut PinScope, message: &str) -> Option<()>;
+    /// Enters JavaScript, so that V8 notices termination and the heap's limit.
+    fn allow_interrupts(&self, scope: &mut PinScope) -> Option<()>;
     /// Cloneable data from which [`Self::revive`] makes the same platform object.
     fn describe<'s>(&self, scope: &mut PinScope<'s, '_>, object: Local<'s, Object>) -> Option<Local<'s, Value>>;
     fn revive<'s>(&self, scope: &mut PinScope<'s, '_>, description: Local<'s, Value>) -> Option<Local<'s, Value>>;

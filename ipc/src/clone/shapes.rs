@@ -9,7 +9,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 const MAX_SHAPES: usize = 4096;
-pub(super) const MAX_KEYS: usize = 128;
+pub(super) const MAX_KEYS: usize = super::heap::MOST_LITERAL_KEYS;
 const MAX_KEY_TEXT: usize = 2048;
 
 pub type Keys = Arc<[Vec<u16>]>;
@@ -36,6 +36,6 @@ pub(super) fn register(keys: Keys) -> Option<u32> {
     Some(number)
 }
 
-pub fn keys(number: u32) -> Option<Keys> {
+pub(super) fn keys(number: u32) -> Option<Keys> {
     TABLE.read().shapes.get(number as usize).cloned()
 }

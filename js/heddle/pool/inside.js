@@ -3,7 +3,6 @@
 
 const { agent, exit, now } = require('core/agent');
 const { structuredClone } = require('core/clone');
-const { readOne } = require('core/endpoint');
 const { EventTarget } = require('core/events');
 const { apply } = require('core/intrinsics');
 const { checkpoint, hold, queueTask } = require('core/loop');
@@ -117,12 +116,27 @@ function fail(error) {
   parent.control({ error: pack(error) });
 }
 
-/** @param {string} text @param {number} id */
-function run(text, id) {
-  current.running = { id, isBatch: false, isAborted: () => native.isAborted(seat, id), signal: undefined, transfers: undefined };
+/** @param {number} id @returns {NonNullable<typeof current.running>} */
+const begin = (id) => ({ id, isBatch: false, isAborted: () => native.isAborted(seat, id), signal: undefined, transfers: undefined });
+
+/** False if no task waits. */
+function runNext() {
+  let order;
   try {
-    /** @type {import('heddle/pool').Order} */
-    const { name, args, isBatch, isTimed } = readOne(text);
+    order = native.take(seat, takenId);
+  } catch (error) {
+    current.running = begin(takenId[0]);
+    fail(error);
+    return true;
+  }
+  if (order !== undefined) run(order, takenId[0]);
+  return order !== undefined;
+}
+
+/** @param {import('heddle/pool').Order} order @param {number} id */
+function run({ name, args, isBatch, isTimed }, id) {
+  current.running = begin(id);
+  try {
     current.running.isBatch = isBatch;
     if (isTimed) parent.control({ started: id });
     const result = isBatch ? runBatch(findTask(name), args) : apply(findTask(name), undefined, args);
@@ -139,10 +153,7 @@ let isWorking = false;
 function work() {
   isWorking = true;
   const until = now() + SLICE_MILLISECONDS;
-  while (current.running === undefined) {
-    const text = native.take(seat, takenId);
-    if (text === undefined) break;
-    run(text, takenId[0]);
+  while (current.running === undefined && runNext()) {
     checkpoint();
     if (now() > until) {
       queueTask(work);

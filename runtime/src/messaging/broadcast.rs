@@ -34,7 +34,7 @@ fn broadcast(call: &mut Call) -> Result<()> {
     let messaging = &agent.messaging;
     let serial = || messaging.ports.borrow().get(id as usize).map(|entry| entry.serial);
     let before_getters = serial();
-    let page = messaging.write(call.scope, 0, value, &[])?;
+    let page = messaging.write(call.scope, 0, value, &[], None)?;
     // An inbox has many senders, whose counting must not get out of order.
     static TURN: Mutex<()> = Mutex::new(());
     let _turn = trace::is_on().then(|| TURN.lock());

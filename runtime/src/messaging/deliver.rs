@@ -6,7 +6,7 @@ use crate::{Agent, trace};
 use std::time::{Duration, Instant};
 
 const VISIT_MESSAGES: usize = 4096;
-/// `js/core/endpoint.js` leaves a window early after the same time.
+/// `js/core/endpoint.js` leaves a batch early after the same time.
 const VISIT_TIME: Duration = Duration::from_millis(1);
 /// After this, ports that have not had their visit wait for the next turn.
 const PHASE_TIME: Duration = Duration::from_millis(2);
@@ -63,8 +63,6 @@ impl Messaging {
         let mut has_last_page = false;
         loop {
             v8::scope!(let scope, scope);
-            self.settle(agent);
-            self.window.borrow_mut().take_delivered(id);
             let next = self.ports.borrow_mut().get_mut(id as usize).filter(|entry| entry.started).and_then(|entry| {
                 has_last_page |= entry.port.refill();
                 let page = entry.port.lend_page()?;
@@ -76,22 +74,15 @@ impl Messaging {
                 Some((page, entry.pace))
             });
             let Some((page, pace)) = next else { break };
-            let (text, shown) = self.show(agent, scope, page, Some(id), pace.min(due));
-            agent.run_hook(
-                scope,
-                &agent.realm.hooks.deliver,
-                &[v8::Integer::new_from_unsigned(scope, id).into(), text],
-            );
-            self.settle(agent);
-
-            let read = self.window.borrow_mut().take_delivered(id).max(1);
+            let built = self.deliver_batch(agent, scope, id, page, pace.min(due));
+            let read = self.batch.borrow().delivered();
             delivered += read;
             self.received.update(|received| received.saturating_add(read as u32));
             due = if due == ALL { ALL } else { due.saturating_sub(read) };
             let mut ports = self.ports.borrow_mut();
             let Some(entry) = ports.get_mut(id as usize) else { return 0 };
-            // A handler that is slow, or that uses the window itself, is shown less at a time.
-            entry.pace = if read < shown { read } else { (read * 2).clamp(pace, FASTEST_PACE) };
+            // A handler that is slow, or that reads its port itself, gets less at a time.
+            entry.pace = if read < built { read } else { (read * 2).clamp(pace, FASTEST_PACE) };
             if has_last_page && entry.port.has_read_its_page() {
                 return 0;
             }

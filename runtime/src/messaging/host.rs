@@ -17,6 +17,10 @@ impl Host for Scripts {
         ask(scope, "refuse", (message,)).and(None)
     }
 
+    fn allow_interrupts(&self, scope: &mut Scope) -> Option<()> {
+        call_builtin(scope, "core/agent", "now", ()).map(drop).map_err(|error| error.throw(scope)).ok()
+    }
+
     fn describe<'s>(&self, scope: &mut Scope<'s, '_>, object: v8::Local<'s, v8::Object>) -> Option<Value<'s>> {
         ask(scope, "describe", (object,))
     }

@@ -3,20 +3,20 @@
 mod broadcast;
 mod deliver;
 mod host;
+mod read;
 mod send;
-mod window;
 
-pub use send::{show_message, write_message};
+pub use read::read_message;
+pub use send::write_message;
 
 use crate::Agent;
 use crate::bind::{Binding, Call, Error, Exports, Result, Scope};
-use heddle_ipc::clone::Serializer;
+use heddle_ipc::clone::{Builder, Roots, Serializer};
 use heddle_ipc::{Letter, Listener, Page, Port};
 use slab::Slab;
 use std::cell::{Cell, RefCell};
 use std::collections::VecDeque;
 use std::rc::Rc;
-use window::Window;
 
 struct Entry {
     port: Port,
@@ -24,7 +24,7 @@ struct Entry {
     serial: u64,
     /// Whether its messages are delivered. If not, its listener still hears when it ends.
     started: bool,
-    /// How many messages the next window shows at most.
+    /// How many messages the next batch has at most.
     pace: usize,
     /// Closes the port once its JavaScript object is collected.
     owner: Option<v8::Weak<v8::Object>>,
@@ -37,9 +37,12 @@ pub(crate) struct Messaging {
     collected: Rc<RefCell<Vec<u32>>>,
     /// The poll phase's task queue: a port, and how many of its messages are due.
     ready: RefCell<VecDeque<(u32, usize)>>,
-    window: RefCell<Window>,
+    batch: RefCell<read::Batch>,
     serializer: Serializer,
+    builder: Cell<Option<Box<Builder>>>,
     draft: Cell<Option<Box<Page>>>,
+    /// For the strings of a `structuredClone`.
+    borrowed: Cell<Option<Roots>>,
     /// Since the loop last waited: how many messages were received, and whether any was sent.
     pub received: Cell<u32>,
     pub has_sent: Cell<bool>,
@@ -52,9 +55,11 @@ impl Messaging {
             adopted: Cell::new(0),
             collected: Rc::default(),
             ready: RefCell::default(),
-            window: RefCell::default(),
+            batch: RefCell::default(),
             serializer: Serializer::new(scope, heddle_snapshot::private(scope, heddle_snapshot::PLATFORM_BRAND)),
+            builder: Cell::new(None),
             draft: Cell::new(None),
+            borrowed: Cell::new(None),
             received: Cell::new(0),
             has_sent: Cell::new(false),
         }
@@ -70,7 +75,7 @@ impl Messaging {
     }
 
     fn remove(&self, agent: &Agent, id: u32) -> Option<Port> {
-        self.settle_if_showing(agent, id);
+        self.settle_if_delivering(agent, id);
         let mut port = self.ports.borrow_mut().try_remove(id as usize)?.port;
         agent.remote.vitals().ports.lock().remove(&id);
         port.listen(None);
@@ -85,8 +90,8 @@ impl Messaging {
 
     pub fn close_all(&self) {
         // An agent can be abandoned in the middle of a message.
-        _ = self.window.try_borrow_mut().map(|mut window| std::mem::take(&mut *window));
-        self.ports.take();
+        _ = self.batch.try_borrow_mut().map(|mut batch| std::mem::take(&mut *batch));
+        drop((self.ports.take(), self.builder.take(), self.borrowed.take()));
     }
 }
 
@@ -109,10 +114,7 @@ pub fn expect_proxies() {
 pub(crate) fn install(exports: &mut Exports) {
     exports.function("post", send::post);
     exports.function("listen", listen);
-    exports.function("receive", window::receive);
-    exports.function("continueMessage", window::continue_message);
-    exports.function("wideText", window::wide_text);
-    exports.function("takeParts", window::take_parts);
+    exports.function("receive", read::receive);
 }
 
 /// What not every agent needs.
@@ -127,25 +129,24 @@ fn install_rest(exports: &mut Exports) {
     exports.function("closeWhenCollected", close_when_collected);
     exports.function("unread", |call| {
         let (agent, id) = (Agent::current(), call.arg(0)?);
-        agent.messaging.settle_if_showing(&agent, id);
+        agent.messaging.settle_if_delivering(&agent, id);
         let unread = agent.messaging.ports.borrow().get(id as usize).map_or(0, |entry| entry.port.unread());
         call.reply(unread)
     });
-    exports.function("showCopy", send::show_copy);
+    exports.function("copy", send::copy);
     exports.function("markUntransferable", send::mark_untransferable);
     exports.function("isUntransferable", |call| {
         let object = call.arg(0)?;
         let is_marked = send::is_untransferable(call.scope, object);
         call.reply(is_marked)
     });
-    exports.function("shapeKeys", window::shape_keys);
     broadcast::install(exports);
 }
 
 fn listen(call: &mut Call) -> Result<()> {
     let (agent, id, started) = (Agent::current(), call.arg(0)?, call.arg(1)?);
     let messaging = &agent.messaging;
-    messaging.settle_if_showing(&agent, id);
+    messaging.settle_if_delivering(&agent, id);
     if let Some(entry) = messaging.ports.borrow_mut().get_mut(id as usize) {
         entry.started = started;
         let waiting = entry.port.listen(Some(Listener { mailbox: agent.remote.mailbox().clone(), token: id }));

@@ -6,7 +6,7 @@ use super::host::{PLATFORM_MODULE, Scripts};
 use crate::bind::{Call, Error, FromJs, List, Result, Scope, Value};
 use crate::trace::Departure;
 use crate::{Agent, call_builtin};
-use heddle_ipc::clone::{Host, Memory, Part};
+use heddle_ipc::clone::{Draft, Host, Memory, Part, Roots};
 use heddle_ipc::{MAX_QUEUED_BYTES, Page};
 use rustc_hash::FxHashSet;
 
@@ -37,10 +37,12 @@ impl Messaging {
         label: u32,
         value: Value<'s>,
         transfers: &[Object<'s>],
+        borrowed: Option<&mut Roots>,
     ) -> Result<Box<Page>> {
         self.has_sent.set(true);
         let mut page = self.draft.take().unwrap_or_default();
-        self.serializer.write(scope, &Scripts, &mut page, label, value, transfers).ok_or(Error::THROWN)?;
+        let draft = &mut Draft { page: &mut page, label, value, transfers, borrowed };
+        self.serializer.write(scope, &Scripts, draft).ok_or(Error::THROWN)?;
         Ok(page)
     }
 
@@ -72,7 +74,7 @@ impl Messaging {
             Ok(())
         };
         check(scope)?;
-        let mut page = self.write(scope, label, value, &transfers)?;
+        let mut page = self.write(scope, label, value, &transfers, None)?;
         if matches!(page.parts.back(), Some(Part::Serialized(_))) {
             // Getters have run.
             check(scope)?;
@@ -135,7 +137,7 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
         }
         messaging.write_transferring(call.scope, label, value, list, u32::try_from(id).ok())?
     } else {
-        messaging.write(call.scope, label, value, &[])?
+        messaging.write(call.scope, label, value, &[], None)?
     };
     if let Some(entry) = messaging.ports.borrow().get(id as usize).filter(|entry| Some(entry.serial) == serial) {
         // A message that carries its own destination is lost, and the channel with it.
@@ -157,24 +159,23 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
 pub fn write_message<'s>(scope: &mut Scope<'s, '_>, value: Value<'s>, transfers: Value<'s>) -> Result<Box<Page>> {
     let agent = Agent::current();
     match transfers.is_undefined() {
-        true => agent.messaging.write(scope, 0, value, &[]),
+        true => agent.messaging.write(scope, 0, value, &[], None),
         false => agent.messaging.write_transferring(scope, 0, value, transfers, None),
     }
 }
 
-/// Returns the text for `readOne` in `js/core/endpoint.js`.
-pub fn show_message<'s>(scope: &mut Scope<'s, '_>, message: Box<Page>) -> Value<'s> {
-    let agent = Agent::current();
-    agent.messaging.settle(&agent);
-    agent.messaging.show(&agent, scope, message, None, 1).0
-}
-
-/// `showCopy(value, transfers)`: writes a message and shows it to this agent itself.
-pub(super) fn show_copy(call: &mut Call) -> Result<()> {
-    let (agent, value, transfers) = (Agent::current(), call.arg(0)?, call.arg(1)?);
-    // This frees the last copy's page for this one.
-    agent.messaging.settle(&agent);
-    let message = write_message(call.scope, value, transfers)?;
-    let text = show_message(call.scope, message);
-    call.reply(text)
+/// `copy(value, transfers)`: writes a message, and reads it in this same agent.
+pub(super) fn copy(call: &mut Call) -> Result<()> {
+    let (agent, value, transfers): (_, _, Value) = (Agent::current(), call.arg(0)?, call.arg(1)?);
+    let (messaging, scope) = (&agent.messaging, &mut *call.scope);
+    let mut borrowed = messaging.borrowed.take().unwrap_or_else(|| Roots::new(scope));
+    let mut page = match transfers.is_undefined() {
+        true => messaging.write(scope, 0, value, &[], Some(&mut borrowed))?,
+        false => messaging.write_transferring(scope, 0, value, transfers, None)?,
+    };
+    let copy = messaging.read_one(scope, &mut page, Some(&borrowed));
+    borrowed.clear();
+    messaging.borrowed.set(Some(borrowed));
+    messaging.recycle(page);
+    call.reply(copy?)
 }

@@ -4,40 +4,23 @@
 //! with their tags. Classes move and die only in a full collection, after which everything here is forgotten.
 
 use super::objects::{Elements, Field, Object, Table};
-use super::{Frozen, Item, Kind};
+use super::{Frozen, Item, Kind, views};
 use crate::clone::shapes;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
+use std::ptr::NonNull;
 
 // include/v8-internal.h
 pub(super) const OBJECT_TYPE: u16 = 0x421;
 
-// objects/js-objects.h, js-array-buffer.h
+// objects/js-objects.h
 const DATE_VALUE: usize = 24;
-const VIEW_BUFFER: usize = 32;
-const VIEW_FLAGS: usize = 40;
 
 const MAX_CLASSES: usize = 8192;
+const RECENT_CLASSES: usize = 32;
 /// A class gets a shape once it has been met this often, so that one-off keys do not fill the process's table.
 const SIGHTINGS: u8 = 12;
-
-/// In the order of the constructors in `js/core/decoder.js`.
-const VIEW_KINDS: [fn(&v8::Value) -> bool; 13] = [
-    v8::Value::is_uint8_array,
-    v8::Value::is_int8_array,
-    v8::Value::is_uint8_clamped_array,
-    v8::Value::is_int16_array,
-    v8::Value::is_uint16_array,
-    v8::Value::is_int32_array,
-    v8::Value::is_uint32_array,
-    v8::Value::is_float32_array,
-    v8::Value::is_float64_array,
-    v8::Value::is_big_int64_array,
-    v8::Value::is_big_uint64_array,
-    v8::Value::is_data_view,
-    v8::Value::is_float16_array,
-];
 
 thread_local!(static COLLECTED: Cell<bool> = const { Cell::new(false) });
 
@@ -51,51 +34,74 @@ pub fn watch_collections(isolate: &mut v8::Isolate) {
     isolate.add_gc_epilogue_callback(note, std::ptr::null_mut(), v8::GCType::kGCTypeMarkSweepCompact);
 }
 
+/// Fields that lie side by side.
 #[derive(Clone, Copy)]
+struct Run {
+    first: Field,
+    count: u8,
+}
+
+#[derive(Clone, Copy, Default)]
 enum Class {
-    Shaped { shape: u16, field_count: u16, first_field: u32 },
-    Unshaped { sightings: u8 },
+    Shaped {
+        shape: u16,
+        fields: Run,
+    },
+    Scattered {
+        shape: u16,
+        run_count: u8,
+        first_run: u32,
+    },
+    Unshaped {
+        sightings: u8,
+    },
     Shapeless,
     Dictionary,
     Array,
     Map,
     Set,
     Date,
-    BigInt,
     View(u8),
     Buffer,
     Part,
+    #[default]
     Unsupported,
 }
 
-/// An object of a registered shape, with no index keys.
-pub struct Record<'h> {
+/// An object of a registered shape, with no index keys, whose fields are not all side by side.
+pub struct ScatteredRecord<'h> {
     object: Object<'h>,
     pub shape: usize,
-    fields: Range<usize>,
+    runs: Range<usize>,
 }
 
-impl Record<'_> {
+impl ScatteredRecord<'_> {
     #[inline]
-    pub fn fields(&self) -> Range<usize> {
-        self.fields.clone()
+    pub fn runs(&self) -> Range<usize> {
+        self.runs.clone()
     }
 }
 
 pub enum Body<'h> {
-    Record(Record<'h>),
+    /// An object of a registered shape, with no index keys.
+    Record {
+        shape: usize,
+        fields: &'h [Item<'h>],
+    },
+    ScatteredRecord(ScatteredRecord<'h>),
     Object(Object<'h>),
     Array(Elements<'h>),
     Map(Table<'h>),
     Set(Table<'h>),
     Date(f64),
-    BigInt(i64),
     View {
         kind: usize,
         buffer: Item<'h>,
         offset: u32,
         bytes: u32,
     },
+    /// An `ArrayBuffer` of which a copy is all that a clone needs.
+    Bytes(&'h [u8]),
     /// Something that [`crate::clone::Part::capture`] takes.
     Part,
     Unsupported,
@@ -104,7 +110,9 @@ pub enum Body<'h> {
 #[derive(Default)]
 pub struct Classes {
     known: FxHashMap<usize, Class>,
-    fields: Vec<Field>,
+    /// Some of those, which take no hashing to find.
+    recent: [(usize, Class); RECENT_CLASSES],
+    runs: Vec<Run>,
 }
 
 impl Classes {
@@ -112,64 +120,79 @@ impl Classes {
     pub(super) fn forget_if_stale(&mut self) {
         if COLLECTED.replace(false) || self.known.len() > MAX_CLASSES {
             self.known.clear();
-            self.fields.clear();
+            self.recent = Default::default();
+            self.runs.clear();
         }
     }
 
-    /// `index` is one of [`Record::fields`].
+    /// `run` is one of [`ScatteredRecord::runs`].
     #[inline]
-    pub fn field<'h>(&self, record: &Record<'h>, index: usize) -> Item<'h> {
-        debug_assert!(record.fields.contains(&index));
+    pub fn fields<'h>(&self, record: &ScatteredRecord<'h>, run: usize) -> &'h [Item<'h>] {
+        assert!(record.runs.contains(&run));
+        let Run { first, count } = self.runs[run];
         // SAFETY: these fields were noted for this record's map, which has not moved since.
-        unsafe { record.object.field(self.fields[index]) }
+        unsafe { record.object.field_run(first, count.into()) }
     }
 
     #[inline(always)]
     pub fn body<'h>(&mut self, heap: &Frozen, item: Item<'h>) -> Body<'h> {
         let Some((map, instance_type)) = item.class() else { return Body::Unsupported };
-        let class = match self.known.get(&map.address()) {
-            None | Some(Class::Unshaped { .. }) => self.learn(heap, item, map, instance_type),
-            Some(&class) => class,
+        let class = match self.recent[recent_index(map)] {
+            (address, class) if address == map.address() => class,
+            _ => self.learn(heap, item, map, instance_type),
         };
         // SAFETY: `classify` established what kind of object has this map.
         unsafe {
             let object = || Object::new(item, map);
             match class {
-                Class::Shaped { shape, field_count, first_field } if !object().may_have_elements() => {
-                    let fields = first_field as usize..first_field as usize + usize::from(field_count);
-                    Body::Record(Record { object: object(), shape: shape.into(), fields })
+                Class::Shaped { shape, fields: Run { first, count } } if !object().may_have_elements() => {
+                    Body::Record { shape: shape.into(), fields: object().field_run(first, count.into()) }
                 }
-                Class::Shaped { .. } | Class::Unshaped { .. } | Class::Shapeless => Body::Object(object()),
+                Class::Scattered { shape, first_run, run_count } if !object().may_have_elements() => {
+                    let runs = first_run as usize..first_run as usize + usize::from(run_count);
+                    Body::ScatteredRecord(ScatteredRecord { object: object(), shape: shape.into(), runs })
+                }
+                Class::Shaped { .. } | Class::Scattered { .. } | Class::Unshaped { .. } | Class::Shapeless => {
+                    Body::Object(object())
+                }
                 Class::Dictionary if item.has_brand(heap) => Body::Unsupported,
                 Class::Dictionary => Body::Object(object()),
                 Class::Array => object().array_elements().map_or(Body::Unsupported, Body::Array),
                 Class::Map => Body::Map(Table::new(item, 3)),
                 Class::Set => Body::Set(Table::new(item, 2)),
                 Class::Date => Body::Date(item.read(DATE_VALUE)),
-                Class::BigInt => match item.as_api::<v8::BigInt>().i64_value() {
-                    (integer, true) => Body::BigInt(integer),
-                    _ => Body::Part,
+                Class::View(kind) => match views::extent(item) {
+                    Some((buffer, offset, bytes)) => Body::View { kind: kind.into(), buffer, offset, bytes },
+                    None => Body::Unsupported,
                 },
-                Class::View(kind) => view(item, kind).unwrap_or(Body::Unsupported),
-                Class::Buffer if is_plain(item.as_api()) => Body::Part,
+                Class::Buffer => contents(item).map_or(Body::Unsupported, Body::Bytes),
                 Class::Part => Body::Part,
-                Class::Buffer | Class::Unsupported => Body::Unsupported,
+                Class::Unsupported => Body::Unsupported,
             }
         }
     }
 
+    #[inline(never)]
     fn learn(&mut self, heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
         let class = self.known.entry(map.address()).or_insert_with(|| classify(heap, item, map, instance_type));
         match class {
             Class::Unshaped { sightings: SIGHTINGS } => {
                 // SAFETY: only ordinary objects are `Unshaped`.
-                *class = shape_of(unsafe { Object::new(item, map) }, &mut self.fields).unwrap_or(Class::Shapeless);
+                *class = shape_of(unsafe { Object::new(item, map) }, &mut self.runs).unwrap_or(Class::Shapeless);
             }
             Class::Unshaped { sightings } => *sightings += 1,
             _ => {}
         }
+        if !matches!(class, Class::Unshaped { .. }) {
+            self.recent[recent_index(map)] = (map.address(), *class);
+        }
         *class
     }
+}
+
+#[inline(always)]
+fn recent_index(map: Item) -> usize {
+    map.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - RECENT_CLASSES.ilog2())
 }
 
 fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
@@ -190,47 +213,41 @@ fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
         value if value.is_map() => Class::Map,
         value if value.is_set() => Class::Set,
         value if value.is_date() => Class::Date,
-        value if value.is_big_int() => Class::BigInt,
-        value if value.is_array_buffer() || value.is_shared_array_buffer() => Class::Buffer,
+        value if value.is_array_buffer() => Class::Buffer,
+        value if value.is_shared_array_buffer() || value.is_big_int() => Class::Part,
         value if value.is_string() || value.is_wasm_module_object() => Class::Part,
-        value => VIEW_KINDS.iter().position(|is| is(value)).map_or(Class::Unsupported, |kind| Class::View(kind as u8)),
+        value => views::kind_of(value).map_or(Class::Unsupported, Class::View),
     }
 }
 
-fn shape_of(object: Object, known_fields: &mut Vec<Field>) -> Option<Class> {
+fn shape_of(object: Object, known_runs: &mut Vec<Run>) -> Option<Class> {
     if object.descriptors().len() > shapes::MAX_KEYS {
         return None;
     }
-    let (mut keys, mut fields) = (Vec::new(), Vec::new());
+    let (mut keys, mut runs) = (Vec::new(), Vec::<Run>::new());
     for (key, field) in object.fields() {
-        let Kind::Text(text) = key.kind() else { return None };
-        text.append_utf16(keys.push_mut(Vec::new()))?;
-        fields.push(field?);
+        let (Kind::Text(text), Some(field)) = (key.kind(), field) else { return None };
+        keys.push(text.to_utf16()?);
+        match runs.last_mut() {
+            Some(run) if run.first.ahead(run.count.into()) == field => run.count += 1,
+            _ => runs.push(Run { first: field, count: 1 }),
+        }
     }
     let shape = shapes::register(keys.into())? as u16;
-    let class = Class::Shaped { shape, field_count: fields.len() as u16, first_field: known_fields.len() as u32 };
-    known_fields.extend(fields);
+    if let [fields] = runs[..] {
+        return Some(Class::Shaped { shape, fields });
+    }
+    let class = Class::Scattered { shape, first_run: known_runs.len() as u32, run_count: runs.len() as u8 };
+    known_runs.extend(runs);
     Some(class)
 }
 
-/// Whether a copy of its bytes is all that a clone needs, or its memory is shared.
-fn is_plain(buffer: &v8::ArrayBuffer) -> bool {
-    buffer.is_shared_array_buffer()
-        || !(buffer.was_detached() || buffer.is_resizable_by_user_javascript() || buffer.is_immutable())
-}
-
 /// # Safety
-/// `item` must be a typed array or a `DataView`.
-unsafe fn view(item: Item<'_>, kind: u8) -> Option<Body<'_>> {
-    // SAFETY: the caller's promise.
-    let (buffer, flags) = unsafe { (item.read::<Item>(VIEW_BUFFER), item.read::<u32>(VIEW_FLAGS)) };
-    let follows_resizing = flags & 3 != 0;
-    let view = item.as_api::<v8::ArrayBufferView>();
-    let [offset, bytes] = [view.byte_offset(), view.byte_length()].map(|size| i32::try_from(size).ok());
-    (!follows_resizing).then_some(Body::View {
-        kind: kind.into(),
-        buffer,
-        offset: offset? as u32,
-        bytes: bytes? as u32,
-    })
+/// `item` must be an `ArrayBuffer`.
+unsafe fn contents(item: Item<'_>) -> Option<&[u8]> {
+    let buffer = item.as_api::<v8::ArrayBuffer>();
+    let is_plain = !(buffer.was_detached() || buffer.is_resizable_by_user_javascript() || buffer.is_immutable());
+    // SAFETY: the buffer has that many bytes, and no other thread has it.
+    let bytes = |start: NonNull<_>| unsafe { std::slice::from_raw_parts(start.cast().as_ptr(), buffer.byte_length()) };
+    is_plain.then(|| buffer.data().map_or(&[][..], bytes))
 }

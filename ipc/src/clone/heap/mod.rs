@@ -1,20 +1,32 @@
-//! Reads values where V8 keeps them.
+//! Reads values where V8 keeps them, and writes new ones there.
 //!
 //! This module alone knows V8's private layout, as of V8 15.8 on x86-64 without pointer compression. Each offset
-//! names the header that it comes from. `tests/clone/` compares what is read here with V8's own serializer.
+//! names the header that it comes from. `tests/clone/` compares what is read and made here with V8's own serializer.
 //! Check every constant against V8's source before changing the `v8` crate's version.
 //!
 //! Nothing moves or changes while a [`Frozen`] lives: it borrows the only scope, and V8 collects garbage only on
 //! this thread, when it allocates. Its background threads read and mark, but do not write what is read here.
-#![allow(unsafe_code, reason = "reads V8's heap")]
+//! [`young`] has the rules for writing.
+#![allow(unsafe_code, reason = "reads and writes V8's heap")]
 
 mod classes;
+mod containers;
+mod maker;
 mod objects;
+mod roots;
+mod stack;
 mod strings;
+mod views;
+mod young;
 
-pub use classes::{Body, Classes, Record, watch_collections};
+pub use classes::{Body, Classes, watch_collections};
+pub use containers::MOST_LITERAL_KEYS;
+pub use maker::Maker;
 pub use objects::Elements;
+pub use roots::Roots;
+pub use stack::Stack;
 pub use strings::Text;
+pub use views::make_view;
 
 use std::marker::PhantomData;
 
@@ -24,12 +36,18 @@ const WORD: usize = 8;
 const MAP_INSTANCE_TYPE: usize = 12;
 
 // include/v8-internal.h, objects/instance-type.h
-const SYMBOL_TYPE: u16 = 0x80;
+const LAST_STRING_TYPE: u16 = 0x7f;
+const BIGINT_TYPE: u16 = 0x81;
 const HEAP_NUMBER_TYPE: u16 = 0x82;
 const ODDBALL_TYPE: u16 = 0x83;
 const HEAP_NUMBER_VALUE: usize = 8;
 const ODDBALL_KIND: usize = 40;
 const ODDBALL_NULL: i32 = 3;
+
+// objects/bigint.h
+const BIGINT_BITS: usize = 8;
+const BIGINT_LENGTH_SHIFT: u32 = 8;
+const BIGINT_DIGITS: usize = 16;
 
 /// Proof that the heap stands still.
 pub struct Frozen<'h, 's, 'i> {
@@ -72,6 +90,8 @@ pub enum Kind<'h> {
     /// In the order of [`super::wire::CONSTANT`].
     Constant(usize),
     Text(Text<'h>),
+    /// With its value, if that is small.
+    BigInt(Option<i64>),
     Other,
 }
 
@@ -145,8 +165,15 @@ impl<'h> Item<'h> {
         unsafe {
             match self.class() {
                 None => Kind::Integer(self.integer_bits() as i32),
-                Some((_, kind @ ..SYMBOL_TYPE)) => Kind::Text(Text::new(self, kind)),
+                Some((_, kind @ ..=LAST_STRING_TYPE)) => Kind::Text(Text::new(self, kind)),
                 Some((_, HEAP_NUMBER_TYPE)) => Kind::Double(self.read(HEAP_NUMBER_VALUE)),
+                Some((_, BIGINT_TYPE)) => Kind::BigInt(match self.read::<u32>(BIGINT_BITS) {
+                    bits if bits >> BIGINT_LENGTH_SHIFT == 0 => Some(0),
+                    bits if bits >> BIGINT_LENGTH_SHIFT > 1 => None,
+                    bits => i64::try_from(self.read::<u64>(BIGINT_DIGITS))
+                        .ok()
+                        .map(|size| if bits & 1 == 0 { size } else { -size }),
+                }),
                 Some((_, ODDBALL_TYPE)) => {
                     let kind = self.read::<Item>(ODDBALL_KIND).integer_bits() as i32;
                     Kind::Constant((kind - i32::from(kind >= ODDBALL_NULL)) as usize)
@@ -154,6 +181,19 @@ impl<'h> Item<'h> {
                 _ => Kind::Other,
             }
         }
+    }
+}
+
+/// Most strings and objects are so short that calling `memcpy` would take longer than copying them.
+#[inline(always)]
+fn copy_words<T: Copy>(to: &mut [T], from: &[T]) {
+    let (length, to) = (from.len(), &mut to[..from.len()]);
+    match length {
+        0 => {}
+        1 => to[0] = from[0],
+        2..=4 => [0, length - 2].into_iter().for_each(|at| to[at..at + 2].copy_from_slice(&from[at..at + 2])),
+        5..=8 => [0, length - 4].into_iter().for_each(|at| to[at..at + 4].copy_from_slice(&from[at..at + 4])),
+        _ => to.copy_from_slice(from),
     }
 }
 

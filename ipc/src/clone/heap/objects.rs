@@ -3,11 +3,14 @@
 use super::{Frozen, Item, Kind, WORD};
 
 // objects/map.h
+const MAP_INSTANCE_WORDS: usize = 8;
 const MAP_BITS_2: usize = 15;
 const MAP_BITS_3: usize = 16;
 const MAP_PROTOTYPE: usize = 24;
 const MAP_DESCRIPTORS: usize = 40;
 const IS_DICTIONARY: u32 = 1 << 21;
+const IS_DEPRECATED: u32 = 1 << 24;
+const IS_UNSTABLE: u32 = 1 << 25;
 
 // objects/js-objects.h, js-array.h, fixed-array.h, descriptor-array.h
 const PROPERTIES: usize = 8;
@@ -55,10 +58,19 @@ impl Details {
     }
 }
 
-#[derive(Clone, Copy)]
+#[derive(Clone, Copy, PartialEq)]
 pub(super) struct Field {
     offset: u16,
     in_object: bool,
+}
+
+impl Field {
+    /// The first in an ordinary object itself.
+    pub const FIRST: Self = Self { offset: 3 * WORD as u16, in_object: true };
+
+    pub fn ahead(self, fields: usize) -> Self {
+        Self { offset: self.offset + (fields * WORD) as u16, ..self }
+    }
 }
 
 pub enum Elements<'h> {
@@ -68,7 +80,7 @@ pub enum Elements<'h> {
     Values(&'h [Item<'h>]),
 }
 
-pub type Pairs<'h> = Vec<(Item<'h>, Item<'h>)>;
+pub type Pairs<'h> = Vec<[Item<'h>; 2]>;
 
 /// An object with ordinary storage for its properties and elements: not a proxy, a global or a namespace.
 #[derive(Clone, Copy)]
@@ -105,8 +117,28 @@ impl<'h> Object<'h> {
         unsafe { self.map.read(offset) }
     }
 
-    pub(super) fn is_dictionary(self) -> bool {
-        self.in_map::<u32>(MAP_BITS_3) & IS_DICTIONARY != 0
+    #[inline]
+    fn bits(self) -> u32 {
+        self.in_map(MAP_BITS_3)
+    }
+
+    #[inline]
+    pub(super) fn words(self) -> usize {
+        self.in_map::<u8>(MAP_INSTANCE_WORDS).into()
+    }
+
+    #[inline]
+    pub(super) fn is_deprecated(self) -> bool {
+        self.bits() & IS_DEPRECATED != 0
+    }
+
+    /// Whether optimised code may rely on objects keeping this class.
+    pub(super) fn is_stable(self) -> bool {
+        self.bits() & IS_UNSTABLE == 0
+    }
+
+    pub fn is_dictionary(self) -> bool {
+        self.bits() & IS_DICTIONARY != 0
     }
 
     #[inline]
@@ -115,8 +147,9 @@ impl<'h> Object<'h> {
     }
 
     /// Key, details and type of each property. Empty for a dictionary.
+    #[inline]
     pub(super) fn descriptors(self) -> &'h [[Item<'h>; 3]] {
-        let count = self.in_map::<u32>(MAP_BITS_3) >> 10 & 0x3ff;
+        let count = self.bits() >> 10 & 0x3ff;
         // SAFETY: a map's descriptor array has at least its own descriptors.
         unsafe { self.in_map::<Item>(MAP_DESCRIPTORS).slice(DESCRIPTORS, count as usize) }
     }
@@ -140,20 +173,25 @@ impl<'h> Object<'h> {
     }
 
     /// # Safety
-    /// `field` must come from an object with the same map.
-    #[inline]
-    pub(super) unsafe fn field(self, field: Field) -> Item<'h> {
-        let storage = if field.in_object { self.item } else { self.at(PROPERTIES) };
-        // SAFETY: the map says that the field is there. A double field holds a heap number.
-        unsafe { storage.read(field.offset.into()) }
+    /// An object with the same map must have that many fields from `first` on.
+    #[inline(always)]
+    pub(super) unsafe fn field_run(self, first: Field, count: usize) -> &'h [Item<'h>] {
+        let storage = if first.in_object { self.item } else { self.at(PROPERTIES) };
+        // SAFETY: the map says that the fields are there. A double field holds a heap number.
+        unsafe { storage.slice(first.offset.into(), count) }
     }
 
     /// False if it certainly has no index keys.
-    #[inline]
-    pub(super) fn may_have_elements(self) -> bool {
+    #[inline(always)]
+    pub fn may_have_elements(self) -> bool {
         // SAFETY: every kind of elements store has a length.
         let length = unsafe { self.at::<Item>(ELEMENTS).read::<u32>(FIXED_ARRAY_LENGTH) };
-        length != 0 && self.index_properties().is_none_or(|pairs| !pairs.is_empty())
+        length != 0 && self.may_use_its_elements()
+    }
+
+    #[inline(never)]
+    fn may_use_its_elements(self) -> bool {
+        self.index_properties().is_none_or(|pairs| !pairs.is_empty())
     }
 
     fn index_properties(self) -> Option<Pairs<'h>> {
@@ -163,12 +201,12 @@ impl<'h> Object<'h> {
             PACKED_DOUBLE | HOLEY_DOUBLE => None,
             ..=LAST_DENSE => {
                 let present = slots().iter().enumerate().filter(|(_, value)| !value.is_hole());
-                Some(present.map(|(index, &value)| (Item::integer(index), value)).collect())
+                Some(present.map(|(index, &value)| [Item::integer(index), value]).collect())
             }
             DICTIONARY_ELEMENTS => {
                 let entries = slots().get(NUMBER_DICTIONARY_HEADER..)?.as_chunks().0;
                 let is_key = |key: Item| matches!(key.kind(), Kind::Integer(_) | Kind::Double(_));
-                Some(data_entries(entries, is_key)?.map(|(_, pair)| pair).collect())
+                Some(data_entries(entries, is_key)?.into_iter().map(|(_, pair)| pair).collect())
             }
             _ => None,
         }
@@ -177,13 +215,24 @@ impl<'h> Object<'h> {
     /// Every property that is cloned, or `None` if one has a getter. Names come in the order of their creation.
     pub fn properties(self) -> Option<Pairs<'h>> {
         let mut pairs = self.index_properties()?;
+        pairs.reserve(self.descriptors().len());
         for (key, field) in self.fields() {
             // SAFETY: the field is this object's own.
-            pairs.push((key, unsafe { self.field(field?) }));
+            pairs.push([key, unsafe { self.field_run(field?, 1)[0] }]);
         }
-        let mut named: Vec<_> = data_entries(self.dictionary(), |key| matches!(key.kind(), Kind::Text(_)))?.collect();
-        named.sort_unstable_by_key(|&(order, _)| order);
-        pairs.extend(named.into_iter().map(|(_, pair)| pair));
+        let named = data_entries(self.dictionary(), |key| matches!(key.kind(), Kind::Text(_)))?;
+        let last = named.iter().map(|&(order, _)| order as usize).max().unwrap_or(0);
+        // The numbers have gaps only where keys were deleted.
+        if last <= named.len() * 4 {
+            let first = pairs.len();
+            pairs.resize(first + last + 1, [self.item; 2]);
+            named.into_iter().for_each(|(order, pair)| pairs[first + order as usize] = pair);
+            pairs.retain(|&[key, _]| key != self.item);
+        } else {
+            let mut named = named;
+            named.sort_unstable_by_key(|&(order, _)| order);
+            pairs.extend(named.into_iter().map(|(_, pair)| pair));
+        }
         Some(pairs)
     }
 
@@ -218,13 +267,15 @@ impl<'h> Object<'h> {
 fn data_entries<'h>(
     entries: &'h [[Item<'h>; 3]],
     is_wanted: impl Fn(Item) -> bool + Copy,
-) -> Option<impl Iterator<Item = (u32, (Item<'h>, Item<'h>))>> {
-    let wanted = entries
-        .iter()
-        .map(|&[key, value, details]| (Details(details.integer_bits()), (key, value)))
-        .filter(move |(details, (key, _))| is_wanted(*key) && details.is_enumerable());
-    let has_getter = wanted.clone().any(|(details, _)| details.is_accessor());
-    (!has_getter).then(|| wanted.map(|(details, pair)| (details.order(), pair)))
+) -> Option<Vec<(u32, [Item<'h>; 2])>> {
+    let mut wanted = Vec::with_capacity(entries.len() / 2);
+    for &[key, value, details] in entries {
+        let details = Details(details.integer_bits());
+        if is_wanted(key) && details.is_enumerable() {
+            wanted.push((details.order(), (!details.is_accessor()).then_some([key, value])?));
+        }
+    }
+    Some(wanted)
 }
 
 impl Item<'_> {
@@ -254,7 +305,9 @@ pub struct Table<'h> {
 }
 
 impl<'h> Table<'h> {
-    const TABLE: usize = 24;
+    pub(super) const TABLE: usize = 24;
+    /// The numbers of entries, of deleted entries and of buckets.
+    pub(super) const HEADER: usize = 3;
 
     /// # Safety
     /// `collection` must be a `Map` (`entry_size` 3) or a `Set` (2).
@@ -263,12 +316,14 @@ impl<'h> Table<'h> {
         Self { slots: unsafe { slots(collection.read(Self::TABLE)) }, entry_size }
     }
 
-    /// For a set, only the first of each pair has a meaning.
-    pub fn entries(&self) -> Pairs<'h> {
+    pub fn len(&self) -> usize {
+        self.slots[0].integer_bits() as usize
+    }
+
+    /// Each is a key, and in a map its value.
+    pub fn entries(&self) -> impl Iterator<Item = &'h [Item<'h>]> + use<'h> {
         let [live, deleted, buckets] = [0, 1, 2].map(|index| self.slots[index].integer_bits() as usize);
-        let used = self.slots[3 + buckets..].chunks_exact(self.entry_size).take(live + deleted);
-        let mut entries = Vec::with_capacity(live);
-        entries.extend(used.filter(|entry| deleted == 0 || !entry[0].is_hole()).map(|entry| (entry[0], entry[1])));
-        entries
+        let used = self.slots[Self::HEADER + buckets..].chunks_exact(self.entry_size).take(live + deleted);
+        used.filter(move |entry| deleted == 0 || !entry[0].is_hole()).map(|entry| &entry[..entry.len() - 1])
     }
 }

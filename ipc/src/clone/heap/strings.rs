@@ -1,6 +1,6 @@
 //! The characters of a string in any of V8's representations (objects/string.h), without flattening it.
 
-use super::Item;
+use super::{Item, WORD};
 
 const LENGTH: usize = 12;
 const CHARACTERS: usize = 16;
@@ -18,16 +18,12 @@ const SLICED: u16 = 3;
 const THIN: u16 = 5;
 const ONE_BYTE: u16 = 8;
 const UNCACHED: u16 = 16;
+const NOT_INTERNALIZED: u16 = 64;
 
 #[derive(Clone, Copy)]
 pub struct Text<'h> {
     item: Item<'h>,
     kind: u16,
-}
-
-enum Characters<'h> {
-    Latin1(&'h [u8]),
-    Utf16(&'h [u16]),
 }
 
 impl<'h> Text<'h> {
@@ -49,54 +45,101 @@ impl<'h> Text<'h> {
         self.kind & ONE_BYTE != 0
     }
 
-    /// For a string that [`Self::is_latin1`].
-    #[inline]
-    pub fn append_latin1(self, out: &mut Vec<u8>) -> Option<()> {
-        if self.kind & (REPRESENTATION | ONE_BYTE) == SEQUENTIAL | ONE_BYTE {
-            // SAFETY: a sequential string holds its characters.
-            out.extend_from_slice(unsafe { self.item.slice(CHARACTERS, self.len()) });
-            return Some(());
-        }
-        self.visit(0, self.len(), &mut |piece| match piece {
-            Characters::Latin1(piece) => out.extend_from_slice(piece),
-            Characters::Utf16(piece) => out.extend(piece.iter().map(|&unit| unit as u8)),
-        })
+    pub(super) fn is_internalized(self) -> bool {
+        self.kind & NOT_INTERNALIZED == 0
     }
 
-    pub fn append_utf16(self, out: &mut Vec<u16>) -> Option<()> {
-        self.visit(0, self.len(), &mut |piece| match piece {
-            Characters::Latin1(piece) => out.extend(piece.iter().map(|&unit| u16::from(unit))),
-            Characters::Utf16(piece) => out.extend_from_slice(piece),
-        })
+    #[inline]
+    pub fn bytes(self) -> usize {
+        self.len() << u8::from(!self.is_latin1())
+    }
+
+    pub fn to_utf16(self) -> Option<Vec<u16>> {
+        let mut units = vec![0_u16; self.len() + WORD];
+        // SAFETY: there is the room that it needs.
+        unsafe { self.copy_range::<u16>(0, self.len(), units.as_mut_ptr()) }?;
+        units.truncate(self.len());
+        Some(units)
+    }
+
+    /// # Safety
+    /// `to` must be even, and have room for [`Self::bytes`] and eight more, which may be overwritten.
+    #[inline(always)]
+    pub unsafe fn copy_to(self, to: *mut u8) -> Option<()> {
+        // SAFETY: the caller's promise.
+        unsafe {
+            match self.is_latin1() {
+                true => self.copy_whole(to),
+                false => self.copy_whole(to.cast::<u16>()),
+            }
+        }
+    }
+
+    #[inline(always)]
+    unsafe fn copy_whole<Unit: Width>(self, to: *mut Unit) -> Option<()> {
+        // SAFETY: as for `copy_to`. A sequential string holds its characters, and is whole words long.
+        unsafe {
+            if self.kind & REPRESENTATION != SEQUENTIAL || self.is_latin1() != (size_of::<Unit>() == 1) {
+                return self.copy_range(0, self.len(), to);
+            }
+            let words = self.item.slice::<[u8; WORD]>(CHARACTERS, self.bytes().div_ceil(WORD));
+            super::copy_words(std::slice::from_raw_parts_mut(to.cast(), words.len()), words);
+        }
+        Some(())
     }
 
     /// Recurses once for each piece at most, and only short strings come here.
-    fn visit(self, start: usize, length: usize, piece: &mut impl FnMut(Characters<'h>)) -> Option<()> {
+    #[inline(never)]
+    unsafe fn copy_range<Unit: Width>(self, start: usize, length: usize, to: *mut Unit) -> Option<()> {
         // SAFETY: each representation has the fields that are read for it. A slice's parent is flat, so a rope is
-        // always visited whole, and every range lies within its string.
+        // always copied whole, and every range lies within its string.
         unsafe {
             let part = |offset| {
                 let item = self.item.read::<Item>(offset);
                 item.class().map(|(_, kind)| Text::new(item, kind))
             };
             let characters: *const u8 = match self.kind & REPRESENTATION {
+                ROPE if length == self.len() => {
+                    let left = part(FIRST)?;
+                    left.copy_whole(to)?;
+                    return part(SECOND)?.copy_whole(to.add(left.len()));
+                }
                 SEQUENTIAL => self.item.slice(CHARACTERS, 0).as_ptr(),
                 EXTERNAL if self.kind & UNCACHED == 0 => self.item.read(SECOND),
-                THIN => return part(FIRST)?.visit(start, length, piece),
+                THIN => return part(FIRST)?.copy_range(start, length, to),
                 SLICED => {
                     let offset = self.item.read::<Item>(SECOND).integer_bits() as usize;
-                    return part(FIRST)?.visit(start + offset, length, piece);
-                }
-                ROPE if length == self.len() => {
-                    return [part(FIRST)?, part(SECOND)?].iter().try_for_each(|half| half.visit(0, half.len(), piece));
+                    return part(FIRST)?.copy_range(start + offset, length, to);
                 }
                 _ => return None,
             };
-            piece(match self.is_latin1() {
-                true => Characters::Latin1(std::slice::from_raw_parts(characters.add(start), length)),
-                false => Characters::Utf16(std::slice::from_raw_parts(characters.cast::<u16>().add(start), length)),
-            });
+            let to = std::slice::from_raw_parts_mut(to, length);
+            match self.is_latin1() {
+                true => convert(std::slice::from_raw_parts(characters.add(start), length), to),
+                false => convert(std::slice::from_raw_parts(characters.cast::<u16>().add(start), length), to),
+            }
             Some(())
         }
     }
+}
+
+trait Width: Copy + Into<u16> {
+    fn of(unit: u16) -> Self;
+}
+
+impl Width for u8 {
+    fn of(unit: u16) -> Self {
+        unit as u8
+    }
+}
+
+impl Width for u16 {
+    fn of(unit: u16) -> Self {
+        unit
+    }
+}
+
+#[inline(always)]
+fn convert<From: Width, To: Width>(from: &[From], to: &mut [To]) {
+    to.iter_mut().zip(from).for_each(|(to, &unit)| *to = To::of(unit.into()));
 }

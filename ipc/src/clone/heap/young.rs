@@ -1,0 +1,114 @@
+//! Room for new objects, taken from the young generation just as V8's compiled code takes it.
+//!
+//! The same rules hold. Any allocation may collect garbage, so no [`Item`] may be kept across one. A new object must be
+//! whole before the next, and until then needs no write barrier.
+
+use super::roots::Roots;
+use super::{Item, WORD};
+use std::ffi::c_void;
+use std::marker::PhantomData;
+
+/// include/v8-internal.h: `top` and `limit` follow `start` at `kNewAllocationInfoOffset`.
+const ALLOCATION_TOP: usize = 200 + WORD;
+/// common/globals.h: `kMaxRegularHeapObjectSize`
+const LARGEST_REGULAR: usize = 128 << 10;
+
+unsafe extern "C" {
+    /// An isolate is its own factory. Zero stands for word alignment, the young generation and generated code.
+    #[link_name = "_ZN2v88internal7Factory15NewFillerObjectEiNS0_19AllocationAlignmentENS0_14AllocationTypeENS0_16AllocationOriginE"]
+    fn new_filler(isolate: v8::UnsafeRawIsolatePtr, bytes: i32, alignment: u8, space: u8, origin: i32) -> *const usize;
+    #[link_name = "_ZN2v88internal12WriteBarrier8ForRangeINS0_14FullObjectSlotEEEvPNS0_4HeapENS0_6TaggedINS0_10HeapObjectEEET_S9_"]
+    fn write_barrier(heap: *mut c_void, object: usize, start: usize, end: usize);
+}
+
+pub(super) struct Young {
+    pub isolate: v8::UnsafeRawIsolatePtr,
+    area: *mut [usize; 2],
+    /// How often V8 has been asked for more room.
+    pub refills: u32,
+}
+
+/// An object whose words have yet to be written.
+pub(super) struct Fresh(*mut usize);
+
+impl Young {
+    pub fn new(isolate: &v8::Isolate) -> Self {
+        // SAFETY: the type is a transparent pointer to the isolate, which the owner keeps alive.
+        let (isolate, address) = unsafe {
+            let isolate = isolate.as_raw_isolate_ptr();
+            (isolate, std::mem::transmute::<v8::UnsafeRawIsolatePtr, *mut u8>(isolate))
+        };
+        Self { isolate, area: address.wrapping_add(ALLOCATION_TOP).cast(), refills: 0 }
+    }
+
+    /// Where the next object goes, until V8 runs.
+    #[inline(always)]
+    pub fn top(&self) -> usize {
+        // SAFETY: only this thread uses the area.
+        unsafe { (*self.area)[0] }
+    }
+
+    /// # Safety
+    /// `top` must be the caller's copy of [`Self::top`]. A handle scope must be open, and the caller must make a valid
+    /// object of that size before V8 runs again.
+    #[inline(always)]
+    pub unsafe fn allocate(&mut self, top: &mut usize, words: usize) -> Fresh {
+        let (start, bytes) = (*top, words * WORD);
+        // SAFETY: only this thread uses the area.
+        let [own_top, limit] = unsafe { &mut *self.area };
+        if start + bytes > *limit || bytes > LARGEST_REGULAR {
+            let object = self.refill(bytes);
+            *top = self.top();
+            return object;
+        }
+        (*top, *own_top) = (start + bytes, start + bytes);
+        Fresh(std::ptr::with_exposed_provenance_mut(start))
+    }
+
+    #[cold]
+    #[inline(never)]
+    fn refill(&mut self, bytes: usize) -> Fresh {
+        self.refills += 1;
+        // SAFETY: the signature is V8's. No object that existed in another heap has more bytes than an `int` counts.
+        Fresh(std::ptr::with_exposed_provenance_mut(unsafe { *new_filler(self.isolate, bytes as i32, 0, 0, 0) } - 1))
+    }
+}
+
+impl Fresh {
+    /// # Safety
+    /// `object` must be a heap object. After changing it, call [`Self::record_writes`].
+    pub unsafe fn reopen(object: Item) -> Self {
+        Self(std::ptr::with_exposed_provenance_mut(object.0 - 1))
+    }
+
+    /// # Safety
+    /// `value` must fit in the object from `word` on.
+    #[inline(always)]
+    pub unsafe fn put<T>(&self, word: usize, value: T) {
+        // SAFETY: the caller's promise.
+        unsafe { self.0.add(word).cast::<T>().write(value) }
+    }
+
+    /// # Safety
+    /// As for [`Self::put`].
+    #[inline(always)]
+    pub unsafe fn slice<T>(&mut self, word: usize, count: usize) -> &mut [T] {
+        // SAFETY: the caller's promise. All types used are integers, and the pages are mapped.
+        unsafe { std::slice::from_raw_parts_mut(self.0.add(word).cast(), count) }
+    }
+
+    /// Tells the collector about an object that was [`Self::reopen`]ed.
+    ///
+    /// # Safety
+    /// Its first `words` must all be tagged values.
+    pub unsafe fn record_writes(&self, roots: &Roots, words: usize) {
+        let start = self.0.addr();
+        // SAFETY: the signature is V8's.
+        unsafe { write_barrier(roots.allocator.0, start + 1, start, start + words * WORD) }
+    }
+
+    #[inline(always)]
+    pub fn item(&self) -> Item<'static> {
+        Item(self.0.expose_provenance() + 1, PhantomData)
+    }
+}
