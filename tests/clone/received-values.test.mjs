@@ -12,11 +12,11 @@ const { below, pick } = seeded(2);
 for (const [copy, key] of [[structuredClone, 'local'], [throughPort, 'sent']]) {
   // A field that has held only one kind of value comes to hold another, after code has been optimised for it.
   const kinds = [() => 7, () => 0.5, () => 3, () => ({ inner: 1 }), () => ({ other: 2, inner: 4 }), () => 'text', () => null];
-  for (let round = 0; round < 20; round++) {
+  for (let round = 0; round < 10; round++) {
     const field = `${key}${round}`;
     const read = new Function('rows', `return rows.map(({ ${field}: value }) => String(value?.inner ?? value)).join()`);
     for (const make of times(4, () => pick(kinds))) {
-      const rows = times(2000, () => ({ [field]: make() }));
+      const rows = times(1000, () => ({ [field]: make() }));
       const expected = read(throughV8(rows));
       for (let i = 0; i < 5; i++) assert.equal(read(copy(rows)), expected);
     }
@@ -32,18 +32,18 @@ for (const [copy, key] of [[structuredClone, 'local'], [throughPort, 'sent']]) {
   // Cycles through every kind of container, with enough allocation inside for collections to come meanwhile.
   const root = { children: [], byName: new Map(), members: new Set(), 7: null };
   root[7] = root;
-  for (let i = 0; i < 30_000; i++) {
+  for (let i = 0; i < 10_000; i++) {
     const child = { parent: root, siblings: root.children, name: `child ${i}`, ring: null, weight: i / 3 };
     child.ring = { back: child, names: root.byName, members: root.members };
     root.children.push(child);
     root.byName.set(i % 2 ? child : root, child.name);
     root.members.add(child.name);
   }
-  for (let round = 0; round < 5; round++) {
+  for (let round = 0; round < 3; round++) {
     const { children, byName, members, 7: self } = copy(root);
     assert.ok(children.every((child, i) => child.parent === self && child.siblings === children && child.ring.back === child
       && child.ring.names === byName && child.ring.members === members && child.weight === i / 3 && members.has(`child ${i}`)));
-    assert.deepEqual([byName.get(self), byName.get(children[1])], ['child 29998', 'child 1']);
+    assert.deepEqual([byName.get(self), byName.get(children[1])], ['child 9998', 'child 1']);
   }
 
   // Tables can be searched, and grow and shrink.

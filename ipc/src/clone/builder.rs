@@ -3,8 +3,8 @@
 //! The first object of a shape is made through V8's API. The rest take its hidden class, and are written straight
 //! into the heap, for as long as their values fit that class.
 
-use super::heap::{Maker, Roots, Stack, make_view};
-use super::wire::{split, split_record};
+use super::heap::{Roots, Stack, make_view};
+use super::wire::{split, split_payload};
 use super::{Host, shapes, wire};
 use v8::{Local, PinScope, Value};
 
@@ -50,6 +50,10 @@ impl<'w> Words<'w> {
     fn padded(&mut self, bytes: usize) -> &'w [[u32; 2]] {
         self.take(wire::padded_words(bytes)).as_chunks().0
     }
+
+    fn bytes(&mut self, count: usize) -> &'w [u8] {
+        &bytemuck::cast_slice(self.padded(count))[..count]
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -70,8 +74,10 @@ enum Pause {
 }
 
 /// Goes on to the end, or until something else must be done.
-fn make_plain_values(mut maker: Maker, progress: &mut Progress, list: Option<&Roots>) -> Option<Pause> {
+#[inline(never)]
+fn make_plain_values(stack: &mut Stack, progress: &mut Progress, list: Option<&Roots>) -> Option<Pause> {
     let Progress { mut words, mut borrowed, mut remembered } = *progress;
+    let mut maker = stack.maker();
     let pause = loop {
         let &word = words.0.split_off_first()?;
         if word & 1 != 0 {
@@ -90,13 +96,19 @@ fn make_plain_values(mut maker: Maker, progress: &mut Progress, list: Option<&Ro
             wire::INTEGER => maker.push_integer(words.take(1)[0] as i32),
             wire::DOUBLE => maker.push_double(f64::from_bits(words.bits())),
             wire::BIGINT => maker.push_big_integer(words.bits() as i64),
-            wire::LATIN1 => maker.push_text(payload, true, words.padded(payload)),
-            wire::UTF16 => maker.push_text(payload, false, words.padded(payload * 2)),
+            wire::LATIN1 | wire::UTF16 => {
+                let ((slot, length), is_latin1) = (split_payload(payload), tag == wire::LATIN1);
+                maker.push_text(length, is_latin1, words.padded(if is_latin1 { length } else { length * 2 }));
+                if slot != 0 {
+                    maker.note_repeat(slot);
+                }
+            }
+            wire::REPEAT => maker.push_repeat(payload),
             wire::BORROWED if let Some(list) = list => {
                 maker.push_from(list, borrowed);
                 borrowed += 1;
             }
-            wire::RECORD if maker.make_record(split_record(payload).0, split_record(payload).1) => {}
+            wire::RECORD if maker.make_record(split_payload(payload).0, split_payload(payload).1) => {}
             wire::ARRAY => maker.make_array(payload),
             wire::INTEGERS => maker.push_integers(words.take(payload)),
             wire::DOUBLES => maker.push_doubles(words.padded(payload * 8)),
@@ -153,7 +165,7 @@ impl Builder {
     #[inline]
     fn run(&mut self, scope: &mut PinScope, host: &dyn Host, all: &[u32], beside: &Beside) -> Result<(), Failure> {
         let mut progress = Progress { words: Words(all), borrowed: 0, remembered: 0 };
-        while let Some(pause) = make_plain_values(self.0.maker(), &mut progress, beside.borrowed) {
+        while let Some(pause) = make_plain_values(&mut self.0, &mut progress, beside.borrowed) {
             let word = match pause {
                 Pause::Rarer(word) => word,
                 Pause::Shell(tag, payload) => {
@@ -186,6 +198,11 @@ impl Builder {
         let stack = &mut self.0;
         match tag {
             wire::DATE => stack.push_date(scope, f64::from_bits(words.bits())).ok_or(Failure::Thrown)?,
+            wire::KEY => {
+                v8::scope!(let scope, scope);
+                let key = v8::String::new_from_one_byte(scope, words.bytes(payload), v8::NewStringType::Internalized);
+                stack.replace(0, key.ok_or(Failure::Thrown)?.into());
+            }
             wire::DICTIONARY => stack.make_dictionary(scope, payload).ok_or(Failure::Thrown)?,
             wire::PART => stack.replace(0, beside.parts[payload]),
             wire::FOREIGN => {
@@ -195,8 +212,10 @@ impl Builder {
             }
             wire::BYTES => {
                 v8::scope!(let scope, scope);
-                let bytes = &bytemuck::cast_slice(words.padded(payload))[..payload];
-                stack.replace(0, super::part::buffer_of(scope, bytes).ok_or(Failure::NoRoomForBuffer)?.into());
+                stack.replace(
+                    0,
+                    super::part::buffer_of(scope, words.bytes(payload)).ok_or(Failure::NoRoomForBuffer)?.into(),
+                );
             }
             wire::VIEW => {
                 v8::scope!(let scope, scope);
@@ -224,7 +243,7 @@ impl Builder {
     fn push_shell(&mut self, scope: &mut PinScope, tag: u32, payload: usize) {
         v8::scope!(let scope, scope);
         match tag {
-            wire::RECORD => self.0.push_object(scope, split_record(payload).1),
+            wire::RECORD => self.0.push_object(scope, split_payload(payload).1),
             wire::ARRAY => self.0.maker().make_array(0),
             wire::MAP => self.0.replace(0, v8::Map::new(scope).into()),
             wire::SET => self.0.replace(0, v8::Set::new(scope).into()),
@@ -235,7 +254,7 @@ impl Builder {
     /// Moves the contents from below the shell on top into it.
     fn fill_shell(&mut self, scope: &mut PinScope, tag: u32, payload: usize) -> Option<()> {
         v8::scope!(let scope, scope);
-        let (stack, (shape, count)) = (&mut self.0, split_record(payload));
+        let (stack, (shape, count)) = (&mut self.0, split_payload(payload));
         let shell = Local::new(scope, stack.peek(0));
         match tag {
             wire::MAP | wire::SET => stack.fill_table(scope, payload),

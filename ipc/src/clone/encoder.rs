@@ -1,6 +1,6 @@
 //! Turns plain data into words. Every case here must give what V8's serializer would.
 
-use super::heap::{Body, Classes, Elements, Frozen, Item, Kind, Roots};
+use super::heap::{Body, Classes, Elements, Frozen, Item, Kind, Roots, Text};
 use super::identity::Identities;
 use super::wire::{self, MAX_INLINE_BYTES, MAX_INLINE_TEXT};
 use super::writer::{End, Step, Writer};
@@ -13,6 +13,8 @@ const MAX_DEPTH: u32 = 2000;
 /// An object with more keys that V8 keeps as a hash table stays one.
 const FEW_KEYS: usize = 4;
 
+/// A word wide, so that a [`Step`] comes back in registers.
+#[repr(usize)]
 pub enum Stop {
     Unsupported,
     TooLarge,
@@ -22,11 +24,12 @@ pub struct Encoder {
     brand: v8::Global<v8::Private>,
     classes: Classes,
     identities: Identities,
+    slots: [usize; wire::REPEAT_SLOTS],
 }
 
 impl Encoder {
     pub fn new(brand: v8::Global<v8::Private>) -> Self {
-        Self { brand, classes: Classes::default(), identities: Identities::default() }
+        Self { brand, classes: Classes::default(), identities: Identities::default(), slots: [0; _] }
     }
 
     pub fn is_platform_object(&mut self, scope: &mut v8::PinScope, object: v8::Local<v8::Object>) -> bool {
@@ -56,6 +59,8 @@ impl Encoder {
             classes: &mut self.classes,
             identities: &mut self.identities,
             out,
+            slots: &mut self.slots,
+            filled_slots: 0,
             borrowed: draft.borrowed.as_deref_mut(),
             first_part: draft.transfers.len(),
             parts: Vec::new(),
@@ -86,6 +91,9 @@ struct Walk<'a, 'h, 's, 'i> {
     classes: &'a mut Classes,
     identities: &'a mut Identities,
     out: Writer,
+    /// The string in each slot for repeats, if its bit is set.
+    slots: &'a mut [usize; wire::REPEAT_SLOTS],
+    filled_slots: u64,
     borrowed: Option<&'a mut Roots>,
     first_part: usize,
     /// Values that become parts after the walk, since capturing them may move the heap.
@@ -104,9 +112,39 @@ impl<'h> Walk<'_, 'h, '_, '_> {
                 borrowed.push(item);
                 self.out.put(end, [wire::BORROWED])
             }
-            Kind::Text(text) if text.len() <= MAX_INLINE_TEXT => self.out.text(end, text),
+            Kind::Text(text) if text.len() <= MAX_INLINE_TEXT => self.text(end, item, text),
             Kind::BigInt(Some(integer)) => self.out.tag_with_bits(end, wire::BIGINT, integer as u64),
             _ => self.object(end, item, depth),
+        }
+    }
+
+    /// Literals, such as the `type` of a message, tend to come again and again.
+    #[inline(always)]
+    fn text(&mut self, end: End, item: Item, text: Text) -> Step {
+        let mut slot = 0;
+        if text.is_internalized() {
+            slot = (item.hash(wire::REPEAT_SLOTS)).max(1);
+            if self.filled_slots >> slot & 1 != 0 && self.slots[slot] == item.address() {
+                return self.out.tag(end, wire::REPEAT, slot);
+            }
+            self.slots[slot] = item.address();
+            self.filled_slots |= 1 << slot;
+        }
+        let tag = if text.is_latin1() { wire::LATIN1 } else { wire::UTF16 };
+        let end = self.out.tag(end, tag, wire::join_payload(slot, text.len()))?;
+        self.out.characters(end, text)
+    }
+
+    /// A key, and unless it is a set's, its value.
+    #[inline(always)]
+    fn entry(&mut self, end: End, entry: &[Item<'h>], depth: u32) -> Step {
+        match entry[0].kind() {
+            Kind::Text(key) if key.is_latin1() && key.len() <= MAX_INLINE_TEXT && self.borrowed.is_none() => {
+                let end = self.out.tag(end, wire::KEY, key.len())?;
+                let end = self.out.characters(end, key)?;
+                self.more_values(end, &entry[1..], depth)
+            }
+            _ => self.more_values(end, entry, depth),
         }
     }
 
@@ -133,10 +171,10 @@ impl<'h> Walk<'_, 'h, '_, '_> {
         if depth >= MAX_DEPTH {
             return Err(Stop::Unsupported);
         }
-        let (items, tag, payload) = match self.classes.body(self.heap, item) {
-            Body::Record { shape, fields } => (fields, wire::RECORD, wire::join_record(shape, fields.len())),
-            Body::Array(Elements::Values(items)) => (items, wire::ARRAY, items.len()),
-            body => return self.rarer_object(end, item, body, depth + 1),
+        let (items, tag, payload) = match self.classes.familiar_body(item) {
+            Some(Body::Record { shape, fields }) => (fields, wire::RECORD, wire::join_payload(shape, fields.len())),
+            Some(Body::Array(Elements::Values(items))) => (items, wire::ARRAY, items.len()),
+            _ => return self.any_object(end, item, depth + 1),
         };
         let end = self.values(end, items, depth + 1)?;
         self.tag(end, item, tag, payload)
@@ -147,10 +185,19 @@ impl<'h> Walk<'_, 'h, '_, '_> {
         self.values(end, items, depth)
     }
 
-    /// Apart from [`Self::object`], so that the frame of each level is small.
+    /// Apart from [`Self::object`], which keeps the commonest cases in registers.
     #[inline(never)]
-    fn rarer_object(&mut self, mut end: End, item: Item<'h>, body: Body<'h>, depth: u32) -> Step {
+    fn any_object(&mut self, mut end: End, item: Item<'h>, depth: u32) -> Step {
+        let body = self.classes.body(self.heap, item);
         match body {
+            Body::Record { shape, fields } => {
+                let end = self.more_values(end, fields, depth)?;
+                self.tag(end, item, wire::RECORD, wire::join_payload(shape, fields.len()))
+            }
+            Body::Array(Elements::Values(items)) => {
+                let end = self.more_values(end, items, depth)?;
+                self.tag(end, item, wire::ARRAY, items.len())
+            }
             Body::ScatteredRecord(record) => {
                 let mut count = 0;
                 for run in record.runs() {
@@ -158,18 +205,16 @@ impl<'h> Walk<'_, 'h, '_, '_> {
                     end = self.more_values(end, fields, depth)?;
                     count += fields.len();
                 }
-                self.tag(end, item, wire::RECORD, wire::join_record(record.shape, count))
+                self.tag(end, item, wire::RECORD, wire::join_payload(record.shape, count))
             }
             Body::Object(object) => {
                 let pairs = object.properties().ok_or(Stop::Unsupported)?;
                 let is_table = object.is_dictionary() && !object.may_have_elements() && pairs.len() > FEW_KEYS;
-                let end = self.more_values(end, pairs.as_flattened(), depth)?;
+                let end = pairs.iter().try_fold(end, |end, pair| self.entry(end, pair, depth))?;
                 self.tag(end, item, if is_table { wire::DICTIONARY } else { wire::OBJECT }, pairs.len())
             }
             Body::Map(ref table) | Body::Set(ref table) => {
-                for entry in table.entries() {
-                    end = self.values(end, entry, depth)?;
-                }
+                let end = table.entries().try_fold(end, |end, entry| self.entry(end, entry, depth))?;
                 self.tag(end, item, if matches!(body, Body::Map(_)) { wire::MAP } else { wire::SET }, table.len())
             }
             Body::Array(Elements::Integers(items)) => {
@@ -197,7 +242,6 @@ impl<'h> Walk<'_, 'h, '_, '_> {
                 self.parts.push(item);
                 self.tag(end, item, wire::PART, self.first_part + self.parts.len() - 1)
             }
-            Body::Record { .. } | Body::Array(Elements::Values(_)) => unreachable!("the caller writes those"),
             Body::Unsupported => {
                 let foreign = self.foreign.as_mut().filter(|_| !item.is_hole()).ok_or(Stop::Unsupported)?;
                 let index = foreign.len();

@@ -13,9 +13,11 @@ pub const INTEGER: u32 = 2;
 pub const DOUBLE: u32 = 4;
 pub const DATE: u32 = 6;
 pub const BIGINT: u32 = 8;
-/// Payload: its length. The contents follow, with zeros up to a multiple of eight bytes.
+/// Payload: its length, and the slot for [`REPEAT`] that it takes. The contents follow, with zeros up to a multiple of
+/// eight bytes.
 pub const LATIN1: u32 = 10;
 pub const UTF16: u32 = 12;
+/// As those, with no slot.
 pub const BYTES: u32 = 14;
 /// Payload: the length of an array, whose raw numbers follow.
 pub const INTEGERS: u32 = 16;
@@ -38,14 +40,20 @@ pub const PART: u32 = 34;
 pub const FOREIGN: u32 = 36;
 /// The next of the values that a copy within one agent shares with the original.
 pub const BORROWED: u32 = 38;
+/// Payload: the slot of an earlier string.
+pub const REPEAT: u32 = 40;
+/// As [`LATIN1`], with no slot, for a key. V8 keeps just one string for each key's text.
+pub const KEY: u32 = 42;
 /// Two words follow: which of the tags marked [`REMEMBERED`] it stands for, and where that is. In a cycle it lies ahead.
-pub const REFERENCE: u32 = 40;
+pub const REFERENCE: u32 = 44;
 /// In place of a reference's second word. The first is then an index into the message's parts.
 pub const TRANSFERRED: u32 = u32::MAX;
 
 pub const REMEMBERED: u32 = 64;
 pub const PAYLOAD_SHIFT: u32 = 7;
-const SHAPE_SHIFT: u32 = 8;
+const SECOND_SHIFT: u32 = 11;
+/// Slot 0 is for the strings that are not expected again.
+pub const REPEAT_SLOTS: usize = 64;
 /// Also where V8's arrays stop being dense.
 pub const MAX_PAYLOAD: usize = (1 << 25) - 1;
 /// A longer string or buffer travels as a part.
@@ -62,14 +70,15 @@ pub fn split(word: u32) -> (u32, usize) {
     (word & (REMEMBERED - 1), (word >> PAYLOAD_SHIFT) as usize)
 }
 
+/// A payload of two numbers: a shape or slot, and a small count.
 #[inline(always)]
-pub fn join_record(shape: usize, values: usize) -> usize {
-    shape << SHAPE_SHIFT | values
+pub fn join_payload(index: usize, count: usize) -> usize {
+    index << SECOND_SHIFT | count
 }
 
 #[inline(always)]
-pub fn split_record(payload: usize) -> (usize, usize) {
-    (payload >> SHAPE_SHIFT, payload & ((1 << SHAPE_SHIFT) - 1))
+pub fn split_payload(payload: usize) -> (usize, usize) {
+    (payload >> SECOND_SHIFT, payload & ((1 << SECOND_SHIFT) - 1))
 }
 
 /// The last step for a message.

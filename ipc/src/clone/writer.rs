@@ -122,8 +122,7 @@ impl Writer {
     }
 
     #[inline(always)]
-    pub fn text(&mut self, end: End, text: Text) -> Step {
-        let end = self.tag(end, if text.is_latin1() { wire::LATIN1 } else { wire::UTF16 }, text.len())?;
+    pub fn characters(&mut self, end: End, text: Text) -> Step {
         // SAFETY: that many are written, and there is the room to spare that it needs.
         unsafe { self.padded(end, text.bytes(), |to| text.copy_to(to)) }
     }

@@ -42,6 +42,7 @@ struct Run {
 }
 
 #[derive(Clone, Copy, Default)]
+#[repr(u8)]
 enum Class {
     Shaped {
         shape: u16,
@@ -134,10 +135,20 @@ impl Classes {
         unsafe { record.object.field_run(first, count.into()) }
     }
 
+    /// As [`Self::body`], for just the records and arrays of recent classes.
+    #[inline(always)]
+    pub fn familiar_body<'h>(&self, item: Item<'h>) -> Option<Body<'h>> {
+        let (map, _) = item.class()?;
+        let (_, class) =
+            Some(&self.recent[map.hash(RECENT_CLASSES)]).filter(|(address, _)| *address == map.address())?;
+        // SAFETY: `classify` established what kind of object has this map.
+        unsafe { plain_body(Object::new(item, map), class) }
+    }
+
     #[inline(always)]
     pub fn body<'h>(&mut self, heap: &Frozen, item: Item<'h>) -> Body<'h> {
         let Some((map, instance_type)) = item.class() else { return Body::Unsupported };
-        let class = match self.recent[recent_index(map)] {
+        let class = match self.recent[map.hash(RECENT_CLASSES)] {
             (address, class) if address == map.address() => class,
             _ => self.learn(heap, item, map, instance_type),
         };
@@ -145,9 +156,7 @@ impl Classes {
         unsafe {
             let object = || Object::new(item, map);
             match class {
-                Class::Shaped { shape, fields: Run { first, count } } if !object().may_have_elements() => {
-                    Body::Record { shape: shape.into(), fields: object().field_run(first, count.into()) }
-                }
+                _ if let Some(body) = plain_body(object(), &class) => body,
                 Class::Scattered { shape, first_run, run_count } if !object().may_have_elements() => {
                     let runs = first_run as usize..first_run as usize + usize::from(run_count);
                     Body::ScatteredRecord(ScatteredRecord { object: object(), shape: shape.into(), runs })
@@ -157,7 +166,6 @@ impl Classes {
                 }
                 Class::Dictionary if item.has_brand(heap) => Body::Unsupported,
                 Class::Dictionary => Body::Object(object()),
-                Class::Array => object().array_elements().map_or(Body::Unsupported, Body::Array),
                 Class::Map => Body::Map(Table::new(item, 3)),
                 Class::Set => Body::Set(Table::new(item, 2)),
                 Class::Date => Body::Date(item.read(DATE_VALUE)),
@@ -167,7 +175,7 @@ impl Classes {
                 },
                 Class::Buffer => contents(item).map_or(Body::Unsupported, Body::Bytes),
                 Class::Part => Body::Part,
-                Class::Unsupported => Body::Unsupported,
+                Class::Array | Class::Unsupported => Body::Unsupported,
             }
         }
     }
@@ -184,15 +192,26 @@ impl Classes {
             _ => {}
         }
         if !matches!(class, Class::Unshaped { .. }) {
-            self.recent[recent_index(map)] = (map.address(), *class);
+            self.recent[map.hash(RECENT_CLASSES)] = (map.address(), *class);
         }
         *class
     }
 }
 
+/// # Safety
+/// `class` must be that of the object.
 #[inline(always)]
-fn recent_index(map: Item) -> usize {
-    map.address().wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - RECENT_CLASSES.ilog2())
+unsafe fn plain_body<'h>(object: Object<'h>, class: &Class) -> Option<Body<'h>> {
+    // SAFETY: the caller's promise.
+    unsafe {
+        match *class {
+            Class::Shaped { shape, fields } if !object.may_have_elements() => {
+                Some(Body::Record { shape: shape.into(), fields: object.field_run(fields.first, fields.count.into()) })
+            }
+            Class::Array => object.array_elements().map(Body::Array),
+            _ => None,
+        }
+    }
 }
 
 fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {

@@ -44,7 +44,7 @@ impl Stack {
         }
     }
 
-    /// As [`super::Maker::make_record`], into a shell from [`Self::push_object`].
+    /// As [`super::maker::Maker::make_record`], into a shell from [`Self::push_object`].
     pub fn fill_record(&mut self, shape: usize, count: usize) -> bool {
         if !self.maker().fit_class(shape, count, 1) {
             return false;
@@ -68,7 +68,7 @@ impl Stack {
         true
     }
 
-    /// Gives the array on top the contents of the one below it. Both come from [`super::Maker::make_array`].
+    /// Gives the array on top the contents of the one below it. Both come from [`super::maker::Maker::make_array`].
     pub fn fill_array(&mut self) {
         let [full, shell] = [0, 1].map(|index| self.top(2)[index]);
         let is_array = |item: Item| item.class().is_some_and(|(map, _)| map == self.sample(Sample::ArrayMap));

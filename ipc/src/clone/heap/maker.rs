@@ -128,6 +128,17 @@ impl<'a> Maker<'a> {
     }
 
     #[inline(always)]
+    pub fn note_repeat(&mut self, slot: usize) {
+        let text = self.last(1)[0];
+        self.stack.repeats.set(slot, text);
+    }
+
+    #[inline(always)]
+    pub fn push_repeat(&mut self, slot: usize) {
+        self.push(self.stack.repeats.get(slot));
+    }
+
+    #[inline(always)]
     pub fn push_from(&mut self, list: &Roots, index: usize) {
         self.push(list.get(index));
     }

@@ -21,7 +21,6 @@ mod young;
 
 pub use classes::{Body, Classes, watch_collections};
 pub use containers::MOST_LITERAL_KEYS;
-pub use maker::Maker;
 pub use objects::Elements;
 pub use roots::Roots;
 pub use stack::Stack;
@@ -109,6 +108,12 @@ impl<'h> Item<'h> {
     #[inline]
     pub fn address(self) -> usize {
         self.0
+    }
+
+    /// Scatters addresses over a power of two of places.
+    #[inline(always)]
+    pub fn hash(self, places: usize) -> usize {
+        self.0.wrapping_mul(0x9e37_79b9_7f4a_7c15) >> (usize::BITS - places.ilog2())
     }
 
     #[inline]

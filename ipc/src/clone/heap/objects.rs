@@ -23,6 +23,7 @@ const DESCRIPTORS: usize = 24;
 // objects/elements-kind.h
 const PACKED_SMI: u8 = 0;
 const HOLEY_SMI: u8 = 1;
+const PACKED_VALUES: u8 = 2;
 const PACKED_DOUBLE: u8 = 4;
 const HOLEY_DOUBLE: u8 = 5;
 const LAST_DENSE: u8 = 11;
@@ -238,7 +239,7 @@ impl<'h> Object<'h> {
 
     /// # Safety
     /// This must be an array.
-    #[inline]
+    #[inline(always)]
     pub(super) unsafe fn array_elements(self) -> Option<Elements<'h>> {
         let kind = self.elements_kind();
         if kind > LAST_DENSE {
@@ -250,6 +251,7 @@ impl<'h> Object<'h> {
             let store = self.at::<Item>(ELEMENTS);
             let items = store.slice::<Item>(FIXED_ARRAY_ITEMS, length);
             match kind {
+                PACKED_VALUES => Some(Elements::Values(items)),
                 PACKED_SMI => Some(Elements::Integers(items)),
                 HOLEY_SMI if items.iter().all(|item| item.is_integer()) => Some(Elements::Integers(items)),
                 PACKED_DOUBLE => Some(Elements::Doubles(store.slice(FIXED_ARRAY_ITEMS, length))),

@@ -46,6 +46,8 @@ pub struct Stack {
     /// For each shape, the class of the last object made of it.
     pub(super) classes: Roots,
     pub(super) remembered: Roots,
+    /// Short strings that may come again.
+    pub(super) repeats: Roots,
 }
 
 impl Stack {
@@ -82,8 +84,8 @@ impl Stack {
             .chain([object, integers, doubles, array, elements(array), elements(doubles)].map(map))
             .chain([number, big, latin1, utf16].map(map))
             .for_each(|item| samples.push(item));
-        let [values, classes, remembered] = [(); 3].map(|()| Roots::new(scope));
-        Some(Self { young: Young::new(scope), values, samples, classes, remembered })
+        let [values, classes, remembered, repeats] = [(); 4].map(|()| Roots::new(scope));
+        Some(Self { young: Young::new(scope), values, samples, classes, remembered, repeats })
     }
 
     #[inline(always)]

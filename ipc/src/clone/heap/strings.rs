@@ -45,7 +45,8 @@ impl<'h> Text<'h> {
         self.kind & ONE_BYTE != 0
     }
 
-    pub(super) fn is_internalized(self) -> bool {
+    #[inline]
+    pub fn is_internalized(self) -> bool {
         self.kind & NOT_INTERNALIZED == 0
     }
 
