@@ -1,5 +1,6 @@
 //! The `heddle` command.
 
+mod allocator;
 mod debug;
 mod load;
 mod pid_one;

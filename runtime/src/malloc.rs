@@ -4,6 +4,10 @@
 //! fault them in again, which doubles their cost. So freed memory is kept while the process is busy.
 #![allow(unsafe_code, reason = "calls glibc")]
 
+mod recycle;
+
+pub use recycle::{allocate_block, allocate_zeroed_block, free_block, start_keeping, stop_keeping};
+
 use nix::libc;
 use parking_lot::Mutex;
 use std::time::{Duration, Instant};
@@ -18,9 +22,10 @@ pub fn keep_freed_memory() {
     }
 }
 
-/// Call when an agent has gone quiet or away. Does nothing if it was called just before.
+/// Call when an agent has gone quiet or away. The kernel gets nothing back if it was called just before.
 pub fn return_freed_memory() {
     static LAST: Mutex<Option<Instant>> = Mutex::new(None);
+    stop_keeping();
     if let Some(mut last) = LAST.try_lock().filter(|last| last.is_none_or(|last| last.elapsed() > TRIM_INTERVAL)) {
         // SAFETY: it has no preconditions.
         unsafe { libc::malloc_trim(0) };

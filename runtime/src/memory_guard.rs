@@ -2,10 +2,10 @@
 #![allow(unsafe_code, reason = "implements V8's allocator")]
 
 mod total;
+mod young;
 
-use crate::Agent;
 use crate::bind::{Error, Result};
-use nix::libc;
+use crate::{Agent, malloc};
 use std::cell::Cell;
 use std::ffi::c_void;
 
@@ -18,36 +18,57 @@ struct Budget {
     isolate: Cell<Option<v8::UnsafeRawIsolatePtr>>,
     limit: Cell<usize>,
     allowance: Cell<usize>,
+    /// The least that the isolate has held since the process's total was checked.
+    checked_at: Cell<usize>,
 }
 
 thread_local! {
     /// Of this thread's isolate. V8 allocates buffers on no other thread.
     static BUDGET: Budget = const {
-        Budget { isolate: Cell::new(None), limit: Cell::new(0), allowance: Cell::new(0) }
+        Budget { isolate: Cell::new(None), limit: Cell::new(0), allowance: Cell::new(0), checked_at: Cell::new(0) }
     };
 }
 
 impl Budget {
-    fn spend(&self, bytes: usize) -> bool {
+    /// `is_new` is false for memory that exists already. May collect garbage.
+    #[inline]
+    fn spend(&self, bytes: usize, is_new: bool) -> bool {
         let Some(isolate) = self.isolate.get() else { return true };
+        // SAFETY: `release_guard` clears the pointer before the isolate is dropped, and this is its thread.
+        let isolate = &mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) };
+        young::make_room(isolate, bytes);
         if bytes > self.allowance.get() {
-            // SAFETY: `release_guard` clears the pointer before the isolate is dropped. Statistics only read.
-            let isolate = &mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) };
-            let held = isolate.get_heap_statistics().external_memory();
-            self.allowance.set(self.limit.get().saturating_sub(held).min(bytes.saturating_add(CHECK_INTERVAL)));
-            Agent::try_current().inspect(|agent| agent.publish_heap(isolate));
-            total::check(isolate);
+            self.renew(isolate, bytes, is_new);
         }
         self.allowance.get().checked_sub(bytes).map(|left| self.allowance.set(left)).is_some()
     }
+
+    fn renew(&self, isolate: &mut v8::Isolate, bytes: usize, is_new: bool) {
+        let (wanted, external) = (bytes.saturating_add(CHECK_INTERVAL), young::external_bytes(isolate));
+        let is_far_from_limit = external.saturating_add(wanted) <= self.limit.get();
+        let held = if is_far_from_limit { external } else { isolate.get_heap_statistics().external_memory() };
+        self.allowance.set(self.limit.get().saturating_sub(held).min(wanted));
+        // Buffers that only pass through, from one agent to the next, add nothing to the process.
+        let after = external.saturating_add(bytes);
+        self.checked_at.set(self.checked_at.get().min(after));
+        if is_new || after - self.checked_at.get() >= CHECK_INTERVAL {
+            self.checked_at.set(after);
+            Agent::try_current().inspect(|agent| agent.publish_heap(isolate));
+            total::check(isolate);
+        }
+    }
 }
 
-/// Call before giving the isolate a buffer whose memory exists already.
+pub fn too_many_buffers() -> Error {
+    Error::range("Array buffer allocation failed: the agent has reached maxArrayBufferSizeMb")
+}
+
+/// Call before giving the isolate a buffer whose memory exists already. May collect garbage.
 pub fn admit_buffer(isolate: &mut v8::Isolate, bytes: usize) -> Result<()> {
-    if !BUDGET.with(|budget| budget.spend(bytes)) {
+    if !BUDGET.with(|budget| budget.spend(bytes, false)) {
         isolate.low_memory_notification();
-        if !BUDGET.with(|budget| budget.spend(bytes)) {
-            return Err(Error::range("Array buffer allocation failed: the agent has reached maxArrayBufferSizeMb"));
+        if !BUDGET.with(|budget| budget.spend(bytes, false)) {
+            return Err(too_many_buffers());
         }
     }
     Ok(())
@@ -55,19 +76,17 @@ pub fn admit_buffer(isolate: &mut v8::Isolate, bytes: usize) -> Result<()> {
 
 pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
     fn within_budget(bytes: usize, allocate: impl FnOnce() -> *mut c_void) -> *mut c_void {
-        if BUDGET.with(|budget| budget.spend(bytes)) { allocate() } else { std::ptr::null_mut() }
+        if BUDGET.with(|budget| budget.spend(bytes, true)) { allocate() } else { std::ptr::null_mut() }
     }
     extern "C" fn allocate(_: &(), bytes: usize) -> *mut c_void {
-        // SAFETY: `calloc` has no preconditions.
-        within_budget(bytes, || unsafe { libc::calloc(bytes.max(1), 1) })
+        within_budget(bytes, || malloc::allocate_zeroed_block(bytes))
     }
     extern "C" fn allocate_uninitialized(_: &(), bytes: usize) -> *mut c_void {
-        // SAFETY: `malloc` has no preconditions.
-        within_budget(bytes, || unsafe { libc::malloc(bytes.max(1)) })
+        within_budget(bytes, || malloc::allocate_block(bytes))
     }
     unsafe extern "C" fn free(_: &(), memory: *mut c_void, _: usize) {
         // SAFETY: V8 frees only what the functions above returned.
-        unsafe { libc::free(memory) }
+        unsafe { malloc::free_block(memory) }
     }
     extern "C" fn drop(_: *const ()) {}
     static FUNCTIONS: v8::RustAllocatorVtable<()> =
@@ -84,14 +103,31 @@ extern "C" fn interrupted(isolate: v8::UnsafeRawIsolatePtr, _: *mut c_void) {
 pub fn release_guard() {
     BUDGET.with(|budget| budget.isolate.set(None));
     total::forget_thread();
+    malloc::stop_keeping();
 }
 
 pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
-    extern "C" fn collected(isolate: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
+    extern "C" fn collected(
+        isolate: v8::UnsafeRawIsolatePtr,
+        kind: v8::GCType,
+        _: v8::GCCallbackFlags,
+        _: *mut c_void,
+    ) {
         // SAFETY: V8 calls this on the isolate's own thread, once the collection is over.
-        total::check(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
+        let isolate = &mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) };
+        young::after_collection(isolate, kind == v8::GCType::kGCTypeScavenge);
+        total::check(isolate);
+    }
+    extern "C" fn collecting(isolate: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
+        // Only an agent goes quiet, and so gives the blocks back.
+        if Agent::try_current().is_some() {
+            malloc::start_keeping();
+        }
+        // SAFETY: V8 calls this on the isolate's own thread, before the collection begins.
+        young::before_collection(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
     }
     let collections = v8::GCType::kGCTypeScavenge | v8::GCType::kGCTypeMarkSweepCompact;
+    isolate.add_gc_prologue_callback(collecting, std::ptr::null_mut(), collections);
     isolate.add_gc_epilogue_callback(collected, std::ptr::null_mut(), collections);
     BUDGET.with(|budget| {
         // SAFETY: see `Budget::spend`.

@@ -1,0 +1,99 @@
+//! Collects short-lived buffers while their memory is still in the processor's caches.
+//!
+//! V8 lets 64 MiB of them pile up first, so each new one is memory that is cold or has yet to be faulted in.
+//! But a buffer that lives through two scavenges needs a full collection to go, so where many survive, or
+//! scavenges take long, these come less often, down to V8's own pace.
+
+use std::cell::Cell;
+use std::ffi::c_void;
+use std::time::{Duration, Instant};
+
+/// Smaller buffers fill the young generation, and so cause scavenges, soon enough by themselves.
+const SMALLEST_BUFFER: usize = 4 << 10;
+const LEAST_GROWTH: usize = 4 << 20;
+const MOST_GROWTH: usize = 64 << 20;
+/// About half of what reusing warm memory saves.
+const MOST_TIME_PER_MEGABYTE: Duration = Duration::from_micros(50);
+
+// common/globals.h
+const NEW_SPACE: i32 = 1;
+const EXTERNAL_MEMORY_PRESSURE: i32 = 7;
+
+unsafe extern "C" {
+    /// The constructor of a `StrongRootAllocatorBase`, whose one field is the isolate's heap.
+    #[link_name = "_ZN2v88internal23StrongRootAllocatorBaseC1EPNS_7IsolateE"]
+    fn find_heap(heap: &mut *mut c_void, isolate: v8::UnsafeRawIsolatePtr);
+    #[link_name = "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonE\
+        NS_15GCCallbackFlagsENS_4base11StrongAliasINS0_24PerformHeapLimitCheckTagEbEE\
+        NS6_INS0_37PerformIneffectiveMarkCompactCheckTagEbEE"]
+    fn collect(heap: *mut c_void, space: i32, reason: i32, flags: i32, checks_limit: bool, checks_progress: bool);
+}
+
+/// All sizes are of what this thread's isolate holds outside its heap.
+struct Pace {
+    /// The least since the last collection.
+    low_water: Cell<usize>,
+    allowed_growth: Cell<usize>,
+    /// A guess at how much lived through the last scavenge for the first time.
+    survivors: Cell<usize>,
+    /// When the collection under way began, and the size then.
+    began: Cell<Option<(Instant, usize)>>,
+}
+
+thread_local! {
+    static PACE: Pace = const {
+        Pace {
+            low_water: Cell::new(0),
+            allowed_growth: Cell::new(LEAST_GROWTH),
+            survivors: Cell::new(0),
+            began: Cell::new(None),
+        }
+    };
+}
+
+/// Buffers and external strings. Unlike the heap's statistics, this is quick to read.
+pub(super) fn external_bytes(isolate: &mut v8::Isolate) -> usize {
+    isolate.adjust_amount_of_external_allocated_memory(0) as usize
+}
+
+pub(super) fn before_collection(isolate: &mut v8::Isolate) {
+    PACE.with(|pace| pace.began.set(Some((Instant::now(), external_bytes(isolate)))));
+}
+
+pub(super) fn after_collection(isolate: &mut v8::Isolate, was_scavenge: bool) {
+    PACE.with(|pace| {
+        let after = external_bytes(isolate);
+        let (low_water, earlier_survivors) = (pace.low_water.replace(after), pace.survivors.take());
+        let Some((began, before)) = pace.began.take().filter(|_| was_scavenge) else { return };
+        // The earlier survivors have now been freed or promoted, and V8 does not say which. Taking most for freed
+        // keeps the guess steady while buffers die in order, and lets it fall again after some have been promoted.
+        let survivors = (after + earlier_survivors / 8 * 7).saturating_sub(low_water);
+        pace.survivors.set(survivors.min(before.saturating_sub(low_water)));
+        let worth_the_time = began.elapsed().div_duration_f64(MOST_TIME_PER_MEGABYTE) * f64::from(1 << 20);
+        let wanted = (3 * pace.survivors.get()).max(worth_the_time as usize);
+        pace.allowed_growth.set(wanted.clamp(LEAST_GROWTH, MOST_GROWTH));
+    });
+}
+
+/// Call before the isolate gets a buffer, where V8 may collect garbage.
+/// Only growth counts: a buffer that is transferred onwards or freed by hand leaves nothing to collect.
+#[inline]
+pub(super) fn make_room(isolate: &mut v8::Isolate, bytes: usize) {
+    if bytes < SMALLEST_BUFFER {
+        return;
+    }
+    let held = external_bytes(isolate);
+    let is_due = PACE.with(|pace| {
+        pace.low_water.set(pace.low_water.get().min(held));
+        held - pace.low_water.get() >= pace.allowed_growth.get()
+    });
+    // Without an agent, a context is being read from the snapshot, and the heap is not in a state to be collected.
+    if is_due && crate::Agent::try_current().is_some() {
+        let mut heap = std::ptr::null_mut();
+        // SAFETY: the signatures are V8's, and this is the call that V8 makes before it allocates a buffer (heap.cc).
+        unsafe {
+            find_heap(&mut heap, isolate.as_raw_isolate_ptr());
+            collect(heap, NEW_SPACE, EXTERNAL_MEMORY_PRESSURE, 0, true, true);
+        }
+    }
+}
