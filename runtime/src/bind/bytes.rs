@@ -4,6 +4,8 @@
 use super::convert::expected;
 use super::{Error, FromJs, Result, Scope, ToJs, Value};
 
+const LONGEST_COPY: usize = 1024;
+
 /// Owned bytes: copied out of an `ArrayBuffer` or view, and handed to a `Uint8Array` without a copy.
 pub struct Bytes(pub Vec<u8>);
 
@@ -25,13 +27,16 @@ impl<'s> FromJs<'s> for Bytes {
     }
 }
 
-/// Makes `bytes` an `ArrayBuffer` without a copy, if the agent's limit allows.
+/// Makes `bytes` an `ArrayBuffer`, if the agent's limit allows. Only a few bytes are ever copied.
 pub fn adopt_buffer<'s>(scope: &mut Scope<'s, '_>, bytes: Vec<u8>) -> Result<v8::Local<'s, v8::ArrayBuffer>> {
-    crate::memory_guard::admit_buffer(scope, bytes.len())?;
-    if bytes.len() >= 64 << 10 {
-        // Only when it allocates a buffer itself does V8 look whether the young ones are worth collecting.
-        v8::ArrayBuffer::maybe_new(scope, 1);
+    // Adopted memory takes more bookkeeping than a short copy, and is often the front of a much larger block.
+    if let Some(buffer) =
+        (bytes.len() <= LONGEST_COPY).then(|| v8::ArrayBuffer::maybe_new(scope, bytes.len())).flatten()
+    {
+        bytes_of_mut(buffer.into())?.copy_from_slice(&bytes);
+        return Ok(buffer);
     }
+    crate::memory_guard::admit_buffer(scope, bytes.len())?;
     Ok(v8::ArrayBuffer::with_backing_store(scope, &v8::ArrayBuffer::new_backing_store_from_vec(bytes).make_shared()))
 }
 

@@ -2,8 +2,15 @@
 
 use super::{Error, Result, Scope, Value};
 
-pub trait ToJs {
+pub trait ToJs: Sized {
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>>;
+
+    /// Makes this the result of a call. Some types can do so without a new handle.
+    #[inline]
+    fn return_to(self, scope: &mut Scope, returned: &mut v8::ReturnValue) -> Result<()> {
+        returned.set(self.to_js(scope)?);
+        Ok(())
+    }
 }
 
 pub trait FromJs<'s>: Sized {
@@ -35,12 +42,28 @@ impl ToJs for bool {
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
         Ok(v8::Boolean::new(scope, self).into())
     }
+
+    #[inline]
+    fn return_to(self, _: &mut Scope, returned: &mut v8::ReturnValue) -> Result<()> {
+        returned.set_bool(self);
+        Ok(())
+    }
 }
 
 impl<'s> FromJs<'s> for bool {
+    #[inline]
     fn from_js(_: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
         Ok(value.is_true())
     }
+}
+
+/// The value, if its handle holds it directly, as `include/v8-internal.h` describes. Asking V8 takes two calls.
+#[inline]
+#[allow(unsafe_code, reason = "reads a handle")]
+fn small_integer(value: Value) -> Option<i32> {
+    // SAFETY: the crate's references to values point at handles, which are words.
+    let word = unsafe { std::ptr::from_ref::<v8::Value>(&value).cast::<i64>().read() };
+    (word & 1 == 0).then_some((word >> 32) as i32)
 }
 
 /// Numbers cross as doubles. Into an integer type they are truncated and clamped.
@@ -51,12 +74,24 @@ macro_rules! numbers {
             fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
                 Ok(v8::Number::new(scope, self as f64).into())
             }
+
+            #[inline]
+            fn return_to(self, _: &mut Scope, returned: &mut v8::ReturnValue) -> Result<()> {
+                let (number, integer) = (self as f64, self as f64 as i32);
+                let is_integer = f64::from(integer).to_bits() == number.to_bits();
+                if is_integer { returned.set_int32(integer) } else { returned.set_double(number) }
+                Ok(())
+            }
         }
 
         impl<'s> FromJs<'s> for $number {
             #[inline]
             fn from_js(_: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
-                Ok(value.try_cast::<v8::Number>().map_err(|_| expected("a number"))?.value() as $number)
+                let number = match small_integer(value) {
+                    Some(integer) => f64::from(integer),
+                    None => value.try_cast::<v8::Number>().map_err(|_| expected("a number"))?.value(),
+                };
+                Ok(number as $number)
             }
         }
     )*};
@@ -107,6 +142,12 @@ where
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
         Ok(v8::Local::new(scope, self.into()))
     }
+
+    #[inline]
+    fn return_to(self, _: &mut Scope, returned: &mut v8::ReturnValue) -> Result<()> {
+        returned.set(self.into());
+        Ok(())
+    }
 }
 
 impl<'s, T> FromJs<'s> for v8::Local<'s, T>
@@ -127,12 +168,22 @@ impl<T: ToJs> ToJs for Option<T> {
             None => ().to_js(scope),
         }
     }
+
+    #[inline]
+    fn return_to(self, scope: &mut Scope, returned: &mut v8::ReturnValue) -> Result<()> {
+        match self {
+            Some(value) => value.return_to(scope, returned),
+            None => ().return_to(scope, returned),
+        }
+    }
 }
 
 /// `undefined` and `null` are `None`.
 impl<'s, T: FromJs<'s>> FromJs<'s> for Option<T> {
+    #[inline]
     fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
-        if value.is_null_or_undefined() { Ok(None) } else { T::from_js(scope, value).map(Some) }
+        let is_absent = small_integer(value).is_none() && value.is_null_or_undefined();
+        if is_absent { Ok(None) } else { T::from_js(scope, value).map(Some) }
     }
 }
 

@@ -113,8 +113,7 @@ impl<'s> Call<'_, 's, '_> {
     /// Sets the return value.
     #[inline]
     pub fn reply(&mut self, value: impl ToJs) -> Result<()> {
-        self.returned.set(value.to_js(self.scope)?);
-        Ok(())
+        value.return_to(self.scope, &mut self.returned)
     }
 
     /// This agent's one `T`, made on first use and dropped when the agent ends.
