@@ -5,6 +5,7 @@ pub mod broadcast;
 pub mod clone;
 pub mod cores;
 mod gather;
+mod handoff;
 mod huge_pages;
 pub mod locks;
 mod mailbox;
@@ -18,6 +19,7 @@ mod wake;
 pub mod work_queue;
 
 pub use gather::Gatherer;
+pub use handoff::Handed;
 pub use mailbox::{Letter, Mailbox};
 pub use page::{Message, Page};
 pub use port::{Gauge, Listener, MAX_QUEUED_BYTES, Port, QueueFull};

@@ -1,5 +1,6 @@
 //! The one queue through which other threads reach an agent's loop.
 
+use crate::handoff::Handoff;
 use crate::{Group, Sleeper};
 use crossbeam::queue::SegQueue;
 use std::sync::Arc;
@@ -30,11 +31,13 @@ pub struct Mailbox {
     letters: SegQueue<Letter>,
     closed: AtomicBool,
     pub sleeper: Arc<Sleeper>,
+    pub handoff: Handoff,
 }
 
 impl Mailbox {
     pub fn new(group: Option<Arc<Group>>) -> Arc<Self> {
-        Arc::new(Self { letters: SegQueue::new(), closed: AtomicBool::new(false), sleeper: Sleeper::new(group) })
+        let (sleeper, handoff) = (Sleeper::new(group), Handoff::default());
+        Arc::new(Self { letters: SegQueue::new(), closed: AtomicBool::new(false), sleeper, handoff })
     }
 
     /// A letter for an agent that has ended is dropped.
@@ -50,6 +53,7 @@ impl Mailbox {
         self.letters.pop()
     }
 
+    #[inline]
     pub fn is_empty(&self) -> bool {
         self.letters.is_empty()
     }

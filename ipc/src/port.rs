@@ -4,14 +4,15 @@
 //! takes its half-read page along. The receiver locks once for a page of messages, and is notified once
 //! until it has caught up. Dropping a port closes the channel; the other end still reads what was sent.
 
+use crate::handoff::{Handed, Handoff};
 use crate::prefetch::prefetch;
 use crate::{Letter, Mailbox, Page, Tally};
 use crossbeam::utils::CachePadded;
 use parking_lot::Mutex;
 use std::cell::RefCell;
 use std::collections::VecDeque;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::{Arc, Weak};
 
 /// A port that holds this much unread refuses more.
 pub const MAX_QUEUED_BYTES: usize = 1 << 30;
@@ -24,6 +25,30 @@ pub struct QueueFull;
 pub struct Listener {
     pub mailbox: Arc<Mailbox>,
     pub token: u32,
+    /// Whether it takes messages, or only hears of the channel's end.
+    pub is_started: bool,
+}
+
+/// The listener that a sender last notified, to which it may hand messages while the epoch lasts.
+pub(crate) struct Route {
+    mailbox: Weak<Mailbox>,
+    token: u32,
+    epoch: u64,
+    has_served: bool,
+}
+
+impl Route {
+    #[inline]
+    fn hand_over(&mut self, message: &mut Page) -> bool {
+        self.has_served = Handoff::fits(message)
+            && self.mailbox.upgrade().is_some_and(|mailbox| {
+                // A letter that waits may be for an earlier message.
+                (self.has_served || mailbox.handoff.is_open(self.epoch))
+                    && mailbox.is_empty()
+                    && mailbox.handoff.give(self.epoch, self.token, message)
+            });
+        self.has_served
+    }
 }
 
 #[derive(Default)]
@@ -59,6 +84,7 @@ impl Queue {
         message: &mut Box<Page>,
         sender: &Mailbox,
         tell_each: bool,
+        route: Option<&mut Option<Route>>,
     ) -> Result<Option<u32>, QueueFull> {
         let bytes = message.bytes();
         let mut guard = self.0.lock();
@@ -83,6 +109,17 @@ impl Queue {
             _ => return Ok(None),
         };
         queued.notified = !tell_each;
+        if let Some(route) = route {
+            let Listener { mailbox, token, is_started } = &listener;
+            let epoch = mailbox.handoff.epoch();
+            *route = match route.take() {
+                _ if !is_started => None,
+                Some(same) if std::ptr::eq(same.mailbox.as_ptr(), &**mailbox) => {
+                    Some(Route { token: *token, epoch, ..same })
+                }
+                _ => Some(Route { mailbox: Arc::downgrade(mailbox), token: *token, epoch, has_served: false }),
+            };
+        }
         drop(guard);
         listener.mailbox.post(if tell_each { Letter::OneMessage } else { Letter::port }(listener.token));
         // The sender writes its next message into this.
@@ -100,13 +137,14 @@ pub struct Port {
     outgoing: Arc<Queue>,
     /// The page being read, which comes before everything in `incoming`.
     reading: Option<Box<Page>>,
+    route: Option<Route>,
 }
 
 impl Port {
     pub fn pair() -> (Port, Port) {
         let (there, back) = (Arc::<Queue>::default(), Arc::<Queue>::default());
-        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None };
-        (first, Port { incoming: there, outgoing: back, reading: None })
+        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None, route: None };
+        (first, Port { incoming: there, outgoing: back, reading: None, route: None })
     }
 
     pub fn gauge(&self) -> Gauge {
@@ -142,24 +180,42 @@ impl Port {
     /// Sends `message`, which the caller may then clear and use again. If the other end listens in the
     /// `sender`'s own agent, returns its token: the caller queues that task itself, which keeps HTML's order.
     #[inline]
-    pub fn send(&self, message: &mut Box<Page>, sender: &Mailbox) -> Result<Option<u32>, QueueFull> {
-        self.outgoing.push(message, sender, false)
+    pub fn send(&mut self, message: &mut Box<Page>, sender: &Mailbox) -> Result<Option<u32>, QueueFull> {
+        if self.route.as_mut().is_some_and(|route| route.hand_over(message)) {
+            return Ok(None);
+        }
+        self.outgoing.push(message, sender, false, Some(&mut self.route))
+    }
+
+    /// Makes a message that was handed over for this port its next one.
+    #[inline]
+    pub fn accept(&mut self, message: Handed) {
+        let page = self.reading.get_or_insert_default();
+        if page.is_read() {
+            page.clear();
+        }
+        message.append_to(page);
     }
 
     /// Call before writing a message for this port.
     #[inline]
     pub fn expect_send(&self) {
-        prefetch(&self.outgoing.0, size_of::<Mutex<Queued>>());
+        if !self.route.as_ref().is_some_and(|route| route.has_served) {
+            prefetch(&self.outgoing.0, size_of::<Mutex<Queued>>());
+        }
     }
 
     pub fn is_full(&self) -> bool {
-        self.outgoing.is_full()
+        // The last message could be handed over only because the queue was empty.
+        !self.route.as_ref().is_some_and(|route| route.has_served) && self.outgoing.is_full()
     }
 
     /// Sets or removes the listener, who is told of later messages only. Returns how many wait already.
     pub fn listen(&mut self, listener: Option<Listener>) -> usize {
         let mut queued = self.incoming.0.lock();
-        queued.listener = listener;
+        if let Some(former) = std::mem::replace(&mut queued.listener, listener) {
+            former.mailbox.handoff.outdate_routes();
+        }
         queued.notified = false;
         self.unread_with(&queued)
     }
@@ -181,11 +237,11 @@ impl Port {
     /// Makes `reading` a page with an unread message, if there is one. Returns true if it saw nothing beyond that
     /// page, so that the listener will be told of whatever comes from now on.
     pub fn refill(&mut self) -> bool {
-        prefetch(&self.incoming.0, size_of::<Mutex<Queued>>());
         if let Some(page) = &mut self.reading {
             if !page.is_read() {
                 return false;
             }
+            prefetch(&self.incoming.0, size_of::<Mutex<Queued>>());
             page.clear();
         }
         let mut queued = self.incoming.0.lock();
@@ -204,9 +260,10 @@ impl Port {
 
 impl Drop for Port {
     fn drop(&mut self) {
+        self.listen(None);
         let unread = {
             let mut queued = self.incoming.0.lock();
-            (queued.closed, queued.listener, queued.bytes) = (true, None, 0);
+            (queued.closed, queued.bytes) = (true, 0);
             std::mem::take(&mut queued.pages)
         };
         let listener = {

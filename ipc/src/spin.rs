@@ -9,23 +9,28 @@ const LONGEST: Duration = Duration::from_micros(80);
 const SHORTEST: Duration = Duration::from_micros(2);
 /// After this long the awaited thread may be queued behind us on this core.
 const YIELD_AFTER: Duration = Duration::from_micros(4);
+/// A yield that lasts longer gave the core to a long job, and a sleeper would have got it back sooner.
+const LONGEST_YIELD: Duration = Duration::from_micros(500);
+/// So it is not tried again for this many times as long.
+const YIELD_PENALTY: u32 = 200;
 
 /// Spins only while spinning has lately paid off.
+#[derive(Default)]
 pub struct Spinner {
     budget: Cell<Duration>,
-}
-
-impl Default for Spinner {
-    fn default() -> Self {
-        Self { budget: Cell::new(Duration::ZERO) }
-    }
+    no_yield_until: Cell<Option<Instant>>,
 }
 
 impl Spinner {
-    /// True if work came. It gives up at once unless another thread is awake and a core is free for each.
+    /// Only while another thread is awake and a core is free for each.
+    pub fn is_willing(&self) -> bool {
+        self.budget.get() >= SHORTEST && (2..=cores::available()).contains(&cores::awake())
+    }
+
+    /// True if work came.
     pub fn spin(&self, since: Instant, has_work: impl Fn() -> bool) -> bool {
         let budget = self.budget.get();
-        while budget >= SHORTEST && (2..=cores::available()).contains(&cores::awake()) {
+        while self.is_willing() {
             for _ in 0..8 {
                 if has_work() {
                     return true;
@@ -39,6 +44,23 @@ impl Spinner {
             }
         }
         false
+    }
+
+    /// Where threads wait for a core, lets them run once before sleeping. If one of them answers meanwhile, that saves
+    /// both a system call. True if work came.
+    pub fn give_way(&self, since: Instant, has_work: impl Fn() -> bool) -> bool {
+        if self.budget.get() < SHORTEST
+            || cores::awake() <= cores::available()
+            || self.no_yield_until.get().is_some_and(|until| since < until)
+        {
+            return false;
+        }
+        std::thread::yield_now();
+        let spent = since.elapsed();
+        if spent > LONGEST_YIELD {
+            self.no_yield_until.set(Some(since + spent * YIELD_PENALTY));
+        }
+        has_work()
     }
 
     /// Learns from a wait that ended in sleep: would a longer spin have caught the work?

@@ -14,6 +14,9 @@ use std::time::{Duration, Instant};
 /// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
 const POLL_LETTERS: usize = 1024;
 const POLL_TIME: Duration = Duration::from_millis(2);
+/// Asking V8 for the heap's size takes as long as a message does, so not every sleep does it.
+const HEAP_NOTE_TIME: Duration = Duration::from_micros(200);
+
 pub fn run(agent: &Agent, scope: &mut Scope) {
     let mut turns = Turns {
         agent,
@@ -22,6 +25,8 @@ pub fn run(agent: &Agent, scope: &mut Scope) {
         gatherer: Gatherer::default(),
         spinner: Spinner::default(),
         next_v8_task: agent.v8_tasks.next_deadline(),
+        heap_noted: None,
+        has_just_waited: false,
     };
     while !agent.is_ending() {
         v8::scope!(let scope, scope);
@@ -46,6 +51,9 @@ struct Turns<'a> {
     gatherer: Gatherer,
     spinner: Spinner,
     next_v8_task: Option<Instant>,
+    heap_noted: Option<Instant>,
+    /// Whether no task has run since `now`.
+    has_just_waited: bool,
 }
 
 impl Turns<'_> {
@@ -99,16 +107,22 @@ impl Turns<'_> {
         if !is_busy && agent.requests.is_empty() {
             self.gatherer.pause(agent.messaging.received.take(), agent.messaging.has_sent.take());
         }
-        if is_busy || has_mail() {
+        self.has_just_waited = !is_busy && !has_mail();
+        if !self.has_just_waited {
             reactor.inspect(|reactor| reactor.wait(Some(Duration::ZERO)));
             return Rest::Awake;
         }
         let began = Instant::now();
         vitals.note_phase(began, true);
-        let rest = match self.spinner.spin(began, has_mail) {
+        let has_work =
+            if self.spinner.is_willing() { self.spin(began) } else { self.spinner.give_way(began, has_mail) };
+        let rest = match has_work {
             true => Rest::Awake,
             false => {
-                vitals.note_heap(scope);
+                if self.heap_noted.is_none_or(|noted| began - noted > HEAP_NOTE_TIME) {
+                    self.heap_noted = Some(began);
+                    vitals.note_heap(scope);
+                }
                 vitals.is_alert.store(self.is_alert(), Relaxed);
                 // A CPU profile then shows the sleep as "(idle)".
                 scope.set_idle(true);
@@ -133,10 +147,23 @@ impl Turns<'_> {
         rest
     }
 
+    /// True if work came.
+    fn spin(&mut self, began: Instant) -> bool {
+        let (agent, mailbox) = (self.agent, self.agent.remote.mailbox());
+        mailbox.handoff.open_during(
+            |is_handed| self.spinner.spin(began, || is_handed() || !mailbox.is_empty()),
+            |message| {
+                self.crowding.note_letter(message.senders_core());
+                agent.messaging.accept(message);
+            },
+        )
+    }
+
     fn poll(&mut self, scope: &mut Scope) {
         trace::phase(Phase::Poll);
         let agent = self.agent;
         let (mailbox, deadline) = (agent.remote.mailbox(), self.now + POLL_TIME);
+        let mut now = Some(self.now).filter(|_| self.has_just_waited);
         let letters = if mailbox.is_empty() { 0 } else { mailbox.len().min(POLL_LETTERS) };
         for letter in std::iter::from_fn(|| mailbox.take()).take(letters) {
             match letter {
@@ -150,13 +177,13 @@ impl Turns<'_> {
                 Letter::Task(task) => {
                     v8::scope!(let scope, scope);
                     task(scope);
-                    if Instant::now() > deadline {
+                    if *now.insert(Instant::now()) > deadline {
                         break;
                     }
                 }
             }
         }
-        agent.messaging.deliver(agent, scope);
+        agent.messaging.deliver(agent, scope, now);
         agent.reactor.get().inspect(|reactor| reactor.dispatch(agent, scope));
         if self.next_v8_task.is_some_and(|deadline| deadline <= self.now) {
             self.run_v8_tasks(scope);

@@ -53,7 +53,7 @@ impl Identities {
         self.recent_regions = Default::default();
         self.references.clear();
         // Clearing takes time for all of a table's room.
-        self.targets.shrink_to(self.targets.len());
+        self.targets.shrink_to(self.targets.len().max(LISTED));
         self.targets.clear();
     }
 

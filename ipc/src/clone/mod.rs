@@ -18,7 +18,7 @@ mod wire;
 mod writer;
 
 pub use builder::{Beside, Builder, Failure};
-pub use heap::{Roots, watch_collections};
+pub use heap::{Roots, named_property_count, watch_collections};
 pub use part::{Memory, Part};
 pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};

@@ -3,6 +3,7 @@
 use super::Messaging;
 use crate::bind::Scope;
 use crate::{Agent, trace};
+use heddle_ipc::Handed;
 use std::time::{Duration, Instant};
 
 const VISIT_MESSAGES: usize = 4096;
@@ -30,18 +31,28 @@ impl Messaging {
         }
     }
 
+    #[inline]
+    pub fn accept(&self, message: Handed) {
+        let id = message.token();
+        if let Some(entry) = self.ports.borrow_mut().get_mut(id as usize) {
+            entry.port.accept(message);
+            self.note_one(id);
+        }
+    }
+
     pub fn has_ready_ports(&self) -> bool {
         !self.ready.borrow().is_empty()
     }
 
-    pub fn deliver(&self, agent: &Agent, scope: &mut Scope) {
+    /// `now` is the time, if the caller has just looked.
+    pub fn deliver(&self, agent: &Agent, scope: &mut Scope, mut now: Option<Instant>) {
         if !self.collected.borrow().is_empty() {
             self.close_collected();
         }
         let count = self.ready.borrow().len();
         let mut began = None;
         for _ in 0..count {
-            let now = Instant::now();
+            let now = now.take().unwrap_or_else(Instant::now);
             if now - *began.get_or_insert(now) > PHASE_TIME || agent.is_ending() {
                 return;
             }

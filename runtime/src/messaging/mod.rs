@@ -149,7 +149,11 @@ fn listen(call: &mut Call) -> Result<()> {
     messaging.settle_if_delivering(&agent, id);
     if let Some(entry) = messaging.ports.borrow_mut().get_mut(id as usize) {
         entry.started = started;
-        let waiting = entry.port.listen(Some(Listener { mailbox: agent.remote.mailbox().clone(), token: id }));
+        let waiting = entry.port.listen(Some(Listener {
+            mailbox: agent.remote.mailbox().clone(),
+            token: id,
+            is_started: started,
+        }));
         if (started && waiting > 0) || entry.port.has_ended() {
             messaging.ready.borrow_mut().push_back((id, waiting.max(1)));
         }

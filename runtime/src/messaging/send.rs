@@ -139,7 +139,8 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
     } else {
         messaging.write(call.scope, label, value, &[], None)?
     };
-    if let Some(entry) = messaging.ports.borrow().get(id as usize).filter(|entry| Some(entry.serial) == serial) {
+    if let Some(entry) = messaging.ports.borrow_mut().get_mut(id as usize).filter(|entry| Some(entry.serial) == serial)
+    {
         // A message that carries its own destination is lost, and the channel with it.
         let is_destination = |part: &Part| matches!(part, Part::Transferred { ports, .. } if ports.iter().any(|port| entry.port.is_entangled_with(port)));
         if !(is_transferring && page.parts.iter().any(is_destination)) {

@@ -21,7 +21,7 @@ mod young;
 
 pub use classes::{Body, Classes, watch_collections};
 pub use containers::MOST_LITERAL_KEYS;
-pub use objects::Elements;
+pub use objects::{Elements, named_property_count};
 pub use roots::Roots;
 pub use stack::Stack;
 pub use strings::Text;

@@ -98,6 +98,16 @@ unsafe fn slots<'h>(array: Item<'h>) -> &'h [Item<'h>] {
     unsafe { array.slice(FIXED_ARRAY_ITEMS, array.read::<u32>(FIXED_ARRAY_LENGTH) as usize) }
 }
 
+/// How many own properties an array or ordinary object has beside its indices, or -1 if its map does not say.
+#[inline]
+pub fn named_property_count(value: v8::Local<v8::Value>) -> i32 {
+    let item = Item::in_handle(&*value);
+    let class = item.class().filter(|&(_, kind)| kind == super::classes::OBJECT_TYPE || value.is_array());
+    // SAFETY: it is such an object, and nothing here can start a collection.
+    let object = class.map(|(map, _)| unsafe { Object::new(item, map) });
+    object.filter(|object| !object.is_dictionary()).map_or(-1, |object| object.descriptors().len() as i32)
+}
+
 impl<'h> Object<'h> {
     /// # Safety
     /// `item` must be such an object, and `map` its map.
