@@ -102,8 +102,18 @@ extern "C" fn interrupted(isolate: v8::UnsafeRawIsolatePtr, _: *mut c_void) {
 
 pub fn release_guard() {
     BUDGET.with(|budget| budget.isolate.set(None));
-    total::forget_thread();
-    malloc::stop_keeping();
+    drop(Tenancy);
+}
+
+/// What this thread keeps for its agent, which goes when that ends although the thread may wait for another.
+#[derive(Default)]
+struct Tenancy;
+
+impl Drop for Tenancy {
+    fn drop(&mut self) {
+        total::forget_thread();
+        malloc::stop_keeping();
+    }
 }
 
 pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
@@ -119,8 +129,8 @@ pub fn guard(isolate: &mut v8::Isolate, buffer_limit: usize) {
         total::check(isolate);
     }
     extern "C" fn collecting(isolate: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut c_void) {
-        // Only an agent goes quiet, and so gives the blocks back.
-        if Agent::try_current().is_some() {
+        if let Some(agent) = Agent::try_current() {
+            agent.state::<Tenancy>();
             malloc::start_keeping();
         }
         // SAFETY: V8 calls this on the isolate's own thread, before the collection begins.

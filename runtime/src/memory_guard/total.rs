@@ -28,7 +28,7 @@ struct Worker {
 }
 
 struct Watched {
-    /// The worker that each thread last ran, if it has allocated enough to be checked.
+    /// The worker that each thread runs, if it has allocated enough to be checked.
     workers: Vec<Worker>,
     /// When a worker was last ended, and what the process used then.
     last_end: Option<(Instant, usize)>,
@@ -42,7 +42,7 @@ thread_local! {
     static LISTED: Cell<Option<u32>> = const { Cell::new(None) };
 }
 
-/// Call when this thread's isolate goes.
+/// Call when this thread's agent ends. A `Remote` keeps one of its descriptors open.
 pub fn forget_thread() {
     if LISTED.take().is_some() {
         let this = thread::current().id();
@@ -57,6 +57,7 @@ pub fn check(isolate: &mut v8::Isolate) {
     if let Some(worker) = worker.filter(|_| LISTED.get() != Some(agent.id)) {
         forget_thread();
         LISTED.set(Some(agent.id));
+        agent.state::<super::Tenancy>();
         let (thread, remote, isolate) = (thread::current().id(), worker.clone(), isolate.thread_safe_handle());
         WATCHED.lock().workers.push(Worker { thread, remote, isolate, is_asked: false });
     }
