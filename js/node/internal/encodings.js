@@ -16,13 +16,17 @@ const BY_NAME = new Map([
 /** Up to this length a loop here beats a native call. */
 const SHORT_TEXT = 12;
 
-/** @param {unknown} name */
-const findEncoding = (name) =>
-  typeof name === 'string' ? (BY_NAME.get(name) ?? BY_NAME.get(name.toLowerCase())) : undefined;
+/** The commonest names are compared first, which is quicker than looking them up. @param {unknown} name */
+function findEncoding(name) {
+  if (typeof name !== 'string') return undefined;
+  if (name === 'utf8') return UTF8;
+  if (name === 'hex') return HEX;
+  return name === 'base64' ? BASE64 : (BY_NAME.get(name) ?? BY_NAME.get(name.toLowerCase()));
+}
 
 /** UTF-8 unless named. @param {unknown} name */
 function encodingOf(name) {
-  if (name === undefined || name === 'utf8') return UTF8;
+  if (name === undefined) return UTF8;
   const encoding = findEncoding(`${name}`);
   if (encoding !== undefined) return encoding;
   throw require('node/internal/errors').nodeError(TypeError, 'ERR_UNKNOWN_ENCODING', `Unknown encoding: ${name}`);

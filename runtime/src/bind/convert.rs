@@ -87,11 +87,10 @@ macro_rules! numbers {
         impl<'s> FromJs<'s> for $number {
             #[inline]
             fn from_js(_: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
-                let number = match small_integer(value) {
-                    Some(integer) => f64::from(integer),
-                    None => value.try_cast::<v8::Number>().map_err(|_| expected("a number"))?.value(),
-                };
-                Ok(number as $number)
+                if let Some(Ok(number)) = small_integer(value).map(<$number>::try_from) {
+                    return Ok(number);
+                }
+                Ok(value.try_cast::<v8::Number>().map_err(|_| expected("a number"))?.value() as $number)
             }
         }
     )*};

@@ -44,6 +44,7 @@ const ENCODINGS: [(&str, Encoding); 7] = [
 ];
 
 impl<'s> FromJs<'s> for Encoding {
+    #[inline]
     fn from_js(scope: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
         Self::at(usize::from_js(scope, value)?).ok_or_else(|| Error::type_error("Unknown encoding"))
     }
@@ -88,7 +89,7 @@ pub fn clamp(start: usize, end: usize, length: usize) -> Range<usize> {
 }
 
 /// The start and end in the arguments at `index` and after it, kept within `length`. Either may be left out.
-#[inline]
+#[inline(always)]
 fn range(call: &mut Call, index: i32, length: usize) -> Result<Range<usize>> {
     let (start, end): (Option<usize>, Option<usize>) = (call.arg(index)?, call.arg(index + 1)?);
     Ok(clamp(start.unwrap_or(0), end.unwrap_or(length), length))

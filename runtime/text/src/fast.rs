@@ -2,7 +2,7 @@
 //! Latin-1 string. They cannot throw, so scripts check the arguments, and anything but a view counts as no bytes.
 #![allow(unsafe_code, reason = "borrows the memory behind a view")]
 
-use crate::{buffer, maps, utf8};
+use crate::{buffer, utf8};
 use heddle_runtime::bind::Value;
 use v8::ValueViewData::OneByte;
 use v8::fast_api::{CFunction, CFunctionInfo, FastApiOneByteString, Int64Representation, Type};
@@ -68,7 +68,7 @@ extern "C" fn utf8_length(_: Value, text: &FastApiOneByteString) -> u32 {
 }
 
 extern "C" fn named_property_count(_: Value, value: Value) -> i32 {
-    maps::named_property_count(value)
+    heddle_ipc::clone::named_property_count(value)
 }
 
 extern "C" fn is_proxy(_: Value, value: Value) -> bool {

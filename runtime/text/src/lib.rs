@@ -5,7 +5,6 @@ mod buffer;
 mod decoder;
 mod fast;
 mod in_place;
-mod maps;
 mod simd;
 mod strings;
 mod utf8;

@@ -111,8 +111,8 @@ function nonNegative(index, name) {
 
 /** @this {Uint8Array} @param {string} [encoding] @param {number} [start] @param {number} [end] */
 function toString(encoding, start, end) {
-  const from = start === undefined ? start : toInteger(start);
-  return native.decode(this, from, end === undefined ? end : toInteger(end), encodingOf(encoding));
+  const from = start === undefined ? 0 : toInteger(start);
+  return native.decode(this, from, end === undefined ? this?.byteLength : toInteger(end), encodingOf(encoding));
 }
 
 /** @this {Uint8Array} @param {number} [start] @param {number} [end] */
