@@ -1,7 +1,8 @@
-//! Gives a heap that is growing huge pages, where the kernel grants them on request.
+//! Cuts the pages of V8's heaps from larger blocks, and gives a heap that is growing huge pages.
 //!
-//! V8 maps each 256 KiB of a heap at an address of its own, so it is faulted in, and takes up the TLB, 4 KiB at a time.
-//! A thread's first pages stay that way, because an idle worker uses only a little of each.
+//! V8 maps each 256 KiB at a random address. That takes four system calls and three pages of page tables, and the page
+//! is faulted in, and takes up the TLB, 4 KiB at a time. Only that last stays so for a thread's first pages, because
+//! an idle worker uses little of each.
 
 use nix::libc::{self, c_void};
 use std::cell::Cell;
@@ -14,8 +15,8 @@ const SPARSE_PAGES: usize = 24;
 /// `OS::MemoryPermission::kReadWrite`
 const READ_WRITE: i32 = 2;
 
-/// What is left of the last huge page. V8 unmaps each piece by itself.
-static UNUSED: Mutex<Range<usize>> = Mutex::new(0..0);
+/// What is left of the last block without huge pages, and of the last with. V8 unmaps each piece by itself.
+static UNUSED: [Mutex<Range<usize>>; 2] = [const { Mutex::new(0..0) }; 2];
 
 thread_local!(static PAGES_TAKEN: Cell<usize> = const { Cell::new(0) });
 
@@ -43,14 +44,15 @@ extern "C" fn allocate(
 ) -> *mut c_void {
     let is_for_heap = alignment == HEAP_PAGE && access == READ_WRITE && !file.is_present;
     if is_for_heap && bytes >= HUGE_PAGE {
-        return map_huge(hint, bytes, file);
+        return map_block(hint, bytes, true, file);
     }
-    if !is_for_heap || bytes != HEAP_PAGE || PAGES_TAKEN.replace(PAGES_TAKEN.get() + 1) < SPARSE_PAGES {
+    if !is_for_heap || bytes != HEAP_PAGE {
         return map(hint, bytes, alignment, access, file);
     }
-    let mut unused = UNUSED.lock().unwrap_or_else(PoisonError::into_inner);
+    let is_growing = PAGES_TAKEN.replace(PAGES_TAKEN.get() + 1) >= SPARSE_PAGES;
+    let mut unused = UNUSED[usize::from(is_growing)].lock().unwrap_or_else(PoisonError::into_inner);
     if unused.is_empty() {
-        let start = map_huge(hint, HUGE_PAGE, file);
+        let start = map_block(std::ptr::null_mut(), HUGE_PAGE, is_growing, file);
         if start.is_null() {
             return start;
         }
@@ -60,11 +62,11 @@ extern "C" fn allocate(
     std::ptr::with_exposed_provenance_mut(unused.start - HEAP_PAGE)
 }
 
-fn map_huge(hint: *mut c_void, bytes: usize, no_file: OptionalFile) -> *mut c_void {
+fn map_block(hint: *mut c_void, bytes: usize, is_huge: bool, no_file: OptionalFile) -> *mut c_void {
     let start = map(hint, bytes, HUGE_PAGE, READ_WRITE, no_file);
     if !start.is_null() {
         // SAFETY: the range was just mapped, and this advice changes no contents. The kernel may ignore it.
-        unsafe { libc::madvise(start, bytes, libc::MADV_HUGEPAGE) };
+        unsafe { libc::madvise(start, bytes, if is_huge { libc::MADV_HUGEPAGE } else { libc::MADV_NOHUGEPAGE }) };
     }
     start
 }
