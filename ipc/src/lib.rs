@@ -2,11 +2,11 @@
 //! This crate knows an event loop only as a [`Mailbox`] to wake.
 
 pub mod broadcast;
+mod bulk;
 pub mod clone;
 pub mod cores;
 mod gather;
 mod handoff;
-mod huge_pages;
 pub mod locks;
 mod mailbox;
 mod page;

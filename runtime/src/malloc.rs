@@ -19,6 +19,8 @@ pub fn keep_freed_memory() {
     unsafe {
         libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
+        // A new isolate would otherwise extend its thread's arena dozens of times, with a system call for each.
+        libc::mallopt(libc::M_TOP_PAD, 1 << 20);
     }
 }
 

@@ -4,6 +4,8 @@
 mod total;
 mod young;
 
+pub use young::make_room;
+
 use crate::bind::{Error, Result};
 use crate::{Agent, malloc};
 use std::cell::Cell;

@@ -37,14 +37,14 @@ impl Encoder {
         heap.item(object.into()).is_platform_object(&heap)
     }
 
-    /// With `foreign`, the values that are unsupported are put there rather than stop it.
+    /// Returns the values that it leaves to V8's serializer: those that hold no others, or `with_any`, all unsupported ones.
     #[inline]
     pub fn write<'s>(
         &mut self,
         scope: &mut v8::PinScope<'s, '_>,
         draft: &mut Draft<'_, 's>,
-        foreign: Option<&mut Vec<v8::Local<'s, v8::Value>>>,
-    ) -> Result<(), Stop> {
+        with_any: bool,
+    ) -> Result<Vec<v8::Local<'s, v8::Value>>, Stop> {
         let heap = Frozen::new(scope, &self.brand, &mut self.classes);
         self.identities.clear();
         for &transfer in draft.transfers {
@@ -64,25 +64,24 @@ impl Encoder {
             borrowed: draft.borrowed.as_deref_mut(),
             first_part: draft.transfers.len(),
             parts: Vec::new(),
-            foreign: foreign.is_some().then(Vec::new),
+            foreign: Vec::new(),
+            with_any,
         };
         let end = walk.value(end, heap.item(draft.value), 0)?;
-        let Walk { out, parts, foreign: found, .. } = walk;
+        let Walk { out, parts, foreign, .. } = walk;
         draft.page.words = out.finish(end, draft.label);
         self.identities.resolve(&mut draft.page.words[HEADER_WORDS..]);
-        if let Some((foreign, found)) = foreign.zip(found) {
-            *foreign = heap.keep(found);
+        if parts.is_empty() && foreign.is_empty() {
+            return Ok(Vec::new());
         }
-        if parts.is_empty() {
-            return Ok(());
-        }
+        let foreign = heap.keep(foreign);
         let mut copied = draft.page.inline_bytes();
         for value in heap.keep(parts) {
             let part = Part::capture(scope, value, MAX_MESSAGE_BYTES.saturating_sub(copied)).ok_or(Stop::TooLarge)?;
             copied += part.bytes();
             draft.page.parts.push_back(part);
         }
-        Ok(())
+        Ok(foreign)
     }
 }
 
@@ -98,7 +97,8 @@ struct Walk<'a, 'h, 's, 'i> {
     first_part: usize,
     /// Values that become parts after the walk, since capturing them may move the heap.
     parts: Vec<Item<'h>>,
-    foreign: Option<Vec<Item<'h>>>,
+    foreign: Vec<Item<'h>>,
+    with_any: bool,
 }
 
 impl<'h> Walk<'_, 'h, '_, '_> {
@@ -242,12 +242,14 @@ impl<'h> Walk<'_, 'h, '_, '_> {
                 self.parts.push(item);
                 self.tag(end, item, wire::PART, self.first_part + self.parts.len() - 1)
             }
-            Body::Unsupported => {
-                let foreign = self.foreign.as_mut().filter(|_| !item.is_hole()).ok_or(Stop::Unsupported)?;
-                let index = foreign.len();
-                foreign.push(item);
-                self.tag(end, item, wire::FOREIGN, index)
-            }
+            Body::Leaf if depth > 1 => self.foreign(end, item),
+            _ if self.with_any && !item.is_hole() => self.foreign(end, item),
+            Body::Leaf | Body::Unsupported => Err(Stop::Unsupported),
         }
+    }
+
+    fn foreign(&mut self, end: End, item: Item<'h>) -> Step {
+        self.foreign.push(item);
+        self.tag(end, item, wire::FOREIGN, self.foreign.len() - 1)
     }
 }

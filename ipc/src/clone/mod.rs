@@ -2,7 +2,8 @@
 //!
 //! The fast path ([`encoder`]) reads plain data straight from V8's heap. It runs no script and allocates nothing
 //! there, so no getter or garbage collection can interfere, and it can give up at any point without a trace.
-//! Whatever it does not know goes, whole, through V8's own serializer ([`reference`]), which it must equal.
+//! What it does not know goes through V8's own serializer ([`reference`]), which it must equal: alone if it holds no
+//! other object, as with most errors, and otherwise with the whole message.
 //! The [`builder`] reads the result.
 
 mod builder;
@@ -68,10 +69,14 @@ impl Serializer {
         host: &dyn Host,
         draft: &mut Draft<'_, 's>,
     ) -> Option<()> {
-        let outcome = self.encoder.borrow_mut().write(scope, draft, None);
+        let outcome = self.encoder.borrow_mut().write(scope, draft, false);
         match outcome {
-            Ok(()) => {}
-            Err(Stop::Unsupported) => self.write_slowly(scope, host, draft)?,
+            Ok(rest) if rest.is_empty() => {}
+            Ok(rest) => self.write_rest(scope, host, draft, &rest)?,
+            Err(Stop::Unsupported) => match self.write_around_proxies(scope, draft) {
+                Some(rest) => self.write_rest(scope, host, draft, &rest)?,
+                None => self.write_slowly(scope, host, draft)?,
+            },
             Err(Stop::TooLarge) => host.refuse(scope, TOO_LARGE)?,
         }
         wire::seal(draft.page);
@@ -83,44 +88,63 @@ impl Serializer {
         self.expects_proxies.set(true);
     }
 
+    /// Adds a last part, made by V8's serializer.
+    fn serialize<'s>(
+        &self,
+        scope: &mut v8::PinScope<'s, '_>,
+        host: &dyn Host,
+        draft: &mut Draft<'_, 's>,
+        value: v8::Local<'s, v8::Value>,
+    ) -> Option<()> {
+        let is_platform = |scope: &mut v8::PinScope, object: v8::Local<v8::Object>| {
+            self.encoder.borrow_mut().is_platform_object(scope, object)
+        };
+        let bytes = reference::serialize(scope, host, &is_platform, value, draft.transfers, &mut draft.page.parts)?;
+        if draft.page.inline_bytes() + bytes.len() > MAX_MESSAGE_BYTES {
+            return host.refuse(scope, TOO_LARGE);
+        }
+        draft.page.parts.push_back(Part::Serialized(bytes));
+        Some(())
+    }
+
+    fn write_rest<'s>(
+        &self,
+        scope: &mut v8::PinScope<'s, '_>,
+        host: &dyn Host,
+        draft: &mut Draft<'_, 's>,
+        rest: &[v8::Local<'s, v8::Value>],
+    ) -> Option<()> {
+        let rest = v8::Array::new_with_elements(scope, rest);
+        self.serialize(scope, host, draft, rest.into())
+    }
+
     fn write_slowly<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
         host: &dyn Host,
         draft: &mut Draft<'_, 's>,
     ) -> Option<()> {
-        let is_platform = |scope: &mut v8::PinScope, object: v8::Local<v8::Object>| {
-            self.encoder.borrow_mut().is_platform_object(scope, object)
-        };
-        let rest = self.write_around_proxies(scope, draft);
-        if rest.is_none() {
-            draft.begin_again();
-            draft.page.parts.extend(draft.transfers.iter().map(|_| Part::Placeholder));
-        }
-        let (value, parts) = (rest.unwrap_or(draft.value), &mut draft.page.parts);
-        let bytes = reference::serialize(scope, host, &is_platform, value, draft.transfers, parts)?;
-        if bytes.len() > MAX_MESSAGE_BYTES {
+        draft.begin_again();
+        draft.page.parts.extend(draft.transfers.iter().map(|_| Part::Placeholder));
+        self.serialize(scope, host, draft, draft.value)?;
+        let (mut writer, end) = writer::Writer::begin(std::mem::take(&mut draft.page.words));
+        let Ok(end) = writer.tag(end, wire::PART, draft.page.parts.len() - 1) else {
             return host.refuse(scope, TOO_LARGE);
-        }
-        parts.push_back(Part::Serialized(bytes));
-        if rest.is_none() {
-            let (mut writer, end) = writer::Writer::begin(Vec::new());
-            let Ok(end) = writer.tag(end, wire::PART, parts.len() - 1) else { return host.refuse(scope, TOO_LARGE) };
-            draft.page.words = writer.finish(end, draft.label);
-        }
+        };
+        draft.page.words = writer.finish(end, draft.label);
         Some(())
     }
 
     /// V8's serializer refuses every proxy. So a message that has one of ours is written on the fast path as far as
-    /// that goes, and this returns the rest as an array, with each such proxy replaced by its handler.
+    /// that goes, and this returns the rest, with each such proxy replaced by its handler.
     fn write_around_proxies<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
         draft: &mut Draft<'_, 's>,
-    ) -> Option<v8::Local<'s, v8::Value>> {
-        let (mut encoder, mut rest) = (self.expects_proxies.get().then(|| self.encoder.borrow_mut())?, Vec::new());
+    ) -> Option<Vec<v8::Local<'s, v8::Value>>> {
+        let mut encoder = self.expects_proxies.get().then(|| self.encoder.borrow_mut())?;
         draft.begin_again();
-        encoder.write(scope, draft, Some(&mut rest)).ok()?;
+        let mut rest = encoder.write(scope, draft, true).ok()?;
         let mut has_ours = false;
         for value in &mut rest {
             if let Ok(proxy) = value.try_cast::<v8::Proxy>()
@@ -130,6 +154,6 @@ impl Serializer {
                 (*value, has_ours) = (handler.into(), true);
             }
         }
-        has_ours.then(|| v8::Array::new_with_elements(scope, &rest).into())
+        has_ours.then_some(rest)
     }
 }

@@ -17,10 +17,14 @@ impl Memory {
     fn copy(start: Option<std::ptr::NonNull<std::ffi::c_void>>, length: usize) -> Option<Self> {
         let mut copy = Vec::new();
         copy.try_reserve_exact(length).ok()?;
-        crate::huge_pages::prefer(copy.spare_capacity_mut());
         if let Some(start) = start {
-            // SAFETY: both callers pass the extent of a buffer that they keep alive and that no other thread has.
-            copy.extend_from_slice(unsafe { std::slice::from_raw_parts(start.as_ptr().cast::<u8>(), length) });
+            // SAFETY: both callers pass the extent of a buffer that they keep alive and that no other thread writes to.
+            // All of the copy is written.
+            unsafe {
+                let bytes = std::slice::from_raw_parts(start.as_ptr().cast::<u8>(), length);
+                crate::bulk::copy(bytes, &mut copy.spare_capacity_mut()[..length]);
+                copy.set_len(length);
+            }
         }
         Some(Self(v8::ArrayBuffer::new_backing_store_from_vec(copy).make_shared()))
     }
@@ -102,7 +106,7 @@ impl Part {
     }
 
     /// The memory that it keeps for itself.
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
                 Self::Buffer(memory) => memory.0.byte_length(),

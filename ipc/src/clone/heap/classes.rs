@@ -65,6 +65,7 @@ enum Class {
     View(u8),
     Buffer,
     Part,
+    Leaf,
     #[default]
     Unsupported,
 }
@@ -105,6 +106,8 @@ pub enum Body<'h> {
     Bytes(&'h [u8]),
     /// Something that [`crate::clone::Part::capture`] takes.
     Part,
+    /// Unsupported, but its clone holds no other object of the message.
+    Leaf,
     Unsupported,
 }
 
@@ -164,7 +167,7 @@ impl Classes {
                 Class::Shaped { .. } | Class::Scattered { .. } | Class::Unshaped { .. } | Class::Shapeless => {
                     Body::Object(object())
                 }
-                Class::Dictionary if item.has_brand(heap) => Body::Unsupported,
+                Class::Dictionary if item.has_brand(heap) => Body::Leaf,
                 Class::Dictionary => Body::Object(object()),
                 Class::Map => Body::Map(Table::new(item, 3)),
                 Class::Set => Body::Set(Table::new(item, 2)),
@@ -175,6 +178,7 @@ impl Classes {
                 },
                 Class::Buffer => contents(item).map_or(Body::Unsupported, Body::Bytes),
                 Class::Part => Body::Part,
+                Class::Leaf => Body::Leaf,
                 Class::Array | Class::Unsupported => Body::Unsupported,
             }
         }
@@ -215,14 +219,14 @@ unsafe fn plain_body<'h>(object: Object<'h>, class: &Class) -> Option<Body<'h>> 
 }
 
 fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
-    // SAFETY: used only for ordinary objects and arrays.
+    // SAFETY: used only for ordinary objects, arrays and errors.
     let object = || unsafe { Object::new(item, map) };
     if instance_type == OBJECT_TYPE {
         return match item.inherits_brand(heap) {
-            true => Class::Unsupported,
+            true => Class::Leaf,
             // Dictionaries with different keys share a class.
             false if object().is_dictionary() => Class::Dictionary,
-            false if item.has_brand(heap) => Class::Unsupported,
+            false if item.has_brand(heap) => Class::Leaf,
             false => Class::Unshaped { sightings: 0 },
         };
     }
@@ -235,8 +239,15 @@ fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
         value if value.is_array_buffer() => Class::Buffer,
         value if value.is_shared_array_buffer() || value.is_big_int() => Class::Part,
         value if value.is_string() || value.is_wasm_module_object() => Class::Part,
+        value if value.is_reg_exp() => Class::Leaf,
+        value if value.is_native_error() && !may_have_cause(object()) => Class::Leaf,
         value => views::kind_of(value).map_or(Class::Unsupported, Class::View),
     }
+}
+
+fn may_have_cause(error: Object) -> bool {
+    let is_cause = |key: Item| matches!(key.kind(), Kind::Text(text) if text.len() == 5 && text.to_utf16() == Some("cause".encode_utf16().collect()));
+    error.is_dictionary() || error.descriptors().iter().any(|&[key, ..]| is_cause(key))
 }
 
 fn shape_of(object: Object, known_runs: &mut Vec<Run>) -> Option<Class> {
