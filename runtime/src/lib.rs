@@ -39,7 +39,7 @@ pub use engine::{Setup, is_embedded, start_engine, uptime};
 pub use environment::Environment;
 pub use exit::{exit_process, on_any_exit, on_exit, warn};
 pub use heddle_ipc::cores::available as available_cores;
-pub use limits::{Limits, available_memory};
+pub use limits::{Limits, available_memory, most_mappings};
 pub use machine::{Launch, Machine};
 pub use malloc::{allocate_block, allocate_zeroed_block, free_block, return_freed_memory};
 pub use observer::{Observer, observe, observer};

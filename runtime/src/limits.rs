@@ -66,6 +66,13 @@ pub fn available_memory() -> usize {
     *BYTES
 }
 
+/// How many memory mappings the kernel allows a process.
+pub fn most_mappings() -> usize {
+    static MOST: Lazy<Option<usize>> =
+        Lazy::new(|| read_to_string("/proc/sys/vm/max_map_count").ok()?.trim().parse().ok());
+    MOST.unwrap_or(usize::MAX)
+}
+
 /// The lowest limit from the process's group up to the root, which is all that a container sees.
 fn cgroup_memory(groups: &str, mount: &Path) -> Option<usize> {
     let path_after = |marker| groups.lines().find_map(|line| Some(line.split_once(marker)?.1));

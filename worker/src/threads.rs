@@ -5,9 +5,8 @@
 
 use crate::{directory, placement};
 use heddle_runtime::bind::{Error, Result};
-use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores};
+use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores, most_mappings};
 use nix::unistd::{Pid, gettid};
-use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
@@ -36,15 +35,6 @@ struct Spare {
 
 static SPARES: Mutex<Vec<Spare>> = Mutex::new(Vec::new());
 static THREADS: AtomicUsize = AtomicUsize::new(0);
-
-fn most_threads() -> usize {
-    static MOST: Lazy<usize> = Lazy::new(|| {
-        let mappings = std::fs::read_to_string("/proc/sys/vm/max_map_count").ok();
-        let mappings = mappings.and_then(|count| count.trim().parse().ok()).unwrap_or(usize::MAX);
-        MOST_WORKERS.min(mappings / MAPPINGS_PER_WORKER)
-    });
-    *MOST
-}
 
 /// Never waits for the worker. If it fails, the job's agent is retired without `on_exit`.
 pub fn start(job: Job) -> Result<()> {
@@ -85,7 +75,7 @@ impl Drop for Counted {
 fn start_thread(job: Job) -> std::result::Result<(), String> {
     let (others, counted) = (THREADS.fetch_add(1, Relaxed), Counted);
     // The first few need no look at the kernel's setting.
-    if others >= 64 && others >= most_threads() {
+    if others >= 64 && others >= MOST_WORKERS.min(most_mappings() / MAPPINGS_PER_WORKER) {
         return Err(format!("{others} are alive already, which is the limit"));
     }
     let builder = thread::Builder::new().name("heddle-worker".into()).stack_size(job.limits.thread_stack());

@@ -4,6 +4,8 @@
 #![allow(unsafe_code, reason = "defines symbols by their C++ names")]
 
 mod heap_pages;
+mod mappings;
+mod pages;
 
 use nix::libc;
 
