@@ -19,7 +19,7 @@ interface Bindings {
     /** Throws as `runEntry` does. */
     entryFormat(urlOrPath: string, source?: string): 'module' | 'commonjs';
     resolveEntry(pathOrUrl: string, baseUrl?: string): string;
-    importModule(specifier: string, referrerUrl: string): Promise<any>;
+    importModule(specifier: string, referrerUrl: string): Promise<[namespace: any]>;
     stalledAwait(): SourcePlace | undefined;
     /** Maps a position that V8 reports. A stack trace's positions have been mapped already. */
     locate(urlOrPath: string, line: number, column: number): SourcePlace | undefined;

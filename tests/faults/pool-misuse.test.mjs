@@ -25,3 +25,7 @@ for (const [maxQueue, count] of [[Infinity, 5000], [0, 20]]) {
   const results = await Promise.all(Array.from({ length: count }, (_, i) => Array.fromAsync(shared.map('same', [i, i]))));
   assert.ok(results.every((pair, i) => `${pair}` === `${i},${i}`));
 }
+
+// A module that exports `then` is not taken for a promise.
+await using thenable = new Pool('data:text/javascript,export const then = (x) => x + 1', { size: 1 });
+assert.equal(await thenable.run('then', [1]), 2);

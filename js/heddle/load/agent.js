@@ -104,7 +104,7 @@ async function importScript() {
   letFetchTakeTags();
   let exports;
   try {
-    exports = await binding('modules').importModule(agent.url, agent.url);
+    [exports] = await binding('modules').importModule(agent.url, agent.url);
   } catch (/** @type {any} */ error) {
     if (error?.code !== 'ERR_MODULE_NOT_FOUND' || error.url !== agent.url) throw error;
     throw Object.assign(new Error(`Cannot find the script ${agent.url}`), { loadFailed: true });

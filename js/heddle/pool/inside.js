@@ -35,7 +35,7 @@ async function start(place) {
   parent.onControl = () => current.running?.signal?.aborted;
   parent.listen();
   try {
-    exported = await binding('modules').importModule(agent.url, agent.url);
+    [exported] = await binding('modules').importModule(agent.url, agent.url);
   } catch (error) {
     return parent.control({ broken: pack(error) });
   }

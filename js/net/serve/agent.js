@@ -24,7 +24,7 @@ function dispatch(request) {
 
 /** @returns {Promise<Handler>} */
 async function install() {
-  const { default: app } = await modules.importModule(agent.url, agent.url);
+  const [{ default: app }] = await modules.importModule(agent.url, agent.url);
   const isExported = typeof app?.fetch === 'function';
   if (!isExported && !scope.hasFetchListener()) {
     const message = `${agent.url} must have \`export default { fetch }\` or listen for fetch events`;

@@ -156,7 +156,7 @@ fn load_snippet<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<R
 
 fn import_module(call: &mut Call) -> Result<()> {
     let (specifier, referrer) = (call.arg(0)?, call.arg(1)?);
-    let namespace = host::import_later(call.scope, specifier, referrer, false)?;
+    let namespace = host::import_later(call.scope, specifier, referrer, false, true)?;
     call.reply(namespace)
 }
 

@@ -124,7 +124,7 @@ fn import_dynamically<'s>(
     attributes: v8::Local<'s, v8::FixedArray>,
 ) -> Option<v8::Local<'s, v8::Promise>> {
     guarded(scope, |scope| match failure::attempt(scope, |scope| graph::wants_json(scope, attributes, 2))? {
-        Ok(wants_json) => import_later(scope, specifier.into(), referrer, wants_json),
+        Ok(wants_json) => import_later(scope, specifier.into(), referrer, wants_json, false),
         Err(caught) => {
             let resolver = v8::PromiseResolver::new(scope).ok_or(Error::THROWN)?;
             resolver.reject(scope, caught.exception).ok_or(Error::THROWN)?;
@@ -134,13 +134,15 @@ fn import_dynamically<'s>(
 }
 
 /// The promise of a module's namespace. Loading starts in a microtask, when no other module is half-way evaluated.
+/// A namespace that has `then` is taken for a promise, unless it `is_boxed` in an array.
 pub fn import_later<'s>(
     scope: &mut Scope<'s, '_>,
     specifier: Value<'s>,
     referrer: Value<'s>,
     wants_json: bool,
+    is_boxed: bool,
 ) -> Result<v8::Local<'s, v8::Promise>> {
-    let request = (specifier, referrer, wants_json).to_js(scope)?;
+    let request = (specifier, referrer, wants_json, is_boxed).to_js(scope)?;
     let start = closure(scope, request, import_now)?;
     let nothing = ().to_js(scope)?;
     resolved(scope, nothing)?.then(scope, start).ok_or(Error::THROWN)
@@ -158,10 +160,12 @@ fn import_now<'s>(scope: &mut Scope<'s, '_>, request: Value<'s>, _: Value<'s>) -
     let url = resolve::for_import(&specifier, &referrer)?;
     let module = Graph::current().load(scope, &url, request[2].is_true())?;
     let finished = graph::evaluate(scope, module)?;
+    let namespace = module.get_module_namespace();
+    let namespace = if request[3].is_true() { List(vec![namespace]).to_js(scope)? } else { namespace };
     if finished.state() == v8::PromiseState::Fulfilled {
-        return Ok(module.get_module_namespace());
+        return Ok(namespace);
     }
-    let give_namespace = closure(scope, module.get_module_namespace(), |_, namespace, _| Ok(namespace))?;
+    let give_namespace = closure(scope, namespace, |_, namespace, _| Ok(namespace))?;
     finished.then(scope, give_namespace).map(Into::into).ok_or(Error::THROWN)
 }
 
