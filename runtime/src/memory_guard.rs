@@ -4,8 +4,6 @@
 mod total;
 mod young;
 
-pub use young::make_room;
-
 use crate::bind::{Error, Result};
 use crate::{Agent, malloc};
 use std::cell::Cell;
@@ -84,7 +82,7 @@ pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
         within_budget(bytes, || malloc::allocate_zeroed_block(bytes))
     }
     extern "C" fn allocate_uninitialized(_: &(), bytes: usize) -> *mut c_void {
-        within_budget(bytes, || malloc::allocate_block(bytes))
+        within_budget(bytes, || malloc::prefer_huge_pages(malloc::allocate_block(bytes), bytes))
     }
     unsafe extern "C" fn free(_: &(), memory: *mut c_void, _: usize) {
         // SAFETY: V8 frees only what the functions above returned.

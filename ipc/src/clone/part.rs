@@ -106,7 +106,7 @@ impl Part {
     }
 
     /// The memory that it keeps for itself.
-    pub fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         size_of::<Self>()
             + match self {
                 Self::Buffer(memory) => memory.0.byte_length(),

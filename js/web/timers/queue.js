@@ -31,10 +31,13 @@ class List {
 
 /** @type {Map<number, List>} */
 const lists = new SafeMap();
-/** @type {List[]} */
+/** Its slots from `heapSize` on are unused: changing an array's length is slow. @type {List[]} */
 const heap = [];
+let heapSize = 0;
 /** @type {List | undefined} */
 let lastUsed;
+/** The last list to become empty stays in `lists`, since a timer that is cleared is often set again. @type {List | undefined} */
+let emptied;
 
 /** At one deadline, the timer with the longer delay was set first. @param {List} a @param {List} b */
 const isBefore = (a, b) => a.deadline < b.deadline || (a.deadline === b.deadline && a.delay > b.delay);
@@ -45,8 +48,8 @@ function place(list, index) {
     let other = (index - 1) >> 1;
     if (index === 0 || !isBefore(list, heap[other])) {
       other = index * 2 + 1;
-      if (other + 1 < heap.length && isBefore(heap[other + 1], heap[other])) other++;
-      if (other >= heap.length || !isBefore(heap[other], list)) break;
+      if (other + 1 < heapSize && isBefore(heap[other + 1], heap[other])) other++;
+      if (other >= heapSize || !isBefore(heap[other], list)) break;
     }
     heap[index] = heap[other];
     heap[index].index = index;
@@ -61,13 +64,13 @@ function place(list, index) {
 function enqueue(entry, now, delay) {
   let list = lastUsed?.delay === delay ? lastUsed : lists.get(delay);
   entry._deadline = now + delay;
-  if (list === undefined) {
-    lists.set(delay, (list = new List(delay)));
+  if (list === undefined) lists.set(delay, (list = new List(delay)));
+  if (list.last === undefined) {
     list.first = entry;
     list.deadline = entry._deadline;
-    place(list, heap.length);
+    place(list, heapSize++);
   } else {
-    /** @type {Entry} */ (list.last)._later = entry;
+    list.last._later = entry;
   }
   entry._earlier = list.last;
   entry._list = lastUsed = list;
@@ -85,12 +88,12 @@ function dequeue(entry) {
   else later._earlier = earlier;
   if (list.first !== undefined) return;
 
-  lists.delete(list.delay);
-  lastUsed = undefined;
-  const moved = heap[heap.length - 1];
-  heap.length--;
+  if (emptied !== undefined && emptied !== list && emptied.first === undefined) lists.delete(emptied.delay);
+  lastUsed = emptied = list;
+  const moved = heap[--heapSize];
   if (moved !== list) place(moved, list.index);
-  else if (heap.length === 0) times[NEXT_TIMER] = Infinity;
+  else if (heapSize === 0) times[NEXT_TIMER] = Infinity;
+  if (heap.length > heapSize * 2 + 16) heap.length = heapSize;
 }
 
 /** The earliest timer, if it is due at `now`. @param {number} now */

@@ -75,10 +75,10 @@ pub(super) fn after_collection(isolate: &mut v8::Isolate, was_scavenge: bool) {
     });
 }
 
-/// Call before the isolate gets a buffer or an external string, where V8 may collect garbage.
+/// Call before the isolate gets a buffer, where V8 may collect garbage.
 /// Only growth counts: a buffer that is transferred onwards or freed by hand leaves nothing to collect.
 #[inline]
-pub fn make_room(isolate: &mut v8::Isolate, bytes: usize) {
+pub(super) fn make_room(isolate: &mut v8::Isolate, bytes: usize) {
     if bytes < SMALLEST_BUFFER {
         return;
     }

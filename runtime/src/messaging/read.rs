@@ -80,10 +80,8 @@ impl Messaging {
     fn revive<'s>(&self, scope: &mut Scope<'s, '_>, parts: impl ExactSizeIterator<Item = Part>) -> Result<Revived<'s>> {
         let mut revived = Revived { parts: Vec::with_capacity(parts.len()), ports: Vec::new() };
         for part in parts {
-            match &part {
-                Part::Buffer(memory) => crate::memory_guard::admit_buffer(scope, memory.0.byte_length())?,
-                Part::Text(_) => crate::memory_guard::make_room(scope, part.bytes()),
-                _ => {}
+            if let Part::Buffer(memory) = &part {
+                crate::memory_guard::admit_buffer(scope, memory.0.byte_length())?;
             }
             let value = match part {
                 Part::Serialized(bytes) => deserialize(scope, &Scripts, &bytes, &revived.parts).ok_or(Error::THROWN)?,
