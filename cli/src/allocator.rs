@@ -1,7 +1,7 @@
 //! Where this program's memory comes from: `malloc`, by way of the runtime's lists of small blocks.
 #![allow(unsafe_code, reason = "defines the allocators of Rust and C++")]
 
-use heddle_runtime::{allocate_block, allocate_zeroed_block, free_block};
+use heddle_runtime::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages};
 use nix::libc::{self, c_void};
 use std::alloc::{GlobalAlloc, Layout, handle_alloc_error};
 
@@ -32,13 +32,16 @@ fn allocate_aligned(layout: Layout) -> *mut u8 {
 unsafe impl GlobalAlloc for Allocator {
     #[inline]
     unsafe fn alloc(&self, layout: Layout) -> *mut u8 {
-        if layout.align() > ALIGNMENT { allocate_aligned(layout) } else { allocate_block(layout.size()).cast() }
+        if layout.align() > ALIGNMENT {
+            return allocate_aligned(layout);
+        }
+        prefer_huge_pages(allocate_block(layout.size()), layout.size()).cast()
     }
 
     #[inline]
     unsafe fn alloc_zeroed(&self, layout: Layout) -> *mut u8 {
         if layout.align() <= ALIGNMENT {
-            return allocate_zeroed_block(layout.size()).cast();
+            return prefer_huge_pages(allocate_zeroed_block(layout.size()), layout.size()).cast();
         }
         let memory = allocate_aligned(layout);
         if !memory.is_null() {

@@ -41,7 +41,7 @@ pub use exit::{exit_process, on_any_exit, on_exit, warn};
 pub use heddle_ipc::cores::available as available_cores;
 pub use limits::{Limits, available_memory, most_mappings};
 pub use machine::{Launch, Machine};
-pub use malloc::{allocate_block, allocate_zeroed_block, free_block, return_freed_memory};
+pub use malloc::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages, return_freed_memory};
 pub use observer::{Observer, observe, observer};
 pub use reactor::Watch;
 pub use remote::{Exit, Remote};

@@ -13,11 +13,26 @@ use parking_lot::Mutex;
 use std::time::{Duration, Instant};
 
 const TRIM_INTERVAL: Duration = Duration::from_millis(20);
+/// A block of this size is mapped afresh, and unmapped when it is freed.
+const OWN_MAPPING: usize = 16 << 20;
+const PAGE: usize = 4096;
+
+/// For a new block that will be filled in order. Huge pages take a fraction of the time to fault in.
+#[inline]
+pub fn prefer_huge_pages(block: *mut libc::c_void, bytes: usize) -> *mut libc::c_void {
+    if bytes >= OWN_MAPPING && !block.is_null() {
+        // All of the mapping, since `realloc` cannot extend one that has been split.
+        let head = block.addr() % PAGE;
+        // SAFETY: this advice changes no contents, whatever the range. The kernel may ignore it.
+        unsafe { libc::madvise(block.wrapping_byte_sub(head), head + bytes, libc::MADV_HUGEPAGE) };
+    }
+    block
+}
 
 pub fn keep_freed_memory() {
     // SAFETY: these have no preconditions.
     unsafe {
-        libc::mallopt(libc::M_MMAP_THRESHOLD, 16 << 20);
+        libc::mallopt(libc::M_MMAP_THRESHOLD, OWN_MAPPING as i32);
         libc::mallopt(libc::M_TRIM_THRESHOLD, 64 << 20);
         // A new isolate would otherwise extend its thread's arena dozens of times, with a system call for each.
         libc::mallopt(libc::M_TOP_PAD, 1 << 20);

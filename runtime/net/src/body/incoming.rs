@@ -15,8 +15,8 @@ use std::time::{Duration, Instant};
 
 /// The most that a script can read in one piece.
 const MAX_WHOLE_BODY: usize = i32::MAX as usize;
-/// A declared length is trusted with this much memory before the bytes come.
-const MAX_RESERVATION: usize = 16 << 20;
+/// A declared length is trusted with this much memory before the bytes come. A larger block would get huge pages.
+const MAX_RESERVATION: usize = 15 << 20;
 /// The waiting that each byte earns, so a sender must average 1,000 bytes a second.
 const TIME_PER_BYTE: Duration = Duration::from_millis(1);
 
