@@ -71,3 +71,15 @@ for (const run of [1, 3, 500]) {
     assert.equal(running.digest('hex'), crypto.hash('sha256', Buffer.concat(parts)));
   }
 }
+
+// Long runs of random bytes come from another generator. No block of one may be left out, or come twice.
+const seenBlocks = new Set();
+for (const length of [4095, 4096, 4096, 70_001]) {
+  const filled = crypto.randomFillSync(Buffer.alloc(length + 2), 1, length);
+  assert.deepEqual([filled[0], filled.at(-1)], [0, 0]);
+  for (let end = length + 1; end > 12; end -= 16) {
+    const block = filled.toString('hex', end - 12, end);
+    assert.ok(/[^0]/.test(block) && !seenBlocks.has(block));
+    seenBlocks.add(block);
+  }
+}

@@ -1,11 +1,22 @@
 //! Random bytes, from a ChaCha generator for each thread that the kernel seeds and reseeds.
 
 use crate::zeroed;
+use aes::cipher::{KeyIvInit, StreamCipher};
 use heddle_runtime::bind::{Bytes, Call, Error, Result};
 use rand::Rng;
 
+/// From this length, AES under a fresh key is faster than the generator that the key comes from.
+const LONG: usize = 4096;
+
 pub fn fill_bytes(bytes: &mut [u8]) {
-    rand::rng().fill_bytes(bytes);
+    if bytes.len() < LONG { rand::rng().fill_bytes(bytes) } else { fill_long(bytes) }
+}
+
+#[inline(never)]
+fn fill_long(bytes: &mut [u8]) {
+    let mut key = [0; 32];
+    rand::rng().fill_bytes(&mut key);
+    ctr::Ctr64LE::<aes::Aes256Enc>::new(&key.into(), &Default::default()).write_keystream(bytes);
 }
 
 pub fn fill(call: &mut Call) -> Result<()> {
