@@ -39,12 +39,12 @@ class Emitter {
     const entry = name === 'data' ? table?.data : table?.[name];
     if (entry === undefined) return false;
     if (typeof entry === 'function') {
-      const result = entry.apply(this, args);
+      // V8 makes `apply` slower than `call`.
+      const result = args.length === 1 ? entry.call(this, args[0]) : entry.apply(this, args);
       if (result != null && capturing(this)) helpers().catchRejection(this, result, name, args, CAPTURE);
       return true;
     }
     for (let i = 0, count = entry.length; i < count; i++) {
-      // In a loop, V8 makes `apply` markedly slower than `call`.
       const result = args.length === 1 ? entry[i].call(this, args[0]) : entry[i].apply(this, args);
       if (result != null && capturing(this)) helpers().catchRejection(this, result, name, args, CAPTURE);
     }

@@ -1,4 +1,6 @@
 // Workers that are terminated while they use the network leave no descriptor open.
+import assert from 'node:assert/strict';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inHeddle, serveRoutes } from './fixtures/support.mjs';
 
 const origin = await serveRoutes({

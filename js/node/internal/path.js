@@ -109,9 +109,10 @@ function createParsers(sep, isSeparator, rootLength, driveLength) {
       const end = endOfName(path, floor);
       const start = startOfName(path, floor, end);
       const root = path.slice(0, floor);
-      const ext = extensionOf(path, start, end);
+      const base = path.slice(start, end);
+      const ext = extensionOf(base, 0, base.length);
       const dir = start > floor ? path.slice(0, start - 1) : root;
-      return { root, dir, base: path.slice(start, end), ext, name: path.slice(start, end - ext.length) };
+      return { root, dir, base, ext, name: ext === '' ? base : base.slice(0, base.length - ext.length) };
     },
 
     /** @param {{ root?: string, dir?: string, base?: string, name?: string, ext?: string }} parts */
