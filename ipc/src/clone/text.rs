@@ -33,10 +33,8 @@ extern "C" fn give_back<Unit>(start: *mut Unit, _length: usize) {
 }
 
 fn filled<Unit>(length: usize, fill: impl FnOnce(&mut [Unit])) -> Box<[Unit]> {
-    let mut units = Box::new_uninit_slice(length);
-    crate::bulk::prefer_huge_pages(&mut units);
     // SAFETY: the units are integers, which `fill` has V8 write, all of them, before any is read.
-    let mut units = unsafe { units.assume_init() };
+    let mut units = unsafe { Box::new_uninit_slice(length).assume_init() };
     fill(&mut units);
     units
 }

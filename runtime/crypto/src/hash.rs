@@ -28,7 +28,7 @@ macro_rules! with_hash {
             1 => with_hash!(@ Hmac, sha2::Sha256, $body, $Mac $(, $Hash)?),
             2 => with_hash!(@ Hmac, sha2::Sha384, $body, $Mac $(, $Hash)?),
             3 => with_hash!(@ Hmac, sha2::Sha512, $body, $Mac $(, $Hash)?),
-            4 => with_hash!(@ SimpleHmac, crate::md5::Md5, $body, $Mac $(, $Hash)?),
+            4 => with_hash!(@ Hmac, md5::Md5, $body, $Mac $(, $Hash)?),
             5 => with_hash!(@ Hmac, sha2::Sha224, $body, $Mac $(, $Hash)?),
             6 => with_hash!(@ Hmac, sha2::Sha512_224, $body, $Mac $(, $Hash)?),
             7 => with_hash!(@ Hmac, sha2::Sha512_256, $body, $Mac $(, $Hash)?),

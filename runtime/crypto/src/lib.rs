@@ -5,7 +5,6 @@
 mod derive;
 mod gcm;
 mod hash;
-mod md5;
 mod random;
 mod signature;
 

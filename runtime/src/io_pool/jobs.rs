@@ -63,7 +63,9 @@ impl Jobs {
         }
         state.finished.push_back((key, outcome));
         let is_batching = was_short && state.may_batch && state.waiting.len() >= DEEP;
-        if (is_batching && state.finished.len() < LARGEST_BATCH) || std::mem::replace(&mut state.is_announced, true) {
+        // The jobs that are left must keep the threads busy until the agent has answered with more.
+        let has_room = state.finished.len() < LARGEST_BATCH.min(state.waiting.len());
+        if (is_batching && has_room) || std::mem::replace(&mut state.is_announced, true) {
             return;
         }
         drop(state);
