@@ -52,8 +52,8 @@ pub fn start(job: Job) -> Result<()> {
     };
     let outcome = match spare {
         Some(Spare { thread, is_ready, jobs, .. }) => {
-            let sent = if is_ready { placement::wake_here(thread, || jobs.send(job)) } else { jobs.send(job) };
-            sent.map_err(|_| "its thread has ended".to_owned())
+            let send = || jobs.send(job).map_err(|_| "its thread has ended".to_owned());
+            if is_ready { placement::wake_here(thread, send) } else { send() }
         }
         None => start_thread(job),
     };

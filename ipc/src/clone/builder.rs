@@ -4,6 +4,7 @@
 //! into the heap, for as long as their values fit that class.
 
 use super::heap::{Roots, Stack, make_view};
+use super::part::buffer_of;
 use super::wire::{split, split_payload};
 use super::{Host, shapes, wire};
 use v8::{Local, PinScope, Value};
@@ -79,6 +80,9 @@ fn make_plain_values(stack: &mut Stack, progress: &mut Progress, list: Option<&R
     let Progress { mut words, mut borrowed, mut remembered } = *progress;
     let mut maker = stack.maker();
     let pause = loop {
+        if maker.has_grown(PAGES_BETWEEN_INTERRUPTS) {
+            break Pause::Interrupts;
+        }
         let &word = words.0.split_off_first()?;
         if word & 1 != 0 {
             maker.push_integer(word as i32 >> 1);
@@ -117,9 +121,6 @@ fn make_plain_values(stack: &mut Stack, progress: &mut Progress, list: Option<&R
         }
         if is_remembered {
             maker.remember(remembered - 1);
-        }
-        if maker.has_grown(PAGES_BETWEEN_INTERRUPTS) {
-            break Pause::Interrupts;
         }
     };
     *progress = Progress { words, borrowed, remembered };
@@ -212,10 +213,8 @@ impl Builder {
             }
             wire::BYTES => {
                 v8::scope!(let scope, scope);
-                stack.replace(
-                    0,
-                    super::part::buffer_of(scope, words.bytes(payload)).ok_or(Failure::NoRoomForBuffer)?.into(),
-                );
+                let buffer = buffer_of(scope, words.bytes(payload)).ok_or(Failure::NoRoomForBuffer)?;
+                stack.replace(0, buffer.into());
             }
             wire::VIEW => {
                 v8::scope!(let scope, scope);
@@ -232,7 +231,9 @@ impl Builder {
                 }
             },
             _ => {
-                self.push_shell(scope, tag, payload);
+                // Index keys need no room in the object itself.
+                let indexes = if tag == wire::OBJECT { stack.leading_indexes(payload, 0).count() } else { 0 };
+                self.push_shell(scope, tag, payload - indexes);
                 self.fill_shell(scope, tag, payload).ok_or(Failure::Thrown)?;
             }
         }

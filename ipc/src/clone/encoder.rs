@@ -11,7 +11,7 @@ use crate::page::HEADER_WORDS;
 /// keeps for native code.
 const MAX_DEPTH: u32 = 2000;
 /// An object with more keys that V8 keeps as a hash table stays one.
-const FEW_KEYS: usize = 4;
+const FEW_KEYS: usize = 16;
 
 /// A word wide, so that a [`Step`] comes back in registers.
 #[repr(usize)]
@@ -37,7 +37,8 @@ impl Encoder {
         heap.item(object.into()).is_platform_object(&heap)
     }
 
-    /// Returns the values that it leaves to V8's serializer: those that hold no others, or `with_any`, all unsupported ones.
+    /// Returns the values that it leaves to V8's serializer: those that hold no others or, `with_any`, all that it
+    /// does not know.
     #[inline]
     pub fn write<'s>(
         &mut self,
@@ -46,7 +47,6 @@ impl Encoder {
         with_any: bool,
     ) -> Result<Vec<v8::Local<'s, v8::Value>>, Stop> {
         let heap = Frozen::new(scope, &self.brand, &mut self.classes);
-        self.identities.clear();
         for &transfer in draft.transfers {
             let address = heap.item(transfer.into()).address();
             self.identities.meet(address);
@@ -67,10 +67,14 @@ impl Encoder {
             foreign: Vec::new(),
             with_any,
         };
-        let end = walk.value(end, heap.item(draft.value), 0)?;
+        let end = walk.value(end, heap.item(draft.value), 0);
         let Walk { out, parts, foreign, .. } = walk;
-        draft.page.words = out.finish(end, draft.label);
-        self.identities.resolve(&mut draft.page.words[HEADER_WORDS..]);
+        let mut words = end.map(|end| out.finish(end, draft.label));
+        if let Ok(words) = &mut words {
+            self.identities.resolve(&mut words[HEADER_WORDS..]);
+        }
+        self.identities.clear();
+        draft.page.words = words?;
         if parts.is_empty() && foreign.is_empty() {
             return Ok(Vec::new());
         }
@@ -123,7 +127,7 @@ impl<'h> Walk<'_, 'h, '_, '_> {
     fn text(&mut self, end: End, item: Item, text: Text) -> Step {
         let mut slot = 0;
         if text.is_internalized() {
-            slot = (item.hash(wire::REPEAT_SLOTS)).max(1);
+            slot = item.hash(wire::REPEAT_SLOTS).max(1);
             if self.filled_slots >> slot & 1 != 0 && self.slots[slot] == item.address() {
                 return self.out.tag(end, wire::REPEAT, slot);
             }

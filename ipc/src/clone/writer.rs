@@ -118,7 +118,12 @@ impl Writer {
     #[inline]
     pub fn bytes(&mut self, end: End, bytes: &[u8]) -> Step {
         // SAFETY: that many are written.
-        unsafe { self.padded(end, bytes.len(), |to| Some(to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len()))) }
+        unsafe {
+            self.padded(end, bytes.len(), |to| {
+                to.copy_from_nonoverlapping(bytes.as_ptr(), bytes.len());
+                Some(())
+            })
+        }
     }
 
     #[inline(always)]

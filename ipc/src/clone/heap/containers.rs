@@ -82,11 +82,16 @@ impl Stack {
         self.replace_top(2, shell);
     }
 
+    /// The keys that are small indexes, which come first among the `pairs` below `above` other values.
+    pub fn leading_indexes(&self, pairs: usize, above: usize) -> impl Iterator<Item = usize> {
+        let keys = self.top(pairs * 2 + above)[..pairs * 2].iter().step_by(2);
+        keys.take_while(|key| key.is_integer()).map(|key| key.integer_bits() as usize)
+    }
+
     /// Moves the leading pairs whose keys are dense indexes into the new object on top of all `pairs`.
     /// Returns how many those were.
     pub fn fill_elements(&mut self, pairs: usize) -> usize {
-        let keys = self.top(pairs * 2 + 1)[..pairs * 2].iter().step_by(2);
-        let indexes = keys.take_while(|key| key.is_integer()).map(|key| key.integer_bits() as usize);
+        let indexes = self.leading_indexes(pairs, 1);
         let (count, length) = indexes.fold((0, 0), |(count, length), index| (count + 1, length.max(index + 1)));
         let is_bare = |item: Item| matches!(item.class(), Some((_, super::classes::OBJECT_TYPE)));
         if count == 0 || length > count * 4 + 16 || !is_bare(self.top(1)[0]) {
