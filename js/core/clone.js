@@ -33,9 +33,9 @@ function toTransferList(options) {
  * @returns {T}
  */
 function structuredClone(value, options = undefined) {
+  if (options === undefined && (typeof value === 'string' || typeof value === 'number')) return value;
   requireArguments(arguments.length, 1, 'structuredClone');
   const list = options == null ? undefined : copyTransferList(require('web/idl').toDictionary(options, 'options').transfer);
-  if (list === undefined && (typeof value === 'string' || typeof value === 'number')) return value;
   return binding('ports').copy(value, list);
 }
 
