@@ -25,6 +25,7 @@ mod observer;
 mod reactor;
 mod realm;
 mod remote;
+mod stack;
 mod tidy;
 pub mod trace;
 mod unblock;

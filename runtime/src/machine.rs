@@ -40,7 +40,7 @@ impl Machine {
             .array_buffer_allocator(memory_guard::buffer_allocator())
             .set_max_old_generation_size_in_bytes(limits.old_generation)
             .set_max_young_generation_size_in_bytes(limits.young_generation);
-        let (mut isolate, tasks) = memory_guard::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
+        let (mut isolate, tasks) = crate::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
         crate::heap_limit::enforce(&mut isolate);

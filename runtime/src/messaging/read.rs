@@ -12,6 +12,8 @@ use heddle_ipc::{Message, Page};
 
 /// Values that are built ahead may never be delivered, so a batch takes no further message past this.
 const BATCH_WORDS: usize = 2048;
+/// Parts may need scripts, and a message that fails half-way is lost.
+const STACK_FOR_PARTS: usize = 128 << 10;
 /// The label for a message that could not be read. Its value is the error.
 const FAILED: u32 = 2;
 
@@ -193,9 +195,14 @@ pub(super) fn receive(call: &mut Call) -> Result<()> {
     messaging.settle_if_delivering(&agent, id);
     let page = messaging.ports.borrow_mut().get_mut(id as usize).and_then(|entry| {
         entry.port.refill();
-        entry.port.lend_page().inspect(|_| trace::arrive("receive", || entry.port.incoming_tally().next_received()))
+        entry.port.lend_page()
     });
     let Some(mut page) = page else { return Ok(()) };
+    if first(&page).parts > 0 && !crate::stack::has_room(STACK_FOR_PARTS) {
+        messaging.return_page(id, page);
+        return Err(Error::range("Maximum call stack size exceeded"));
+    }
+    trace::arrive("receive", || messaging.ports.borrow()[id as usize].port.incoming_tally().next_received());
     let value = messaging.read_one(call.scope, &mut page, None);
     messaging.return_page(id, page);
     if let (port, delivered) = &mut messaging.batch.borrow_mut().delivered

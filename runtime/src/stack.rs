@@ -1,0 +1,31 @@
+//! How deep scripts may go in this thread's stack.
+#![allow(unsafe_code, reason = "gives V8 an address in the stack")]
+
+use std::cell::Cell;
+
+thread_local!(static LIMIT: Cell<usize> = const { Cell::new(0) });
+
+/// Whether scripts may go that much deeper than the caller.
+pub fn has_room(bytes: usize) -> bool {
+    std::ptr::from_ref(&bytes).addr().saturating_sub(bytes) > LIMIT.get()
+}
+
+/// Has V8 throw a `RangeError` once scripts are `bytes` deeper in this thread's stack than the caller.
+pub fn create_with_stack<T>(
+    params: v8::CreateParams,
+    bytes: usize,
+    create: impl FnOnce(v8::CreateParams) -> (v8::OwnedIsolate, T),
+) -> (v8::OwnedIsolate, T) {
+    unsafe extern "C" {
+        #[link_name = "_ZN2v87Isolate13SetStackLimitEm"]
+        fn set_stack_limit(isolate: v8::UnsafeRawIsolatePtr, limit: usize);
+    }
+    let limit = std::ptr::from_ref(&bytes).addr().saturating_sub(bytes);
+    LIMIT.set(limit);
+    // SAFETY: V8 only compares with this address. The thread was given more stack than `bytes`.
+    let created = create(unsafe { params.set_stack_limit(std::ptr::without_provenance_mut(limit)) });
+    // V8 keeps the size from the parameters, but its initialisation puts the limit back to the default.
+    // SAFETY: the signature is that of `void v8::Isolate::SetStackLimit(uintptr_t)`, which the crate does not bind.
+    unsafe { set_stack_limit(created.0.as_raw_isolate_ptr(), limit) };
+    created
+}
