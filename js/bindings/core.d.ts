@@ -21,6 +21,8 @@ interface CoreNatives {
   identify(kind: string, name: string, url: string): void;
   /** A task begins. It exists only while a trace is written. */
   noteTask?(callback: Function): void;
+  /** A built-in module begins or ends its evaluation. It exists only under a debugger or profiler. */
+  noteLoading?(isBeginning: boolean): void;
   definition(id: string): Definition;
   binding(name: string): unknown;
   runMicrotasks(): void;

@@ -17,11 +17,14 @@ function load(id) {
   const define = coreDefinitions?.[id] ?? native.definition(id);
   const loading = (modules[id] = { exports: {} });
   try {
+    native.noteLoading?.(true);
     define(load, loading, loadBinding);
   } catch (error) {
     // The stack may have run out. Let a later call try again.
     delete modules[id];
     throw error;
+  } finally {
+    native.noteLoading?.(false);
   }
   return loading.exports;
 }

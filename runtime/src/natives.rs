@@ -45,6 +45,13 @@ pub fn install(exports: &mut Exports) {
     if trace::is_on() {
         exports.function("noteTask", trace::note_task);
     }
+    if observer().is_some() {
+        exports.function("noteLoading", |call| {
+            let is_beginning = call.arg(0)?;
+            observer().inspect(|observer| (observer.note_loading)(is_beginning));
+            Ok(())
+        });
+    }
     exports.function("definition", builtins::definition);
     exports.function("binding", builtins::binding);
     exports.function("runMicrotasks", |call| {

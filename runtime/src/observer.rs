@@ -10,6 +10,8 @@ pub struct Observer {
     pub begin: fn(&mut Scope, &Identity),
     /// Called when its script and that one's imports are loaded, and about to run.
     pub before_script: fn(),
+    /// Called with true before a built-in module is evaluated, and with false after it. These nest.
+    pub note_loading: fn(bool),
     /// Called after the agent's last task, and maybe without `begin`. An abandoned agent has no scope, and its
     /// isolate is left as it is.
     pub end: fn(Option<&mut Scope>),

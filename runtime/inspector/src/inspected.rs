@@ -31,6 +31,8 @@ pub struct Inspected {
     isolate: v8::IsolateHandle,
     is_paused: Cell<bool>,
     is_in_command: Cell<bool>,
+    /// How many built-in modules are half loaded.
+    pub loading: Cell<u32>,
     /// The session whose message is running.
     speaker: Cell<u64>,
     /// The sessions that have said `Runtime.runIfWaitingForDebugger`, and have not left.
@@ -42,7 +44,16 @@ pub fn utf16(text: &str) -> Vec<u16> {
 }
 
 pub extern "C" fn on_interrupt(_: v8::UnsafeRawIsolatePtr, _: *mut std::ffi::c_void) {
-    Inspected::current().inspect(|inspected| inspected.run_commands());
+    Inspected::current().filter(|inspected| inspected.loading.get() == 0).inspect(|inspected| inspected.run_commands());
+}
+
+/// Commands wait while a built-in module loads: one that used the same module would keep half of it for good.
+pub fn note_loading(is_beginning: bool) {
+    let Some(inspected) = Inspected::current() else { return };
+    inspected.loading.update(|depth| if is_beginning { depth + 1 } else { depth.saturating_sub(1) });
+    if inspected.loading.get() == 0 {
+        inspected.isolate.request_interrupt(on_interrupt, std::ptr::null_mut());
+    }
 }
 
 impl Inspected {
@@ -64,6 +75,7 @@ impl Inspected {
             isolate: scope.thread_safe_handle(),
             is_paused: false.into(),
             is_in_command: false.into(),
+            loading: 0.into(),
             speaker: 0.into(),
             ready: RefCell::default(),
         });

@@ -51,6 +51,7 @@ pub fn start(Options { address, breaks_at_start, profile_folder }: Options) -> R
         begin,
         before_script,
         end: Inspected::end,
+        note_loading: inspected::note_loading,
         wants_source_maps: address.is_some(),
     });
     Ok(())

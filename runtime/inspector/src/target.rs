@@ -110,7 +110,11 @@ impl Target {
         self.isolate.request_interrupt(inspected::on_interrupt, std::ptr::null_mut());
         self.remote.post(|scope| {
             Agent::current().run_task(scope, |_| {
-                Inspected::current().inspect(|inspected| inspected.run_commands());
+                if let Some(inspected) = Inspected::current() {
+                    // A module that was stopped half-way has not said that it ended.
+                    inspected.loading.set(0);
+                    inspected.run_commands();
+                }
                 Ok(())
             });
         });
