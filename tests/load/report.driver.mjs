@@ -70,5 +70,6 @@ assert.ok(html.includes('GET &lt;/td&gt;&lt;/title&gt;&lt;img src=x onerror=&quo
 assert.ok(html.includes(`GET ${url}/it&#39;s&amp;lt;`));
 for (const title of ['Throughput per second', 'Request latency', 'Errors per second'])
   assert.ok(html.includes(`aria-label="${title}"`));
-await report(run.file, '--html', join(folder, 'again.html'));
+const again = await report(run.file, '--html', join(folder, 'again.html'));
+assert.equal(readFileSync(again.file, 'utf8'), readFileSync(run.file, 'utf8'));
 assert.equal(readFileSync(join(folder, 'again.html'), 'utf8'), html);
