@@ -6,7 +6,9 @@
 
 use crate::Page;
 use crate::clone::Part;
+use crate::prefetch::prefetch;
 use std::cell::UnsafeCell;
+use std::mem::offset_of;
 use std::sync::atomic::{AtomicU64, Ordering::*};
 
 /// With the state and the rest of a [`Parcel`]'s head, four cache lines.
@@ -74,12 +76,18 @@ impl Handoff {
     /// Takes the one message in a page that [`Self::fits`], if it is open.
     #[inline]
     pub(crate) fn give(&self, epoch: u64, token: u32, message: &mut Page) -> bool {
+        // These lines then come at the same time as the first.
+        let parcel = self.parcel.get();
+        prefetch(parcel, offset_of!(Parcel, words) + message.inline_bytes());
+        if !message.parts.is_empty() {
+            prefetch(parcel.wrapping_byte_add(offset_of!(Parcel, part)), size_of::<Part>());
+        }
         let core = crate::placement::current_core() as u16;
         if self.state.compare_exchange(epoch, FILLING, Acquire, Relaxed).is_err() {
             return false;
         }
         // SAFETY: see `Sync`.
-        let parcel = unsafe { &mut *self.parcel.get() };
+        let parcel = unsafe { &mut *parcel };
         (parcel.token, parcel.core, parcel.length) = (token, core, message.words.len() as u8);
         parcel.words[..message.words.len()].copy_from_slice(&message.words);
         parcel.has_part = !message.parts.is_empty();
@@ -126,7 +134,7 @@ impl Handed<'_> {
         page.words.extend_from_slice(&self.0.words[..self.0.length.into()]);
         page.messages += 1;
         if self.0.has_part {
-            page.parts.extend(self.0.part.take());
+            page.parts.extend(self.0.part.take().inspect(Part::prefetch));
         }
     }
 }

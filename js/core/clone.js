@@ -11,6 +11,8 @@ function toTransferable(item) {
 
 /** A list of our own, which the script cannot change while it is in use. @param {unknown} list */
 function copyTransferList(list) {
+  // A literal has no room to spare, where an empty array would grow by sixteen.
+  if (isArray(list) && list.length === 1) return [toTransferable(list[0])];
   /** @type {object[]} */
   let items = [];
   if (isArray(list)) for (let i = 0; i < list.length; i++) items[i] = toTransferable(list[i]);

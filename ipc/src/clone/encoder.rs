@@ -169,8 +169,7 @@ impl<'h> Walk<'_, 'h, '_, '_> {
 
     fn object(&mut self, end: End, item: Item<'h>, depth: u32) -> Step {
         if self.identities.meet(item.address()) {
-            self.identities.note_reference(item.address(), self.out.place(&end));
-            return self.out.put(end, [wire::REFERENCE, 0, 0]);
+            return self.reference(end, item);
         }
         if depth >= MAX_DEPTH {
             return Err(Stop::Unsupported);
@@ -182,6 +181,15 @@ impl<'h> Walk<'_, 'h, '_, '_> {
         };
         let end = self.values(end, items, depth + 1)?;
         self.tag(end, item, tag, payload)
+    }
+
+    #[inline(never)]
+    fn reference(&mut self, end: End, item: Item) -> Step {
+        if let Some(part) = self.identities.early_transfer(item.address()) {
+            return self.out.tag(end, wire::PART, part);
+        }
+        self.identities.note_reference(item.address(), self.out.place(&end));
+        self.out.put(end, [wire::REFERENCE, 0, 0])
     }
 
     #[inline(never)]

@@ -110,6 +110,13 @@ impl Identities {
         self.tags.push((address, place));
     }
 
+    /// Its index among the transferred objects, if it is one of the first few. That spares most messages any references.
+    #[inline]
+    pub fn early_transfer(&self, address: usize) -> Option<usize> {
+        let mut transfers = self.tags.iter().take(LISTED).take_while(|&&(_, place)| place == wire::TRANSFERRED);
+        transfers.position(|&(transferred, _)| transferred == address)
+    }
+
     #[inline]
     pub fn note_reference(&mut self, address: usize, place: u32) {
         self.references.push((address, place));

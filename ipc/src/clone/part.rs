@@ -3,6 +3,7 @@
 
 use super::text::LongText;
 use crate::Port;
+use crate::prefetch::prefetch;
 use std::sync::Arc;
 
 /// The memory behind a buffer.
@@ -84,13 +85,27 @@ impl Part {
     /// The value of a part that needs no help from the runtime.
     pub fn revive<'s>(self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::Value>> {
         Some(match self {
-            Self::Buffer(memory) => v8::ArrayBuffer::with_backing_store(scope, &memory.0).into(),
+            Self::Buffer(Memory(store)) => {
+                // Its first bytes, which tend to be read first, then come while V8 makes the objects.
+                store.data().inspect(|start| prefetch(start.as_ptr(), 1));
+                v8::ArrayBuffer::with_backing_store(scope, &store).into()
+            }
             Self::SharedBuffer(memory) => v8::SharedArrayBuffer::with_backing_store(scope, &memory.0).into(),
             Self::Text(text) => text.revive(scope)?.into(),
             Self::BigInt { negative, words } => v8::BigInt::new_from_words(scope, negative, &words)?.into(),
             Self::Wasm(module) => v8::WasmModuleObject::from_compiled_module(scope, &module)?.into(),
             Self::Placeholder | Self::Transferred { .. } | Self::Serialized(_) => return None,
         })
+    }
+
+    /// Call when it has just come from another core.
+    #[inline]
+    pub(crate) fn prefetch(&self) {
+        if let Self::Buffer(Memory(store)) = self {
+            // SAFETY: a `shared_ptr` is the addresses of its object and of its counts.
+            let addresses = unsafe { std::mem::transmute_copy::<_, [*const u8; 2]>(store) };
+            addresses.into_iter().for_each(|address| prefetch(address, 64));
+        }
     }
 
     pub(crate) fn copy(&self) -> Option<Self> {

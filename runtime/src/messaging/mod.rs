@@ -43,6 +43,7 @@ pub(crate) struct Messaging {
     draft: Cell<Option<Box<Page>>>,
     /// For the strings of a `structuredClone`.
     borrowed: Cell<Option<Roots>>,
+    has_untransferable: Cell<bool>,
     /// Since the loop last waited: how many messages were received, and whether any was sent.
     pub received: Cell<u32>,
     pub has_sent: Cell<bool>,
@@ -60,6 +61,7 @@ impl Messaging {
             builder: Cell::new(None),
             draft: Cell::new(None),
             borrowed: Cell::new(None),
+            has_untransferable: Cell::new(false),
             received: Cell::new(0),
             has_sent: Cell::new(false),
         }

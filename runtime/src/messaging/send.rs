@@ -15,9 +15,6 @@ type Object<'s> = v8::Local<'s, v8::Object>;
 /// Checked only for buffers once one has been marked, since the look-up costs as much as the rest of a transfer.
 const UNTRANSFERABLE: &str = "heddle#untransferable";
 
-#[derive(Default)]
-struct HasMarkedObjects(std::cell::Cell<bool>);
-
 pub(super) fn queue_full() -> Error {
     let message = format!("The receiver has {} MiB of messages that it has not read yet", MAX_QUEUED_BYTES >> 20);
     Error::range(message).code("ERR_MESSAGE_QUEUE_FULL")
@@ -112,13 +109,13 @@ fn check_transferable(scope: &mut Scope, object: Object) -> Result<()> {
 }
 
 pub(super) fn is_untransferable(scope: &mut Scope, object: Object) -> bool {
-    Agent::current().state::<HasMarkedObjects>().0.get()
+    Agent::current().messaging.has_untransferable.get()
         && object.has_private(scope, heddle_snapshot::private(scope, UNTRANSFERABLE)) == Some(true)
 }
 
 pub(super) fn mark_untransferable(call: &mut Call) -> Result<()> {
     let object: Object = call.arg(0)?;
-    call.state::<HasMarkedObjects>().0.set(true);
+    Agent::current().messaging.has_untransferable.set(true);
     let key = heddle_snapshot::private(call.scope, UNTRANSFERABLE);
     object.set_private(call.scope, key, v8::Boolean::new(call.scope, true).into()).map(drop).ok_or(Error::THROWN)
 }
