@@ -28,7 +28,7 @@ let lastId = 0;
 const indirectEval = eval;
 
 class Timeout {
-  _deadline = Infinity;
+  _setAt = 0;
   /** @type {import('web/timers/queue').Entry['_list']} */
   _list;
   /** @type {import('web/timers/queue').Entry | undefined} */

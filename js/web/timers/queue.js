@@ -6,9 +6,11 @@
 const { times, NEXT_TIMER } = require('core/cells');
 const { SafeMap } = require('core/intrinsics');
 
+const { ceil } = Math;
+
 /**
  * @typedef {object} Entry
- * @property {number} _deadline
+ * @property {number} _setAt in microseconds since its list's epoch: a small integer takes no object of its own
  * @property {List | undefined} _list
  * @property {Entry | undefined} _earlier
  * @property {Entry | undefined} _later
@@ -22,6 +24,7 @@ class List {
   /** Never after the first timer's deadline. Clearing that timer leaves it early, until the list reaches the top. */
   deadline = Infinity;
   index = 0;
+  epoch = 0.5;
 
   /** @param {number} delay */
   constructor(delay) {
@@ -63,15 +66,16 @@ function place(list, index) {
 /** @param {Entry} entry @param {number} now @param {number} delay */
 function enqueue(entry, now, delay) {
   let list = lastUsed?.delay === delay ? lastUsed : lists.get(delay);
-  entry._deadline = now + delay;
   if (list === undefined) lists.set(delay, (list = new List(delay)));
   if (list.last === undefined) {
     list.first = entry;
-    list.deadline = entry._deadline;
+    list.epoch = now;
+    list.deadline = now + delay;
     place(list, heapSize++);
   } else {
     list.last._later = entry;
   }
+  entry._setAt = ceil((now - list.epoch) * 1000);
   entry._earlier = list.last;
   entry._list = lastUsed = list;
   list.last = entry;
@@ -101,8 +105,9 @@ function firstDue(now) {
   while (times[NEXT_TIMER] <= now) {
     const list = heap[0];
     const first = /** @type {Entry} */ (list.first);
-    if (list.deadline === first._deadline) return first;
-    list.deadline = first._deadline;
+    const deadline = list.epoch + first._setAt / 1000 + list.delay;
+    if (list.deadline === deadline) return first;
+    list.deadline = deadline;
     place(list, 0);
   }
   return undefined;
