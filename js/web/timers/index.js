@@ -28,7 +28,7 @@ let lastId = 0;
 const indirectEval = eval;
 
 class Timeout {
-  _setAt = 0;
+  _deadline = Infinity;
   /** @type {import('web/timers/queue').Entry['_list']} */
   _list;
   /** @type {import('web/timers/queue').Entry | undefined} */

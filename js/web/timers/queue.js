@@ -6,11 +6,9 @@
 const { times, NEXT_TIMER } = require('core/cells');
 const { SafeMap } = require('core/intrinsics');
 
-const { ceil } = Math;
-
 /**
  * @typedef {object} Entry
- * @property {number} _setAt in microseconds since its list's epoch: a small integer takes no object of its own
+ * @property {number} _deadline
  * @property {List | undefined} _list
  * @property {Entry | undefined} _earlier
  * @property {Entry | undefined} _later
@@ -24,7 +22,6 @@ class List {
   /** Never after the first timer's deadline. Clearing that timer leaves it early, until the list reaches the top. */
   deadline = Infinity;
   index = 0;
-  epoch = 0.5;
 
   /** @param {number} delay */
   constructor(delay) {
@@ -66,16 +63,15 @@ function place(list, index) {
 /** @param {Entry} entry @param {number} now @param {number} delay */
 function enqueue(entry, now, delay) {
   let list = lastUsed?.delay === delay ? lastUsed : lists.get(delay);
+  entry._deadline = now + delay;
   if (list === undefined) lists.set(delay, (list = new List(delay)));
   if (list.last === undefined) {
     list.first = entry;
-    list.epoch = now;
-    list.deadline = now + delay;
+    list.deadline = entry._deadline;
     place(list, heapSize++);
   } else {
     list.last._later = entry;
   }
-  entry._setAt = ceil((now - list.epoch) * 1000);
   entry._earlier = list.last;
   entry._list = lastUsed = list;
   list.last = entry;
@@ -105,9 +101,8 @@ function firstDue(now) {
   while (times[NEXT_TIMER] <= now) {
     const list = heap[0];
     const first = /** @type {Entry} */ (list.first);
-    const deadline = list.epoch + first._setAt / 1000 + list.delay;
-    if (list.deadline === deadline) return first;
-    list.deadline = deadline;
+    if (list.deadline === first._deadline) return first;
+    list.deadline = first._deadline;
     place(list, 0);
   }
   return undefined;
