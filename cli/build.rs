@@ -18,7 +18,7 @@ fn main() {
     }
     // Relocating a position-independent executable of this size adds a millisecond to every start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
-    // With the functions that a start runs side by side, it faults in a tenth as many pages of code.
+    // With the functions that a start runs side by side, it takes a quarter as many faults for code.
     let order = concat!(env!("CARGO_MANIFEST_DIR"), "/startup-order.txt");
     for argument in [&format!("--symbol-ordering-file={order}"), "--no-warn-symbol-ordering"] {
         println!("cargo::rustc-link-arg-bins=-Xlinker\ncargo::rustc-link-arg-bins={argument}");
