@@ -16,6 +16,12 @@ pub fn awake() -> usize {
     AWAKE.load(Relaxed)
 }
 
+/// Whether another thread is awake, and there is a core for each.
+#[inline]
+pub fn suffice_for_several() -> bool {
+    (2..=available()).contains(&awake())
+}
+
 pub fn count_awake() {
     AWAKE.fetch_add(1, Relaxed);
 }

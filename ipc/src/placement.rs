@@ -53,7 +53,7 @@ pub struct Crowding {
 impl Crowding {
     #[inline]
     pub fn note_letter(&mut self, senders_core: usize) {
-        let is_crowded = senders_core == current_core() && (2..=cores::available()).contains(&cores::awake());
+        let is_crowded = senders_core == current_core() && cores::suffice_for_several();
         self.letters = if is_crowded { self.letters + 1 } else { 0 };
         if self.letters == CROWDED_LETTERS {
             self.letters = 0;

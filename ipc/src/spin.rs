@@ -22,9 +22,8 @@ pub struct Spinner {
 }
 
 impl Spinner {
-    /// Only while another thread is awake and a core is free for each.
     pub fn is_willing(&self) -> bool {
-        self.budget.get() >= SHORTEST && (2..=cores::available()).contains(&cores::awake())
+        self.budget.get() >= SHORTEST && cores::suffice_for_several()
     }
 
     /// True if work came.

@@ -20,7 +20,7 @@ mod writer;
 
 pub use builder::{Beside, Builder, Failure};
 pub use heap::{Roots, named_property_count, watch_collections};
-pub use part::{Memory, Part};
+pub use part::{Memory, Part, buffer_of};
 pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};
 

@@ -32,7 +32,7 @@ impl Memory {
 }
 
 /// A new buffer that holds `bytes`, unless the agent may have no more.
-pub(super) fn buffer_of<'s>(scope: &v8::PinScope<'s, '_>, bytes: &[u8]) -> Option<v8::Local<'s, v8::ArrayBuffer>> {
+pub fn buffer_of<'s>(scope: &v8::PinScope<'s, '_>, bytes: &[u8]) -> Option<v8::Local<'s, v8::ArrayBuffer>> {
     // SAFETY: the buffer has that length, and all of it is written here.
     unsafe {
         let buffer = v8::ArrayBuffer::maybe_new_uninitialized(scope, bytes.len())?;

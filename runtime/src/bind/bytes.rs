@@ -30,10 +30,9 @@ impl<'s> FromJs<'s> for Bytes {
 /// Makes `bytes` an `ArrayBuffer`, if the agent's limit allows. Only a few bytes are ever copied.
 pub fn adopt_buffer<'s>(scope: &mut Scope<'s, '_>, bytes: Vec<u8>) -> Result<v8::Local<'s, v8::ArrayBuffer>> {
     // Adopted memory takes more bookkeeping than a short copy, and is often the front of a much larger block.
-    if let Some(buffer) =
-        (bytes.len() <= LONGEST_COPY).then(|| v8::ArrayBuffer::maybe_new(scope, bytes.len())).flatten()
+    if bytes.len() <= LONGEST_COPY
+        && let Some(buffer) = heddle_ipc::clone::buffer_of(scope, &bytes)
     {
-        bytes_of_mut(buffer.into())?.copy_from_slice(&bytes);
         return Ok(buffer);
     }
     crate::memory_guard::admit_buffer(scope, bytes.len())?;
