@@ -19,7 +19,7 @@ mod wire;
 mod writer;
 
 pub use builder::{Beside, Builder, Failure};
-pub use heap::{Roots, named_property_count, watch_collections};
+pub use heap::{Roots, make_view, named_property_count, view_kind, watch_collections};
 pub use part::{Memory, Part, buffer_of};
 pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};

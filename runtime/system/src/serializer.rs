@@ -1,6 +1,7 @@
 //! `node:v8`'s bytes: V8's wire format, with each view written as its kind, its length and its own bytes only.
 
-use heddle_runtime::bind::{Bytes, Call, Error, Exports, Result, Scope, Value, bytes_of, bytes_of_mut};
+use heddle_ipc::clone::{buffer_of, make_view, view_kind};
+use heddle_runtime::bind::{Bytes, Call, Error, Exports, Result, Scope, Value, bytes_of};
 use v8::{ValueDeserializerHelper, ValueSerializerHelper};
 
 pub fn install(exports: &mut Exports) {
@@ -8,52 +9,7 @@ pub fn install(exports: &mut Exports) {
     exports.function("deserialize", deserialize);
 }
 
-struct Kind {
-    matches: fn(&v8::Value) -> bool,
-    element_size: usize,
-    create: for<'s> fn(&Scope<'s, '_>, v8::Local<'s, v8::ArrayBuffer>, usize) -> Option<Value<'s>>,
-}
-
-macro_rules! kind {
-    ($class:ident, $test:ident, $size:literal) => {
-        Kind {
-            matches: v8::Value::$test,
-            element_size: $size,
-            create: |scope, buffer, length| {
-                Option::<v8::Local<v8::$class>>::from(v8::$class::new(scope, buffer, 0, length)).map(Into::into)
-            },
-        }
-    };
-}
-
-/// A view's kind is its place here, which is the same as in Node.
-const KINDS: [Kind; 14] = [
-    kind!(Int8Array, is_int8_array, 1),
-    kind!(Uint8Array, is_uint8_array, 1),
-    kind!(Uint8ClampedArray, is_uint8_clamped_array, 1),
-    kind!(Int16Array, is_int16_array, 2),
-    kind!(Uint16Array, is_uint16_array, 2),
-    kind!(Int32Array, is_int32_array, 4),
-    kind!(Uint32Array, is_uint32_array, 4),
-    kind!(Float32Array, is_float32_array, 4),
-    kind!(Float64Array, is_float64_array, 8),
-    kind!(DataView, is_data_view, 1),
-    kind!(Uint8Array, is_uint8_array, 1),
-    kind!(BigInt64Array, is_big_int64_array, 8),
-    kind!(BigUint64Array, is_big_uint64_array, 8),
-    Kind { matches: v8::Value::is_float16_array, element_size: 2, create: create_float16_array },
-];
-const BUFFER_KIND: usize = 10;
-
-#[allow(unsafe_code, reason = "the v8 crate has no conversion from this one class")]
-fn create_float16_array<'s>(
-    scope: &Scope<'s, '_>,
-    buffer: v8::Local<v8::ArrayBuffer>,
-    length: usize,
-) -> Option<Value<'s>> {
-    // SAFETY: an array is a value.
-    v8::Float16Array::new(scope, buffer, 0, length).map(|array| unsafe { Value::cast_unchecked(array) })
-}
+const BUFFER_KIND: u32 = 10;
 
 /// Writes and reads views. V8 lets no script run while it reads.
 struct Views {
@@ -72,10 +28,9 @@ impl Views {
         view: v8::Local<'s, v8::Object>,
         out: &dyn ValueSerializerHelper,
     ) -> Result<()> {
-        let kind = KINDS.iter().position(|kind| (kind.matches)(&view));
-        let kind = kind.ok_or_else(|| Error::new("A host object could not be cloned."))?;
+        let kind = view_kind(&view).ok_or_else(|| Error::new("A host object could not be cloned."))?;
         let is_buffer = view.get_prototype(scope) == Some(v8::Local::new(scope, &self.buffer_prototype));
-        out.write_uint32(if is_buffer { BUFFER_KIND } else { kind } as u32);
+        out.write_uint32(if is_buffer { BUFFER_KIND } else { kind.into() });
         let bytes = bytes_of(view.into())?;
         out.write_uint32(bytes.len().try_into().map_err(|_| Error::range("A view of 4 GiB cannot be serialized"))?);
         out.write_raw_bytes(bytes);
@@ -122,11 +77,9 @@ impl v8::ValueDeserializerImpl for Views {
         let (mut index, mut length) = (0, 0);
         (input.read_uint32(&mut index) && input.read_uint32(&mut length)).then_some(())?;
         let bytes = input.read_raw_bytes(length as usize)?;
-        let kind = KINDS.get(index as usize).filter(|kind| bytes.len().is_multiple_of(kind.element_size))?;
-        let buffer = v8::ArrayBuffer::maybe_new(scope, bytes.len())?;
-        bytes_of_mut(buffer.into()).ok()?.copy_from_slice(bytes);
-        let view = (kind.create)(scope, buffer, bytes.len() / kind.element_size)?.try_cast::<v8::Object>().ok()?;
-        if index as usize == BUFFER_KIND {
+        let buffer = buffer_of(scope, bytes)?.into();
+        let view = make_view(scope, index as usize, buffer, 0, bytes.len())?.try_cast::<v8::Object>().ok()?;
+        if index == BUFFER_KIND {
             view.set_prototype(scope, v8::Local::new(scope, &self.buffer_prototype))?;
         }
         Some(view)

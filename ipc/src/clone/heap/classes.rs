@@ -241,7 +241,7 @@ fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
         value if value.is_string() || value.is_wasm_module_object() => Class::Part,
         value if value.is_reg_exp() => Class::Leaf,
         value if value.is_native_error() && !may_have_cause(object()) => Class::Leaf,
-        value => views::kind_of(value).map_or(Class::Unsupported, Class::View),
+        value => views::view_kind(value).map_or(Class::Unsupported, Class::View),
     }
 }
 

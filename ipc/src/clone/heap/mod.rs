@@ -25,7 +25,7 @@ pub use objects::{Elements, named_property_count};
 pub use roots::Roots;
 pub use stack::Stack;
 pub use strings::Text;
-pub use views::make_view;
+pub use views::{make_view, view_kind};
 
 use std::marker::PhantomData;
 

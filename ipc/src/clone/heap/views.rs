@@ -31,27 +31,29 @@ macro_rules! kind {
     };
 }
 
-const KINDS: [ViewKind; 13] = [
-    kind!(Uint8Array, is_uint8_array, 1),
+/// A view's kind is its place here. `v8.serialize` writes that, so the order is Node's, in which 10 is a `Buffer`.
+const KINDS: [ViewKind; 14] = [
     kind!(Int8Array, is_int8_array, 1),
+    kind!(Uint8Array, is_uint8_array, 1),
     kind!(Uint8ClampedArray, is_uint8_clamped_array, 1),
     kind!(Int16Array, is_int16_array, 2),
     kind!(Uint16Array, is_uint16_array, 2),
-    kind!(Float16Array, is_float16_array, 2),
     kind!(Int32Array, is_int32_array, 4),
     kind!(Uint32Array, is_uint32_array, 4),
     kind!(Float32Array, is_float32_array, 4),
     kind!(Float64Array, is_float64_array, 8),
-    kind!(BigInt64Array, is_big_int64_array, 8),
-    kind!(BigUint64Array, is_big_uint64_array, 8),
     ViewKind {
         is: v8::Value::is_data_view,
         item_bytes: 1,
         make: |scope, buffer, offset, length| Some(v8::DataView::new(scope, buffer, offset, length).into()),
     },
+    kind!(Uint8Array, is_uint8_array, 1),
+    kind!(BigInt64Array, is_big_int64_array, 8),
+    kind!(BigUint64Array, is_big_uint64_array, 8),
+    kind!(Float16Array, is_float16_array, 2),
 ];
 
-pub(super) fn kind_of(value: &v8::Value) -> Option<u8> {
+pub fn view_kind(value: &v8::Value) -> Option<u8> {
     KINDS.iter().position(|kind| (kind.is)(value)).map(|index| index as u8)
 }
 
@@ -68,7 +70,7 @@ pub(super) unsafe fn extent(item: Item<'_>) -> Option<(Item<'_>, u32, u32)> {
     (!follows_resizing).then_some((buffer, offset? as u32, bytes? as u32))
 }
 
-/// Fails unless `buffer` is one, and has that range.
+/// Fails unless `buffer` is one, and has that range, which holds whole items.
 pub fn make_view<'s>(
     scope: &v8::PinScope<'s, '_>,
     kind: usize,
@@ -80,7 +82,7 @@ pub fn make_view<'s>(
         Ok(buffer) => buffer.byte_length(),
         Err(_) => buffer.try_cast::<v8::SharedArrayBuffer>().ok()?.byte_length(),
     };
-    let kind = KINDS.get(kind).filter(|_| offset + bytes <= length)?;
+    let kind = KINDS.get(kind).filter(|kind| offset + bytes <= length && bytes.is_multiple_of(kind.item_bytes))?;
     // SAFETY: inside V8 a shared buffer is the same class, and views of the two are made by the same code.
     (kind.make)(scope, unsafe { Buffer::cast_unchecked(buffer) }, offset, bytes / kind.item_bytes)
 }
