@@ -11,7 +11,7 @@ interface ThresholdSource {
 type RunEnding =
   'completed' | 'threshold' | 'setup-timeout' | 'teardown-timeout' | 'signal' | 'script-failure' | 'abort';
 
-/** `Run` in cli/load/src/results.rs. */
+/** `Run` in natives/load/src/results.rs. */
 interface RunRecord {
   id: string;
   script: string;

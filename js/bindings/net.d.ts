@@ -43,7 +43,7 @@ interface Bindings {
   };
 
   websocket: {
-    /** The listener's first argument is a Notice of runtime/net/src/websocket/mod.rs. */
+    /** The listener's first argument is a Notice of natives/net/src/websocket/mod.rs. */
     create(listener: (notice: number, ...details: any[]) => void): Resource;
     connect(channel: Resource, httpUrl: string, headers: string, protocols: string): void;
     send(channel: Resource, message: string | Uint8Array): void;

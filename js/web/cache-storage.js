@@ -1,5 +1,5 @@
 // https://w3c.github.io/ServiceWorker/#cache-objects
-// The entries are in runtime/storage, where all agents share them. A body is never copied until it is read.
+// The entries are in natives/storage, where all agents share them. A body is never copied until it is read.
 
 const { Body, asBytes, isFeed } = require('web/fetch/body');
 const { headerList, headerValue } = require('web/fetch/header-list');

@@ -1,5 +1,5 @@
 // https://urlpattern.spec.whatwg.org/
-// runtime/url turns each component of a pattern into a regular expression, and the matching happens here.
+// natives/url turns each component of a pattern into a regular expression, and the matching happens here.
 
 const { defineInterface, isObject, toDictionary, toUSVString } = require('web/idl');
 const { parseUrl } = require('web/url');

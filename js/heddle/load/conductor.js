@@ -18,7 +18,7 @@ const native = binding('load');
 /** @typedef {import('heddle/load/plan').Plan} Plan */
 
 const REFUSED_STATUS = 104;
-/** For a test that ends before its options are known. Otherwise cli/load/src/results.rs gives the status. */
+/** For a test that ends before its options are known. Otherwise natives/load/src/results.rs gives the status. */
 const EARLY_STATUSES = new Map([
   ['signal', 105],
   ['abort', 108],

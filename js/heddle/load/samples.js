@@ -1,4 +1,4 @@
-// This agent's samples. Recording one is two stores into an array, which cli/load/src/live/samples.rs empties.
+// This agent's samples. Recording one is two stores into an array, which natives/load/src/live/samples.rs empties.
 
 const { agent, now } = require('core/agent');
 const { setInterval } = require('web/timers');

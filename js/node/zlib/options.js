@@ -7,7 +7,7 @@ const { toBytes } = require('web/idl');
 
 /** @typedef {Record<string, any>} Options */
 
-/** The keys of deflate's parameters and of zstd's promised length, as runtime/compression numbers them. */
+/** The keys of deflate's parameters and of zstd's promised length, as natives/compression numbers them. */
 const [WINDOW_BITS, LEVEL, MEM_LEVEL, STRATEGY, PLEDGED_SIZE] = [0, 1, 2, 3, -1];
 
 /**
