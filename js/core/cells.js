@@ -1,4 +1,4 @@
-// The memory that the loop's two halves share. runtime/src/cells.rs has the same layout.
+// The memory that the loop's two halves share. runtime/src/event_loop/cells.rs has the same layout.
 
 const TIMES = 3;
 const COUNTS = 10;

@@ -1,4 +1,4 @@
-// What Rust finds in a context from the snapshot: see runtime/src/realm.rs.
+// What Rust finds in a context from the snapshot: see runtime/src/agent/realm.rs.
 
 const { memory } = require('core/cells');
 const { deliver, portEnded } = require('core/endpoint');

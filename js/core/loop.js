@@ -1,5 +1,5 @@
 // The checkpoint that follows every task, and the phases that are plain queues: pending and close.
-// runtime/src/event_loop.rs decides when each phase runs.
+// runtime/src/event_loop/mod.rs decides when each phase runs.
 
 const { counts, times, CLOSES, CLOSING, HOLDS, JOBS, NEXT_FRAME, TASKS, URGENT } = require('core/cells');
 const { apply, then } = require('core/intrinsics');

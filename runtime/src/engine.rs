@@ -1,7 +1,7 @@
 //! What is set up once for the whole process.
 
 use crate::bind::Binding;
-use crate::v8_tasks::Platform;
+use crate::event_loop::v8_tasks::Platform;
 use heddle_snapshot::Image;
 use once_cell::sync::OnceCell;
 use std::time::Instant;
@@ -33,7 +33,7 @@ pub fn start_engine(setup: Setup) {
     ENGINE.get_or_init(|| {
         let started = Instant::now();
         if !setup.is_embedded {
-            crate::malloc::keep_freed_memory();
+            crate::memory::malloc::keep_freed_memory();
         }
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(&heddle_snapshot::V8_FLAGS.join(" "));

@@ -2,50 +2,31 @@
 //!
 //! [`start_engine`] sets the process up. A [`Machine`] is one thread's isolate, and runs one [`Agent`] after another.
 
-mod abandon;
 mod agent;
-mod alarms;
-mod atomics_wait;
 pub mod bind;
-mod builtins;
-mod cells;
 mod engine;
-mod environment;
 mod event_loop;
 mod exit;
-mod heap_limit;
 pub mod io_pool;
-mod limits;
-mod machine;
-mod malloc;
-mod memory_guard;
+mod memory;
 pub mod messaging;
-mod natives;
-mod observer;
-mod reactor;
-mod realm;
-mod remote;
-mod stack;
-mod tidy;
-pub mod trace;
-mod unblock;
-mod v8_tasks;
-mod vitals;
+mod observe;
 
-pub use abandon::{abandon, on_abandon};
+pub use agent::builtins::{builtin_ids, call_builtin, require};
+pub use agent::environment::Environment;
+pub use agent::machine::{Launch, Machine};
+pub use agent::remote::{Exit, Remote};
 pub use agent::{Agent, Hold};
-pub use alarms::Alarm;
-pub use builtins::{builtin_ids, call_builtin, require};
 pub use engine::{Setup, is_embedded, start_engine, uptime};
-pub use environment::Environment;
+pub use event_loop::alarms::Alarm;
+pub use event_loop::reactor::Watch;
 pub use exit::{exit_process, on_any_exit, on_exit, warn};
 pub use heddle_ipc::cores::available as available_cores;
-pub use limits::{Limits, available_memory, most_mappings};
-pub use machine::{Launch, Machine};
-pub use malloc::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages, return_freed_memory};
-pub use observer::{Observer, observe, observer};
-pub use reactor::Watch;
-pub use remote::{Exit, Remote};
-pub use vitals::{Identity, Stats};
+pub use memory::abandon::{abandon, on_abandon};
+pub use memory::limits::{Limits, available_memory, most_mappings};
+pub use memory::malloc::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages, return_freed_memory};
+pub use observe::observer::{Observer, observe, observer};
+pub use observe::trace;
+pub use observe::vitals::{Identity, Stats};
 
-pub const BINDINGS: &[bind::Binding] = &[natives::BINDING, messaging::BINDING];
+pub const BINDINGS: &[bind::Binding] = &[agent::natives::BINDING, messaging::BINDING];

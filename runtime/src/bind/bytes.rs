@@ -35,7 +35,7 @@ pub fn adopt_buffer<'s>(scope: &mut Scope<'s, '_>, bytes: Vec<u8>) -> Result<v8:
     {
         return Ok(buffer);
     }
-    crate::memory_guard::admit_buffer(scope, bytes.len())?;
+    crate::memory::guard::admit_buffer(scope, bytes.len())?;
     Ok(v8::ArrayBuffer::with_backing_store(scope, &v8::ArrayBuffer::new_backing_store_from_vec(bytes).make_shared()))
 }
 

@@ -75,7 +75,7 @@ impl Messaging {
         match builder.build(scope, &Scripts, first(page).words, &Beside { parts: &parts, borrowed }) {
             Ok(()) => Ok(ports),
             Err(Failure::Thrown) => Err(Error::THROWN),
-            Err(Failure::NoRoomForBuffer) => Err(crate::memory_guard::too_many_buffers()),
+            Err(Failure::NoRoomForBuffer) => Err(crate::memory::guard::too_many_buffers()),
         }
     }
 
@@ -83,7 +83,7 @@ impl Messaging {
         let mut revived = Revived { parts: Vec::with_capacity(parts.len()), ports: Vec::new() };
         for part in parts {
             if let Part::Buffer(memory) = &part {
-                crate::memory_guard::admit_buffer(scope, memory.0.byte_length())?;
+                crate::memory::guard::admit_buffer(scope, memory.0.byte_length())?;
             }
             let value = match part {
                 Part::Serialized(bytes) => deserialize(scope, &Scripts, &bytes, &revived.parts).ok_or(Error::THROWN)?,
@@ -198,7 +198,7 @@ pub(super) fn receive(call: &mut Call) -> Result<()> {
         entry.port.lend_page()
     });
     let Some(mut page) = page else { return Ok(()) };
-    if first(&page).parts > 0 && !crate::stack::has_room(STACK_FOR_PARTS) {
+    if first(&page).parts > 0 && !crate::agent::stack::has_room(STACK_FOR_PARTS) {
         messaging.return_page(id, page);
         return Err(Error::range("Maximum call stack size exceeded"));
     }

@@ -2,7 +2,7 @@
 //! `js/bindings/core.d.ts` describes them.
 
 use crate::bind::{Binding, Call, Error, Exports, List, Result, Scope, ToJs, Value};
-use crate::{Agent, Exit, Identity, builtins, call_builtin, observer, trace};
+use crate::{Agent, Exit, Identity, agent::builtins, call_builtin, observer, trace};
 use std::time::Instant;
 use v8::fast_api::{CFunction, CFunctionInfo, Int64Representation, Type};
 
@@ -30,7 +30,7 @@ pub const BINDING: Binding = Binding {
             let place = place_of(call.scope, message);
             call.reply(place)
         });
-        exports.function("waitOn", crate::atomics_wait::wait_on);
+        exports.function("waitOn", crate::event_loop::atomics_wait::wait_on);
         exports.function("callCatching", call_catching);
     },
 };

@@ -40,6 +40,6 @@ fn shrink(agent: &Agent, scope: &mut Scope) {
     if scope.get_heap_statistics().used_heap_size() < LARGEST_HEAP {
         scope.low_memory_notification();
     }
-    crate::malloc::return_freed_memory();
+    crate::memory::malloc::return_freed_memory();
     agent.tidy.is_due.set(false);
 }

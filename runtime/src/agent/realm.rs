@@ -1,8 +1,8 @@
 //! A context from the snapshot, with the core's native functions added and its entry points at hand.
 
 use crate::bind::{Error, Exports, Result, Scope, Value, name};
-use crate::cells::Cells;
-use crate::{messaging, natives};
+use crate::event_loop::cells::Cells;
+use crate::{agent::natives, messaging};
 
 pub type Hook = v8::Global<v8::Function>;
 

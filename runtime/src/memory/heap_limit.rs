@@ -31,7 +31,7 @@ pub fn enforce(isolate: &mut v8::Isolate) {
 extern "C" fn near_limit(_: *mut c_void, limit: usize, _initial: usize) -> usize {
     // The handle is gone while the grace lasts.
     let asked = ISOLATE.take().map(|isolate| isolate.request_interrupt(judge, without_provenance_mut(limit)));
-    match (crate::abandon::is_running(), asked) {
+    match (crate::memory::abandon::is_running(), asked) {
         (false, _) => limit + GRACE_AFTERWARDS,
         (true, Some(_)) => limit + GRACE,
         (true, None) => limit,

@@ -1,10 +1,10 @@
 //! One thread's isolate. It runs one agent at a time, each in a context of its own.
 
+use crate::agent::realm::Realm;
 use crate::bind::ToJs;
 use crate::engine::engine;
-use crate::realm::Realm;
-use crate::v8_tasks::V8Tasks;
-use crate::{Agent, Environment, Exit, Limits, Remote, event_loop, memory_guard, natives, observer, trace};
+use crate::event_loop::v8_tasks::V8Tasks;
+use crate::{Agent, Environment, Exit, Limits, Remote, agent::natives, event_loop, memory::guard, observer, trace};
 use heddle_ipc::Port;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -37,16 +37,17 @@ impl Machine {
         let params = v8::CreateParams::default()
             .snapshot_blob(setup.image.snapshot.into())
             .external_references(heddle_snapshot::external_references(setup.image.core).into())
-            .array_buffer_allocator(memory_guard::buffer_allocator())
+            .array_buffer_allocator(guard::buffer_allocator())
             .set_max_old_generation_size_in_bytes(limits.old_generation)
             .set_max_young_generation_size_in_bytes(limits.young_generation);
-        let (mut isolate, tasks) = crate::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
+        let (mut isolate, tasks) =
+            crate::agent::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
-        crate::heap_limit::enforce(&mut isolate);
-        memory_guard::guard(&mut isolate, limits.array_buffers);
+        crate::memory::heap_limit::enforce(&mut isolate);
+        guard::guard(&mut isolate, limits.array_buffers);
         heddle_ipc::clone::watch_collections(&mut isolate);
-        crate::vitals::watch_heap(&mut isolate);
+        crate::observe::vitals::watch_heap(&mut isolate);
         (setup.prepare_isolate)(&mut isolate);
         Self { prepared: None, tasks, isolate, is_reusable: true }
     }
@@ -69,7 +70,7 @@ impl Machine {
         self.is_reusable = false;
         let Some(realm) = self.prepared.take() else { return Exit::OutOfMemory };
         let Launch { remote, environment, port, record } = launch;
-        crate::abandon::note_running(Some(self));
+        crate::memory::abandon::note_running(Some(self));
         remote.attach(&self.isolate);
         self.tasks.wake_through(Some(remote.mailbox().clone()));
 
@@ -87,7 +88,7 @@ impl Machine {
                 agent.realm.call(scope, &agent.realm.hooks.start, &[arguments]).map(drop)
             });
             event_loop::run(&agent, scope);
-            crate::abandon::note_running(None);
+            crate::memory::abandon::note_running(None);
             trace::end_agent();
             observer().inspect(|observer| (observer.end)(Some(scope)));
             scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
@@ -111,7 +112,7 @@ impl Machine {
 
 impl Drop for Machine {
     fn drop(&mut self) {
-        memory_guard::release_guard();
+        guard::release_guard();
         heddle_ipc::clone::forget_texts(&mut self.isolate);
         self.tasks.forget(&self.isolate);
     }

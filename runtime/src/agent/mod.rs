@@ -1,13 +1,22 @@
 //! The agent that runs on this thread: what it owns, and how it runs one task.
 
-use crate::alarms::Alarms;
+pub(crate) mod builtins;
+pub(crate) mod environment;
+pub(crate) mod machine;
+pub(crate) mod natives;
+pub(crate) mod realm;
+pub(crate) mod remote;
+pub(crate) mod stack;
+pub(crate) mod unblock;
+
+use crate::agent::realm::{Hook, Realm};
 use crate::bind::{Result, Scope, Value};
 use crate::engine::engine;
+use crate::event_loop::alarms::Alarms;
+use crate::event_loop::reactor::Reactor;
+use crate::event_loop::v8_tasks::V8Tasks;
 use crate::io_pool::Requests;
 use crate::messaging::Messaging;
-use crate::reactor::Reactor;
-use crate::realm::{Hook, Realm};
-use crate::v8_tasks::V8Tasks;
 use crate::{Environment, Exit, Remote, call_builtin, exit_process, is_embedded, trace};
 use rustc_hash::FxHashMap;
 use std::any::{Any, TypeId};
@@ -35,7 +44,7 @@ pub struct Agent {
     pub(crate) deferred: RefCell<VecDeque<Deferred>>,
     /// The zero of `performance.now()`.
     pub(crate) origin: Instant,
-    pub(crate) tidy: crate::tidy::Tidy,
+    pub(crate) tidy: crate::memory::tidy::Tidy,
     holds: Rc<()>,
     may_block: Cell<bool>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
@@ -230,7 +239,7 @@ impl Agent {
 
     #[cold]
     fn report(&self, scope: &mut Scope, exception: Option<Value>, message: Option<v8::Local<v8::Message>>) {
-        let place = message.map(|message| crate::natives::place_of(scope, message));
+        let place = message.map(|message| crate::agent::natives::place_of(scope, message));
         if call_builtin(scope, "web/uncaught", "reportException", (exception, place)).is_err() && !self.is_ending() {
             // The script has broken what reporting needs.
             let text = message.map(|message| message.get(scope).to_rust_string_lossy(scope));

@@ -3,6 +3,12 @@
 //! Timers, immediates and close events are queued in JavaScript. A phase enters it only when a shared cell says that
 //! there is something to do, and then once for a whole batch; the checkpoint after each task happens there.
 
+pub(crate) mod alarms;
+pub(crate) mod atomics_wait;
+pub(crate) mod cells;
+pub(crate) mod reactor;
+pub(crate) mod v8_tasks;
+
 use crate::bind::Scope;
 use crate::trace::{self, Phase};
 use crate::{Agent, call_builtin};

@@ -5,7 +5,7 @@ mod total;
 mod young;
 
 use crate::bind::{Error, Result};
-use crate::{Agent, malloc};
+use crate::{Agent, memory::malloc};
 use std::cell::Cell;
 use std::ffi::c_void;
 

@@ -138,7 +138,7 @@ pub(crate) fn watch_heap(isolate: &mut v8::Isolate) {
         if let Some(agent) = crate::Agent::try_current() {
             // SAFETY: V8 calls this on the isolate's own thread, once the collection is over.
             agent.remote.vitals().note_heap(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
-            crate::tidy::note_collection(&agent);
+            crate::memory::tidy::note_collection(&agent);
         }
     }
     isolate.add_gc_epilogue_callback(

@@ -1,8 +1,8 @@
 //! An agent as other threads see it.
 
+use crate::agent::unblock::Unblocker;
 use crate::bind::Scope;
-use crate::unblock::Unblocker;
-use crate::vitals::{Stats, Vitals};
+use crate::observe::vitals::{Stats, Vitals};
 use heddle_ipc::{Letter, Mailbox};
 use nix::unistd::{Pid, gettid};
 use parking_lot::Mutex;
