@@ -1,4 +1,4 @@
-//! `heddle serve`. Its options are described for their reader in `js/net/serve/supervisor.js`.
+//! `heddle serve`. Its options are described for their reader in `js/heddle/serve/supervisor.js`.
 
 use serde_json::{Value, json};
 
@@ -75,7 +75,7 @@ impl Serve {
             "startTimeout": self.start_timeout,
             "drainTimeout": self.drain_timeout,
         });
-        let bootstrap = "net/serve/supervisor";
+        let bootstrap = "heddle/serve/supervisor";
         json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": bootstrap, "data": data })
     }
 }

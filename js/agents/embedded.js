@@ -19,7 +19,7 @@ class Host extends Endpoint {
 
   /** @param {any} news an error that has come to the top: see web/uncaught */
   control({ uncaught: { text, wasHeard } }) {
-    if (wasHeard) return void require('node/internal/stdio').write(2, `${text}\n`);
+    if (wasHeard) return void require('base/stdio').write(2, `${text}\n`);
     native.fail(text);
     exit(1);
   }

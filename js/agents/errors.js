@@ -18,7 +18,7 @@ function packValue(value) {
   try {
     return { value: structuredClone(value) };
   } catch {
-    return { value: require('node/internal/inspect').inspect(value) };
+    return { value: require('base/inspect').inspect(value) };
   }
 }
 

@@ -30,7 +30,7 @@ const LIMIT_NAMES = ['maxOldGenerationSizeMb', 'maxYoungGenerationSizeMb', 'stac
 /** @param {ResourceLimits | undefined} limits */
 function toLimitList(limits) {
   if (limits == null) return undefined;
-  const { checkType, outOfRange } = require('node/internal/errors');
+  const { checkType, outOfRange } = require('base/errors');
   checkType(limits, 'object', 'options.resourceLimits');
   return LIMIT_NAMES.map((name) => {
     const size = limits[name];
@@ -84,6 +84,6 @@ function spawn(record, { tie = 'owned', transfer, resourceLimits, environment = 
 
 /** @param {string} what such as "The worker" */
 const outOfMemoryError = (what) =>
-  require('node/internal/errors').nodeError(Error, 'ERR_WORKER_OUT_OF_MEMORY', `${what} was terminated because it reached its memory limit`);
+  require('base/errors').nodeError(Error, 'ERR_WORKER_OUT_OF_MEMORY', `${what} was terminated because it reached its memory limit`);
 
 module.exports = { spawn, toLimitList, effectiveLimits, outOfMemoryError };

@@ -50,7 +50,7 @@ function exit(code) {
     try {
       agent.emit('exit', agent.exitCode ?? 0);
     } catch (error) {
-      require('web/uncaught').reportException(error);
+      require('base/uncaught').reportException(error);
     }
   }
   binding('agent').exit(Number(agent.exitCode ?? 0) | 0);

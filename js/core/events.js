@@ -62,7 +62,7 @@ class EventTarget {
     const table = tableOf(this);
     if (!isEvent(event)) throw new TypeError('EventTarget.dispatchEvent needs an Event');
     if (flagsOf(event) & DISPATCHING) {
-      throw new (require('web/dom-exception').DOMException)('The event is being dispatched already', 'InvalidStateError');
+      throw new (require('base/dom-exception').DOMException)('The event is being dispatched already', 'InvalidStateError');
     }
     changeFlags(event, 0, TRUSTED);
     return dispatch(this ?? globalObject, table, event, false);

@@ -14,7 +14,7 @@ const IN_EVERY_AGENT = {
   'web/compression': 'CompressionStream DecompressionStream',
   'web/console': 'console',
   'web/crypto': 'Crypto CryptoKey SubtleCrypto crypto',
-  'web/dom-exception': 'DOMException QuotaExceededError',
+  'base/dom-exception': 'DOMException QuotaExceededError',
   'web/encoding': 'TextDecoder TextEncoder',
   'web/encoding-streams': 'TextDecoderStream TextEncoderStream',
   'web/event-kinds': 'CloseEvent CustomEvent ErrorEvent ProgressEvent PromiseRejectionEvent',

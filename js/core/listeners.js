@@ -24,7 +24,7 @@ class Listeners {
   message = NONE;
   /** @type {Map<string, readonly Listener[]> | undefined} */
   #others;
-  /** @type {Map<string, import('web/listener-index').ListenerIndex> | undefined} */
+  /** @type {Map<string, import('base/listener-index').ListenerIndex> | undefined} */
   #indexes;
   /** Told of each listener that is added, with its flags, or removed. @type {((type: string, added?: number) => void) | undefined} */
   onChange;
@@ -47,7 +47,7 @@ class Listeners {
     const list = this.of(type);
     if (list.length < LONG) return undefined;
     const indexes = (this.#indexes ??= new SafeMap());
-    if (!indexes.has(type)) indexes.set(type, new (require('web/listener-index').ListenerIndex)(list));
+    if (!indexes.has(type)) indexes.set(type, new (require('base/listener-index').ListenerIndex)(list));
     return indexes.get(type);
   }
 

@@ -29,7 +29,7 @@ function watchMicrotasks(count) {
 
 /** @param {unknown} error */
 function reportException(error) {
-  require('web/uncaught').reportException(error);
+  require('base/uncaught').reportException(error);
 }
 
 /**
@@ -74,7 +74,7 @@ function runTask(callback) {
 
 /** @param {unknown} callback */
 function checkCallback(callback) {
-  if (typeof callback !== 'function') throw require('node/internal/errors').invalidType('callback', 'of type function', callback);
+  if (typeof callback !== 'function') throw require('base/errors').invalidType('callback', 'of type function', callback);
 }
 
 /** @param {Function} callback @param {unknown[]} args */

@@ -16,7 +16,7 @@ function onUnhandled(promise, reason) {
 
 /** @param {Promise<unknown>} promise */
 function onHandled(promise) {
-  if (!unhandled.delete(promise)) loaded('web/uncaught')?.reportLateHandler(promise);
+  if (!unhandled.delete(promise)) loaded('base/uncaught')?.reportLateHandler(promise);
 }
 
 /** Returns whether there were any, since listeners may then have queued more jobs. */
@@ -25,7 +25,7 @@ function reportRejections() {
   let left = unhandled.size;
   unhandled.forEach((reason, promise) => {
     // A listener's own rejections may still be handled by the microtasks that follow.
-    if (left-- > 0 && unhandled.delete(promise)) require('web/uncaught').reportRejection(promise, reason);
+    if (left-- > 0 && unhandled.delete(promise)) require('base/uncaught').reportRejection(promise, reason);
   });
   return true;
 }

@@ -111,7 +111,7 @@ function runScript({ format, source }, onEvaluated) {
   /** @param {unknown} error @param {Place} [place] */
   function fail(error, place) {
     isAwaitingScript = false;
-    require('web/uncaught').reportScriptFailure(error, place);
+    require('base/uncaught').reportScriptFailure(error, place);
     onEvaluated?.();
   }
   function succeed() {
@@ -138,7 +138,7 @@ function beforeExit() {
 }
 
 function finish() {
-  if (isAwaitingScript) require('web/uncaught').reportUnsettledAwait();
+  if (isAwaitingScript) require('base/uncaught').reportUnsettledAwait();
   exit();
 }
 

@@ -97,7 +97,7 @@ const { postMessage, close, reportError } = {
   /** @param {unknown} error */
   reportError(error) {
     requireArguments(arguments.length, 1, 'reportError');
-    require('web/uncaught').reportException(error);
+    require('base/uncaught').reportException(error);
   },
 };
 

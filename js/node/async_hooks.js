@@ -1,11 +1,11 @@
 // node:async_hooks, on the async context that promises, ticks, timers and native callbacks carry.
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { findLink, without, withStore } = require('web/async-context');
+const { findLink, without, withStore } = require('base/async-context');
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
-/** @typedef {import('web/async-context').Context} Context */
+/** @typedef {import('base/async-context').Context} Context */
 
 /** @type {() => Context} */
 const current = /** @type {() => any} */ (getAsyncContext);

@@ -1,6 +1,6 @@
 // node:crypto: hashes, HMAC, random numbers and key derivation. Ciphers and key objects are not built.
 
-const { refusals } = require('modules/unbuilt');
+const { refusals } = require('node/internal/modules/unbuilt');
 
 const native = binding('crypto');
 
@@ -18,7 +18,7 @@ const webcrypto = () => require('web/crypto').crypto;
 function timingSafeEqual(a, b) {
   const { bytesOf } = require('node/internal/crypto/inputs');
   if (bytesOf(a, 'buf1').length === bytesOf(b, 'buf2').length) return native.equal(a, b);
-  const { nodeError } = require('node/internal/errors');
+  const { nodeError } = require('base/errors');
   throw nodeError(RangeError, 'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH', 'Input buffers must have the same byte length');
 }
 

@@ -7,7 +7,7 @@ const { nextTick } = require('core/loop');
 /** @typedef {{ run(store: unknown, fn: () => unknown): unknown }} Storage */
 /** @typedef {{ error?: unknown, result?: unknown }} Trace */
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
 /** A subscriber's fault is uncaught, but must not disturb the publisher. @param {unknown} error */
 const throwLater = (error) => nextTick(() => {

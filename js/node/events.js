@@ -9,7 +9,7 @@ const errorMonitor = Symbol('events.errorMonitor');
 const CAPTURE = Symbol('captureRejections');
 let defaultMaxListeners = 10;
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 const helpers = () => require('node/internal/event-helpers');
 
 /**

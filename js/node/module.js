@@ -1,6 +1,6 @@
 // node:module
 
-const { Module, moduleAt, requireFor } = require('modules/commonjs');
+const { Module, moduleAt, requireFor } = require('node/internal/modules/commonjs');
 
 const native = binding('commonjs');
 
@@ -8,7 +8,7 @@ const native = binding('commonjs');
 function createRequire(location) {
   const text = typeof location === 'string' ? location : location?.href;
   if (typeof text !== 'string' || !(text.startsWith('/') || text.startsWith('file:'))) {
-    throw require('node/internal/errors').invalidValue('filename', location, 'must be a file URL or an absolute path');
+    throw require('base/errors').invalidValue('filename', location, 'must be a file URL or an absolute path');
   }
   const path = native.toPath(text);
   return requireFor(moduleAt(path.endsWith('/') ? `${path}noop.js` : path));
@@ -16,7 +16,7 @@ function createRequire(location) {
 
 /** @param {string} name */
 const refusal = (name) => () => {
-  throw require('node/internal/errors').notBuilt(`module.${name}`);
+  throw require('base/errors').notBuilt(`module.${name}`);
 };
 
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };

@@ -4,7 +4,7 @@ const { lazyProperty } = require('core/lazy');
 
 const native = binding('os');
 const process = () => require('node/process');
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
 /** The kernel counts processor time in hundredths of a second. */
 const MILLISECONDS_PER_TICK = 10;

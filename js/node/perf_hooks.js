@@ -21,7 +21,7 @@ function eventLoopUtilization(first, second) {
 
 /** @param {Function} fn @param {{ histogram?: { record(nanoseconds: number): void } }} [options] @returns {Function} */
 function timerify(fn, options = {}) {
-  const { checkType } = require('node/internal/errors');
+  const { checkType } = require('base/errors');
   checkType(fn, 'function', 'fn');
   checkType(options, 'object', 'options');
   /** @this {unknown} @param {unknown[]} args */
@@ -55,7 +55,7 @@ const exported = {
   monitorEventLoopDelay: (options) => histograms().monitorEventLoopDelay(options),
   constants: {},
   PerformanceResourceTiming: function PerformanceResourceTiming() {
-    throw require('node/internal/errors').notBuilt('perf_hooks.PerformanceResourceTiming');
+    throw require('base/errors').notBuilt('perf_hooks.PerformanceResourceTiming');
   },
 };
 

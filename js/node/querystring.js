@@ -1,6 +1,6 @@
 // https://nodejs.org/api/querystring.html
 
-const { nodeError } = require('node/internal/errors');
+const { nodeError } = require('base/errors');
 const { percentDecode, percentDecodeBytes } = require('web/url/urlencoded');
 
 /** @param {unknown} value */

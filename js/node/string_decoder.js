@@ -1,6 +1,6 @@
 const { UTF8, UTF16, BASE64, BASE64URL, encodingOf } = require('node/internal/encodings');
 const { NO_BYTES, unfinishedUtf8, joinBytes, copyTail } = require('web/encoding');
-const { toBytes } = require('web/idl');
+const { toBytes } = require('base/idl');
 
 const native = binding('text');
 
@@ -34,7 +34,7 @@ StringDecoder.prototype.write = function write(chunk) {
   if (typeof chunk === 'string') return chunk;
   if (!ArrayBuffer.isView(chunk)) {
     const expected = 'of type string or an instance of Buffer, TypedArray, or DataView';
-    throw require('node/internal/errors').invalidType('buf', expected, chunk);
+    throw require('base/errors').invalidType('buf', expected, chunk);
   }
   const state = this[STATE];
   const bytes = joinBytes(state.unfinished, toBytes(chunk, 'buf'));

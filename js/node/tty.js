@@ -21,7 +21,7 @@ function getColorDepth(env = require('node/process').env) {
 /** @param {number} fd */
 function checkDescriptor(fd) {
   if (fd >= 0 && fd === (fd | 0)) return fd;
-  throw require('node/internal/errors').nodeError(
+  throw require('base/errors').nodeError(
     RangeError,
     'ERR_INVALID_FD',
     `"fd" must be a positive integer: ${fd}`,
@@ -79,7 +79,7 @@ const defineWriteStream = () =>
     /** @param {any} [count] may be left out @param {Record<string, string>} [env] */
     hasColors(count = 16, env = undefined) {
       if (typeof count === 'object' && env === undefined) [count, env] = [16, count];
-      require('node/internal/errors').checkInteger(count, 'count', 2);
+      require('base/errors').checkInteger(count, 'count', 2);
       return count <= 2 ** getColorDepth(env);
     }
 

@@ -5,7 +5,7 @@ const { URL, parseHref } = require('web/url');
 
 /** @typedef {import('web/url').URL} WebUrl */
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 const legacy = () => require('node/internal/legacy-url');
 
 /** As in Node, another library's URL will do. @param {any} value @returns {value is WebUrl} */

@@ -2,7 +2,7 @@
 
 const { Buffer } = require('node/buffer');
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
 /** @param {unknown} value */
 const serialize = (value) => Buffer.from(binding('serializer').serialize(value, Buffer.prototype).buffer);

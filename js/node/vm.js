@@ -1,6 +1,6 @@
 // node:vm, for the agent's own context. There are no other contexts: a worker is the way to get a fresh global.
 
-const { checkInteger, checkType, invalidType, invalidValue, notBuilt } = require('node/internal/errors');
+const { checkInteger, checkType, invalidType, invalidValue, notBuilt } = require('base/errors');
 
 const native = binding('vm');
 

@@ -12,7 +12,7 @@ const { SHARE_ENV, thread } = require('node/internal/threads/state');
 function receiveMessageOnPort(port) {
   const endpoint = isMessagePort(port) ? endpointOf(port) : require('web/broadcast-channel').endpointOfChannel(port);
   if (endpoint) return endpoint.receive();
-  throw require('node/internal/errors').nodeError(TypeError, 'ERR_INVALID_ARG_TYPE', 'The "port" argument must be a MessagePort instance');
+  throw require('base/errors').nodeError(TypeError, 'ERR_INVALID_ARG_TYPE', 'The "port" argument must be a MessagePort instance');
 }
 
 /** @param {unknown} key @param {unknown} [value] */
@@ -40,7 +40,7 @@ module.exports = {
   markAsUncloneable: (/** @type {any} */ value) => void (Object(value) === value && markUncloneable(value)),
   postMessageToThread: (/** @type {unknown[]} */ ...args) => load('node/internal/threads/direct').postMessageToThread(...args),
   moveMessagePortToContext() {
-    throw require('node/internal/errors').notBuilt('worker_threads.moveMessagePortToContext');
+    throw require('base/errors').notBuilt('worker_threads.moveMessagePortToContext');
   },
 };
 lazyProperty(module.exports, 'Worker', () => load(`node/internal/threads/${agent.kind === 'main' ? 'worker' : 'stand-in'}`).Worker);

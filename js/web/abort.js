@@ -3,10 +3,10 @@
 const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('core/events');
 const { reportException } = require('core/loop');
 const { setTimeout } = require('web/timers');
-const { INTERNAL, checkInternal, defineInterface, requireArguments, toEnforcedInteger, toSequence } = require('web/idl');
+const { INTERNAL, checkInternal, defineInterface, requireArguments, toEnforcedInteger, toSequence } = require('base/idl');
 
 /** @param {string} message @param {string} name */
-const exception = (message, name) => new (require('web/dom-exception').DOMException)(message, name);
+const exception = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
 
 class State {
   aborted = false;

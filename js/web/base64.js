@@ -6,7 +6,7 @@ const native = binding('text');
 
 /** @param {string} message @returns {never} */
 function refuse(message) {
-  throw new (require('web/dom-exception').DOMException)(message, 'InvalidCharacterError');
+  throw new (require('base/dom-exception').DOMException)(message, 'InvalidCharacterError');
 }
 
 module.exports = {

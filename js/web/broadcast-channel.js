@@ -12,7 +12,7 @@ const native = binding('ports');
 let endpointOfChannel;
 
 /** @param {string} code @param {string} message */
-const typeError = (code, message) => require('node/internal/errors').nodeError(TypeError, code, message);
+const typeError = (code, message) => require('base/errors').nodeError(TypeError, code, message);
 
 /** @param {string} name */
 const missing = (name) => typeError('ERR_MISSING_ARGS', `The "${name}" argument must be specified`);
@@ -59,7 +59,7 @@ class BroadcastChannel extends EventTarget {
   postMessage(message) {
     const { id, isClosed } = checked(this).#endpoint;
     if (arguments.length === 0) throw missing('message');
-    if (isClosed) throw new (require('web/dom-exception').DOMException)('The BroadcastChannel is closed', 'InvalidStateError');
+    if (isClosed) throw new (require('base/dom-exception').DOMException)('The BroadcastChannel is closed', 'InvalidStateError');
     if (!isClosing()) native.broadcast(id, message);
   }
 

@@ -6,7 +6,7 @@ const { headerList, headerValue } = require('web/fetch/header-list');
 const { recordRequest, reviveRequest, recordResponse, reviveResponse } = require('web/fetch/record');
 const { Request, requestState } = require('web/fetch/request');
 const { responseState, withoutFragment } = require('web/fetch/response');
-const { defineInterface, requireArguments, checkInternal, toDictionary, toSequence, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, checkInternal, toDictionary, toSequence, INTERNAL } = require('base/idl');
 
 const native = binding('caches');
 
@@ -46,7 +46,7 @@ function checkStorable({ method, url }) {
 }
 
 function quotaError() {
-  const { QuotaExceededError } = require('web/dom-exception');
+  const { QuotaExceededError } = require('base/dom-exception');
   return new QuotaExceededError(`The caches would exceed their quota of ${native.quota / 2 ** 20} MiB`);
 }
 
@@ -81,7 +81,7 @@ async function toEntry(request, response) {
 function store(cache, entries) {
   const refusal = native.put(cache, entries);
   if (refusal === 'QuotaExceededError') throw quotaError();
-  if (refusal) throw new (require('web/dom-exception').DOMException)('Two of the requests match each other', refusal);
+  if (refusal) throw new (require('base/dom-exception').DOMException)('Two of the requests match each other', refusal);
 }
 
 /** @param {Resource} cache @param {Request[]} requests */

@@ -7,7 +7,7 @@ const { load, loaded } = require('core/require');
 
 /** @param {string} message @returns {never} */
 function refuse(message) {
-  throw new (require('web/dom-exception').DOMException)(message, 'DataCloneError');
+  throw new (require('base/dom-exception').DOMException)(message, 'DataCloneError');
 }
 
 /** An interface is named to the receiver by its module and its name. @param {string} id */

@@ -2,7 +2,7 @@
 
 const { uncurry } = require('core/intrinsics');
 const { TextDecoder, encodeUtf8 } = require('web/encoding');
-const { defineInterface, toBytes } = require('web/idl');
+const { defineInterface, toBytes } = require('base/idl');
 const { createTransform } = require('web/streams/transform-stream');
 
 const decode = uncurry(TextDecoder.prototype.decode);

@@ -1,6 +1,6 @@
 // https://encoding.spec.whatwg.org/#api
 
-const { defineInterface, requireArguments, toBytes, toDictionary } = require('web/idl');
+const { defineInterface, requireArguments, toBytes, toDictionary } = require('base/idl');
 
 const native = binding('text');
 
@@ -59,7 +59,7 @@ class TextEncoder {
     requireArguments(arguments.length, 2, 'TextEncoder.encodeInto');
     const text = `${source}`;
     if (!ArrayBuffer.isView(destination) || destination[Symbol.toStringTag] !== 'Uint8Array') {
-      throw require('node/internal/errors').invalidType('dest', 'an instance of Uint8Array', destination);
+      throw require('base/errors').invalidType('dest', 'an instance of Uint8Array', destination);
     }
     const counts = native.encodeUtf8Into(text, destination);
     if (counts >= 0) return { read: text.length, written: counts };
@@ -72,7 +72,7 @@ class TextEncoder {
  * @param {string} code
  * @param {string} message
  */
-const codedError = (Class, code, message) => require('node/internal/errors').nodeError(Class, code, message);
+const codedError = (Class, code, message) => require('base/errors').nodeError(Class, code, message);
 
 class TextDecoder {
   #encoding;

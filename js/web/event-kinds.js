@@ -4,7 +4,7 @@ const { DISPATCHING, flagsOf } = require('core/event');
 const { Event } = require('core/events');
 const { MessageEvent } = require('core/message-event');
 const { isMessagePort } = require('web/message-port');
-const { defineInterface, isObject, requireArguments, toDictionary, toDouble, toSequence, toUSVString } = require('web/idl');
+const { defineInterface, isObject, requireArguments, toDictionary, toDouble, toSequence, toUSVString } = require('base/idl');
 
 /** @param {any} init */
 const members = (init) => toDictionary(init, 'The event options');
@@ -109,7 +109,7 @@ defineInterface(CloseEvent);
 defineInterface(ProgressEvent);
 
 /** @param {unknown} value */
-const show = (value) => require('node/internal/inspect').inspect(value, { depth: 0 });
+const show = (value) => require('base/inspect').inspect(value, { depth: 0 });
 
 /** @param {unknown} value @param {string} key */
 function toPort(value, key) {

@@ -3,9 +3,9 @@
 const { EventTarget, defineEventHandler, dispatch, fireEvent, tableOf } = require('core/events');
 const { queueTask } = require('core/loop');
 const { blobState } = require('web/blob');
-const { DOMException } = require('web/dom-exception');
+const { DOMException } = require('base/dom-exception');
 const { ProgressEvent } = require('web/event-kinds');
-const { defineInterface } = require('web/idl');
+const { defineInterface } = require('base/idl');
 
 const text = binding('text');
 

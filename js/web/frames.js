@@ -5,7 +5,7 @@ const { now } = require('core/agent');
 const { times, NEXT_TIMER } = require('core/cells');
 const { checkpoint, getAsyncContext, hold, invoke, isClosing, phases, release, requestFrameAt } = require('core/loop');
 const { setAlarm } = require('web/alarm');
-const { INTERNAL, checkInternal, defineInterface, requireArguments, toCallback, toDictionary } = require('web/idl');
+const { INTERNAL, checkInternal, defineInterface, requireArguments, toCallback, toDictionary } = require('base/idl');
 
 const FRAME_MILLISECONDS = 1000 / 60;
 const LONGEST_IDLE_PERIOD = 50;

@@ -1,7 +1,7 @@
 // The work of web/locks, on the process's lock manager, ipc/src/locks.rs. A request holds nothing open.
 
 const { getAsyncContext, queueTask, setAsyncContext } = require('core/loop');
-const { INTERNAL, toCallback, toDictionary, toEnum } = require('web/idl');
+const { INTERNAL, toCallback, toDictionary, toEnum } = require('base/idl');
 const { Lock } = require('web/locks');
 
 const native = binding('locks');
@@ -10,7 +10,7 @@ const native = binding('locks');
 const [WAIT, IF_AVAILABLE, STEAL] = [0, 1, 2];
 
 /** @param {string} message @param {string} name */
-const exception = (message, name) => new (require('web/dom-exception').DOMException)(message, name);
+const exception = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
 
 /** This agent's requests that are queued or held. @type {Map<number, { grant(): void, reject(error: unknown): void }>} */
 const requests = new Map();

@@ -244,7 +244,7 @@ class MessageChannel {
 }
 
 /** @param {string} code @param {string} message */
-const misuse = (code, message) => require('node/internal/errors').nodeError(TypeError, code, message);
+const misuse = (code, message) => require('base/errors').nodeError(TypeError, code, message);
 
 /** What scripts get in place of the classes, which could not give Node's codes when they are called without `new`. */
 const constructors = {

@@ -1,6 +1,6 @@
 // Web IDL's `iterable<K, V>`, for the interfaces that keep a flat list of names and values.
 
-const { requireArguments, toCallback, isObject, toSequence } = require('web/idl');
+const { requireArguments, toCallback, isObject, toSequence } = require('base/idl');
 
 /** @template T @typedef {(name: string, value: T) => unknown} Pick */
 

@@ -3,7 +3,7 @@
 
 const { agent, now } = require('core/agent');
 const { queueTask, reportException } = require('core/loop');
-const idl = require('web/idl');
+const idl = require('base/idl');
 
 const { defineInterface, requireArguments, checkInternal, INTERNAL, toDictionary, toDouble } = idl;
 
@@ -32,7 +32,7 @@ let deliveryQueued = false;
 let entriesMade = 0;
 
 /** @param {string} message @param {string} name */
-const domError = (message, name) => new (require('web/dom-exception').DOMException)(message, name);
+const domError = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
 /** @param {unknown} detail @returns {unknown} */
 const copyDetail = (detail) => (detail == null ? null : require('core/clone').structuredClone(detail));
 

@@ -1,7 +1,7 @@
 // https://urlpattern.spec.whatwg.org/
 // natives/url turns each component of a pattern into a regular expression, and the matching happens here.
 
-const { defineInterface, isObject, toDictionary, toUSVString } = require('web/idl');
+const { defineInterface, isObject, toDictionary, toUSVString } = require('base/idl');
 const { parseUrl } = require('web/url');
 
 const native = binding('urlPattern');

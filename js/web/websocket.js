@@ -3,10 +3,10 @@
 const { EventTarget, Event, defineEventHandler, fireEvent } = require('core/events');
 const { MessageEvent } = require('core/message-event');
 const { loaded } = require('core/require');
-const { currentSession } = require('net/session');
-const { toHeaderBlock } = require('net/wire');
+const { currentSession } = require('web/http/session');
+const { toHeaderBlock } = require('web/http/wire');
 const { headerValue, isToken } = require('web/fetch/header-list');
-const { defineInterface, requireArguments, isObject, toBytes, toSequence, toUSVString, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, isObject, toBytes, toSequence, toUSVString, INTERNAL } = require('base/idl');
 const { URL, parseHref } = require('web/url');
 
 const native = binding('websocket');
@@ -22,7 +22,7 @@ const MESSAGE_NOTICE = 1;
 const MAX_REASON_BYTES = 123;
 
 /** @param {string} name @param {string} message */
-const domError = (name, message) => new (require('web/dom-exception').DOMException)(message, name);
+const domError = (name, message) => new (require('base/dom-exception').DOMException)(message, name);
 
 /** @param {string} input */
 function toSocketUrl(input) {
@@ -80,7 +80,7 @@ class WebSocket extends EventTarget {
   #extensions = '';
   #binaryType = 'blob';
   #session;
-  /** @type {import('net/session').SocketObserver | undefined} */
+  /** @type {import('web/http/session').SocketObserver | undefined} */
   #observer;
 
   /** @param {unknown} url @param {any} [protocols] */

@@ -45,7 +45,7 @@ let plan;
 let data;
 
 /** @param {unknown} error */
-const describe = (error) => require('web/error-report').describeError(error);
+const describe = (error) => require('base/error-report').describeError(error);
 
 /** @type {Set<string>} */
 const shownErrors = new Set();
@@ -163,7 +163,7 @@ const ORDERS = {
     setTestTags(plan.tags);
     await importScript();
     // Compiling these is no part of the first iteration.
-    require('net/fetch');
+    require('web/http/fetch');
     require(plan.isOpen ? 'heddle/load/open-model' : 'heddle/load/closed-model');
     /** @param {number} index */
     function createUser(index) {

@@ -3,7 +3,7 @@
 const { agent, exit, now } = require('core/agent');
 const { loaded } = require('core/require');
 const { pass } = require('heddle/load/turnstile');
-const { checkType, invalidValue, outOfRange } = require('node/internal/errors');
+const { checkType, invalidValue, outOfRange } = require('base/errors');
 const { setAlarm } = require('web/alarm');
 
 /** These load on first use and need a running test, so a module that only imports this one works anywhere. */

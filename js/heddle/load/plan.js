@@ -1,6 +1,6 @@
 // Turns a script's options and the command's flags into one checked plan. The names are k6's.
 
-const { inspect } = require('node/internal/inspect');
+const { inspect } = require('base/inspect');
 
 /** @typedef {import('heddle/load/schedule').Stage} Stage */
 

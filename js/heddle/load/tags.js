@@ -4,7 +4,7 @@
 const { now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { flushUnlessBatching, record, stamp } = require('heddle/load/samples');
-const { findLink, withStore } = require('web/async-context');
+const { findLink, withStore } = require('base/async-context');
 
 const native = binding('load');
 
@@ -91,7 +91,7 @@ class TagSet {
   withAll(tags) {
     if (tags === undefined) return this;
     if (tags === null || typeof tags !== 'object')
-      throw require('node/internal/errors').invalidType('tags', 'an object', tags);
+      throw require('base/errors').invalidType('tags', 'an object', tags);
     /** @type {TagSet} */
     let set = this;
     for (const name of Object.keys(tags))

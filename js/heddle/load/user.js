@@ -4,7 +4,7 @@ const { now } = require('core/agent');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { record, stamp } = require('heddle/load/samples');
 const { currentTags, testTags } = require('heddle/load/tags');
-const { Session } = require('net/session');
+const { Session } = require('web/http/session');
 
 const native = binding('load');
 

@@ -2,7 +2,7 @@
 
 const { outOfMemoryError, spawn } = require('agents/spawn');
 const { setTimeout } = require('web/timers');
-const { nodeError } = require('node/internal/errors');
+const { nodeError } = require('base/errors');
 
 /** How long a task that was aborted has to end by itself, before its worker is replaced. */
 const GRACE_MILLISECONDS = 100;
@@ -74,7 +74,7 @@ class Crew {
       else if ('started' in news) listener.onStart(news.started);
       else if ('isReady' in news) isReady = true;
       else if ('broken' in news) listener.onBroken(unpack(news.broken));
-      else require('web/uncaught').reportFromWorker(undefined, news);
+      else require('base/uncaught').reportFromWorker(undefined, news);
     };
     this.#workers[seat] = { child, ended };
   }

@@ -5,7 +5,7 @@ const { markUncloneable } = require('core/interface');
 const { hold, release } = require('core/loop');
 const { clearTimeout, setTimeout } = require('web/timers');
 const { Crew } = require('heddle/pool/crew');
-const { abortError, checkInteger, checkType, invalidType, nodeError, outOfRange } = require('node/internal/errors');
+const { abortError, checkInteger, checkType, invalidType, nodeError, outOfRange } = require('base/errors');
 const { resolveScript } = require('web/worker/scripts');
 
 const MOST_WORKERS = 1024;
@@ -31,7 +31,7 @@ function checkCancellation({ signal, timeout }) {
 }
 
 /** @param {number} timeout */
-const timeoutError = (timeout) => new (require('web/dom-exception').DOMException)(`The task took longer than ${timeout} ms`, 'TimeoutError');
+const timeoutError = (timeout) => new (require('base/dom-exception').DOMException)(`The task took longer than ${timeout} ms`, 'TimeoutError');
 
 class Pool {
   /** @type {Map<number, Pending>} */

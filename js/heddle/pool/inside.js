@@ -57,7 +57,7 @@ function findTask(name) {
   // A CommonJS module's names cannot always be seen from outside.
   const owner = name in exported || !Object.hasOwn(Object(exported.default), name) ? exported : exported.default;
   if (typeof owner[name] === 'function') return owner[name];
-  throw require('node/internal/errors').nodeError(TypeError, 'ERR_POOL_UNKNOWN_TASK', `${agent.url} exports no function "${name}"`);
+  throw require('base/errors').nodeError(TypeError, 'ERR_POOL_UNKNOWN_TASK', `${agent.url} exports no function "${name}"`);
 }
 
 /** @param {any} value @returns {value is PromiseLike<unknown>} */

@@ -1,7 +1,7 @@
 // pool.map: pulls items only as fast as results are taken, and sends them in batches sized by how long they take.
 
 const { setImmediate } = require('web/immediates');
-const { invalidType } = require('node/internal/errors');
+const { invalidType } = require('base/errors');
 const { AbortController, onAbort } = require('web/abort');
 
 const BATCH_MILLISECONDS = 1;

@@ -1,6 +1,6 @@
 // `task`: the one that this pool worker is running now.
 
-const { nodeError } = require('node/internal/errors');
+const { nodeError } = require('base/errors');
 
 /**
  * @typedef {object} Running

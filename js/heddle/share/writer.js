@@ -2,7 +2,7 @@
 
 const { ARRAY, CONSTANT, CONSTANTS, DOUBLE, FEW_KEYS, INTEGER, LATIN1, MOST_WORDS, OBJECT, TAG_BITS, UTF16, hash, tableSize } =
   require('heddle/share/format');
-const { invalidType } = require('node/internal/errors');
+const { invalidType } = require('base/errors');
 
 const native = binding('share');
 

@@ -1,12 +1,12 @@
 // node:assert. Messages and deep comparison load only when they are needed.
 
 const { AssertionError } = require('node/internal/assertion-error');
-const { nodeError, invalidType } = require('node/internal/errors');
+const { nodeError, invalidType } = require('base/errors');
 
 /** @typedef {string | Error | ((actual: unknown, expected: unknown) => string)} Message */
 
 /** @param {unknown} value */
-const show = (value) => require('node/internal/inspect').inspect(value);
+const show = (value) => require('base/inspect').inspect(value);
 
 /**
  * @param {Function} assertion where the stack starts
@@ -41,7 +41,7 @@ function comparison(name, holds, operator = name) {
     }
     if (holds(actual, expected)) return;
     const isTemplate = rest.length && typeof message === 'string';
-    raise(assertion, isTemplate ? require('node/internal/inspect').format(message, ...rest) : message, {
+    raise(assertion, isTemplate ? require('base/inspect').format(message, ...rest) : message, {
       actual,
       expected,
       operator,
@@ -147,7 +147,7 @@ function mismatchOf(error, expected) {
     return `${problem}\n\nCaught error:\n\n${show(error)}`;
   }
   const keys = [...Object.keys(expected), ...(expected instanceof Error ? ['name', 'message'] : [])];
-  if (!keys.length) throw require('node/internal/errors').invalidValue('error', expected, 'may not be an empty object');
+  if (!keys.length) throw require('base/errors').invalidValue('error', expected, 'may not be an empty object');
   if (Object(error) !== error)
     return require('node/internal/assertion-text').explain('deepStrictEqual', error, expected);
   /** @param {string} key */

@@ -23,7 +23,7 @@ const readFile = (file, options) =>
 /** @param {unknown} path @param {unknown} chunks @param {unknown} given @param {string} defaultFlag */
 async function writeChunks(path, chunks, given, defaultFlag) {
   const { flag, mode, signal } = toOptions(given);
-  if (signal?.aborted) throw require('node/internal/errors').abortError(signal);
+  if (signal?.aborted) throw require('base/errors').abortError(signal);
   const handle = await open(path, flag || defaultFlag, mode);
   await handle.writeFile(chunks, given).finally(() => handle.close());
 }

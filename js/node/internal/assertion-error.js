@@ -1,4 +1,4 @@
-const { checkType } = require('node/internal/errors');
+const { checkType } = require('base/errors');
 
 class AssertionError extends Error {
   /**

@@ -1,6 +1,6 @@
 // The messages of failed assertions.
 
-const { inspect } = require('node/internal/inspect');
+const { inspect } = require('base/inspect');
 
 /** Unchanged lines kept on each side of a change. */
 const CONTEXT_LINES = 5;

@@ -1,7 +1,7 @@
 // Consoles that print to streams of the script's choice.
 
 const { console, methods: globalMethods, createMethods } = require('web/console');
-const { nodeError, invalidValue, checkType, checkInteger } = require('node/internal/errors');
+const { nodeError, invalidValue, checkType, checkInteger } = require('base/errors');
 
 /**
  * @typedef {object} Output
@@ -62,7 +62,7 @@ function Console(first, errorStream, ignoresErrors) {
   const sink = {
     write: (fd, text) => (ignoreErrors ? writeIgnoringErrors(streamOf(fd), text) : streamOf(fd).write(text)),
     isTerminal: () => Boolean(stdout.isTTY),
-    hasColors: (fd) => (colorMode === 'auto' ? require('node/internal/terminal').showsColors(streamOf(fd)) : colorMode),
+    hasColors: (fd) => (colorMode === 'auto' ? require('base/terminal').showsColors(streamOf(fd)) : colorMode),
   };
   /** @param {1 | 2} fd */
   const ownOptions = (fd) => (inspectOptions instanceof Map ? inspectOptions.get(streamOf(fd)) : inspectOptions);

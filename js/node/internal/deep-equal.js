@@ -8,7 +8,7 @@ const {
   keysBesideIndices,
   attributesOf,
   typedArrayName,
-} = require('node/internal/kinds');
+} = require('base/kinds');
 
 const { propertyIsEnumerable, toString } = Object.prototype;
 
@@ -30,7 +30,7 @@ const looselyEqual = (a, b) => a == b || Object.is(a, b);
 
 /** @param {any} source */
 const bytesOf = (source) =>
-  require('web/idl').toBytes(ArrayBuffer.isView(source) ? source : new Uint8Array(source), 'value');
+  require('base/idl').toBytes(ArrayBuffer.isView(source) ? source : new Uint8Array(source), 'value');
 
 /** The kind of a proxy is that of what it stands for, where scripts can tell. @param {object} object */
 function comparableKind(object) {

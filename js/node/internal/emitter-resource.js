@@ -2,7 +2,7 @@
 
 const EventEmitter = require('node/events');
 const { AsyncResource } = require('node/async_hooks');
-const { checkType } = require('node/internal/errors');
+const { checkType } = require('base/errors');
 
 class EventEmitterAsyncResource extends EventEmitter {
   #resource;

@@ -29,7 +29,7 @@ function encodingOf(name) {
   if (name === undefined) return UTF8;
   const encoding = findEncoding(`${name}`);
   if (encoding !== undefined) return encoding;
-  throw require('node/internal/errors').nodeError(TypeError, 'ERR_UNKNOWN_ENCODING', `Unknown encoding: ${name}`);
+  throw require('base/errors').nodeError(TypeError, 'ERR_UNKNOWN_ENCODING', `Unknown encoding: ${name}`);
 }
 
 /** Exact for well-formed text, and never too little. @param {string} text @param {number} encoding */

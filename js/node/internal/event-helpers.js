@@ -2,7 +2,7 @@
 
 const { nextTick, queueMicrotask } = require('core/loop');
 const { nodeError, invalidType, outOfRange, abortError, checkType, checkInteger, checkSignal } =
-  require('node/internal/errors');
+  require('base/errors');
 
 /** @typedef {string | symbol} EventName */
 /** @typedef {(...args: any[]) => void} Listener */
@@ -20,7 +20,7 @@ function unhandledError(value) {
   if (value instanceof Error) return value;
   let shown = value;
   try {
-    shown = require('node/internal/inspect').inspect(value);
+    shown = require('base/inspect').inspect(value);
   } catch {
     // A custom inspect function threw: the plain value serves.
   }
@@ -208,7 +208,7 @@ function on(emitter, name, options = {}, firstOnly = false) {
   const { signal, close = [], highWaterMark = Number.MAX_SAFE_INTEGER, lowWaterMark = 1 } = options;
   checkInteger(highWaterMark, 'options.highWaterMark', 1);
   checkInteger(lowWaterMark, 'options.lowWaterMark', 1);
-  const { Queue } = require('node/internal/queue');
+  const { Queue } = require('base/queue');
   /** @type {InstanceType<typeof Queue<unknown>>} */
   const unread = new Queue();
   /** @type {InstanceType<typeof Queue<PromiseWithResolvers<IteratorResult<unknown>>>>} */

@@ -2,7 +2,7 @@
 
 const { agent } = require('core/agent');
 const { counts, LASTING_EFFECTS } = require('core/cells');
-const { checkType, invalidType } = require('node/internal/errors');
+const { checkType, invalidType } = require('base/errors');
 
 /** @param {unknown} options */
 function checkOptions(options = {}) {

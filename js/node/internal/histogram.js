@@ -2,7 +2,7 @@
 
 const { now } = require('core/agent');
 const { setInterval, clearInterval } = require('web/timers');
-const { invalidType, outOfRange, checkType, checkInteger } = require('node/internal/errors');
+const { invalidType, outOfRange, checkType, checkInteger } = require('base/errors');
 
 /** What Node reports as the minimum of an empty histogram. */
 const EMPTY_MIN = 2n ** 63n - 1n;

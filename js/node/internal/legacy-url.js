@@ -1,6 +1,6 @@
 // url.parse, url.format and url.resolve, which follow RFC 3986 loosely and not the URL standard.
 
-const { checkType, invalidType, nodeError } = require('node/internal/errors');
+const { checkType, invalidType, nodeError } = require('base/errors');
 const querystring = require('node/querystring');
 
 /** Schemes that always have a host, and so "//". */

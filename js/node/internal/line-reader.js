@@ -1,7 +1,7 @@
 // What both forms of readline.Interface share. It edits no lines: a terminal stays in its own line mode.
 
 const EventEmitter = require('node/events');
-const { nodeError, invalidType, abortError, checkSignal } = require('node/internal/errors');
+const { nodeError, invalidType, abortError, checkSignal } = require('base/errors');
 const { Subscriptions, on } = require('node/internal/event-helpers');
 
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;

@@ -4,7 +4,7 @@ const DOT = 46;
 
 /** @param {unknown} value @returns {asserts value is string} */
 function checkPath(value, name = 'path') {
-  if (typeof value !== 'string') throw require('node/internal/errors').invalidType(name, 'of type string', value);
+  if (typeof value !== 'string') throw require('base/errors').invalidType(name, 'of type string', value);
 }
 
 /**
@@ -118,7 +118,7 @@ function createParsers(sep, isSeparator, rootLength, driveLength) {
     /** @param {{ root?: string, dir?: string, base?: string, name?: string, ext?: string }} parts */
     format(parts) {
       if (typeof parts !== 'object' || parts === null || Array.isArray(parts)) {
-        throw require('node/internal/errors').invalidType('pathObject', 'of type object', parts);
+        throw require('base/errors').invalidType('pathObject', 'of type object', parts);
       }
       const { root, dir, base, name, ext } = parts;
       const file = base || `${name || ''}${!ext || ext[0] === '.' ? '' : '.'}${ext || ''}`;
@@ -126,7 +126,7 @@ function createParsers(sep, isSeparator, rootLength, driveLength) {
     },
 
     matchesGlob() {
-      throw require('node/internal/errors').notBuilt('path.matchesGlob');
+      throw require('base/errors').notBuilt('path.matchesGlob');
     },
   };
 }

@@ -2,7 +2,7 @@
 
 const { nextTick } = require('core/loop');
 const cursor = require('node/internal/cursor');
-const { nodeError, invalidValue, notBuilt, checkType } = require('node/internal/errors');
+const { nodeError, invalidValue, notBuilt, checkType } = require('base/errors');
 const { LineReader, ASK } = require('node/internal/line-reader');
 
 /** @typedef {{ write(text: string, done?: Done): boolean } | null | undefined} Output */

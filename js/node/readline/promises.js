@@ -2,7 +2,7 @@
 
 const { nextTick } = require('core/loop');
 const cursor = require('node/internal/cursor');
-const { invalidType, checkInteger } = require('node/internal/errors');
+const { invalidType, checkInteger } = require('base/errors');
 const { LineReader, ASK } = require('node/internal/line-reader');
 
 class Interface extends LineReader {

@@ -6,7 +6,7 @@ const { Buffer } = require('node/buffer');
 
 /** Chunks convert as the parts of a Blob do. @param {Source} source @returns {Promise<Uint8Array<ArrayBuffer>>} */
 async function bytes(source) {
-  const { toBytes } = require('web/idl');
+  const { toBytes } = require('base/idl');
   const parts = [];
   for await (const chunk of source) {
     const isBinary = ArrayBuffer.isView(chunk) || chunk instanceof ArrayBuffer;

@@ -16,7 +16,7 @@ const pipeline = (...stages) => new Promise((resolve, reject) => {
  * @param {import('node/internal/stream/finished').Options & { cleanup?: boolean }} [options]
  */
 const finished = (stream, options) => new Promise((resolve, reject) => {
-  if (options?.cleanup) require('node/internal/errors').checkType(options.cleanup, 'boolean', 'cleanup');
+  if (options?.cleanup) require('base/errors').checkType(options.cleanup, 'boolean', 'cleanup');
   const stopWatching = require('node/internal/stream/finished').finished(stream, options, (error) => {
     if (options?.cleanup) stopWatching();
     if (error) reject(error);

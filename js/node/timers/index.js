@@ -7,7 +7,7 @@ const immediates = require('web/immediates');
 
 /** @param {Callback} callback */
 function checked(callback) {
-  if (typeof callback !== 'function') require('node/internal/errors').checkType(callback, 'function', 'callback');
+  if (typeof callback !== 'function') require('base/errors').checkType(callback, 'function', 'callback');
   return callback;
 }
 

@@ -6,7 +6,7 @@ const { checkInternal, INTERNAL } = require('core/interface');
 
 /** @typedef {{ signal?: { aborted: boolean, reason: unknown }, ref?: boolean }} Options */
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 /** @type {Options} */
 const DEFAULTS = Object.freeze({});
 

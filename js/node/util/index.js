@@ -1,7 +1,7 @@
 // node:util. An ES import reads every export, so the larger ones are small functions that load the rest when called.
 
 const { lazyProperty } = require('core/lazy');
-const { nodeError, invalidType, outOfRange, checkType, checkInteger } = require('node/internal/errors');
+const { nodeError, invalidType, outOfRange, checkType, checkInteger } = require('base/errors');
 
 const PROMISIFIED = Symbol.for('nodejs.util.promisify.custom');
 
@@ -107,8 +107,8 @@ function debuglog(section, onFirstUse) {
       first(log);
     }
     if (!isEnabled()) return;
-    const line = `${name} ${require('node/process').pid}: ${require('node/internal/inspect').format(...values)}\n`;
-    require('node/internal/stdio').write(2, line);
+    const line = `${name} ${require('node/process').pid}: ${require('base/inspect').format(...values)}\n`;
+    require('base/stdio').write(2, line);
   }
   return Object.defineProperty(log, 'enabled', { get: isEnabled, enumerable: true, configurable: true });
 }
@@ -183,7 +183,7 @@ module.exports = {
   /** @param {string} text */
   stripVTControlCharacters(text) {
     checkType(text, 'string', 'str');
-    return require('node/internal/terminal').stripEscapes(text);
+    return require('base/terminal').stripEscapes(text);
   },
   /** @type {typeof import('node/internal/util/style-text').styleText} */
   styleText: (format, text, options) => require('node/internal/util/style-text').styleText(format, text, options),
@@ -193,9 +193,9 @@ module.exports = {
   parseEnv: (content) => require('node/internal/util/parse-env').parseEnv(content),
 };
 
-lazyProperty(module.exports, 'inspect', () => require('node/internal/inspect').inspect);
-lazyProperty(module.exports, 'format', () => require('node/internal/inspect').format);
-lazyProperty(module.exports, 'formatWithOptions', () => require('node/internal/inspect').formatWithOptions);
+lazyProperty(module.exports, 'inspect', () => require('base/inspect').inspect);
+lazyProperty(module.exports, 'format', () => require('base/inspect').format);
+lazyProperty(module.exports, 'formatWithOptions', () => require('base/inspect').formatWithOptions);
 lazyProperty(module.exports, 'types', () => require('node/util/types'));
 lazyProperty(module.exports, 'TextDecoder', () => require('web/encoding').TextDecoder);
 lazyProperty(module.exports, 'TextEncoder', () => require('web/encoding').TextEncoder);

@@ -1,5 +1,5 @@
 const { loaded } = require('core/require');
-const { kindOf, typedArrayName } = require('node/internal/kinds');
+const { kindOf, typedArrayName } = require('base/kinds');
 
 /** @param {ValueKind[]} kinds @returns {(value: unknown) => boolean} */
 const isKind =

@@ -1,7 +1,7 @@
 // node:zlib. Only its stream classes load node:stream.
 
 const { lazyProperty } = require('core/lazy');
-const { checkInteger } = require('node/internal/errors');
+const { checkInteger } = require('base/errors');
 const { codes, constants } = require('node/zlib/constants');
 const { KINDS } = require('node/zlib/kinds');
 const { toInput } = require('node/zlib/options');

@@ -1,9 +1,9 @@
 // Reading node:zlib's options and inputs, and shaping its results.
 
 const { Buffer, kMaxLength } = require('node/buffer');
-const { checkInteger, checkType, invalidType, nodeError, outOfRange } = require('node/internal/errors');
+const { checkInteger, checkType, invalidType, nodeError, outOfRange } = require('base/errors');
 const { Coder, MODES } = require('web/compression/coder');
-const { toBytes } = require('web/idl');
+const { toBytes } = require('base/idl');
 
 /** @typedef {Record<string, any>} Options */
 

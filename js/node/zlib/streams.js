@@ -3,7 +3,7 @@
 const { lazyProperty } = require('core/lazy');
 const { nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { nodeError, notBuilt } = require('node/internal/errors');
+const { nodeError, notBuilt } = require('base/errors');
 const { Transform, finished } = require('node/stream');
 const { Handle } = require('node/zlib/handle');
 const { KINDS } = require('node/zlib/kinds');

@@ -2,7 +2,7 @@
 
 const { queueTask } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { checkType, nodeError } = require('node/internal/errors');
+const { checkType, nodeError } = require('base/errors');
 const { configure, named, toBuffer, toInput, trailingJunk } = require('node/zlib/options');
 
 /** @typedef {import('node/zlib/options').Options} Options */

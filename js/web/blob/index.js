@@ -4,7 +4,7 @@ const { BlobState, concatBytes } = require('web/blob/content');
 const { encodeUtf8, decodeUtf8 } = require('web/encoding');
 const {
   defineInterface, requireArguments, isObject, toBytes, toDictionary, toEnum, toSequence, toUSVString, INTERNAL,
-} = require('web/idl');
+} = require('base/idl');
 
 /** @typedef {string | Uint8Array | BlobState} Part */
 

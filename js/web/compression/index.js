@@ -1,7 +1,7 @@
 // https://compression.spec.whatwg.org/
 
 const { Coder, FORMATS, asTypeError } = require('web/compression/coder');
-const { defineInterface, requireArguments, toBytes, toEnum } = require('web/idl');
+const { defineInterface, requireArguments, toBytes, toEnum } = require('base/idl');
 const { Deferred, upon } = require('web/streams/promises');
 const { createTransform } = require('web/streams/transform-stream');
 

@@ -1,6 +1,6 @@
 // https://console.spec.whatwg.org/, printing as Node does. Plain strings and numbers never load the inspector.
 
-const stdio = require('node/internal/stdio');
+const stdio = require('base/stdio');
 
 /**
  * Where a console's text goes. Descriptor 1 is its output and 2 its errors.
@@ -10,9 +10,9 @@ const stdio = require('node/internal/stdio');
  * @property {() => boolean} isTerminal whether the output is one
  */
 
-/** @typedef {import('node/internal/inspect/printer').Options} InspectOptions */
+/** @typedef {import('base/inspect/printer').Options} InspectOptions */
 
-const inspector = () => require('node/internal/inspect');
+const inspector = () => require('base/inspect');
 
 /** The values as one line, or undefined if one of them needs the inspector. @param {unknown[]} values */
 function joinPlain(values, /** @type {() => boolean} */ stylesNumbers) {

@@ -1,7 +1,7 @@
 // The text of console.table and of timers.
 
-const { invalidType } = require('node/internal/errors');
-const { isObject } = require('web/idl');
+const { invalidType } = require('base/errors');
+const { isObject } = require('base/idl');
 
 /** @param {number} milliseconds */
 function formatDuration(milliseconds) {
@@ -15,7 +15,7 @@ function formatDuration(milliseconds) {
 
 /** @param {string[][]} columns each starts with its heading, and may have holes @param {number} rowCount */
 function drawTable(columns, rowCount) {
-  const { displayWidth } = require('node/internal/terminal');
+  const { displayWidth } = require('base/terminal');
   const widths = columns.map((cells) => cells.reduce((widest, cell) => Math.max(widest, displayWidth(cell)), 0));
   /** @param {string} corners left, middle and right */
   const rule = (corners) =>
@@ -32,15 +32,15 @@ function drawTable(columns, rowCount) {
  * Undefined if `data` has no rows to show.
  * @param {any} data
  * @param {string[] | undefined} chosenKeys
- * @param {Partial<import('node/internal/inspect/printer').Options>} options
+ * @param {Partial<import('base/inspect/printer').Options>} options
  */
 function formatTable(data, chosenKeys, options) {
   if (chosenKeys !== undefined && !Array.isArray(chosenKeys)) {
     throw invalidType('properties', 'an instance of Array', chosenKeys);
   }
   if (typeof data !== 'object' || data === null) return undefined;
-  const { inspect } = require('node/internal/inspect');
-  const { kindOf, entriesOf } = require('node/internal/kinds');
+  const { inspect } = require('base/inspect');
+  const { kindOf, entriesOf } = require('base/kinds');
   /** @param {unknown} value */
   const cell = (value) => {
     const isLarge = isObject(value) && !Array.isArray(value) && Object.keys(value).length > 2;

@@ -37,11 +37,11 @@ class Crypto {
     if (!isView || isFloat || array instanceof DataView) {
       const message = 'getRandomValues needs a typed array of integers';
       throw isView
-        ? new (require('web/dom-exception').DOMException)(message, 'TypeMismatchError')
+        ? new (require('base/dom-exception').DOMException)(message, 'TypeMismatchError')
         : new TypeError(message);
     }
     if (array.byteLength > MAX_RANDOM_BYTES) {
-      const { QuotaExceededError } = require('web/dom-exception');
+      const { QuotaExceededError } = require('base/dom-exception');
       throw new QuotaExceededError(`getRandomValues fills at most ${MAX_RANDOM_BYTES} bytes, not ${array.byteLength}`);
     }
     native.fillRandom(array);

@@ -15,7 +15,7 @@ const { defineInterface, checkInternal, INTERNAL } = require('core/interface');
 const USAGES = ['encrypt', 'decrypt', 'sign', 'verify', 'deriveKey', 'deriveBits', 'wrapKey', 'unwrapKey'];
 
 /** @param {string} name @param {string} message */
-const domError = (name, message) => new (require('web/dom-exception').DOMException)(message, name);
+const domError = (name, message) => new (require('base/dom-exception').DOMException)(message, name);
 
 /** @type {(value: unknown) => Key} */
 let keyOf;

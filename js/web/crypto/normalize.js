@@ -1,7 +1,7 @@
 // Which algorithms exist, and the parameters of each operation:
 // https://w3c.github.io/webcrypto/#algorithm-normalization
 
-const { isObject, toBytes, toEnforcedInteger } = require('web/idl');
+const { isObject, toBytes, toEnforcedInteger } = require('base/idl');
 const { domError } = require('web/crypto/key');
 const { HASHES } = require('web/crypto/operations');
 

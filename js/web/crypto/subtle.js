@@ -1,6 +1,6 @@
 // SubtleCrypto: the steps that are the same for every algorithm.
 
-const idl = require('web/idl');
+const idl = require('base/idl');
 const { USAGES, keyOf, wrapKey, domError } = require('web/crypto/key');
 const { normalize, algorithmOf } = require('web/crypto/normalize');
 const { after, digest } = require('web/crypto/operations');

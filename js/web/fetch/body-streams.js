@@ -59,7 +59,7 @@ function feedOfIterable(iterable) {
       const { done, value } = await iterator.next();
       if (done) return null;
       if (typeof value === 'string') return encodeUtf8(value);
-      return concatBytes([require('web/idl').toBytes(value, 'A chunk of the body')]);
+      return concatBytes([require('base/idl').toBytes(value, 'A chunk of the body')]);
     },
     cancel: () => Promise.try(() => iterator.return?.()).catch(ignore),
   };

@@ -2,7 +2,7 @@
 
 const { loaded } = require('core/require');
 const { encodeUtf8, decodeUtf8 } = require('web/encoding');
-const { toBytes } = require('web/idl');
+const { toBytes } = require('base/idl');
 
 /**
  * A body that arrives in pieces.

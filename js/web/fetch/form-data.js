@@ -1,6 +1,6 @@
 // https://xhr.spec.whatwg.org/#interface-formdata
 
-const { defineInterface, requireArguments, isObject, toUSVString } = require('web/idl');
+const { defineInterface, requireArguments, isObject, toUSVString } = require('base/idl');
 const { definePairIterable, findPair, pairValues, deletePairs, setPair } = require('web/pair-iterable');
 
 /** Names and values in turn. @typedef {(string | import('web/blob').File)[]} Entries */

@@ -1,7 +1,7 @@
 // https://fetch.spec.whatwg.org/#headers-class
 // No name is forbidden: outside a browser, a program must be able to send Cookie and Set-Cookie.
 
-const { defineInterface, requireArguments, isObject, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, isObject, INTERNAL } = require('base/idl');
 const { definePairIterable, toPairList, pairValues, deletePairs, setPair, sortPairs } = require('web/pair-iterable');
 const { headerList, headerValue, copyHeaders, combine, isToken, trimHttpSpace } = require('web/fetch/header-list');
 

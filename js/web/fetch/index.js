@@ -7,14 +7,14 @@ const { Request, requestState } = require('web/fetch/request');
 /** Not zero once any agent has registered a service worker. */
 const serviceWorkersExist = new Int32Array(binding('storage').registrationsVersion());
 
-/** @type {typeof import('net/fetch') | undefined} */
+/** @type {typeof import('web/http/fetch') | undefined} */
 let network;
 
 /** Fetches without asking a service worker. @param {Request} request @returns {Promise<Response>} */
 function fetchDirectly(request) {
   const { url } = request;
   if (url.startsWith('http:') || url.startsWith('https:')) {
-    return (network ??= require('net/fetch')).networkFetch(request);
+    return (network ??= require('web/http/fetch')).networkFetch(request);
   }
   return require('web/fetch/schemes').fetchLocal(request);
 }

@@ -1,7 +1,7 @@
 // How the network, the server, caches and service workers make and take apart Requests and Responses.
 // Nothing here validates, copies, or makes a Headers, URL, AbortSignal or ReadableStream object.
 
-const { INTERNAL } = require('web/idl');
+const { INTERNAL } = require('base/idl');
 const { Body, takeBody } = require('web/fetch/body');
 const { headerList, headerValue } = require('web/fetch/header-list');
 const { Request, RequestState, requestState } = require('web/fetch/request');

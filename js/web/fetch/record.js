@@ -3,7 +3,7 @@
 const { headerList } = require('web/fetch/header-list');
 const { Request, RequestState, DEFAULT_OPTIONS } = require('web/fetch/request');
 const { Response, ResponseState } = require('web/fetch/response');
-const { INTERNAL } = require('web/idl');
+const { INTERNAL } = require('base/idl');
 
 /** @typedef {import('web/fetch/body').Body} Body */
 /** @typedef {ReturnType<typeof recordRequest>} RequestRecord */

@@ -1,7 +1,7 @@
 // https://fetch.spec.whatwg.org/#request-class
 
 const { agent } = require('core/agent');
-const { defineInterface, requireArguments, isObject, toDictionary, toEnum, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, isObject, toDictionary, toEnum, INTERNAL } = require('base/idl');
 const { extractBody, extracted, includeBody } = require('web/fetch/body');
 const { copyHeaders, defaultContentType, isToken } = require('web/fetch/header-list');
 const { Headers, toRawHeaders } = require('web/fetch/headers');

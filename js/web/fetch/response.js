@@ -1,6 +1,6 @@
 // https://fetch.spec.whatwg.org/#response-class
 
-const { defineInterface, requireArguments, isObject, toDictionary, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, isObject, toDictionary, INTERNAL } = require('base/idl');
 const { Body, extractBody, extracted, includeBody } = require('web/fetch/body');
 const { copyHeaders, defaultContentType } = require('web/fetch/header-list');
 const { Headers, toRawHeaders } = require('web/fetch/headers');

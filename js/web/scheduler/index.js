@@ -3,9 +3,9 @@
 const { now } = require('core/agent');
 const { getAsyncContext, isClosing, noteScheduled, phases, checkpoint, setAsyncContext } = require('core/loop');
 const { onAbort, toSignal } = require('web/abort');
-const { findLink, withStore, without } = require('web/async-context');
+const { findLink, withStore, without } = require('base/async-context');
 const { setAlarm } = require('web/alarm');
-const { INTERNAL, checkInternal, defineInterface, toCallback, toDictionary, toEnforcedInteger } = require('web/idl');
+const { INTERNAL, checkInternal, defineInterface, toCallback, toDictionary, toEnforcedInteger } = require('base/idl');
 const { TaskQueue } = require('web/scheduler/queue');
 const { PRIORITIES, TaskController, TaskPriorityChangeEvent, TaskSignal, prioritySourceOf, toPriority } =
   require('web/scheduler/signal');
@@ -30,7 +30,7 @@ const URGENT_IN_ANY_TIME = 4;
 
 /** @type {InstanceType<typeof TaskQueue<Task>>} */
 const queue = new TaskQueue();
-const currentContext = /** @type {() => import('web/async-context').Context} */ (getAsyncContext);
+const currentContext = /** @type {() => import('base/async-context').Context} */ (getAsyncContext);
 
 function noteQueue() {
   const { first } = queue;

@@ -2,7 +2,7 @@
 
 const { Event, defineEventHandler, fireEvent, tableOf } = require('core/events');
 const { AbortController, AbortSignal, createSignal, followSignals, toSignal } = require('web/abort');
-const { INTERNAL, defineInterface, isObject, requireArguments, toDictionary, toEnum, toSequence } = require('web/idl');
+const { INTERNAL, defineInterface, isObject, requireArguments, toDictionary, toEnum, toSequence } = require('base/idl');
 
 /** @typedef {'user-blocking' | 'user-visible' | 'background'} Priority */
 /** @type {readonly Priority[]} */
@@ -27,7 +27,7 @@ class PrioritySource {
   /** @param {Priority} priority */
   change(priority) {
     if (this.isChanging) {
-      throw new (require('web/dom-exception').DOMException)('The priority is being changed already', 'NotAllowedError');
+      throw new (require('base/dom-exception').DOMException)('The priority is being changed already', 'NotAllowedError');
     }
     const previousPriority = this.priority;
     if (priority === previousPriority) return;

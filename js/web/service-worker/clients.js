@@ -2,7 +2,7 @@
 
 const { toTransferList } = require('core/clone');
 const { loaded } = require('core/require');
-const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('base/idl');
 const { linkTo } = require('web/service-worker/link');
 
 /** @typedef {import('web/service-worker/link').Peer} Peer */

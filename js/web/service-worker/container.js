@@ -8,7 +8,7 @@ const { queueTask } = require('core/loop');
 const { MessageEvent } = require('core/message-event');
 const { resolveUrl } = require('web/fetch/request');
 const { withoutFragment } = require('web/fetch/response');
-const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('base/idl');
 const { linkTo, linkToRegistrar } = require('web/service-worker/link');
 const { published, matchScope, controllerOf } = require('web/service-worker/state');
 const { parseHref } = require('web/url');
@@ -116,7 +116,7 @@ class ServiceWorkerRegistration extends EventTarget {
   async update() {
     const { scope, installing, waiting, active } = this.#record;
     if (agent.kind === 'service' && (installing?.id === agent.id || !(waiting ?? active))) {
-      throw new (require('web/dom-exception').DOMException)(
+      throw new (require('base/dom-exception').DOMException)(
         'A service worker cannot update while it installs',
         'InvalidStateError',
       );

@@ -3,12 +3,12 @@
 const { Event, flagsOf, changeFlags, DISPATCHING, STOPPED, STOPPED_AT_ONCE, TRUSTED } = require('core/event');
 const { queueMicrotask } = require('core/loop');
 const { requestState } = require('web/fetch/request');
-const { defineInterface, requireArguments, toDictionary, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, toDictionary, INTERNAL } = require('base/idl');
 
 /** @typedef {import('web/fetch/request').Request} Request */
 
 /** @param {string} message */
-const invalidState = (message) => new (require('web/dom-exception').DOMException)(message, 'InvalidStateError');
+const invalidState = (message) => new (require('base/dom-exception').DOMException)(message, 'InvalidStateError');
 
 /** Counts promises, and tells when none is left. */
 class Lifetime {
@@ -43,8 +43,8 @@ const agentLifetime = new Lifetime();
 
 /** Nobody waits for the outcome of this work, so a failure would otherwise go unseen. @param {unknown} reason */
 function logFailure(reason) {
-  const { text } = require('web/error-report').describeError(reason, undefined, 'Uncaught (in waitUntil)');
-  require('node/internal/stdio').write(2, `${text}\n`);
+  const { text } = require('base/error-report').describeError(reason, undefined, 'Uncaught (in waitUntil)');
+  require('base/stdio').write(2, `${text}\n`);
 }
 
 /** @type {(event: ExtendableEvent) => Lifetime} */

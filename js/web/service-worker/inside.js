@@ -51,7 +51,7 @@ const remote = {
     try {
       await modules.runEntry(agent.url, { format: agent.format });
     } catch (error) {
-      throw new TypeError(require('web/error-report').describeError(error).text, { cause: error });
+      throw new TypeError(require('base/error-report').describeError(error).text, { cause: error });
     }
     const files = new Set([require('node/url').fileURLToPath(agent.url), ...modules.loadedFiles()]);
     return { handlesFetch: scope.hasFetchListener(), files };

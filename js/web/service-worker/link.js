@@ -23,7 +23,7 @@ const describeFailure = (error) => [`${error?.name ?? 'Error'}`, `${error?.messa
 /** @param {string[]} failure */
 function reviveFailure([name, message]) {
   const Class = [Error, TypeError, RangeError, SyntaxError, ReferenceError].find((each) => each.name === name);
-  return Class ? new Class(message) : new (require('web/dom-exception').DOMException)(message, name);
+  return Class ? new Class(message) : new (require('base/dom-exception').DOMException)(message, name);
 }
 
 class Link {

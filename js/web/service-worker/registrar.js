@@ -36,7 +36,7 @@ const members = new Map();
 const jobs = new Map();
 
 /** @param {string} text */
-const log = (text) => require('node/internal/stdio').write(2, `${text}\n`);
+const log = (text) => require('base/stdio').write(2, `${text}\n`);
 
 /** @param {string} name @param {unknown[]} args */
 function announce(name, ...args) {

@@ -7,7 +7,7 @@ const { globalObject } = require('core/intrinsics');
 const { loaded } = require('core/require');
 const { WorkerGlobalScope } = require('core/worker-scope');
 const { responseState } = require('web/fetch/response');
-const { defineInterface } = require('web/idl');
+const { defineInterface } = require('base/idl');
 const events = require('web/service-worker/events');
 
 const { ExtendableEvent, InstallEvent, FetchEvent, ExtendableMessageEvent, agentLifetime, lifetimeOf } = events;

@@ -10,7 +10,7 @@ const { Endpoint } = require('core/endpoint');
 const { EventTarget, defineEventHandler } = require('core/events');
 const { defineInterface, requireArguments } = require('core/interface');
 const { MessageChannel } = require('web/message-port');
-const { isObject } = require('web/idl');
+const { isObject } = require('base/idl');
 const { readWorkerArguments } = require('web/worker/scripts');
 
 class SharedWorker extends EventTarget {
@@ -27,7 +27,7 @@ class SharedWorker extends EventTarget {
     this.#port = port1;
 
     const [connection, far] = Endpoint.pair();
-    connection.onControl = (news) => require('web/uncaught').reportFromWorker(this, news);
+    connection.onControl = (news) => require('base/uncaught').reportFromWorker(this, news);
     connection.listen();
     const settings = `${record.format} ${credentials}`;
     connection.post({ port: port2, settings }, [port2]);
@@ -35,7 +35,7 @@ class SharedWorker extends EventTarget {
     starter.post({ ...record, argv: agent.argv, execArgv: agent.execArgv, bootstrap: 'web/shared-worker/scope', data: settings });
     starter.close();
     binding('agents').connectShared(JSON.stringify([record.url, record.name]), far.detach(), inside.detach(), limits, () => {
-      require('web/uncaught').reportOutOfMemory(this, record);
+      require('base/uncaught').reportOutOfMemory(this, record);
     });
   }
 

@@ -17,7 +17,7 @@ defineInterface(SharedWorkerGlobalScope);
 let waiting = [];
 /** The type and credentials that the worker was started with. */
 let ownSettings = '';
-/** @type {import('web/error-report').Report | undefined} */
+/** @type {import('base/error-report').Report | undefined} */
 let loadFailure;
 
 /** @param {string} settings @param {import('core/start').StartRecord} record */
@@ -39,7 +39,7 @@ function admitWaiting() {
 function admit(connection) {
   const { port, settings } = connection.receive()?.message ?? {};
   const mismatch = `The shared worker ${agent.url} is running with another type or other credentials`;
-  const refusal = loadFailure ?? (settings === ownSettings ? undefined : require('web/error-report').plainReport(mismatch, agent.url));
+  const refusal = loadFailure ?? (settings === ownSettings ? undefined : require('base/error-report').plainReport(mismatch, agent.url));
   if (refusal) connection.control({ uncaught: refusal, loadFailed: true });
   connection.close();
   if (refusal) port.close();
@@ -53,7 +53,7 @@ function connect(id) {
   else queueTask(() => admit(connection));
 }
 
-/** Tells everyone who has connected that the script did not load. Whoever comes later starts afresh. @param {import('web/error-report').Report} report */
+/** Tells everyone who has connected that the script did not load. Whoever comes later starts afresh. @param {import('base/error-report').Report} report */
 function refuseConnections(report) {
   loadFailure = report;
   binding('agents').withdrawShared();

@@ -1,6 +1,6 @@
 // Streams as async iterators, and async iterables as streams.
 
-const { isObject } = require('web/idl');
+const { isObject } = require('base/idl');
 const { Deferred, rejected, resolved, soon, upon, wrongReceiver } = require('web/streams/promises');
 const { EMPTY, ValueReadable } = require('web/streams/readable');
 

@@ -1,6 +1,6 @@
 // Piping, with no promise for each chunk: https://streams.spec.whatwg.org/#readable-stream-pipe-to
 
-const { toDictionary } = require('web/idl');
+const { toDictionary } = require('base/idl');
 const { Deferred, ignore, invalidState, rejected, soon, upon } = require('web/streams/promises');
 const { EMPTY, Reader } = require('web/streams/readable');
 const { Writer } = require('web/streams/writable');

@@ -1,7 +1,7 @@
 // Promise steps that a script cannot intercept by replacing Promise or its methods.
 
 const { apply, then } = require('core/intrinsics');
-const { isObject } = require('web/idl');
+const { isObject } = require('base/idl');
 
 const NativePromise = /** @type {PromiseConstructor} */ ((async () => {})().constructor);
 /** @type {<T = undefined>(value?: T) => Promise<Awaited<T>>} */

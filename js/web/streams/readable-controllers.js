@@ -1,6 +1,6 @@
 // What an underlying source holds.
 
-const { INTERNAL, checkInternal, defineInterface, requireArguments, toEnforcedInteger } = require('web/idl');
+const { INTERNAL, checkInternal, defineInterface, requireArguments, toEnforcedInteger } = require('base/idl');
 const { detach } = require('web/streams/byte-readable');
 const { invalidState } = require('web/streams/promises');
 

@@ -1,6 +1,6 @@
 // ReadableStream and its readers.
 
-const { INTERNAL, defineInterface, isObject, toDictionary, toEnforcedInteger, toEnum } = require('web/idl');
+const { INTERNAL, defineInterface, isObject, toDictionary, toEnforcedInteger, toEnum } = require('base/idl');
 const { ByteReadable, classOf } = require('web/streams/byte-readable');
 const { ignore, invalidState, rejected, upon, wrongReceiver } = require('web/streams/promises');
 const { PromisedRead, Reader, ValueReadable, releasedError } = require('web/streams/readable');

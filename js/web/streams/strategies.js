@@ -1,6 +1,6 @@
 // Queuing strategies, and the reading of the dictionaries that the stream constructors take.
 
-const { defineInterface, isObject, toCallback, toDictionary } = require('web/idl');
+const { defineInterface, isObject, toCallback, toDictionary } = require('base/idl');
 
 // Each is a method named `size`, so it cannot be constructed.
 const { size: sizeInBytes } = { size: (/** @type {ArrayBufferView} */ chunk) => chunk.byteLength };

@@ -89,7 +89,7 @@ class Link {
 }
 
 /** @param {string} message @param {string} name */
-const domException = (message, name) => new (require('web/dom-exception').DOMException)(message, name);
+const domException = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
 
 class Sender {
   stream = new Writable(1);

@@ -1,6 +1,6 @@
 // TransformStream and its controller.
 
-const { INTERNAL, checkInternal, defineInterface, isObject } = require('web/idl');
+const { INTERNAL, checkInternal, defineInterface, isObject } = require('base/idl');
 const { ValueReadable } = require('web/streams/readable');
 const { readableOf, wrapReadable } = require('web/streams/readable-stream');
 const { markOf, optionalCallback, toStrategy, toUnderlying } = require('web/streams/strategies');

@@ -1,6 +1,6 @@
 // WritableStream, its writer and its controller.
 
-const { INTERNAL, checkInternal, defineInterface, isObject } = require('web/idl');
+const { INTERNAL, checkInternal, defineInterface, isObject } = require('base/idl');
 const { invalidState, rejected, wrongReceiver } = require('web/streams/promises');
 const { markOf, optionalCallback, toStrategy, toUnderlying } = require('web/streams/strategies');
 const { Writable, Writer } = require('web/streams/writable');

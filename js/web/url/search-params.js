@@ -1,6 +1,6 @@
 // https://url.spec.whatwg.org/#interface-urlsearchparams
 
-const { defineInterface, requireArguments, isObject, toUSVString, INTERNAL } = require('web/idl');
+const { defineInterface, requireArguments, isObject, toUSVString, INTERNAL } = require('base/idl');
 const {
   definePairIterable,
   toPairList,

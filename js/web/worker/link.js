@@ -49,10 +49,10 @@ class Link {
       onExit: (_, reason) => {
         links.delete(child.id);
         const worker = this.#worker();
-        if (worker && reason === 'out of memory') require('web/uncaught').reportOutOfMemory(worker, record);
+        if (worker && reason === 'out of memory') require('base/uncaught').reportOutOfMemory(worker, record);
       },
     });
-    child.endpoint.onControl = (news) => require('web/uncaught').reportFromWorker(this.#worker(), news);
+    child.endpoint.onControl = (news) => require('base/uncaught').reportFromWorker(this.#worker(), news);
     // Only postMessageToThread can wake a dormant agent without this one's knowing.
     child.endpoint.onMessage = (data, ports) => {
       const worker = this.#worker();

@@ -3,10 +3,10 @@
 const { agent } = require('core/agent');
 const { execute, startsWith } = require('core/intrinsics');
 const { load } = require('core/require');
-const { toDictionary, toEnum, toUSVString } = require('web/idl');
+const { toDictionary, toEnum, toUSVString } = require('base/idl');
 
 /** @param {string} message @param {string} name */
-const exception = (message, name) => new (require('web/dom-exception').DOMException)(message, name);
+const exception = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
 
 /** A plain path, or a URL that the module loader takes as it is: neither needs the URL module. */
 const NEEDS_NO_PARSING = /^(?:file:\/\/\/|data:|blob:|(?!\/\/)[^?#%:]*$)/;

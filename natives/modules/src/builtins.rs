@@ -41,6 +41,6 @@ pub fn exports<'s>(scope: &mut Scope<'s, '_>, url: &str) -> Result<Value<'s>> {
     if has_file(&id) {
         heddle_runtime::require(scope, &id)
     } else {
-        heddle_runtime::call_builtin(scope, "modules/unbuilt", "standIn", (bare,))
+        heddle_runtime::call_builtin(scope, "node/internal/modules/unbuilt", "standIn", (bare,))
     }
 }

@@ -54,7 +54,7 @@ fn compile<'s, T: Copy>(
         }
     };
     if source.is_typescript() {
-        heddle_runtime::require(scope, "modules/stack-trace")?;
+        heddle_runtime::require(scope, "base/stack-trace")?;
     }
     let script_name = script_name.to_js(scope)?;
     let origin = origin(scope, script_name, (0, 0), goal == Goal::Module);

@@ -108,7 +108,8 @@ fn run_entry(call: &mut Call) -> Result<()> {
         }
         Ready::Script(script) => script.run(scope).map(drop).ok_or(Error::THROWN),
         Ready::File(source) => {
-            heddle_runtime::call_builtin(scope, "modules/commonjs", "runMain", (source.filename(),)).map(drop)
+            heddle_runtime::call_builtin(scope, "node/internal/modules/commonjs", "runMain", (source.filename(),))
+                .map(drop)
         }
     }
 }
@@ -150,7 +151,7 @@ fn load_entry<'s>(
 /// CommonJS that comes from no file runs as a script, with `require` and its companions as globals.
 fn load_snippet<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<Ready<'s>> {
     let script = compile::script(scope, source)?;
-    heddle_runtime::call_builtin(scope, "modules/commonjs", "exposeGlobals", (source.filename(),))?;
+    heddle_runtime::call_builtin(scope, "node/internal/modules/commonjs", "exposeGlobals", (source.filename(),))?;
     Ok(Ready::Script(script))
 }
 

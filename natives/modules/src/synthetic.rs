@@ -135,7 +135,7 @@ pub fn fill(scope: &mut Scope, module: v8::Local<v8::Module>) -> Result<()> {
     let exports = match &view.provider.kind {
         Kind::Builtin(value) | Kind::Json(value) => v8::Local::new(scope, value),
         Kind::CommonJs(source) => {
-            heddle_runtime::call_builtin(scope, "modules/commonjs", "importFile", (source.filename(),))?
+            heddle_runtime::call_builtin(scope, "node/internal/modules/commonjs", "importFile", (source.filename(),))?
         }
     };
     let object = exports.try_cast::<v8::Object>().ok();

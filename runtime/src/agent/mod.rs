@@ -240,7 +240,7 @@ impl Agent {
     #[cold]
     fn report(&self, scope: &mut Scope, exception: Option<Value>, message: Option<v8::Local<v8::Message>>) {
         let place = message.map(|message| crate::agent::natives::place_of(scope, message));
-        if call_builtin(scope, "web/uncaught", "reportException", (exception, place)).is_err() && !self.is_ending() {
+        if call_builtin(scope, "base/uncaught", "reportException", (exception, place)).is_err() && !self.is_ending() {
             // The script has broken what reporting needs.
             let text = message.map(|message| message.get(scope).to_rust_string_lossy(scope));
             _ = writeln!(std::io::stderr(), "{}", text.as_deref().unwrap_or("Uncaught exception"));

@@ -124,7 +124,7 @@ function subarray(start, end) {
 /** @this {Uint8Array} @param {unknown} [_depth] @param {object} [options] */
 function inspect(_depth, options) {
   if (!ArrayBuffer.isView(this)) return this;
-  const { remainder } = require('node/internal/inspect/primitives');
+  const { remainder } = require('base/inspect/primitives');
   const shown = Math.min(this.length, require('node/buffer').INSPECT_MAX_BYTES);
   let text = toString.call(this, 'hex', 0, shown).replace(/..(?!$)/g, '$& ');
   if (shown < this.length) text += ` ${remainder(this.length - shown, 'byte')}`;
@@ -134,7 +134,7 @@ function inspect(_depth, options) {
       .map((key) => [key, Reflect.get(this, key)]),
   );
   if (Reflect.ownKeys(extras).length) {
-    const listed = require('node/internal/inspect').inspect(extras, {
+    const listed = require('base/inspect').inspect(extras, {
       ...options,
       breakLength: Infinity,
       compact: true,

@@ -9,7 +9,7 @@ class View extends Uint8Array {
   }
 }
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
 /** @param {unknown} value @returns {value is Uint8Array} */
 const isBytes = (value) =>

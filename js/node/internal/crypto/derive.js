@@ -2,7 +2,7 @@
 
 const { queueTask } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { nodeError, outOfRange, checkType, checkInteger } = require('node/internal/errors');
+const { nodeError, outOfRange, checkType, checkInteger } = require('base/errors');
 const { hashId, textOrBytes } = require('node/internal/crypto/inputs');
 
 const native = binding('crypto');

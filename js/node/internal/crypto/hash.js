@@ -1,7 +1,7 @@
 // createHash, createHmac and hash.
 
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, invalidValue } = require('node/internal/errors');
+const { nodeError, invalidType, invalidValue } = require('base/errors');
 const { hashId, textOrBytes } = require('node/internal/crypto/inputs');
 const { UTF8, findEncoding, writeText } = require('node/internal/encodings');
 const { Transform } = require('node/internal/stream/duplex');

@@ -1,7 +1,7 @@
 // The argument checks that the parts of node:crypto share.
 
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, checkType } = require('node/internal/errors');
+const { nodeError, invalidType, checkType } = require('base/errors');
 
 const HASH_IDS = new Map(binding('crypto').hashes.map((name, id) => [name, id]));
 
@@ -28,7 +28,7 @@ function hashId(name, argument) {
 function bytesOf(value, name) {
   if (value instanceof Uint8Array) return value;
   if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer) {
-    return require('web/idl').toBytes(value, name);
+    return require('base/idl').toBytes(value, name);
   }
   throw invalidType(name, 'an instance of ArrayBuffer, Buffer, TypedArray, or DataView', value);
 }

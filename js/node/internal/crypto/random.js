@@ -2,7 +2,7 @@
 
 const { queueTask, nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { invalidType, outOfRange, checkType, checkInteger } = require('node/internal/errors');
+const { invalidType, outOfRange, checkType, checkInteger } = require('base/errors');
 const { bytesOf } = require('node/internal/crypto/inputs');
 const { crypto } = require('web/crypto');
 

@@ -14,7 +14,7 @@ const {
 const INT32_MAX = 2 ** 31 - 1;
 const UINT32_MAX = 2 ** 32 - 1;
 
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 /** @type {typeof import('node/buffer').Buffer | undefined} */
 let loadedBuffer;
 /** Scripts that read only text never load it. */

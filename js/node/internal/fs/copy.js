@@ -1,6 +1,6 @@
 // `fs.cp`.
 
-const { checkType, nodeError } = require('node/internal/errors');
+const { checkType, nodeError } = require('base/errors');
 const { pathText, toInteger, toPath, toSwitch } = require('node/internal/fs/arguments');
 const { inSteps } = require('node/internal/fs/forms');
 const { BY_PATH: fs } = require('node/internal/fs/operations');

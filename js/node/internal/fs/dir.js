@@ -1,6 +1,6 @@
 // `fs.Dir`, over a listing that was read when it was opened.
 
-const { checkType, nodeError } = require('node/internal/errors');
+const { checkType, nodeError } = require('base/errors');
 const { settle } = require('node/internal/fs/forms');
 
 /** @typedef {InstanceType<typeof import('node/internal/fs/stats').Dirent>} Dirent */

@@ -155,7 +155,7 @@ class FileHandle extends EventEmitter {
     if (!isChunked(data)) return this.#run('writeFile', BY_PATH.writeFile, data, given);
     const { encoding, signal, flush } = toOptions(given);
     for await (const chunk of data) await this.#run('writeFile', BY_PATH.writeFile, chunk, { encoding, signal });
-    if (signal?.aborted) throw require('node/internal/errors').abortError(signal);
+    if (signal?.aborted) throw require('base/errors').abortError(signal);
     if (flush) await this.sync();
   }
 

@@ -61,7 +61,7 @@ function callBack(operation, args) {
   let callback = args.pop();
   while (callback === undefined && args.length > 1) callback = args.pop();
   if (typeof callback !== 'function') {
-    throw require('node/internal/errors').invalidType('cb', 'of type function', args.length > 0 ? callback : undefined);
+    throw require('base/errors').invalidType('cb', 'of type function', args.length > 0 ? callback : undefined);
   }
   // Flow-control packages count a callback's arguments.
   operation(
@@ -142,7 +142,7 @@ function inSteps(done, steps) {
 /** @param {string} name */
 const unbuilt = (name) =>
   function () {
-    throw require('node/internal/errors').notBuilt(name);
+    throw require('base/errors').notBuilt(name);
   };
 
 module.exports = { callbackForm, converted, inSteps, promiseForm, promised, settle, syncForm, unbuilt };

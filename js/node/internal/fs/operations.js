@@ -5,7 +5,7 @@ const { converted, settle } = require('node/internal/fs/forms');
 
 const { toFd, toId, toInteger, toMode, toOptions, toPath, toSeconds, toSwitch } = A;
 const native = binding('fs');
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 /** @type {typeof import('node/internal/fs/stats') | undefined} */
 let loadedStats;
 const stats = () => (loadedStats ??= require('node/internal/fs/stats'));

@@ -3,7 +3,7 @@
 const { INT32_MAX, bufferClass, toData, toInteger } = require('node/internal/fs/arguments');
 
 const native = binding('fs');
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
 /** @typedef {import('node/internal/fs/forms').Done} Done */
 

@@ -1,6 +1,6 @@
 // `fs.ReadStream` and `fs.WriteStream`.
 
-const { checkInteger, outOfRange } = require('node/internal/errors');
+const { checkInteger, outOfRange } = require('base/errors');
 const { bufferClass, toFd, toOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
 const { Readable, Writable, finished } = require('node/stream');
 

@@ -2,7 +2,7 @@
 
 const { nextTick } = require('core/loop');
 const { EventEmitter } = require('node/events');
-const { checkInteger, checkType } = require('node/internal/errors');
+const { checkInteger, checkType } = require('base/errors');
 const { pathText, toPath } = require('node/internal/fs/arguments');
 const { BY_PATH } = require('node/internal/fs/operations');
 const { emptyStats } = require('node/internal/fs/stats');

@@ -3,7 +3,7 @@
 const { getAsyncContext, hold, nextTick, release, setAsyncContext } = require('core/loop');
 const { Buffer } = require('node/buffer');
 const { EventEmitter } = require('node/events');
-const { abortError, checkInteger, checkType, invalidType, invalidValue, nodeError, notBuilt } = require('node/internal/errors');
+const { abortError, checkInteger, checkType, invalidType, invalidValue, nodeError, notBuilt } = require('base/errors');
 const { toOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
 const { watchTree } = require('node/internal/fs/watched-tree');
 const { whenAborted } = require('node/internal/when-aborted');

@@ -3,7 +3,7 @@
 const { agent, exit: exitAgent } = require('core/agent');
 
 const native = () => binding('process');
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 const usage = () => require('node/internal/process/usage');
 
 /** @param {unknown} code */

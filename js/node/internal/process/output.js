@@ -2,7 +2,7 @@
 
 const { agent } = require('core/agent');
 const { nextTick } = require('core/loop');
-const { streams, writeDirectly } = require('node/internal/stdio');
+const { streams, writeDirectly } = require('base/stdio');
 const { Writable } = require('node/internal/stream/writable');
 const { WritableState } = require('node/internal/stream/writable-state');
 

@@ -24,7 +24,7 @@ function unlisten(number) {
 
 /** @param {number | string} pid @param {string | number} [signal] */
 function kill(pid, signal) {
-  const { invalidType, nodeError } = require('node/internal/errors');
+  const { invalidType, nodeError } = require('base/errors');
   const target = typeof pid === 'string' && pid.trim() !== '' ? Number(pid) : pid;
   if (typeof target !== 'number' || target !== (target | 0)) throw invalidType('pid', 'of type number', pid);
   const number = Number.isInteger(signal) ? Number(signal) : SIGNALS[signal || 'SIGTERM'];

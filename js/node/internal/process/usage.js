@@ -3,7 +3,7 @@
 const { now } = require('core/agent');
 
 const native = binding('process');
-const errors = () => require('node/internal/errors');
+const errors = () => require('base/errors');
 
 /** The monotonic clock's reading at this agent's time origin, so that `hrtime` needs only the cheap `now()`. */
 const origin = Number(native.clock()) - now() * 1e6;

@@ -1,7 +1,7 @@
 // `process.emitWarning`.
 
 const { nextTick } = require('core/loop');
-const { checkType, invalidType } = require('node/internal/errors');
+const { checkType, invalidType } = require('base/errors');
 const process = require('node/process');
 
 /** @typedef {Error & { code?: string, detail?: string }} Warning */
@@ -14,7 +14,7 @@ function announce(warning) {
     const traced = process.traceProcessWarnings || (warning.name === 'DeprecationWarning' && process.traceDeprecation);
     const detail = typeof warning.detail === 'string' ? `${warning.detail}\n` : '';
     const text = `(heddle:${process.pid}) ${code}${traced ? warning.stack : warning}\n${detail}`;
-    require('node/internal/stdio').write(2, text);
+    require('base/stdio').write(2, text);
   }
   process.emit('warning', warning);
 }

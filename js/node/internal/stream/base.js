@@ -55,7 +55,7 @@ const getDefaultHighWaterMark = (objectMode) => (objectMode ? defaultMarks.objec
 
 /** @param {boolean} objectMode @param {number} value */
 function setDefaultHighWaterMark(objectMode, value) {
-  require('node/internal/errors').checkInteger(value, 'value', 0);
+  require('base/errors').checkInteger(value, 'value', 0);
   defaultMarks[objectMode ? 'objects' : 'bytes'] = value;
 }
 
@@ -65,7 +65,7 @@ function highWaterMarkOf(options, objectMode, sideKey) {
   const value = options[key];
   if (value == null) return getDefaultHighWaterMark(objectMode);
   if (!Number.isInteger(value) || value < 0)
-    throw require('node/internal/errors').invalidValue(`options.${key}`, value);
+    throw require('base/errors').invalidValue(`options.${key}`, value);
   return value;
 }
 
@@ -89,12 +89,12 @@ const TYPE_ERRORS = ['ERR_MISSING_ARGS', 'ERR_STREAM_NULL_VALUES', 'ERR_UNKNOWN_
 /** @param {keyof typeof MESSAGES} code @param {unknown} [subject] */
 function streamError(code, subject) {
   const Class = TYPE_ERRORS.includes(code) ? TypeError : Error;
-  const shown = () => (typeof subject === 'string' ? subject : require('node/internal/inspect').inspect(subject));
-  return require('node/internal/errors').nodeError(Class, code, MESSAGES[code].replace('%s', shown));
+  const shown = () => (typeof subject === 'string' ? subject : require('base/inspect').inspect(subject));
+  return require('base/errors').nodeError(Class, code, MESSAGES[code].replace('%s', shown));
 }
 
 /** @param {unknown} chunk */
-const invalidChunk = (chunk) => require('node/internal/errors')
+const invalidChunk = (chunk) => require('base/errors')
   .invalidType('chunk', 'of type string or an instance of Buffer, TypedArray, or DataView', chunk);
 
 /** @param {any} encoding @returns {string} */

@@ -1,7 +1,7 @@
 // Duplex.from and stream.compose: one Duplex in front of other streams.
 
 const { nextTick } = require('core/loop');
-const { invalidType, invalidValue, abortError } = require('node/internal/errors');
+const { invalidType, invalidValue, abortError } = require('base/errors');
 const { streamError } = require('node/internal/stream/base');
 const { Duplex } = require('node/internal/stream/duplex');
 const { finished } = require('node/internal/stream/finished');

@@ -1,7 +1,7 @@
 // Learning that a stream is done, well or badly, and ending one from a signal.
 
 const { nextTick, getAsyncContext } = require('core/loop');
-const { invalidType, abortError, checkType, checkSignal } = require('node/internal/errors');
+const { invalidType, abortError, checkType, checkSignal } = require('base/errors');
 const { Subscriptions } = require('node/internal/event-helpers');
 const { streamError } = require('node/internal/stream/base');
 const status = require('node/internal/stream/status');

@@ -12,7 +12,7 @@ function readableFrom(source, options) {
   const whole = typeof source === 'string' || source instanceof Buffer;
   const isAsync = Boolean(source?.[Symbol.asyncIterator]);
   if (!isAsync && !source?.[Symbol.iterator]) {
-    throw require('node/internal/errors').invalidType('iterable', 'an instance of Iterable', source);
+    throw require('base/errors').invalidType('iterable', 'an instance of Iterable', source);
   }
   const iterator = isAsync ? source[Symbol.asyncIterator]() : (whole ? [source] : source)[Symbol.iterator]();
   let pulling = false;

@@ -1,6 +1,6 @@
 // `for await` over a Readable. Written out, since an async generator costs several promises for each chunk.
 
-const { Queue } = require('node/internal/queue');
+const { Queue } = require('base/queue');
 const { finished } = require('node/internal/stream/finished');
 const { abandon } = require('node/internal/stream/status');
 

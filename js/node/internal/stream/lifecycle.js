@@ -155,7 +155,7 @@ function begin(stream, options) {
 
 /** Resolves once the stream is closed. @param {Stream} stream @param {boolean} complete */
 function dispose(stream, complete) {
-  const reason = complete || isDestroyed(stream) ? null : require('node/internal/errors').abortError();
+  const reason = complete || isDestroyed(stream) ? null : require('base/errors').abortError();
   if (!isDestroyed(stream)) stream.destroy(reason);
   return new Promise((resolve, reject) => {
     require('node/internal/stream/finished').finished(stream, (/** @type {unknown} */ error) => {

@@ -1,7 +1,7 @@
 // Readable's iterator helpers. Each takes the stream as its first argument.
 
-const { nodeError, outOfRange, abortError, checkType, checkInteger, checkSignal } = require('node/internal/errors');
-const { Queue } = require('node/internal/queue');
+const { nodeError, outOfRange, abortError, checkType, checkInteger, checkSignal } = require('base/errors');
+const { Queue } = require('base/queue');
 const { addAbortSignal } = require('node/internal/stream/finished');
 const { readableFrom } = require('node/internal/stream/from');
 

@@ -1,7 +1,7 @@
 // stream.pipeline: joins streams, iterables and functions, and destroys them all when one fails.
 
 const { nextTick } = require('core/loop');
-const { nodeError, invalidType, abortError, checkType, checkSignal } = require('node/internal/errors');
+const { nodeError, invalidType, abortError, checkType, checkSignal } = require('base/errors');
 const { Subscriptions } = require('node/internal/event-helpers');
 const { streamError } = require('node/internal/stream/base');
 const { finished } = require('node/internal/stream/finished');

@@ -2,7 +2,7 @@
 
 const { nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { Queue } = require('node/internal/queue');
+const { Queue } = require('base/queue');
 const { highWaterMarkOf, streamError, invalidChunk, toBuffer } = require('node/internal/stream/base');
 const { Side, fail } = require('node/internal/stream/lifecycle');
 
@@ -187,7 +187,7 @@ class ReadableState extends Side {
   /** @param {number | undefined} wanted bytes or characters; 0 only refills the buffer */
   read(wanted) {
     if (wanted !== undefined && wanted > this.highWaterMark) {
-      if (wanted > MAX_READ) throw require('node/internal/errors').outOfRange('size', '<= 1GiB', wanted);
+      if (wanted > MAX_READ) throw require('base/errors').outOfRange('size', '<= 1GiB', wanted);
       this.highWaterMark = 2 ** (32 - Math.clz32(wanted - 1));
     }
     if (wanted !== 0) {

@@ -162,7 +162,7 @@ class ReadableMethods extends Stream {
 
   /** @param {{ destroyOnReturn?: boolean }} [options] @returns {AsyncIterableIterator<any>} */
   iterator(options = {}) {
-    require('node/internal/errors').checkType(options, 'object', 'options');
+    require('base/errors').checkType(options, 'object', 'options');
     return require('node/internal/stream/iterator').iterate(this, options.destroyOnReturn !== false);
   }
 

@@ -66,7 +66,7 @@ const isDisturbed = (stream) =>
  */
 function abandon(stream, error) {
   if (!stream || isDestroyed(stream)) return;
-  if (!error && (isReadable(stream) || isWritable(stream))) error = require('node/internal/errors').abortError();
+  if (!error && (isReadable(stream) || isWritable(stream))) error = require('base/errors').abortError();
   if (typeof stream.destroy === 'function') stream.destroy(error);
   else if (typeof stream.close === 'function') stream.close();
   else {

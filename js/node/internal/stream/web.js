@@ -1,7 +1,7 @@
 // Adapters between Node's streams and web streams.
 
 const { nextTick } = require('core/loop');
-const { invalidType, invalidValue, abortError, checkType } = require('node/internal/errors');
+const { invalidType, invalidValue, abortError, checkType } = require('base/errors');
 const { streamError } = require('node/internal/stream/base');
 const { Duplex } = require('node/internal/stream/duplex');
 const { finished } = require('node/internal/stream/finished');

@@ -2,7 +2,7 @@
 
 const { nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
-const { Queue } = require('node/internal/queue');
+const { Queue } = require('base/queue');
 const { highWaterMarkOf, streamError, invalidChunk, checkEncoding, toBuffer } = require('node/internal/stream/base');
 const { Side, fail, noteError } = require('node/internal/stream/lifecycle');
 

@@ -5,7 +5,7 @@ const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { hold, release } = require('core/loop');
 const { clearTimeout, setTimeout } = require('web/timers');
-const { checkInteger, nodeError } = require('node/internal/errors');
+const { checkInteger, nodeError } = require('base/errors');
 
 /** @param {string} code @param {string} message */
 const failure = (code, message) => nodeError(Error, `ERR_WORKER_MESSAGING_${code}`, message);

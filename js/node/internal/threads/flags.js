@@ -2,7 +2,7 @@
 // what heddle does not have, and since libraries pass them as a matter of course, they are accepted.
 
 const { agent } = require('core/agent');
-const { nodeError } = require('node/internal/errors');
+const { nodeError } = require('base/errors');
 
 const PRELOADS = ['-r', '--require', '--import'];
 const OF_NODE = new RegExp(`^(?:-C|--(?:no-)?(?:${[
@@ -44,7 +44,7 @@ async function preload(words) {
   });
   const modules = binding('modules');
   const referrer = modules.resolveEntry('[worker preload]');
-  const { moduleAt } = require('modules/commonjs');
+  const { moduleAt } = require('node/internal/modules/commonjs');
   for (const { specifier, isImport } of wanted) if (!isImport) moduleAt(binding('commonjs').toPath(referrer)).require(specifier);
   for (const { specifier, isImport } of wanted) if (isImport) await modules.importModule(specifier, referrer);
 }

@@ -38,7 +38,7 @@ function start({ state, stdin, stdout, stderr }, record) {
   else require('node/internal/threads/unusual-start').start(record);
 }
 
-/** Nobody in this thread dealt with `error`. @param {unknown} error @param {import('web/error-report').Report} report */
+/** Nobody in this thread dealt with `error`. @param {unknown} error @param {import('base/error-report').Report} report */
 function die(error, report) {
   parent.control({ fatal: require('agents/errors').packError(error), report });
   exit(1);

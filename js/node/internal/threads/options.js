@@ -1,7 +1,7 @@
 // The arguments of `new Worker` in node:worker_threads.
 
 const { loaded } = require('core/require');
-const { invalidType, invalidValue, nodeError } = require('node/internal/errors');
+const { invalidType, invalidValue, nodeError } = require('base/errors');
 const { SHARE_ENV } = require('node/internal/threads/state');
 
 /** @param {any} filename @param {boolean} isSource @returns {Pick<import('core/start').StartRecord, 'url' | 'source' | 'format'>} */

@@ -7,7 +7,7 @@ const { runScript } = require('core/start');
 function refuseForeignType(url) {
   const type = require('agents/script-type').foreignTypeOf(url);
   if (type === undefined) return false;
-  const { nodeError } = require('node/internal/errors');
+  const { nodeError } = require('base/errors');
   reportException(nodeError(RangeError, 'ERR_UNKNOWN_MODULE_FORMAT', `Unknown module format: ${type}`));
   return true;
 }

@@ -7,7 +7,7 @@ const { hold, nextTick, release, reportException, runTask } = require('core/loop
 const { countForNode, createPort } = require('web/message-port');
 const { load, loaded } = require('core/require');
 const { EventEmitter } = require('node/events');
-const { checkInteger, checkType, nodeError, notBuilt } = require('node/internal/errors');
+const { checkInteger, checkType, nodeError, notBuilt } = require('base/errors');
 const { readOptions } = require('node/internal/threads/options');
 const { thread } = require('node/internal/threads/state');
 
@@ -32,7 +32,7 @@ class Worker extends EventEmitter {
   #resourceLimits;
   #isReferenced = false;
   #isOnline = false;
-  /** @type {{ fatal: import('agents/errors').Packed, report: import('web/error-report').Report } | undefined} */
+  /** @type {{ fatal: import('agents/errors').Packed, report: import('base/error-report').Report } | undefined} */
   #failure;
   /** By descriptor; made on first use. @type {any[]} */
   #streams = [];
@@ -136,7 +136,7 @@ class Worker extends EventEmitter {
     if (this.#failure === undefined) return;
     const error = require('agents/errors').unpackError(this.#failure.fatal);
     if (this.listenerCount('error') > 0) this.emit('error', error);
-    else require('web/uncaught').reportFromWorker(undefined, { uncaught: this.#failure.report }, error);
+    else require('base/uncaught').reportFromWorker(undefined, { uncaught: this.#failure.report }, error);
   }
 
   /** @param {{ descriptor: number, output: string | Uint8Array, interest?: Int32Array }} news */

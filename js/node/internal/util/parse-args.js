@@ -1,6 +1,6 @@
 // util.parseArgs: splits a command line into tokens, then checks and collects them.
 
-const { nodeError, invalidType, invalidValue, checkType } = require('node/internal/errors');
+const { nodeError, invalidType, invalidValue, checkType } = require('base/errors');
 
 /** @typedef {{ type: 'string' | 'boolean', short?: string, multiple?: boolean, default?: unknown }} Option */
 /**

@@ -1,4 +1,4 @@
-const { checkType } = require('node/internal/errors');
+const { checkType } = require('base/errors');
 
 // NAME=value. A quoted value may span lines; any other ends at a comment.
 const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*))/gm;

@@ -1,5 +1,5 @@
-const { invalidType, invalidValue, checkType } = require('node/internal/errors');
-const { colors, showsColors } = require('node/internal/terminal');
+const { invalidType, invalidValue, checkType } = require('base/errors');
+const { colors, showsColors } = require('base/terminal');
 
 /** The parameters that turn a style on and off. @param {string} style @returns {(string | number)[]} */
 function codesOf(style) {
@@ -28,7 +28,7 @@ function styleText(format, text, { validateStream = true, stream } = {}) {
     .map(codesOf);
   if (validateStream) {
     if (stream !== undefined && !stream?.write && !stream?.getWriter) throw invalidType('stream', 'a stream', stream);
-    if (!(stream ? showsColors(stream) : require('node/internal/stdio').hasColors(1))) return text;
+    if (!(stream ? showsColors(stream) : require('base/stdio').hasColors(1))) return text;
   }
   return styles.reduceRight((inner, [on, off]) => {
     const [open, close] = [`\x1b[${on}m`, `\x1b[${off}m`];

@@ -1,5 +1,5 @@
 //! The HTTP server. The process has one listening socket; each serving agent accepts from it and runs its own
-//! connections on its own loop. `js/net/serve/` starts, watches and replaces those agents.
+//! connections on its own loop. `js/heddle/serve/` starts, watches and replaces those agents.
 
 mod connection;
 mod exchange;

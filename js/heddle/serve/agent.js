@@ -1,12 +1,12 @@
 // What a serving worker runs in place of its script: it loads and installs that script, then obeys the supervisor.
 
 const { agent } = require('core/agent');
-const { drain, startServing } = require('net/serve/exchange');
+const { drain, startServing } = require('heddle/serve/exchange');
 const scope = require('web/service-worker/scope');
 
 const modules = binding('modules');
 
-/** @typedef {import('net/serve/exchange').Handler} Handler */
+/** @typedef {import('heddle/serve/exchange').Handler} Handler */
 /** @typedef {'serve' | 'drain' | 'ping'} Order */
 /**
  * @typedef {object} News
@@ -38,7 +38,7 @@ async function install() {
   return (request) => app.fetch(request, env, context);
 }
 
-/** @param {import('net/serve/supervisor').Options} options */
+/** @param {import('heddle/serve/supervisor').Options} options */
 function start(options) {
   const supervisor = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
   /** @param {News['type']} type @param {string} [reason] */
@@ -65,7 +65,7 @@ function start(options) {
       supervisor.listen();
       tell('installed');
     },
-    (error) => tell('failed', require('web/error-report').describeError(error).text),
+    (error) => tell('failed', require('base/error-report').describeError(error).text),
   );
 }
 

@@ -8,7 +8,7 @@ const directoryOf = (filename) => filename.slice(0, filename.lastIndexOf('/')) |
 /** @param {unknown} request */
 function checkRequest(request) {
   if (typeof request === 'string' && request !== '') return;
-  const { checkType, invalidValue } = require('node/internal/errors');
+  const { checkType, invalidValue } = require('base/errors');
   checkType(request, 'string', 'id');
   throw invalidValue('id', request, 'must be a non-empty string');
 }

@@ -1,7 +1,7 @@
 // `heddle/serve`: what a handler can ask about the connection behind a request.
 
 const { requestState } = require('web/fetch/internal');
-const { toDictionary } = require('web/idl');
+const { toDictionary } = require('base/idl');
 
 /** @typedef {import('web/fetch/request').Request} Request */
 
@@ -18,7 +18,7 @@ function exchangeOf(request) {
  */
 function upgradeWebSocket(request, options) {
   const { protocol = '' } = toDictionary(options, 'options');
-  return require('net/serve/exchange').loadUpgrades().offerUpgrade(request, exchangeOf(request), `${protocol}`);
+  return require('heddle/serve/exchange').loadUpgrades().offerUpgrade(request, exchangeOf(request), `${protocol}`);
 }
 
 /** The client's end of the connection, until the request is answered or the client goes. @param {Request} request */

@@ -1,6 +1,6 @@
 // https://webidl.spec.whatwg.org/#idl-DOMException
 
-const { defineInterface, isObject, toDictionary, toDouble } = require('web/idl');
+const { defineInterface, isObject, toDictionary, toDouble } = require('base/idl');
 
 /** The constant and, unless it is no longer used, the error name for each legacy code from 1 on. */
 const LEGACY = [
@@ -53,7 +53,7 @@ const withStack = (exception, stack) => Object.assign(exception, { stack });
 defineInterface(DOMException, {
   constants: Object.fromEntries(LEGACY.map(([constant], index) => [`${constant}_ERR`, index + 1])),
   clone: {
-    module: 'web/dom-exception',
+    module: 'base/dom-exception',
     serialize: ({ message, name, stack }) => [message, name, stack],
     deserialize: ([message, name, stack]) => withStack(new DOMException(message, name), stack),
   },
@@ -85,7 +85,7 @@ class QuotaExceededError extends DOMException {
 }
 defineInterface(QuotaExceededError, {
   clone: {
-    module: 'web/dom-exception',
+    module: 'base/dom-exception',
     serialize: ({ message, quota, requested, stack }) => [message, { quota: quota ?? undefined, requested: requested ?? undefined }, stack],
     deserialize: ([message, amounts, stack]) => withStack(new QuotaExceededError(message, amounts), stack),
   },

@@ -1,6 +1,6 @@
 // Undoes a response's Content-Encoding, a bounded piece at a time and only as it is read.
 
-const { discard, isWhole, networkError } = require('net/wire');
+const { discard, isWhole, networkError } = require('web/http/wire');
 const { concatBytes } = require('web/blob/content');
 const { Coder, MODES } = require('web/compression/coder');
 const { encodeUtf8 } = require('web/encoding');

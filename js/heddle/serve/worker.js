@@ -4,7 +4,7 @@ const { spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
 const { clearInterval, clearTimeout, setInterval, setTimeout } = require('web/timers');
 
-/** @typedef {import('net/serve/agent').News} News */
+/** @typedef {import('heddle/serve/agent').News} News */
 
 /** A worker is taken to be blocked once it has let this many checks pass without answering. */
 const CHECKS_PER_SPIN_LIMIT = 4;
@@ -34,14 +34,14 @@ class ServingWorker {
   hasServed = false;
   hasEnded = false;
 
-  /** @param {string} name @param {import('net/serve/supervisor').Options} options @param {Observer} observer */
+  /** @param {string} name @param {import('heddle/serve/supervisor').Options} options @param {Observer} observer */
   constructor(name, options, observer) {
     this.name = name;
     this.#options = options;
     this.#observer = observer;
     const megabytes = options.maxMemory ?? undefined;
     this.#child = spawn(
-      { kind: 'service', url: agent.url, name, bootstrap: 'net/serve/agent', data: options },
+      { kind: 'service', url: agent.url, name, bootstrap: 'heddle/serve/agent', data: options },
       {
         resourceLimits: { maxOldGenerationSizeMb: megabytes, maxArrayBufferSizeMb: megabytes },
         onExit: (code, reason) => {
@@ -69,7 +69,7 @@ class ServingWorker {
     return Promise.race([heard, this.#ended.promise]);
   }
 
-  /** @param {import('net/serve/agent').Order} order */
+  /** @param {import('heddle/serve/agent').Order} order */
   #order(order) {
     if (!this.hasEnded) this.#child.endpoint.control(order);
   }

@@ -1,6 +1,6 @@
 // An error's heading and stack, and which of its properties add something to them.
 
-/** @typedef {import('node/internal/inspect/printer').Printer} Printer */
+/** @typedef {import('base/inspect/printer').Printer} Printer */
 
 const FRAME = '\n    at ';
 
@@ -50,7 +50,7 @@ function highlight(printer, frame) {
 /**
  * @param {Printer} printer
  * @param {any} error
- * @param {import('node/internal/inspect/shapes').Identity} identity
+ * @param {import('base/inspect/shapes').Identity} identity
  * @param {(string | symbol)[]} ownKeys
  */
 function describeError(printer, error, identity, ownKeys) {

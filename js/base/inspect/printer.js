@@ -1,9 +1,9 @@
 // Walks a value and prints it. `shapes` knows each kind of object, and `layout` breaks the lines.
 
-const { kindOfObject } = require('node/internal/kinds');
-const { isIdentifier, quote, symbolText, numberText, remainder } = require('node/internal/inspect/primitives');
-const { shapeOf, Identity } = require('node/internal/inspect/shapes');
-const { arrange } = require('node/internal/inspect/layout');
+const { kindOfObject } = require('base/kinds');
+const { isIdentifier, quote, symbolText, numberText, remainder } = require('base/inspect/primitives');
+const { shapeOf, Identity } = require('base/inspect/shapes');
+const { arrange } = require('base/inspect/layout');
 
 const native = binding('values');
 
@@ -45,7 +45,7 @@ const styles = Object.assign(Object.create(null), {
 
 /** @param {string} text @param {string} style */
 function withColor(text, style) {
-  const { colors } = require('node/internal/terminal');
+  const { colors } = require('base/terminal');
   const codes = colors[styles[style]];
   return codes ? `\x1b[${codes[0]}m${text}\x1b[${codes[1]}m` : text;
 }
@@ -186,7 +186,7 @@ class Printer {
     return text;
   }
 
-  /** @param {object} object @param {import('node/internal/inspect/shapes').Shape} shape @param {number} level */
+  /** @param {object} object @param {import('base/inspect/shapes').Shape} shape @param {number} level */
   #entries(object, shape, level) {
     const { indent } = this;
     const depth = this.#ancestors.length;
@@ -225,7 +225,7 @@ class Printer {
       return `${name}: ${this.propertyValue(object, property, level)}`;
     }
     const text = this.nested(property.value, level, 3);
-    const isLong = require('node/internal/terminal').displayWidth(text) > this.options.breakLength;
+    const isLong = require('base/terminal').displayWidth(text) > this.options.breakLength;
     return `${name}:${isLong ? `\n${' '.repeat(this.indent + 3)}` : ' '}${text}`;
   }
 

@@ -9,12 +9,12 @@ const {
   enumerableKeys,
   keysBesideIndices,
   attributesOf,
-} = require('node/internal/kinds');
-const { remainder } = require('node/internal/inspect/primitives');
+} = require('base/kinds');
+const { remainder } = require('base/inspect/primitives');
 
 const native = binding('values');
 
-/** @typedef {import('node/internal/inspect/printer').Printer} Printer */
+/** @typedef {import('base/inspect/printer').Printer} Printer */
 
 /**
  * An object prints as `base open ...items, ...keys close`; with nothing inside, as its base alone if it has one.
@@ -319,7 +319,7 @@ function platformItems(printer, /** @type {any} */ object) {
 
 /** @type {Describe} */
 function describeError(printer, error, identity) {
-  const { text, keys } = require('node/internal/inspect/stack').describeError(
+  const { text, keys } = require('base/inspect/stack').describeError(
     printer,
     error,
     identity,

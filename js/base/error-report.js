@@ -53,7 +53,7 @@ const isLoadFailure = (error) => attempt(() => error.loadFailed === true, false)
 
 /** @param {unknown} error */
 function show(error) {
-  const lines = require('node/internal/inspect').inspect(error).split('\n');
+  const lines = require('base/inspect').inspect(error).split('\n');
   return lines.reduce((text, line) => (RUNTIME_FRAME.test(line) ? text + (line.endsWith('{') ? ' {' : '') : `${text}\n${line}`));
 }
 

@@ -1,8 +1,8 @@
 // Fetches over HTTP: https://fetch.spec.whatwg.org/#http-fetch, without CORS or a cache.
 
 const { now } = require('core/agent');
-const { currentSession } = require('net/session');
-const { Piper, SocketFeed, discard, isWhole, networkError, toHeaderBlock } = require('net/wire');
+const { currentSession } = require('web/http/session');
+const { Piper, SocketFeed, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
 
 const native = binding('net');
@@ -53,7 +53,7 @@ class Fetch {
     const { session, options, body, url } = this;
     let { headers } = this;
     if (options.cache !== 'default' || options.referrer !== 'about:client') {
-      headers += require('net/redirect').headersFromOptions(this);
+      headers += require('web/http/redirect').headersFromOptions(this);
     }
     if (session !== undefined) {
       if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
@@ -87,7 +87,7 @@ class Fetch {
       const location = headerValue({ headers }, 'location');
       if (location !== null || this.options.redirect === 'error') {
         if (!isWhole(body)) discard(body);
-        const problem = require('net/redirect').redirect(this, status, location ?? '');
+        const problem = require('web/http/redirect').redirect(this, status, location ?? '');
         return problem === undefined ? this.send() : this.#fail(networkError(problem));
       }
     }
@@ -112,7 +112,7 @@ class Fetch {
       return null;
     }
     if (!headers.includes('\ncontent-encoding:')) return body;
-    return require('net/decode').decodeBody(body, headerValue({ headers }, 'content-encoding') ?? '');
+    return require('web/http/decode').decodeBody(body, headerValue({ headers }, 'content-encoding') ?? '');
   }
 
   /** @param {unknown} reason */

@@ -3,8 +3,8 @@
 
 const { exit } = require('core/agent');
 const { setTimeout } = require('web/timers');
-const { ServingWorker } = require('net/serve/worker');
-const { write } = require('node/internal/stdio');
+const { ServingWorker } = require('heddle/serve/worker');
+const { write } = require('base/stdio');
 
 const native = binding('serve');
 
@@ -58,7 +58,7 @@ class Supervisor {
   /** @param {Options} options */
   constructor(options) {
     this.#options = options;
-    this.#watcher = options.watch ? new (require('net/serve/watch').Watcher)(() => this.load()) : undefined;
+    this.#watcher = options.watch ? new (require('heddle/serve/watch').Watcher)(() => this.load()) : undefined;
   }
 
   /** @param {number} slot */

@@ -1,9 +1,9 @@
 // util.inspect and util.format.
 
-const { Printer, styles, CUSTOM } = require('node/internal/inspect/printer');
-const { numberText } = require('node/internal/inspect/primitives');
+const { Printer, styles, CUSTOM } = require('base/inspect/printer');
+const { numberText } = require('base/inspect/primitives');
 
-/** @typedef {import('node/internal/inspect/printer').Options} Options */
+/** @typedef {import('base/inspect/printer').Options} Options */
 
 /** @type {Options} */
 const defaults = {
@@ -29,11 +29,11 @@ function inspect(value, options, ...positional) {
 inspect.custom = CUSTOM;
 inspect.styles = styles;
 Object.defineProperties(inspect, {
-  colors: { get: () => require('node/internal/terminal').colors, enumerable: true, configurable: true },
+  colors: { get: () => require('base/terminal').colors, enumerable: true, configurable: true },
   defaultOptions: {
     get: () => defaults,
     set(options) {
-      require('node/internal/errors').checkType(options, 'object', 'options');
+      require('base/errors').checkType(options, 'object', 'options');
       Object.assign(defaults, options);
     },
   },
@@ -117,7 +117,7 @@ const format = (...values) => formatValues(undefined, values);
 
 /** @param {Partial<Options>} options @param {unknown[]} values */
 function formatWithOptions(options, ...values) {
-  require('node/internal/errors').checkType(options, 'object', 'inspectOptions');
+  require('base/errors').checkType(options, 'object', 'inspectOptions');
   return formatValues(options, values);
 }
 

@@ -1,6 +1,6 @@
 // Turns what the socket delivers into a Request, and a handler's outcome into an answer.
 
-const { Piper, SocketFeed, discard, escapeBytes, isWhole, toHeaderBlock } = require('net/wire');
+const { Piper, SocketFeed, discard, escapeBytes, isWhole, toHeaderBlock } = require('web/http/wire');
 const { abortRequest, createRequest, responseState, takeBody } = require('web/fetch/internal');
 const { parseHref } = require('web/url');
 
@@ -32,12 +32,12 @@ const waiting = new Map();
 /** Bodies that are still arriving, until their response ends. @type {Map<number, SocketFeed>} */
 const uploads = new Map();
 
-/** @type {typeof import('net/serve/upgrade') | undefined} */
+/** @type {typeof import('heddle/serve/upgrade') | undefined} */
 let upgrades;
 let isDraining = false;
 
 function loadUpgrades() {
-  upgrades ??= require('net/serve/upgrade');
+  upgrades ??= require('heddle/serve/upgrade');
   if (isDraining) upgrades.closeAll();
   return upgrades;
 }
@@ -72,7 +72,7 @@ function fail(id, request, error) {
 
 /** @param {Request} request */
 function abort(request) {
-  const reason = new (require('web/dom-exception').DOMException)('The client has gone', 'AbortError');
+  const reason = new (require('base/dom-exception').DOMException)('The client has gone', 'AbortError');
   abortRequest(request, reason);
   return reason;
 }
@@ -171,7 +171,7 @@ function onAbort(id) {
   finish(id);
 }
 
-/** @param {Handler} handle @param {import('net/serve/supervisor').Options} options */
+/** @param {Handler} handle @param {import('heddle/serve/supervisor').Options} options */
 function startServing(handle, options) {
   handler = handle;
   native.start(onRequest, onAbort, options.maxBody, options.timeout * 1000, options.maxConnections);

@@ -10,10 +10,10 @@ const { Event, dispatch, fireEvent, tableOf } = require('core/events');
 const { globalObject } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
 const { loaded } = require('core/require');
-const { describeError, isLoadFailure, plainReport, showPlace } = require('web/error-report');
+const { describeError, isLoadFailure, plainReport, showPlace } = require('base/error-report');
 const { ErrorEvent, PromiseRejectionEvent } = require('web/event-kinds');
 
-/** @typedef {import('web/error-report').Report} Report */
+/** @typedef {import('base/error-report').Report} Report */
 
 const UNSETTLED_AWAIT_STATUS = 13;
 const MAIN_AGENT = 0;
@@ -22,7 +22,7 @@ const MAIN_AGENT = 0;
 const isHeard = (target, type) => tableOf(target).of(type).length > 0;
 
 /** @param {string} text */
-const print = (text) => require('node/internal/stdio').write(2, `${text}\n`);
+const print = (text) => require('base/stdio').write(2, `${text}\n`);
 
 /** An error in a listener for errors must not come back to it. */
 let isReporting = false;
@@ -65,7 +65,7 @@ function passUp(report, error) {
   if (agent.kind === 'main') exit(1);
   const [near, far] = Endpoint.pair();
   near.close();
-  binding('agents').connect(MAIN_AGENT, far.detach(), 'web/uncaught');
+  binding('agents').connect(MAIN_AGENT, far.detach(), 'base/uncaught');
 }
 
 /** In the main agent: a shared worker had an error that nobody listened for. @param {number} port */

@@ -2,7 +2,7 @@
 // `fetch` and `WebSocket` find it in the async context, so scripts and their packages need no wrapper.
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { findLink, withStore } = require('web/async-context');
+const { findLink, withStore } = require('base/async-context');
 
 const native = binding('net');
 

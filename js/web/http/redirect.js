@@ -1,9 +1,9 @@
 // What changes from one hop of a fetch to the next.
 
-const { escapeBytes, isWhole } = require('net/wire');
+const { escapeBytes, isWhole } = require('web/http/wire');
 const { URL, parseHref } = require('web/url');
 
-/** @typedef {import('net/fetch').Fetch} Fetch */
+/** @typedef {import('web/http/fetch').Fetch} Fetch */
 
 const MAX_REDIRECTS = 20;
 const BODY_HEADERS = /^content-(?:encoding|language|length|location|type):[^\n]*\n/gm;

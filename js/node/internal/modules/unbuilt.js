@@ -1,7 +1,7 @@
 // Node's built-in modules that have no file in js/node/. Packages import them on paths they never take, so each
 // can be loaded and has its export names. Plain questions get true answers; every other call throws.
 
-const { notBuilt } = require('node/internal/errors');
+const { notBuilt } = require('base/errors');
 
 const DNS = 'Resolver getDefaultResultOrder getServers lookup lookupService resolve resolve4 resolve6 resolveAny '
   + 'resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTlsa resolveTxt '
@@ -65,7 +65,7 @@ const ANSWERED = {
   }),
   dns: () => ({ ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8, promises: standIn('dns/promises') }),
   domain: () => ({ active: null }),
-  http: () => ({ ...require('modules/http-names'), maxHeaderSize: 16384, globalAgent: undefined }),
+  http: () => ({ ...require('node/internal/http/names'), maxHeaderSize: 16384, globalAgent: undefined }),
   http2: () => ({ constants: {}, sensitiveHeaders: Symbol('sensitiveHeaders') }),
   https: () => ({ globalAgent: undefined }),
   inspector: () => ({ url: () => undefined }),

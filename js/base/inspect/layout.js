@@ -1,7 +1,7 @@
 // Arranges an object's entries on one line, in columns, or one to a line.
 
-/** @typedef {import('node/internal/inspect/printer').Printer} Printer */
-/** @typedef {import('node/internal/inspect/shapes').Shape} Shape */
+/** @typedef {import('base/inspect/printer').Printer} Printer */
+/** @typedef {import('base/inspect/shapes').Shape} Shape */
 
 const GAP = ', '.length;
 /** A character cell is about this much taller than wide, which decides what looks square. */
@@ -33,7 +33,7 @@ function chooseColumnCount({ options, indent }, widths, entryCount) {
  * @param {Printer} printer @param {string[]} entries @param {ArrayLike<unknown>} list
  */
 function inColumns(printer, entries, list) {
-  const { displayWidth } = require('node/internal/terminal');
+  const { displayWidth } = require('base/terminal');
   const cells = entries.length > printer.maxItems ? entries.slice(0, -1) : entries;
   /** @type {number[]} */
   const widths = [];
@@ -66,7 +66,7 @@ function inColumns(printer, entries, list) {
 function fitsOnLine({ options }, entries, taken) {
   let width = taken + entries.length;
   for (const entry of entries) {
-    width += (options.colors ? require('node/internal/terminal').stripEscapes(entry) : entry).length;
+    width += (options.colors ? require('base/terminal').stripEscapes(entry) : entry).length;
   }
   return width <= options.breakLength;
 }

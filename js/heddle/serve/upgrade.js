@@ -1,7 +1,7 @@
 // The server's side of the WebSocket handshake.
 
 const { createResponse, headerValue, requestState, responseState } = require('web/fetch/internal');
-const { INTERNAL } = require('web/idl');
+const { INTERNAL } = require('base/idl');
 const { WebSocket, channelOf, closeSocket } = require('web/websocket');
 
 const CONNECTING = 0;
