@@ -1,8 +1,9 @@
 TARGET := $(or $(CARGO_TARGET_DIR),target)
 HEDDLE := $(TARGET)/release/heddle
 WITH_PEERS = peers=$$(benchmarks/peers.sh) && PATH="$$peers:$$PATH"
+SCRIPTS := '**/*.{js,mjs,cjs,ts,mts,cts}'
 
-.PHONY: build v8 run test soak lint bench bench-http conformance conformance-peers load-test check-manifests dist
+.PHONY: build v8 run test soak lint format bench bench-http conformance conformance-peers load-test check-manifests dist
 
 build: v8
 	cargo build --release --workspace --locked
@@ -29,9 +30,14 @@ soak: build
 # In the release profile, clippy reuses the build scripts and macros that `make build` compiled.
 lint: v8 node_modules
 	cargo fmt --all --check
+	node_modules/.bin/oxfmt --check $(SCRIPTS)
 	node_modules/.bin/oxlint --deny-warnings
 	node_modules/.bin/tsc -p js
 	cargo clippy --release --workspace --all-targets --locked -- -D warnings
+
+format: node_modules
+	cargo fmt --all
+	node_modules/.bin/oxfmt $(SCRIPTS)
 
 bench: build node_modules tests/packages/node_modules
 	$(WITH_PEERS) benchmarks/compare.py --heddle $(HEDDLE) --chart $(TARGET)/leads.svg $(ARGS)
