@@ -8,7 +8,7 @@ const WORKERS = 16;
 
 export function total(rows, cells) {
   // Each worker waits for all the others, so that every one of them gets a task.
-  for (Atomics.add(cells, 0, 1); Atomics.load(cells, 0) < WORKERS; ) Atomics.wait(cells, 1, 0, 1);
+  for (Atomics.add(cells, 0, 1); Atomics.load(cells, 0) < WORKERS;) Atomics.wait(cells, 1, 0, 1);
   let sum = 0;
   for (const { id, text } of rows) sum += id + text.length;
   return sum;
@@ -25,7 +25,9 @@ if (typeof WorkerGlobalScope === 'undefined') {
     Promise.all(Array.from({ length: WORKERS }, () => pool.run('total', [rows, cells])));
 
   const empty = await megabytes();
-  const rows = share(Array.from({ length: RECORDS }, (_, id) => ({ id, score: id / 7, text: `record ${id}`.padEnd(96, '.') })));
+  const rows = share(
+    Array.from({ length: RECORDS }, (_, id) => ({ id, score: id / 7, text: `record ${id}`.padEnd(96, '.') })),
+  );
   const withCopy = await megabytes();
   await using pool = new Pool(import.meta.url, { size: WORKERS });
   await readAll(pool, []);

@@ -22,6 +22,11 @@ let wasted = 0;
 for (const same of Map.groupBy(files, ({ digest }) => digest).values()) {
   if (same.length === 1 || same[0].size === 0) continue;
   wasted += same[0].size * (same.length - 1);
-  console.log(same.map(({ path }) => path).sort().join(' = '));
+  console.log(
+    same
+      .map(({ path }) => path)
+      .sort()
+      .join(' = '),
+  );
 }
 console.log(`${files.length} files, ${wasted} bytes in duplicates`);

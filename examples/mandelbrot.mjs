@@ -13,11 +13,15 @@ const stride = 1 + 3 * width;
 const pixels = new Uint8Array(new SharedArrayBuffer(stride * height));
 const nextRow = new Int32Array(new SharedArrayBuffer(4));
 
-const rowsByWorker = await Promise.all(Array.from({ length: navigator.hardwareConcurrency }, () => {
-  const worker = new Worker(new URL('workers/paint-rows.mjs', import.meta.url), { type: 'module' });
-  worker.postMessage({ pixels, nextRow, width, height, stride });
-  return new Promise((resolve) => { worker.onmessage = ({ data }) => resolve(data); });
-}));
+const rowsByWorker = await Promise.all(
+  Array.from({ length: navigator.hardwareConcurrency }, () => {
+    const worker = new Worker(new URL('workers/paint-rows.mjs', import.meta.url), { type: 'module' });
+    worker.postMessage({ pixels, nextRow, width, height, stride });
+    return new Promise((resolve) => {
+      worker.onmessage = ({ data }) => resolve(data);
+    });
+  }),
+);
 
 function uint32(value) {
   const bytes = Buffer.alloc(4);
@@ -31,10 +35,13 @@ function chunk(type, ...parts) {
 }
 
 const EIGHT_BIT_RGB = Buffer.from([8, 2, 0, 0, 0]);
-await writeFile(file, Buffer.concat([
-  Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
-  chunk('IHDR', uint32(width), uint32(height), EIGHT_BIT_RGB),
-  chunk('IDAT', deflateSync(pixels)),
-  chunk('IEND'),
-]));
+await writeFile(
+  file,
+  Buffer.concat([
+    Buffer.from('\x89PNG\r\n\x1a\n', 'latin1'),
+    chunk('IHDR', uint32(width), uint32(height), EIGHT_BIT_RGB),
+    chunk('IDAT', deflateSync(pixels)),
+    chunk('IEND'),
+  ]),
+);
 console.log(`Wrote ${file}, ${width} by ${height}. Rows painted by each worker: ${rowsByWorker.join(', ')}`);

@@ -11,16 +11,20 @@ async function countPrimes(workerCount) {
   let count = 0;
 
   // Each worker asks for another range when it is free, so that none sits idle while work remains.
-  await Promise.all(Array.from({ length: workerCount }, async () => {
-    const worker = new Worker(new URL('workers/count-primes.mjs', import.meta.url), { type: 'module' });
-    while (next < limit) {
-      worker.postMessage({ from: next, to: Math.min(next + RANGE, limit) });
-      next += RANGE;
-      const { data } = await new Promise((resolve) => { worker.onmessage = resolve; });
-      count += data;
-    }
-    worker.terminate();
-  }));
+  await Promise.all(
+    Array.from({ length: workerCount }, async () => {
+      const worker = new Worker(new URL('workers/count-primes.mjs', import.meta.url), { type: 'module' });
+      while (next < limit) {
+        worker.postMessage({ from: next, to: Math.min(next + RANGE, limit) });
+        next += RANGE;
+        const { data } = await new Promise((resolve) => {
+          worker.onmessage = resolve;
+        });
+        count += data;
+      }
+      worker.terminate();
+    }),
+  );
 
   const seconds = (performance.now() - started) / 1000;
   const team = workerCount === 1 ? '1 worker' : `${workerCount} workers`;

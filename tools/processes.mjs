@@ -26,7 +26,9 @@ export function runLimited([program, ...args], { seconds, expect = 0, ...options
   const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
   const output = { stdout: '', stderr: '' };
   for (const name of Object.keys(output)) {
-    child[name].setEncoding('utf8').on('data', (text) => { output[name] += text; });
+    child[name].setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
   }
   let fault;
   if (child.pid) groups.add(child.pid);
@@ -34,21 +36,27 @@ export function runLimited([program, ...args], { seconds, expect = 0, ...options
     fault = `no end in ${seconds} s`;
     killGroup(child.pid);
   }, seconds * 1000);
-  child.on('error', (error) => { fault = error.message; });
+  child.on('error', (error) => {
+    fault = error.message;
+  });
   child.on('exit', () => killGroup(child.pid));
-  return new Promise((done) => child.on('close', (status, signal) => {
-    clearTimeout(limit);
-    if (status !== expect) fault ??= signal ? `killed by ${signal}` : `status ${status}, not ${expect}`;
-    done({ ...output, fault });
-  }));
+  return new Promise((done) =>
+    child.on('close', (status, signal) => {
+      clearTimeout(limit);
+      if (status !== expect) fault ??= signal ? `killed by ${signal}` : `status ${status}, not ${expect}`;
+      done({ ...output, fault });
+    }),
+  );
 }
 
 /** Calls `work` for each item, in order, at most `width` at a time. */
 export async function forEachAtOnce(items, width, work) {
   const rest = items.values();
-  await Promise.all(Array.from({ length: width }, async () => {
-    for (const item of rest) await work(item);
-  }));
+  await Promise.all(
+    Array.from({ length: width }, async () => {
+      for (const item of rest) await work(item);
+    }),
+  );
 }
 
 /** The binary under test: the given one, $HEDDLE, or the release build. */

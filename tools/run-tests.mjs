@@ -70,8 +70,13 @@ function describeDifference(actual, expected) {
   return `line ${line + 1} is ${show(got[line])}, not ${show(wanted[line])}`;
 }
 
-const tail = (text) => text.split('\n').filter(Boolean).slice(-25)
-  .map((line) => `\n    ${line.slice(0, 300)}`).join('');
+const tail = (text) =>
+  text
+    .split('\n')
+    .filter(Boolean)
+    .slice(-25)
+    .map((line) => `\n    ${line.slice(0, 300)}`)
+    .join('');
 
 /** What went wrong in one run, if anything. */
 async function runOnce(test) {
@@ -97,10 +102,15 @@ async function run(test) {
   } else passed++;
 }
 
-const tests = [...findTests(join(ROOT, 'tests'))]
-  .filter((test) => filters.length === 0 || filters.some((filter) => `${nameOf(test)}/`.includes(filter)));
+const tests = [...findTests(join(ROOT, 'tests'))].filter(
+  (test) => filters.length === 0 || filters.some((filter) => `${nameOf(test)}/`.includes(filter)),
+);
 new Set(tests.map(areaOf)).forEach(installPackages);
-await forEachAtOnce(tests.filter((test) => !isStress(test)), 2, run);
+await forEachAtOnce(
+  tests.filter((test) => !isStress(test)),
+  2,
+  run,
+);
 await forEachAtOnce(tests.filter(isStress), 1, run);
 console.log(`${passed} passed, ${failed} failed`);
 process.exitCode = failed > 0 || passed === 0 ? 1 : 0;

@@ -10,7 +10,11 @@ function churn(count, size, alive, objectsEach = 0) {
   check(buffers[0].length, size);
 }
 
-for (const [name, size, operations] of [['100 B', 100, 300_000], ['16 KB', 16 << 10, 20_000], ['1 MB', 1 << 20, 500]]) {
+for (const [name, size, operations] of [
+  ['100 B', 100, 300_000],
+  ['16 KB', 16 << 10, 20_000],
+  ['1 MB', 1 << 20, 500],
+]) {
   for (const alive of [1, 10, 100]) {
     await measure(`${name}, ${alive} alive`, operations, (count) => churn(count, size, alive));
   }

@@ -2,11 +2,15 @@
 import { Buffer } from 'node:buffer';
 import { measure, check } from '../workloads/harness.mjs';
 
-const time = (name, operations, expected, operation) => measure(name, operations, (count) => {
-  for (let i = 0; i < count; i++) check(operation(), expected);
-});
+const time = (name, operations, expected, operation) =>
+  measure(name, operations, (count) => {
+    for (let i = 0; i < count; i++) check(operation(), expected);
+  });
 
-for (const [size, repeats, operations] of [['small', 1, 200_000], ['large', 8192, 500]]) {
+for (const [size, repeats, operations] of [
+  ['small', 1, 200_000],
+  ['large', 8192, 500],
+]) {
   const bytes = Buffer.from(`${'The quick brown fox jumps over. '.repeat(repeats).slice(2)}\r\n`);
   const { length } = bytes;
   for (const encoding of ['utf8', 'base64', 'hex']) {

@@ -21,7 +21,10 @@ async function lengthThrough(bytes, { readable, writable }) {
   return length;
 }
 
-for (const [size, input, operations] of [['small', json(16), 1000], ['large', json(16000), 6]]) {
+for (const [size, input, operations] of [
+  ['small', json(16), 1000],
+  ['large', json(16000), 6],
+]) {
   const time = (name, run) =>
     measure(`${name} ${size}`, operations, async (count) => {
       for (let index = 0; index < count; index++) check(await run(), true);

@@ -6,9 +6,10 @@ const record = (id) => ({ id, name: `user ${id}`, tags: ['a', 'b'], position: { 
 const makeRecords = () => Array.from({ length: 100 }, (_, id) => record(id));
 const [small, large, copy] = [record(1), makeRecords(), makeRecords()];
 
-const time = (name, operations, operation) => measure(name, operations, (count) => {
-  for (let i = 0; i < count; i++) operation(i);
-});
+const time = (name, operations, operation) =>
+  measure(name, operations, (count) => {
+    for (let i = 0; i < count; i++) operation(i);
+  });
 
 await time('line', 20_000, (i) => console.error('finished job', i));
 await time('object small', 5000, () => console.error(small));

@@ -10,14 +10,19 @@ const hmacKey = await subtle.importKey('raw', small, { name: 'HMAC', hash: 'SHA-
 const aesKey = await subtle.generateKey({ name: 'AES-GCM', length: 256 }, false, ['encrypt']);
 const gcm = { name: 'AES-GCM', iv: new Uint8Array(12) };
 
-const timeAsync = (name, operations, length, work) => measure(name, operations, async (count) => {
-  for (let i = 0; i < count; i++) check((await work()).byteLength, length);
-});
-const time = (name, operations, length, work) => measure(name, operations, (count) => {
-  for (let i = 0; i < count; i++) check(work().length, length);
-});
+const timeAsync = (name, operations, length, work) =>
+  measure(name, operations, async (count) => {
+    for (let i = 0; i < count; i++) check((await work()).byteLength, length);
+  });
+const time = (name, operations, length, work) =>
+  measure(name, operations, (count) => {
+    for (let i = 0; i < count; i++) check(work().length, length);
+  });
 
-for (const [size, data, operations] of [['small', small, 4000], ['large', large, 50]]) {
+for (const [size, data, operations] of [
+  ['small', small, 4000],
+  ['large', large, 50],
+]) {
   await timeAsync(`sha256-${size}`, operations, 32, () => subtle.digest('SHA-256', data));
   await timeAsync(`sha512-${size}`, operations, 64, () => subtle.digest('SHA-512', data));
   await timeAsync(`hmac-${size}`, operations, 32, () => subtle.sign('HMAC', hmacKey, data));

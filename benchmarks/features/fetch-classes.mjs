@@ -25,7 +25,10 @@ await measure('4 MB response', 40, async (count) => {
   for (let i = 0; i < count; i++) check((await new Response(large).text()).length, large.length);
 });
 
-for (const [name, operations, size] of [['small form', 1500, 100], ['1 MB form', 40, 1 << 20]]) {
+for (const [name, operations, size] of [
+  ['small form', 1500, 100],
+  ['1 MB form', 40, 1 << 20],
+]) {
   const form = new FormData();
   form.append('title', 'A picture');
   form.append('file', new Blob([large.subarray(0, size)]), 'picture.png');

@@ -21,13 +21,18 @@ for (const [figure, name, operations, args, verify] of CALLS) {
   await measure(`${figure}-sync`, operations, (count) => {
     while (count--) verify(fs[`${name}Sync`](...args));
   });
-  await measure(`${figure}-callback`, operations, (count) => new Promise((resolve, reject) => {
-    fs[name](...args, function next(error, result) {
-      if (error) return reject(error);
-      verify(result);
-      return --count > 0 ? fs[name](...args, next) : resolve();
-    });
-  }));
+  await measure(
+    `${figure}-callback`,
+    operations,
+    (count) =>
+      new Promise((resolve, reject) => {
+        fs[name](...args, function next(error, result) {
+          if (error) return reject(error);
+          verify(result);
+          return --count > 0 ? fs[name](...args, next) : resolve();
+        });
+      }),
+  );
   await measure(`${figure}-promise`, operations, async (count) => {
     while (count--) verify(await fs.promises[name](...args));
   });

@@ -17,7 +17,11 @@ function moduleText(children, extension) {
 
 const commonJsText = (children) => `${SUM}\nmodule.exports = sum([${children.map((id) => `require('./${id}.cjs')`)}]);`;
 
-for (const [name, extension] of [['ES modules', 'mjs'], ['CommonJS', 'cjs'], ['TypeScript', 'mts']]) {
+for (const [name, extension] of [
+  ['ES modules', 'mjs'],
+  ['CommonJS', 'cjs'],
+  ['TypeScript', 'mts'],
+]) {
   const folder = mkdtempSync(join(tmpdir(), 'load-modules-'));
   for (let id = 0; id < FILES; id++) {
     const children = [2 * id + 1, 2 * id + 2].filter((child) => child < FILES);

@@ -6,12 +6,23 @@ import { measure, check } from '../workloads/harness.mjs';
 
 function repeat(chunk, count, objectMode = false) {
   let left = count;
-  return new Readable({ objectMode, read() { this.push(left-- > 0 ? chunk : null); } });
+  return new Readable({
+    objectMode,
+    read() {
+      this.push(left-- > 0 ? chunk : null);
+    },
+  });
 }
 
 async function relay(chunk, count, objectMode) {
   let received = 0;
-  const sink = new Writable({ objectMode, write(_chunk, _encoding, done) { received++; done(); } });
+  const sink = new Writable({
+    objectMode,
+    write(_chunk, _encoding, done) {
+      received++;
+      done();
+    },
+  });
   await pipeline(repeat(chunk, count, objectMode), new PassThrough({ objectMode }), sink);
   check(received, count);
 }

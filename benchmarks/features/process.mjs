@@ -4,9 +4,10 @@ import process from 'node:process';
 import v8 from 'node:v8';
 import { check, measure } from '../workloads/harness.mjs';
 
-const repeat = (name, operations, action) => measure(name, operations, (count) => {
-  while (count--) action(count);
-});
+const repeat = (name, operations, action) =>
+  measure(name, operations, (count) => {
+    while (count--) action(count);
+  });
 const names = Array.from({ length: 64 }, (_, index) => `file-${index}.js`);
 const records = names.map((name, id) => ({ id, name, bytes: new Uint8Array(16) }));
 process.env.SETTING = 'on';

@@ -38,7 +38,10 @@ await measure('tee', 50000, async (count) => check((await Promise.all(source(cou
 await measure('short', 10000, async (count) => {
   for (let index = 0; index < count; index++) check(await drain(source(2)), 2);
 });
-for (const [name, size, operations] of [['small', 64, 30000], ['large', 65536, 3000]]) {
+for (const [name, size, operations] of [
+  ['small', 64, 30000],
+  ['large', 65536, 3000],
+]) {
   await measure(`bytes ${name}`, operations, async (count) => {
     check(await drain(source(count, () => new Uint8Array(size), 'bytes')), count);
   });

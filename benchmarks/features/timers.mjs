@@ -16,12 +16,19 @@ await measure('1,000 at a time', 2_000_000, (count) => {
   timers.forEach((timer) => clearTimeout(timer));
 });
 
-await measure('50 delays', 200_000, (count) => new Promise((done) => {
-  let left = count;
-  const fire = () => --left || done();
-  for (let i = 0; i < count; i++) setTimeout(fire, (i * 7919) % 50);
-}));
+await measure(
+  '50 delays',
+  200_000,
+  (count) =>
+    new Promise((done) => {
+      let left = count;
+      const fire = () => --left || done();
+      for (let i = 0; i < count; i++) setTimeout(fire, (i * 7919) % 50);
+    }),
+);
 
 await measure('a delay for each', 200_000, (count) => {
-  Array.from({ length: count }, (_, i) => setTimeout(never, 1000 + ((i * 7919) % 1e6))).forEach((timer) => clearTimeout(timer));
+  Array.from({ length: count }, (_, i) => setTimeout(never, 1000 + ((i * 7919) % 1e6))).forEach((timer) =>
+    clearTimeout(timer),
+  );
 });

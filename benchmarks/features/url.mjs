@@ -38,6 +38,9 @@ const routes = Array.from({ length: 10 }, (_, route) => new URLPattern({ pathnam
 await measure('router', 20_000, (count) => {
   for (let i = 0; i < count; i++) {
     const url = `https://example.com/route${i % 10}/${i}`;
-    check(routes.findIndex((route) => route.test(url)), i % 10);
+    check(
+      routes.findIndex((route) => route.test(url)),
+      i % 10,
+    );
   }
 });

@@ -8,6 +8,8 @@ async function lengthOf(response) {
   return length;
 }
 
-await Promise.all(Array.from({ length: 10 }, async () => {
-  while (performance.now() < end) if (await lengthOf(await fetch(process.env.TARGET)) !== 1 << 20) process.exit(1);
-}));
+await Promise.all(
+  Array.from({ length: 10 }, async () => {
+    while (performance.now() < end) if ((await lengthOf(await fetch(process.env.TARGET))) !== 1 << 20) process.exit(1);
+  }),
+);

@@ -3,7 +3,8 @@ import { check, define, measure, next, ready } from '../workloads/harness.mjs';
 
 const JOBS = {
   rally(port, count, done) {
-    port.onmessage = ({ data: { id } }) => (id + 1 === count ? done(count) : port.postMessage({ id: id + 1, reply: true }));
+    port.onmessage = ({ data: { id } }) =>
+      id + 1 === count ? done(count) : port.postMessage({ id: id + 1, reply: true });
     port.postMessage({ id: 0, reply: true });
   },
   flood(port, count, done) {
@@ -11,7 +12,9 @@ const JOBS = {
     for (let id = 0; id < count; id++) port.postMessage({ id, reply: id + 1 === count });
   },
 };
-const answer = (port) => { port.onmessage = ({ data }) => data.reply && port.postMessage(data); };
+const answer = (port) => {
+  port.onmessage = ({ data }) => data.reply && port.postMessage(data);
+};
 
 define(import.meta.url, {
   worker(parent) {
@@ -29,12 +32,17 @@ define(import.meta.url, {
     second.post({ port: port2 }, [port2]);
     const local = new MessageChannel();
     answer(local.port2);
-    for (const [job, operations] of [['rally', 10_000], ['flood', 200_000]]) {
+    for (const [job, operations] of [
+      ['rally', 10_000],
+      ['flood', 200_000],
+    ]) {
       await measure(`${job} between workers`, operations, async (count) => {
         first.post({ job, count });
         check(await next(first), count);
       });
-      await measure(`${job} in one agent`, 100_000, async (count) => check(await new Promise((done) => JOBS[job](local.port1, count, done)), count));
+      await measure(`${job} in one agent`, 100_000, async (count) =>
+        check(await new Promise((done) => JOBS[job](local.port1, count, done)), count),
+      );
     }
   },
 });

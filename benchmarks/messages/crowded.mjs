@@ -13,6 +13,13 @@ define(import.meta.url, {
   async main(start) {
     const [worker, ...others] = await ready(start, 1 + 2 * availableParallelism());
     others.forEach((other) => other.post('compute'));
-    await measure(10_000, (count) => bounce(worker, count, (id) => ({ id }), (reply, id) => check(reply.id, id)));
+    await measure(10_000, (count) =>
+      bounce(
+        worker,
+        count,
+        (id) => ({ id }),
+        (reply, id) => check(reply.id, id),
+      ),
+    );
   },
 });

@@ -7,7 +7,10 @@ define(import.meta.url, {
     port.post('ready');
   },
   async main(start) {
-    for (const [name, count] of [['first', 1], ['burst of 16', 16]]) {
+    for (const [name, count] of [
+      ['first', 1],
+      ['burst of 16', 16],
+    ]) {
       const [cpuBefore, began] = [process.cpuUsage(), performance.now()];
       await ready(start, count);
       const [wall, { user, system }] = [(performance.now() - began) * 1000, process.cpuUsage(cpuBefore)];

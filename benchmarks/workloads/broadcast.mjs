@@ -4,7 +4,13 @@ define(import.meta.url, {
   worker(port) {
     let seen = 0;
     const prices = new BroadcastChannel('prices');
-    prices.onmessage = ({ data }) => { seen++; if (data.last) { port.post(seen); seen = 0; } };
+    prices.onmessage = ({ data }) => {
+      seen++;
+      if (data.last) {
+        port.post(seen);
+        seen = 0;
+      }
+    };
     globalThis.prices = prices; // or a peer may collect the channel
     port.post('ready');
   },

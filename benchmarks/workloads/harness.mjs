@@ -21,7 +21,9 @@ export function spawn(url) {
 function webPort(target) {
   return {
     post: (value, transfer) => (transfer ? target.postMessage(value, transfer) : target.postMessage(value)),
-    listen: (handler) => { target.onmessage = (event) => handler(event.data); },
+    listen: (handler) => {
+      target.onmessage = (event) => handler(event.data);
+    },
   };
 }
 
@@ -74,7 +76,11 @@ export async function measure(...args) {
 export function bounce(worker, count, make, verify) {
   return new Promise((done) => {
     let i = 0;
-    worker.listen((value) => { verify(value, i); if (++i === count) done(); else worker.post(make(i)); });
+    worker.listen((value) => {
+      verify(value, i);
+      if (++i === count) done();
+      else worker.post(make(i));
+    });
     worker.post(make(0));
   });
 }

@@ -5,7 +5,7 @@ define(import.meta.url, {
   async main(start) {
     const workers = await ready(start, 4);
     const before = process.memoryUsage().rss;
-    for (let i = 0; i < 100; i++) workers.push(...await ready(start, 1));
+    for (let i = 0; i < 100; i++) workers.push(...(await ready(start, 1)));
     report({ value: (process.memoryUsage().rss - before) / 100 / 1024, unit: 'KiB' });
   },
 });

@@ -16,12 +16,15 @@ define(import.meta.url, {
   },
   async main(start) {
     const workers = await ready(start, 2);
-    const shareBetween = (team) => (count) => Promise.all(team.map(async (worker) => {
-      const jobs = count / team.length;
-      const reply = next(worker);
-      worker.post(jobs);
-      check(await reply, jobs * 849_666);
-    }));
+    const shareBetween = (team) => (count) =>
+      Promise.all(
+        team.map(async (worker) => {
+          const jobs = count / team.length;
+          const reply = next(worker);
+          worker.post(jobs);
+          check(await reply, jobs * 849_666);
+        }),
+      );
     await measure('1 worker', 400, shareBetween(workers.slice(0, 1)));
     await measure('2 workers', 400, shareBetween(workers));
   },

@@ -20,7 +20,12 @@ export const options = {
 // The server's container starts at about the same time as this one. Requests at the top level are not measured.
 const deadline = Date.now() + 20_000;
 const askHealth = () => fetch(`${TARGET}/health`, { signal: AbortSignal.timeout(2000) });
-while (!await askHealth().then((response) => response.ok, () => false)) {
+while (
+  !(await askHealth().then(
+    (response) => response.ok,
+    () => false,
+  ))
+) {
   if (Date.now() > deadline) throw new Error(`${TARGET}/health did not answer within 20 s`);
   await sleep(0.2);
 }

@@ -21,7 +21,7 @@ export const options = {
     messages: ['count>0'],
     workers: ['count>0'],
     // A leak shows here before the kernel kills the container.
-    resident_mib: [`value<${Math.round((process.constrainedMemory() || totalmem()) * 0.8 / MIB)}`],
+    resident_mib: [`value<${Math.round(((process.constrainedMemory() || totalmem()) * 0.8) / MIB)}`],
   },
 };
 

@@ -28,7 +28,8 @@ function packValue(value) {
  * @returns {Packed}
  */
 function pack(thrown, depth, seen) {
-  if (!(thrown instanceof Error) || Reflect.get(thrown, Symbol.toStringTag) === 'DOMException') return packValue(thrown);
+  if (!(thrown instanceof Error) || Reflect.get(thrown, Symbol.toStringTag) === 'DOMException')
+    return packValue(thrown);
   const known = seen.get(thrown);
   if (known !== undefined) return known;
   if (depth > DEEPEST_CAUSE) return packValue(`[${thrown.name}]`);
@@ -81,11 +82,20 @@ function unpackError(packed, seen = new Map()) {
   const { base, className, properties } = packed;
   const Base = /** @type {ErrorConstructor} */ (CLASSES[base]);
   // A script's own class cannot cross, but its name can.
-  const error = Reflect.construct(Error, [], className === base ? Base : { [className]: class extends Base {} }[className]);
+  const error = Reflect.construct(
+    Error,
+    [],
+    className === base ? Base : { [className]: class extends Base {} }[className],
+  );
   seen.set(packed, error);
   error.stack = undefined;
   for (const [key, value, enumerable] of properties) {
-    Object.defineProperty(error, key, { value: unpackError(value, seen), enumerable, writable: true, configurable: true });
+    Object.defineProperty(error, key, {
+      value: unpackError(value, seen),
+      enumerable,
+      writable: true,
+      configurable: true,
+    });
   }
   return error;
 }

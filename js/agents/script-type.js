@@ -1,6 +1,7 @@
 // The MIME type of a script that has no file: https://mimesniff.spec.whatwg.org/#javascript-mime-type
 
-const JAVASCRIPT = /^(?:(?:application|text)\/(?:x-)?(?:ecma|java)script|text\/(?:javascript1\.[0-5]|jscript|livescript))$/;
+const JAVASCRIPT =
+  /^(?:(?:application|text)\/(?:x-)?(?:ecma|java)script|text\/(?:javascript1\.[0-5]|jscript|livescript))$/;
 
 /** The type that a data: or blob: URL declares, if that is not JavaScript. @param {string} url */
 function foreignTypeOf(url) {

@@ -42,7 +42,8 @@ function toLimitList(limits) {
 }
 
 /** The limits that an agent would get. @param {ResourceLimits} [limits] @returns {ResourceLimits} */
-const effectiveLimits = (limits) => Object.fromEntries(native.limits(toLimitList(limits)).map((size, i) => [LIMIT_NAMES[i], size]));
+const effectiveLimits = (limits) =>
+  Object.fromEntries(native.limits(toLimitList(limits)).map((size, i) => [LIMIT_NAMES[i], size]));
 
 /**
  * @typedef {object} SpawnOptions
@@ -84,6 +85,10 @@ function spawn(record, { tie = 'owned', transfer, resourceLimits, environment = 
 
 /** @param {string} what such as "The worker" */
 const outOfMemoryError = (what) =>
-  require('base/errors').nodeError(Error, 'ERR_WORKER_OUT_OF_MEMORY', `${what} was terminated because it reached its memory limit`);
+  require('base/errors').nodeError(
+    Error,
+    'ERR_WORKER_OUT_OF_MEMORY',
+    `${what} was terminated because it reached its memory limit`,
+  );
 
 module.exports = { spawn, toLimitList, effectiveLimits, outOfMemoryError };

@@ -4,12 +4,30 @@ const { defineInterface, isObject, toDictionary, toDouble } = require('base/idl'
 
 /** The constant and, unless it is no longer used, the error name for each legacy code from 1 on. */
 const LEGACY = [
-  'INDEX_SIZE IndexSize', 'DOMSTRING_SIZE', 'HIERARCHY_REQUEST HierarchyRequest', 'WRONG_DOCUMENT WrongDocument',
-  'INVALID_CHARACTER InvalidCharacter', 'NO_DATA_ALLOWED', 'NO_MODIFICATION_ALLOWED NoModificationAllowed',
-  'NOT_FOUND NotFound', 'NOT_SUPPORTED NotSupported', 'INUSE_ATTRIBUTE InUseAttribute', 'INVALID_STATE InvalidState',
-  'SYNTAX Syntax', 'INVALID_MODIFICATION InvalidModification', 'NAMESPACE Namespace', 'INVALID_ACCESS InvalidAccess',
-  'VALIDATION', 'TYPE_MISMATCH TypeMismatch', 'SECURITY Security', 'NETWORK Network', 'ABORT Abort',
-  'URL_MISMATCH URLMismatch', 'QUOTA_EXCEEDED QuotaExceeded', 'TIMEOUT Timeout', 'INVALID_NODE_TYPE InvalidNodeType',
+  'INDEX_SIZE IndexSize',
+  'DOMSTRING_SIZE',
+  'HIERARCHY_REQUEST HierarchyRequest',
+  'WRONG_DOCUMENT WrongDocument',
+  'INVALID_CHARACTER InvalidCharacter',
+  'NO_DATA_ALLOWED',
+  'NO_MODIFICATION_ALLOWED NoModificationAllowed',
+  'NOT_FOUND NotFound',
+  'NOT_SUPPORTED NotSupported',
+  'INUSE_ATTRIBUTE InUseAttribute',
+  'INVALID_STATE InvalidState',
+  'SYNTAX Syntax',
+  'INVALID_MODIFICATION InvalidModification',
+  'NAMESPACE Namespace',
+  'INVALID_ACCESS InvalidAccess',
+  'VALIDATION',
+  'TYPE_MISMATCH TypeMismatch',
+  'SECURITY Security',
+  'NETWORK Network',
+  'ABORT Abort',
+  'URL_MISMATCH URLMismatch',
+  'QUOTA_EXCEEDED QuotaExceeded',
+  'TIMEOUT Timeout',
+  'INVALID_NODE_TYPE InvalidNodeType',
   'DATA_CLONE DataClone',
 ].map((names) => names.split(' '));
 
@@ -38,12 +56,19 @@ class DOMException extends ErrorMaker {
     super(message);
     this.#message = message;
     this.#name = ownName;
-    if ('cause' in options) Object.defineProperty(this, 'cause', { value: options.cause, writable: true, configurable: true });
+    if ('cause' in options)
+      Object.defineProperty(this, 'cause', { value: options.cause, writable: true, configurable: true });
   }
 
-  get name() { return this.#name; }
-  get message() { return this.#message; }
-  get code() { return CODES.get(this.#name) ?? 0; }
+  get name() {
+    return this.#name;
+  }
+  get message() {
+    return this.#message;
+  }
+  get code() {
+    return CODES.get(this.#name) ?? 0;
+  }
 }
 Object.setPrototypeOf(DOMException.prototype, Error.prototype);
 
@@ -80,13 +105,21 @@ class QuotaExceededError extends DOMException {
     }
   }
 
-  get quota() { return this.#quota; }
-  get requested() { return this.#requested; }
+  get quota() {
+    return this.#quota;
+  }
+  get requested() {
+    return this.#requested;
+  }
 }
 defineInterface(QuotaExceededError, {
   clone: {
     module: 'base/dom-exception',
-    serialize: ({ message, quota, requested, stack }) => [message, { quota: quota ?? undefined, requested: requested ?? undefined }, stack],
+    serialize: ({ message, quota, requested, stack }) => [
+      message,
+      { quota: quota ?? undefined, requested: requested ?? undefined },
+      stack,
+    ],
     deserialize: ([message, amounts, stack]) => withStack(new QuotaExceededError(message, amounts), stack),
   },
 });

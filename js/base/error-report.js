@@ -33,7 +33,8 @@ function findPlace(error, thrownAt) {
   const at = (url, line, column) => ({ url, line, column, sourceLine: modules.sourceLine(url, line) });
   if (error?.loadFailed === true && error.url !== undefined) return at(error.url, error.line, error.column);
   const [url, line, column, sourceLine] = thrownAt ?? binding('agent').placeOf(error);
-  if (typeof url === 'string' && line && !url.startsWith('heddle:')) return modules.locate(url, line, column) ?? { url, line, column, sourceLine };
+  if (typeof url === 'string' && line && !url.startsWith('heddle:'))
+    return modules.locate(url, line, column) ?? { url, line, column, sourceLine };
   // A value with no stack is placed at the script that reports it, if any.
   const frame = SCRIPT_FRAME.exec(typeof error?.stack === 'string' ? error.stack : `${new Error().stack}`);
   return frame === null ? undefined : at(frame[1], +frame[2], +frame[3]);
@@ -54,14 +55,19 @@ const isLoadFailure = (error) => attempt(() => error.loadFailed === true, false)
 /** @param {unknown} error */
 function show(error) {
   const lines = require('base/inspect').inspect(error).split('\n');
-  return lines.reduce((text, line) => (RUNTIME_FRAME.test(line) ? text + (line.endsWith('{') ? ' {' : '') : `${text}\n${line}`));
+  return lines.reduce((text, line) =>
+    RUNTIME_FRAME.test(line) ? text + (line.endsWith('{') ? ' {' : '') : `${text}\n${line}`,
+  );
 }
 
 /** @param {unknown} error @param {Place} [thrownAt] @returns {Report} */
 function describeError(error, thrownAt, prefix = 'Uncaught') {
   const place = attempt(() => findPlace(error, thrownAt), undefined);
   const summary = attempt(() => String(error), 'exception');
-  const worker = agent.kind === 'main' ? '' : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
+  const worker =
+    agent.kind === 'main'
+      ? ''
+      : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
   const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
   return {
     message: `${prefix} ${summary}`,

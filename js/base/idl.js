@@ -69,7 +69,9 @@ function toCallback(value, what) {
 function toBytes(value, what) {
   if (value instanceof Uint8Array) return value;
   if (ArrayBuffer.isView(value)) {
-    return value.buffer.byteLength ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength) : new Uint8Array();
+    return value.buffer.byteLength
+      ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
+      : new Uint8Array();
   }
   if (value instanceof ArrayBuffer || value instanceof SharedArrayBuffer) {
     return value.byteLength ? new Uint8Array(value) : new Uint8Array();
@@ -78,6 +80,18 @@ function toBytes(value, what) {
 }
 
 module.exports = {
-  defineInterface, requireArguments, checkInternal, INTERNAL, isObject, toDOMString, toUSVString,
-  toDouble, toEnforcedInteger, toEnum, toDictionary, toSequence, toCallback, toBytes,
+  defineInterface,
+  requireArguments,
+  checkInternal,
+  INTERNAL,
+  isObject,
+  toDOMString,
+  toUSVString,
+  toDouble,
+  toEnforcedInteger,
+  toEnum,
+  toDictionary,
+  toSequence,
+  toCallback,
+  toBytes,
 };

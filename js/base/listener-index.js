@@ -17,7 +17,9 @@ class ListenerIndex {
     for (let i = 0; i < list.length; i++) this.add(list[i]);
   }
 
-  get size() { return this.#maps[0].size + this.#maps[CAPTURE].size; }
+  get size() {
+    return this.#maps[0].size + this.#maps[CAPTURE].size;
+  }
 
   /** @param {unknown} callback @param {number} capture */
   find(callback, capture) {

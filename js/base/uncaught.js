@@ -100,12 +100,14 @@ function reportScriptFailure(error, place) {
 function reportFromWorker(worker, { uncaught: report, loadFailed }, cause = null) {
   if (worker && loadFailed && isHeard(worker, 'error')) {
     // HTML has a plain event here, which goes no further. The message is our addition.
-    if (fireEvent(worker, Object.assign(new Event('error', { cancelable: true }), { message: report.message }))) print(report.text);
+    if (fireEvent(worker, Object.assign(new Event('error', { cancelable: true }), { message: report.message })))
+      print(report.text);
     return;
   }
   if (worker && offerAsEvent(worker, report, cause)) return;
   const error = cause ?? Object.assign(new Error(report.message), { stack: report.text });
-  if (!offerOnce(() => offerAsEvent(globalObject, report, cause) || offerToProcess(error, 'uncaughtException'))) passUp(report, error);
+  if (!offerOnce(() => offerAsEvent(globalObject, report, cause) || offerToProcess(error, 'uncaughtException')))
+    passUp(report, error);
 }
 
 /** @param {object} worker @param {import('core/start').StartRecord} record */
@@ -126,7 +128,8 @@ function reportRejection(promise, reason) {
     return reportException(error);
   }
   const wasHeard = isHeard(globalObject, 'unhandledrejection');
-  if (!fireEvent(globalObject, new PromiseRejectionEvent('unhandledrejection', { cancelable: true, promise, reason }))) return;
+  if (!fireEvent(globalObject, new PromiseRejectionEvent('unhandledrejection', { cancelable: true, promise, reason })))
+    return;
   if (offerOnce(() => offerToProcess(reason, 'unhandledRejection'))) return;
   passUp({ ...describeError(reason, undefined, 'Uncaught (in promise)'), wasHeard }, reason);
 }
@@ -151,6 +154,12 @@ function reportUnsettledAwait() {
 }
 
 module.exports = {
-  reportException, reportScriptFailure, reportFromWorker, reportOutOfMemory, reportRejection, reportLateHandler,
-  reportUnsettledAwait, connect,
+  reportException,
+  reportScriptFailure,
+  reportFromWorker,
+  reportOutOfMemory,
+  reportRejection,
+  reportLateHandler,
+  reportUnsettledAwait,
+  connect,
 };

@@ -8,7 +8,10 @@ interface Bindings {
     /** Without input, goes on with what the last step left. */
     step(coder: Resource, input: Uint8Array | undefined, flush: number, limit: number): CompressionStep;
     stepOnPool(
-      coder: Resource, input: Uint8Array | undefined, flush: number, limit: number,
+      coder: Resource,
+      input: Uint8Array | undefined,
+      flush: number,
+      limit: number,
       done: NativeCallback<CompressionStep>,
     ): void;
     setLevel(coder: Resource, level: number): void;

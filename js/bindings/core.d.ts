@@ -5,10 +5,7 @@ type Definition = (require: unknown, module: { exports: any }, binding: unknown)
 
 /** What the snapshot's maker gives to js/core/. */
 declare const engine: {
-  extras: {
-    getContinuationPreservedEmbedderData(): any;
-    setContinuationPreservedEmbedderData(value: unknown): void;
-  };
+  extras: { getContinuationPreservedEmbedderData(): any; setContinuationPreservedEmbedderData(value: unknown): void };
   defineLazyGlobal(name: string, enumerable: boolean): void;
   /** V8's private symbols: keys that reflection never shows, and that are not inherited. */
   readonly platformBrand: unique symbol;

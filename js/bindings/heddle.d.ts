@@ -3,7 +3,13 @@ interface Bindings {
     /** Returns the owner's handle, and the number by which workers join. */
     create(seats: number): [Resource, number];
     /** Returns a ticket for a task that is cancellable. */
-    submit(pool: Resource, id: number, message: unknown, transfers: object[] | undefined, isCancellable: boolean): Resource | undefined;
+    submit(
+      pool: Resource,
+      id: number,
+      message: unknown,
+      transfers: object[] | undefined,
+      isCancellable: boolean,
+    ): Resource | undefined;
     /** True if the task had not been taken, and now never will be. */
     claim(ticket: Resource): boolean;
     /** Returns the seat that runs the task. */

@@ -9,7 +9,13 @@ interface ThresholdSource {
 }
 
 type RunEnding =
-  'completed' | 'threshold' | 'setup-timeout' | 'teardown-timeout' | 'signal' | 'script-failure' | 'abort';
+  | 'completed'
+  | 'threshold'
+  | 'setup-timeout'
+  | 'teardown-timeout'
+  | 'signal'
+  | 'script-failure'
+  | 'abort';
 
 /** `Run` in natives/load/src/results.rs. */
 interface RunRecord {

@@ -10,18 +10,20 @@ interface SystemError extends Error {
 type WatchEventKind = 'change' | 'rename' | 'gone' | 'overflow';
 
 interface Bindings {
-  errno: {
-    list(): [number: number, code: string, description: string][];
-  };
-  heapSnapshot: {
-    take(): ArrayBuffer;
-  };
+  errno: { list(): [number: number, code: string, description: string][] };
+  heapSnapshot: { take(): ArrayBuffer };
   os: {
     availableCores(): number;
     names(): [system: string, host: string, release: string, version: string, machine: string];
     user(): [uid: number, gid: number, name: string, home: string, shell: string];
     addresses(): [
-      name: string, address: string, mask: string, prefix: number, mac: string, isLoopback: boolean, scope?: number,
+      name: string,
+      address: string,
+      mask: string,
+      prefix: number,
+      mac: string,
+      isLoopback: boolean,
+      scope?: number,
     ][];
     priority(pid: number): number;
     setPriority(pid: number, priority: number): void;
@@ -58,10 +60,7 @@ interface Bindings {
     unlisten(signal: number): void;
     kill(pid: number, signal: number): void;
   };
-  stdio: {
-    write(fd: number, data: string | ArrayBufferView): void;
-    hasColors(fd: number): boolean;
-  };
+  stdio: { write(fd: number, data: string | ArrayBufferView): void; hasColors(fd: number): boolean };
   terminal: {
     isTerminal(fd: number): boolean;
     windowSize(fd: number): [columns: number, rows: number] | undefined;

@@ -1,7 +1,32 @@
 type ValueKind =
-  | 'primitive' | 'Object' | 'Proxy' | 'Array' | 'Function' | 'TypedArray' | 'Error' | 'Map' | 'Set' | 'Date' | 'RegExp'
-  | 'Promise' | 'ArrayBuffer' | 'SharedArrayBuffer' | 'DataView' | 'WeakMap' | 'WeakSet' | 'WeakRef' | 'MapIterator'
-  | 'SetIterator' | 'Generator' | 'Arguments' | 'Module' | 'Number' | 'String' | 'Boolean' | 'BigInt' | 'Symbol'
+  | 'primitive'
+  | 'Object'
+  | 'Proxy'
+  | 'Array'
+  | 'Function'
+  | 'TypedArray'
+  | 'Error'
+  | 'Map'
+  | 'Set'
+  | 'Date'
+  | 'RegExp'
+  | 'Promise'
+  | 'ArrayBuffer'
+  | 'SharedArrayBuffer'
+  | 'DataView'
+  | 'WeakMap'
+  | 'WeakSet'
+  | 'WeakRef'
+  | 'MapIterator'
+  | 'SetIterator'
+  | 'Generator'
+  | 'Arguments'
+  | 'Module'
+  | 'Number'
+  | 'String'
+  | 'Boolean'
+  | 'BigInt'
+  | 'Symbol'
   | 'External';
 
 interface Bindings {
@@ -20,9 +45,9 @@ interface Bindings {
     previewEntries(collection: object): [entries: unknown[] | undefined, paired: boolean];
     promiseState(promise: object): [state: 'pending' | 'fulfilled' | 'rejected', result: unknown];
     /** The innermost frames of the stack, starting with the caller. */
-    callSites(count: number): [
-      name: string, script: string, scriptId: number, line: number, column: number, source: string,
-    ][];
+    callSites(
+      count: number,
+    ): [name: string, script: string, scriptId: number, line: number, column: number, source: string][];
     proxyParts(proxy: object): [target: object | null, handler: object];
   };
 }

@@ -37,7 +37,8 @@ function toTransferList(options) {
 function structuredClone(value, options = undefined) {
   if (options === undefined && (typeof value === 'string' || typeof value === 'number')) return value;
   requireArguments(arguments.length, 1, 'structuredClone');
-  const list = options == null ? undefined : copyTransferList(require('base/idl').toDictionary(options, 'options').transfer);
+  const list =
+    options == null ? undefined : copyTransferList(require('base/idl').toDictionary(options, 'options').transfer);
   return binding('ports').copy(value, list);
 }
 

@@ -50,7 +50,8 @@ class Event {
     this.#type = `${type}`;
     this.#timeStamp = native.now();
     if (init == null) return;
-    if (typeof init !== 'object' && typeof init !== 'function') throw new TypeError('The event options are not an object');
+    if (typeof init !== 'object' && typeof init !== 'function')
+      throw new TypeError('The event options are not an object');
     this.#flags = (init.bubbles ? BUBBLES : 0) | (init.cancelable ? CANCELABLE : 0) | (init.composed ? COMPOSED : 0);
   }
 
@@ -62,21 +63,51 @@ class Event {
     isEvent = (value) => typeof value === 'object' && value !== null && #flags in value;
   }
 
-  get type() { return this.#type; }
-  get target() { return this.#target; }
-  get srcElement() { return this.#target; }
-  get currentTarget() { return this.#flags & DISPATCHING ? this.#target : null; }
-  get eventPhase() { return this.#flags & DISPATCHING ? 2 : 0; }
-  get bubbles() { return (this.#flags & BUBBLES) !== 0; }
-  get cancelable() { return (this.#flags & CANCELABLE) !== 0; }
-  get composed() { return (this.#flags & COMPOSED) !== 0; }
-  get isTrusted() { return (this.#flags & TRUSTED) !== 0; }
-  get defaultPrevented() { return (this.#flags & CANCELED) !== 0; }
-  get timeStamp() { return this.#timeStamp; }
-  get returnValue() { return (this.#flags & CANCELED) === 0; }
-  set returnValue(value) { if (!value) cancel(this); }
-  get cancelBubble() { return (this.#flags & STOPPED) !== 0; }
-  set cancelBubble(value) { this.#flags |= value ? STOPPED : 0; }
+  get type() {
+    return this.#type;
+  }
+  get target() {
+    return this.#target;
+  }
+  get srcElement() {
+    return this.#target;
+  }
+  get currentTarget() {
+    return this.#flags & DISPATCHING ? this.#target : null;
+  }
+  get eventPhase() {
+    return this.#flags & DISPATCHING ? 2 : 0;
+  }
+  get bubbles() {
+    return (this.#flags & BUBBLES) !== 0;
+  }
+  get cancelable() {
+    return (this.#flags & CANCELABLE) !== 0;
+  }
+  get composed() {
+    return (this.#flags & COMPOSED) !== 0;
+  }
+  get isTrusted() {
+    return (this.#flags & TRUSTED) !== 0;
+  }
+  get defaultPrevented() {
+    return (this.#flags & CANCELED) !== 0;
+  }
+  get timeStamp() {
+    return this.#timeStamp;
+  }
+  get returnValue() {
+    return (this.#flags & CANCELED) === 0;
+  }
+  set returnValue(value) {
+    if (!value) cancel(this);
+  }
+  get cancelBubble() {
+    return (this.#flags & STOPPED) !== 0;
+  }
+  set cancelBubble(value) {
+    this.#flags |= value ? STOPPED : 0;
+  }
 
   composedPath() {
     return this.#flags & DISPATCHING ? [this.#target] : [];
@@ -111,6 +142,17 @@ function cancel(event) {
 }
 
 module.exports = {
-  Event, flagsOf, changeFlags, setTarget, typeOf, isEvent, cancel,
-  TRUSTED, CANCELED, STOPPED, STOPPED_AT_ONCE, DISPATCHING, IN_PASSIVE_LISTENER,
+  Event,
+  flagsOf,
+  changeFlags,
+  setTarget,
+  typeOf,
+  isEvent,
+  cancel,
+  TRUSTED,
+  CANCELED,
+  STOPPED,
+  STOPPED_AT_ONCE,
+  DISPATCHING,
+  IN_PASSIVE_LISTENER,
 };

@@ -4,7 +4,13 @@
 const { Event, cancel, changeFlags, flagsOf, isEvent, setTarget, typeOf } = require('core/event');
 const { CANCELED, DISPATCHING, IN_PASSIVE_LISTENER, STOPPED, STOPPED_AT_ONCE, TRUSTED } = require('core/event');
 const { defineInterface, requireArguments } = require('core/interface');
-const { callFunction, defineProperty, getOwnPropertyDescriptor, globalObject, isPrototypeOf } = require('core/intrinsics');
+const {
+  callFunction,
+  defineProperty,
+  getOwnPropertyDescriptor,
+  globalObject,
+  isPrototypeOf,
+} = require('core/intrinsics');
 const { Listeners, CAPTURE, HANDLER, NODE_STYLE, ONCE, PASSIVE, REMOVED } = require('core/listeners');
 const { checkpoint, reportException } = require('core/loop');
 
@@ -18,7 +24,8 @@ const isDictionary = (options) => (typeof options === 'object' && options !== nu
 
 /** @param {unknown} callback */
 function checkListener(callback) {
-  if (callback != null && !isDictionary(callback)) throw new TypeError('The event listener is not a function or an object');
+  if (callback != null && !isDictionary(callback))
+    throw new TypeError('The event listener is not a function or an object');
 }
 
 class EventTarget {
@@ -26,7 +33,8 @@ class EventTarget {
   #listeners;
 
   static {
-    tableOf = (target) => (target == null || target === globalObject ? globalListeners : (target.#listeners ??= new Listeners()));
+    tableOf = (target) =>
+      target == null || target === globalObject ? globalListeners : (target.#listeners ??= new Listeners());
   }
 
   /** @param {string} type @param {any} callback @param {any} [options] */
@@ -40,7 +48,8 @@ class EventTarget {
     if (isDictionary(options)) {
       flags = (options.capture ? CAPTURE : 0) | (options.once ? ONCE : 0) | (options.passive ? PASSIVE : 0);
       signal = options.signal;
-      if (signal !== undefined && !require('web/abort').isAbortSignal(signal)) throw new TypeError('signal is not an AbortSignal');
+      if (signal !== undefined && !require('web/abort').isAbortSignal(signal))
+        throw new TypeError('signal is not an AbortSignal');
     }
     if (callback == null || signal?.aborted || table.find(type, callback, flags & CAPTURE)) return;
     const listener = table.add(type, callback, flags);
@@ -62,7 +71,10 @@ class EventTarget {
     const table = tableOf(this);
     if (!isEvent(event)) throw new TypeError('EventTarget.dispatchEvent needs an Event');
     if (flagsOf(event) & DISPATCHING) {
-      throw new (require('base/dom-exception').DOMException)('The event is being dispatched already', 'InvalidStateError');
+      throw new (require('base/dom-exception').DOMException)(
+        'The event is being dispatched already',
+        'InvalidStateError',
+      );
     }
     changeFlags(event, 0, TRUSTED);
     return dispatch(this ?? globalObject, table, event, false);
@@ -80,7 +92,8 @@ function callListener(target, { callback, flags }, event) {
     callFunction(callback, target, event);
   } else if (target === globalObject && typeOf(event) === 'error' && 'lineno' in event) {
     // The global onerror has its own form: https://html.spec.whatwg.org/#the-event-handler-processing-algorithm
-    if (callFunction(callback, target, event.message, event.filename, event.lineno, event.colno, event.error) === true) cancel(event);
+    if (callFunction(callback, target, event.message, event.filename, event.lineno, event.colno, event.error) === true)
+      cancel(event);
   } else if (callFunction(callback, target, event) === false) {
     cancel(event);
   }
@@ -126,7 +139,10 @@ function fireEvent(target, event) {
 }
 
 /** @param {object} target @param {string} type */
-const listenersOf = (target, type) => tableOf(target).current(type).map((listener) => listener.callback);
+const listenersOf = (target, type) =>
+  tableOf(target)
+    .current(type)
+    .map((listener) => listener.callback);
 
 /** The descriptor of the attribute `on` + `type`. @param {string} type @param {object} [prototype] for the brand check */
 function eventHandler(type, prototype) {

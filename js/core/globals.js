@@ -30,14 +30,16 @@ const IN_EVERY_AGENT = {
   'web/message-port': 'MessageChannel MessagePort',
   'web/navigator': 'navigator',
   'web/performance': 'Performance performance',
-  'web/performance-timeline': 'PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver PerformanceObserverEntryList',
+  'web/performance-timeline':
+    'PerformanceEntry PerformanceMark PerformanceMeasure PerformanceObserver PerformanceObserverEntryList',
   'web/scheduler': 'Scheduler TaskController TaskPriorityChangeEvent TaskSignal scheduler',
   'web/service-worker/container': 'ServiceWorker ServiceWorkerContainer ServiceWorkerRegistration',
   'web/shared-worker': 'SharedWorker',
-  'web/streams': 'ByteLengthQueuingStrategy CountQueuingStrategy ReadableByteStreamController ReadableStream '
-    + 'ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController ReadableStreamDefaultReader '
-    + 'TransformStream TransformStreamDefaultController WritableStream WritableStreamDefaultController '
-    + 'WritableStreamDefaultWriter',
+  'web/streams':
+    'ByteLengthQueuingStrategy CountQueuingStrategy ReadableByteStreamController ReadableStream ' +
+    'ReadableStreamBYOBReader ReadableStreamBYOBRequest ReadableStreamDefaultController ReadableStreamDefaultReader ' +
+    'TransformStream TransformStreamDefaultController WritableStream WritableStreamDefaultController ' +
+    'WritableStreamDefaultWriter',
   'web/timers': 'clearInterval clearTimeout setInterval setTimeout',
   'web/url': 'URL URLSearchParams',
   'web/url-pattern': 'URLPattern',
@@ -67,7 +69,12 @@ function addLazyGlobal(name, source) {
 /** @param {Record<string, unknown>} values */
 function addGlobals(values) {
   for (const name in values) {
-    defineProperty(globalObject, name, { value: values[name], writable: true, enumerable: isEnumerable(name), configurable: true });
+    defineProperty(globalObject, name, {
+      value: values[name],
+      writable: true,
+      enumerable: isEnumerable(name),
+      configurable: true,
+    });
   }
 }
 

@@ -12,6 +12,17 @@ let immediatesPhase;
 const runImmediates = () => (immediatesPhase ??= load('web/immediates').runImmediates)();
 
 module.exports = {
-  memory, native, require: load, prepare, start, checkpoint,
-  runTimers, runPending, runFrame, deliver, portEnded, runImmediates, runCloses,
+  memory,
+  native,
+  require: load,
+  prepare,
+  start,
+  checkpoint,
+  runTimers,
+  runPending,
+  runFrame,
+  deliver,
+  portEnded,
+  runImmediates,
+  runCloses,
 };

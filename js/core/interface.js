@@ -29,7 +29,10 @@ const ENUMERABLE = /** @type {PropertyDescriptor} */ ({ __proto__: null, enumera
 function defineInterface(Class, { constants = {}, clone } = {}) {
   const { name, prototype } = Class;
   forEachName(prototype, (key) => key === 'constructor' || defineProperty(prototype, key, ENUMERABLE));
-  forEachName(Class, (key) => key === 'length' || key === 'name' || key === 'prototype' || defineProperty(Class, key, ENUMERABLE));
+  forEachName(
+    Class,
+    (key) => key === 'length' || key === 'name' || key === 'prototype' || defineProperty(Class, key, ENUMERABLE),
+  );
   forEachName(constants, (key) => {
     defineProperty(Class, key, { value: constants[key], enumerable: true });
     defineProperty(prototype, key, { value: constants[key], enumerable: true });
@@ -40,7 +43,8 @@ function defineInterface(Class, { constants = {}, clone } = {}) {
 
 /** @param {number} given @param {number} needed @param {string} where such as "Blob.slice" */
 function requireArguments(given, needed, where) {
-  if (given < needed) throw new TypeError(`${where} needs ${needed} argument${needed > 1 ? 's' : ''}, but got ${given}`);
+  if (given < needed)
+    throw new TypeError(`${where} needs ${needed} argument${needed > 1 ? 's' : ''}, but got ${given}`);
 }
 
 /** The first argument with which the runtime calls a constructor that scripts may not. */

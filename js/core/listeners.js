@@ -68,7 +68,8 @@ class Listeners {
     if (list.length >= LONG) return this.#indexOf(type)?.find(callback, capture);
     for (let i = 0; i < list.length; i++) {
       const { flags } = list[i];
-      if (flags & HANDLER ? callback === undefined : list[i].callback === callback && (flags & CAPTURE) === capture) return list[i];
+      if (flags & HANDLER ? callback === undefined : list[i].callback === callback && (flags & CAPTURE) === capture)
+        return list[i];
     }
     return undefined;
   }

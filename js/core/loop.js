@@ -74,7 +74,8 @@ function runTask(callback) {
 
 /** @param {unknown} callback */
 function checkCallback(callback) {
-  if (typeof callback !== 'function') throw require('base/errors').invalidType('callback', 'of type function', callback);
+  if (typeof callback !== 'function')
+    throw require('base/errors').invalidType('callback', 'of type function', callback);
 }
 
 /** @param {Function} callback @param {unknown[]} args */
@@ -168,7 +169,26 @@ const hold = () => void counts[HOLDS]++;
 const release = () => void counts[HOLDS]--;
 
 module.exports = {
-  getAsyncContext, setAsyncContext, contextForTask, watchMicrotasks, reportException, invoke, checkpoint, runTask, checkCallback,
-  nextTick, queueMicrotask, phases, noteScheduled, requestFrameAt, queueTask, runPending, runFrame, queueClose,
-  runCloses, isClosing, hold, release,
+  getAsyncContext,
+  setAsyncContext,
+  contextForTask,
+  watchMicrotasks,
+  reportException,
+  invoke,
+  checkpoint,
+  runTask,
+  checkCallback,
+  nextTick,
+  queueMicrotask,
+  phases,
+  noteScheduled,
+  requestFrameAt,
+  queueTask,
+  runPending,
+  runFrame,
+  queueClose,
+  runCloses,
+  isClosing,
+  hold,
+  release,
 };

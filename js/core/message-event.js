@@ -29,7 +29,8 @@ class MessageEvent extends Event {
   constructor(type, init = undefined) {
     if (init !== INTERNAL) requireArguments(arguments.length, 1, 'MessageEvent');
     super(type, init, times[VISIT_BEGAN]);
-    if (init !== INTERNAL) ({ data: this.#data, details: this.#details } = require('web/event-kinds').readMessageEventInit(init));
+    if (init !== INTERNAL)
+      ({ data: this.#data, details: this.#details } = require('web/event-kinds').readMessageEventInit(init));
   }
 
   static {
@@ -41,14 +42,33 @@ class MessageEvent extends Event {
     };
   }
 
-  get data() { return this.#data; }
-  get origin() { return this.#details?.origin ?? ''; }
-  get lastEventId() { return this.#details?.lastEventId ?? ''; }
-  get source() { return this.#details?.source ?? null; }
-  get ports() { return (this.#details ??= plainDetails([])).ports; }
+  get data() {
+    return this.#data;
+  }
+  get origin() {
+    return this.#details?.origin ?? '';
+  }
+  get lastEventId() {
+    return this.#details?.lastEventId ?? '';
+  }
+  get source() {
+    return this.#details?.source ?? null;
+  }
+  get ports() {
+    return (this.#details ??= plainDetails([])).ports;
+  }
 
   /** @param {string} type @param {unknown} data @param {unknown} source @param {Iterable<MessagePort>} ports */
-  initMessageEvent(type, bubbles = false, cancelable = false, data = null, origin = '', lastEventId = '', source = null, ports = []) {
+  initMessageEvent(
+    type,
+    bubbles = false,
+    cancelable = false,
+    data = null,
+    origin = '',
+    lastEventId = '',
+    source = null,
+    ports = [],
+  ) {
     requireArguments(arguments.length, 1, 'MessageEvent.initMessageEvent');
     const { details } = require('web/event-kinds').readMessageEventInit({ origin, lastEventId, source, ports });
     if (flagsOf(this) & DISPATCHING) return;

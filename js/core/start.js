@@ -121,7 +121,9 @@ function runScript({ format, source }, onEvaluated) {
   function evaluate() {
     /** @type {Promise<unknown> | undefined} */
     let evaluation;
-    const caught = binding('agent').callCatching(() => void (evaluation = modules.runEntry(agent.url, { format, source })));
+    const caught = binding('agent').callCatching(
+      () => void (evaluation = modules.runEntry(agent.url, { format, source })),
+    );
     if (caught !== undefined) fail(caught[0], caught[1]);
     else if (evaluation === undefined) succeed();
     else then(evaluation, succeed, fail);

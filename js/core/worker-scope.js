@@ -63,7 +63,8 @@ defineInterface(WorkerGlobalScope);
 /** An attribute that a script's own global of the same name replaces. @param {string} key @param {() => unknown} get */
 const replaceable = (key, get) => ({
   get,
-  set: (/** @type {unknown} */ value) => void defineProperty(globalObject, key, { value, writable: true, enumerable: true }),
+  set: (/** @type {unknown} */ value) =>
+    void defineProperty(globalObject, key, { value, writable: true, enumerable: true }),
   enumerable: true,
   configurable: true,
 });

@@ -2,17 +2,19 @@
 
 function stats() {
   const native = binding('stats');
-  const agents = native.agents().map(([id, kind, name, url, { uptime, cpu, idle, lag, messages, requests, ...heap }]) => ({
-    id,
-    kind: kind || 'starting',
-    name,
-    url,
-    uptime,
-    cpu,
-    heap,
-    loop: { utilization: 1 - idle / uptime, idle, lag },
-    queues: { messages, io: requests },
-  }));
+  const agents = native
+    .agents()
+    .map(([id, kind, name, url, { uptime, cpu, idle, lag, messages, requests, ...heap }]) => ({
+      id,
+      kind: kind || 'starting',
+      name,
+      url,
+      uptime,
+      cpu,
+      heap,
+      loop: { utilization: 1 - idle / uptime, idle, lag },
+      queues: { messages, io: requests },
+    }));
   return { agents, io: { backlog: native.ioBacklog() } };
 }
 

@@ -10,9 +10,10 @@ const { nextTick } = require('core/loop');
 const errors = () => require('base/errors');
 
 /** A subscriber's fault is uncaught, but must not disturb the publisher. @param {unknown} error */
-const throwLater = (error) => nextTick(() => {
-  throw error;
-});
+const throwLater = (error) =>
+  nextTick(() => {
+    throw error;
+  });
 
 class Channel {
   /** Replaced, never changed, so that `publish` needs no copy. @type {Subscriber[]} */

@@ -19,7 +19,11 @@ const field = (text, name) => new RegExp(`^${name}\\s*:\\s*(.*)$`, 'm').exec(tex
 const memory = (name) => parseInt(field(report('meminfo'), name) ?? '0', 10) * 1024;
 
 function cpus() {
-  const details = new Map(report('cpuinfo').split('\n\n').map((text) => [field(text, 'processor'), text]));
+  const details = new Map(
+    report('cpuinfo')
+      .split('\n\n')
+      .map((text) => [field(text, 'processor'), text]),
+  );
   return Array.from(report('stat').matchAll(/^cpu(\d+) (.*)$/gm), ([, id, ticks]) => {
     const [user, nice, sys, idle, , irq] = ticks.split(' ').map((count) => Number(count) * MILLISECONDS_PER_TICK);
     const text = details.get(id) ?? '';
@@ -67,7 +71,11 @@ function setPriority(pid, priority) {
 
 function createConstants() {
   /** @type {Record<string, number>} */
-  const errno = Object.fromEntries(binding('errno').list().map(([number, code]) => [code, number]));
+  const errno = Object.fromEntries(
+    binding('errno')
+      .list()
+      .map(([number, code]) => [code, number]),
+  );
   return {
     dlopen: { RTLD_LAZY: 1, RTLD_NOW: 2, RTLD_GLOBAL: 256, RTLD_LOCAL: 0, RTLD_DEEPBIND: 8 },
     errno: { ...errno, EOPNOTSUPP: errno.ENOTSUP, EWOULDBLOCK: errno.EAGAIN },

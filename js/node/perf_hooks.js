@@ -60,7 +60,11 @@ const exported = {
 };
 
 const TIMELINE_CLASSES = /** @type {const} */ ([
-  'PerformanceEntry', 'PerformanceMark', 'PerformanceMeasure', 'PerformanceObserver', 'PerformanceObserverEntryList',
+  'PerformanceEntry',
+  'PerformanceMark',
+  'PerformanceMeasure',
+  'PerformanceObserver',
+  'PerformanceObserverEntryList',
 ]);
 for (const name of TIMELINE_CLASSES) lazyProperty(exported, name, () => timeline()[name]);
 

@@ -8,11 +8,14 @@ const { process } = binding('processObject');
 const emitter = () => require('node/internal/process/emitter').EMITTER;
 
 // Stands where EventEmitter.prototype belongs, until something looks there.
-const placeholder = new Proxy({}, {
-  get: (_, key, receiver) => Reflect.get(emitter(), key, receiver),
-  has: (_, key) => key in emitter(),
-  getPrototypeOf: emitter,
-});
+const placeholder = new Proxy(
+  {},
+  {
+    get: (_, key, receiver) => Reflect.get(emitter(), key, receiver),
+    has: (_, key) => key in emitter(),
+    getPrototypeOf: emitter,
+  },
+);
 Object.setPrototypeOf(process, { __proto__: placeholder, [Symbol.toStringTag]: 'process' });
 
 Object.defineProperty(process, 'exitCode', {

@@ -21,11 +21,7 @@ function getColorDepth(env = require('node/process').env) {
 /** @param {number} fd */
 function checkDescriptor(fd) {
   if (fd >= 0 && fd === (fd | 0)) return fd;
-  throw require('base/errors').nodeError(
-    RangeError,
-    'ERR_INVALID_FD',
-    `"fd" must be a positive integer: ${fd}`,
-  );
+  throw require('base/errors').nodeError(RangeError, 'ERR_INVALID_FD', `"fd" must be a positive integer: ${fd}`);
 }
 
 const defineReadStream = () =>

@@ -128,7 +128,14 @@ function format(url, options) {
 }
 
 module.exports = {
-  URL, format, domainToASCII, domainToUnicode, fileURLToPath, fileURLToPathBuffer, pathToFileURL, urlToHttpOptions,
+  URL,
+  format,
+  domainToASCII,
+  domainToUnicode,
+  fileURLToPath,
+  fileURLToPathBuffer,
+  pathToFileURL,
+  urlToHttpOptions,
 };
 lazyProperty(module.exports, 'URLSearchParams', () => require('web/url/search-params').URLSearchParams);
 lazyProperty(module.exports, 'URLPattern', () => require('web/url-pattern').URLPattern);

@@ -12,7 +12,11 @@ const { SHARE_ENV, thread } = require('node/internal/threads/state');
 function receiveMessageOnPort(port) {
   const endpoint = isMessagePort(port) ? endpointOf(port) : require('web/broadcast-channel').endpointOfChannel(port);
   if (endpoint) return endpoint.receive();
-  throw require('base/errors').nodeError(TypeError, 'ERR_INVALID_ARG_TYPE', 'The "port" argument must be a MessagePort instance');
+  throw require('base/errors').nodeError(
+    TypeError,
+    'ERR_INVALID_ARG_TYPE',
+    'The "port" argument must be a MessagePort instance',
+  );
 }
 
 /** @param {unknown} key @param {unknown} [value] */
@@ -36,13 +40,19 @@ module.exports = {
   setEnvironmentData,
   getEnvironmentData: (/** @type {unknown} */ key) => thread.environmentData?.get(key),
   markAsUntransferable,
-  isMarkedAsUntransferable: (/** @type {any} */ value) => Object(value) === value && binding('ports').isUntransferable(value),
+  isMarkedAsUntransferable: (/** @type {any} */ value) =>
+    Object(value) === value && binding('ports').isUntransferable(value),
   markAsUncloneable: (/** @type {any} */ value) => void (Object(value) === value && markUncloneable(value)),
-  postMessageToThread: (/** @type {unknown[]} */ ...args) => load('node/internal/threads/direct').postMessageToThread(...args),
+  postMessageToThread: (/** @type {unknown[]} */ ...args) =>
+    load('node/internal/threads/direct').postMessageToThread(...args),
   moveMessagePortToContext() {
     throw require('base/errors').notBuilt('worker_threads.moveMessagePortToContext');
   },
 };
-lazyProperty(module.exports, 'Worker', () => load(`node/internal/threads/${agent.kind === 'main' ? 'worker' : 'stand-in'}`).Worker);
+lazyProperty(
+  module.exports,
+  'Worker',
+  () => load(`node/internal/threads/${agent.kind === 'main' ? 'worker' : 'stand-in'}`).Worker,
+);
 lazyProperty(module.exports, 'BroadcastChannel', () => require('web/broadcast-channel').BroadcastChannel);
 lazyProperty(module.exports, 'locks', () => require('web/locks').locks);

@@ -47,8 +47,10 @@ declare module 'heddle' {
   }
 
   /** The names of a module's exported functions that fit `Shape`. */
-  export type TaskName<Tasks, Shape = (...args: never) => unknown> =
-    { [Name in keyof Tasks]-?: Tasks[Name] extends Shape ? Name : never }[keyof Tasks] & string;
+  export type TaskName<Tasks, Shape = (...args: never) => unknown> = {
+    [Name in keyof Tasks]-?: Tasks[Name] extends Shape ? Name : never;
+  }[keyof Tasks] &
+    string;
   export type TaskArguments<Task> = Task extends (...args: infer Arguments) => unknown ? Arguments : never;
   export type TaskResult<Task> = Task extends (...args: never) => infer Result ? Awaited<Result> : never;
 
@@ -120,7 +122,10 @@ declare module 'heddle' {
 
 declare module 'heddle/serve' {
   /** Accepts a WebSocket. It opens once the handler has returned `response`. `protocol` is one that the client offered. */
-  export function upgradeWebSocket(request: Request, options?: { protocol?: string }): { socket: WebSocket; response: Response };
+  export function upgradeWebSocket(
+    request: Request,
+    options?: { protocol?: string },
+  ): { socket: WebSocket; response: Response };
 
   /** The client's end of the connection, until the request is answered or the client goes. */
   export function remoteAddress(request: Request): { address: string; port: number } | undefined;

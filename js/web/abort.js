@@ -3,7 +3,14 @@
 const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('core/events');
 const { reportException } = require('core/loop');
 const { setTimeout } = require('web/timers');
-const { INTERNAL, checkInternal, defineInterface, requireArguments, toEnforcedInteger, toSequence } = require('base/idl');
+const {
+  INTERNAL,
+  checkInternal,
+  defineInterface,
+  requireArguments,
+  toEnforcedInteger,
+  toSequence,
+} = require('base/idl');
 
 /** @param {string} message @param {string} name */
 const exception = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
@@ -78,7 +85,10 @@ class AbortSignal extends EventTarget {
     requireArguments(arguments.length, 1, 'AbortSignal.timeout');
     const delay = Math.min(toEnforcedInteger(milliseconds, 'The timeout'), 2 ** 31 - 1);
     const signal = createSignal();
-    setTimeout(() => abortSignal(signal, exception('The operation was aborted due to timeout', 'TimeoutError')), delay).unref();
+    setTimeout(
+      () => abortSignal(signal, exception('The operation was aborted due to timeout', 'TimeoutError')),
+      delay,
+    ).unref();
     return signal;
   }
 
@@ -89,8 +99,12 @@ class AbortSignal extends EventTarget {
     return signal;
   }
 
-  get aborted() { return this.#state.aborted; }
-  get reason() { return this.#state.reason; }
+  get aborted() {
+    return this.#state.aborted;
+  }
+  get reason() {
+    return this.#state.reason;
+  }
 
   throwIfAborted() {
     if (this.#state.aborted) throw this.#state.reason;
@@ -172,7 +186,9 @@ class AbortController {
     this.#signal = key === INTERNAL ? /** @type {AbortSignal} */ (signal) : createSignal();
   }
 
-  get signal() { return this.#signal; }
+  get signal() {
+    return this.#signal;
+  }
 
   /** @param {unknown} [reason] */
   abort(reason = undefined) {
@@ -181,4 +197,13 @@ class AbortController {
 }
 defineInterface(AbortController);
 
-module.exports = { AbortController, AbortSignal, isAbortSignal, toSignal, createSignal, followSignals, abortSignal, onAbort };
+module.exports = {
+  AbortController,
+  AbortSignal,
+  isAbortSignal,
+  toSignal,
+  createSignal,
+  followSignals,
+  abortSignal,
+  onAbort,
+};

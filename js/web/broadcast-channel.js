@@ -43,23 +43,28 @@ class BroadcastChannel extends EventTarget {
   }
 
   static {
-    endpointOfChannel = (value) => (typeof value === 'object' && value !== null && #endpoint in value ? value.#endpoint : undefined);
+    endpointOfChannel = (value) =>
+      typeof value === 'object' && value !== null && #endpoint in value ? value.#endpoint : undefined;
   }
 
   #updateHold() {
-    const isWanted = !this.#endpoint.isClosed && (this.#isReferenced ?? (agent.kind === 'thread' && tableOf(this).message.length > 0));
+    const isWanted =
+      !this.#endpoint.isClosed && (this.#isReferenced ?? (agent.kind === 'thread' && tableOf(this).message.length > 0));
     if (isWanted !== this.#isHeld) (isWanted ? hold : release)();
     this.#isHeld = isWanted;
     return this;
   }
 
-  get name() { return checked(this).#name; }
+  get name() {
+    return checked(this).#name;
+  }
 
   /** @param {unknown} message */
   postMessage(message) {
     const { id, isClosed } = checked(this).#endpoint;
     if (arguments.length === 0) throw missing('message');
-    if (isClosed) throw new (require('base/dom-exception').DOMException)('The BroadcastChannel is closed', 'InvalidStateError');
+    if (isClosed)
+      throw new (require('base/dom-exception').DOMException)('The BroadcastChannel is closed', 'InvalidStateError');
     if (!isClosing()) native.broadcast(id, message);
   }
 

@@ -68,7 +68,10 @@ async function readWithinQuota(feed) {
 /** @param {RequestState} request @param {ResponseState} response @returns {Promise<CacheEntry>} */
 async function toEntry(request, response) {
   if (response.status === 206) throw new TypeError('A cache cannot hold a partial response');
-  const vary = headerValue(response, 'vary')?.toLowerCase().match(/[^\t ,]+/g) ?? [];
+  const vary =
+    headerValue(response, 'vary')
+      ?.toLowerCase()
+      .match(/[^\t ,]+/g) ?? [];
   if (vary.some((name) => name === '*')) throw new TypeError('A cache cannot hold a response with "Vary: *"');
   const query = queryOf(request);
   const record = JSON.stringify([recordRequest(request), recordResponse(response)]);
@@ -87,13 +90,18 @@ function store(cache, entries) {
 /** @param {Resource} cache @param {Request[]} requests */
 async function fetchAndStore(cache, requests) {
   for (const request of requests) checkStorable(toRequest(request));
-  store(cache, await Promise.all(requests.map(async (request) => {
-    const response = await require('web/fetch').fetch(request);
-    if (!response.ok) {
-      throw new TypeError(`${request.url} cannot be added to a cache: its status is ${response.status}`);
-    }
-    return toEntry(toRequest(request), /** @type {ResponseState} */ (responseState(response)));
-  })));
+  store(
+    cache,
+    await Promise.all(
+      requests.map(async (request) => {
+        const response = await require('web/fetch').fetch(request);
+        if (!response.ok) {
+          throw new TypeError(`${request.url} cannot be added to a cache: its status is ${response.status}`);
+        }
+        return toEntry(toRequest(request), /** @type {ResponseState} */ (responseState(response)));
+      }),
+    ),
+  );
 }
 
 /** @param {unknown} input */

@@ -42,7 +42,8 @@ function checkTransferList(list, sender) {
     } else if (!(object instanceof ArrayBuffer)) {
       const rule = interfaceOf(object);
       if (!rule?.transfer) refuse(`The transfer list has an object that cannot be transferred, at index ${i}`);
-      if (rule.canTransfer?.(object) === false) refuse(`The ${rule.name} in the transfer list is locked or already transferred`);
+      if (rule.canTransfer?.(object) === false)
+        refuse(`The ${rule.name} in the transfer list is locked or already transferred`);
     }
   }
 }

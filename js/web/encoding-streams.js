@@ -14,7 +14,7 @@ class TextDecoderStream {
 
   /** @param {unknown} [label] @param {unknown} [options] */
   constructor(label = 'utf-8', options = undefined) {
-    const decoder = this.#decoder = new TextDecoder(label, options);
+    const decoder = (this.#decoder = new TextDecoder(label, options));
     /** @param {string} text @param {{ enqueue(text: string): void }} stream */
     const pass = (text, stream) => (text ? stream.enqueue(text) : undefined);
     this.#sides = createTransform(
@@ -48,15 +48,18 @@ class TextEncoderStream {
   #encoding = 'utf-8';
   /** The first half of a surrogate pair, if the last chunk ended with one. */
   #half = '';
-  #sides = createTransform((chunk, stream) => {
-    const text = `${this.#half}${chunk}`;
-    const splitsPair = text !== '' && (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800;
-    this.#half = splitsPair ? text.slice(-1) : '';
-    const whole = splitsPair ? text.slice(0, -1) : text;
-    if (whole) stream.enqueue(encodeUtf8(whole));
-  }, (stream) => {
-    if (this.#half) stream.enqueue(encodeUtf8(this.#half));
-  });
+  #sides = createTransform(
+    (chunk, stream) => {
+      const text = `${this.#half}${chunk}`;
+      const splitsPair = text !== '' && (text.charCodeAt(text.length - 1) & 0xfc00) === 0xd800;
+      this.#half = splitsPair ? text.slice(-1) : '';
+      const whole = splitsPair ? text.slice(0, -1) : text;
+      if (whole) stream.enqueue(encodeUtf8(whole));
+    },
+    (stream) => {
+      if (this.#half) stream.enqueue(encodeUtf8(this.#half));
+    },
+  );
 
   get encoding() {
     return this.#encoding;

@@ -4,7 +4,15 @@ const { DISPATCHING, flagsOf } = require('core/event');
 const { Event } = require('core/events');
 const { MessageEvent } = require('core/message-event');
 const { isMessagePort } = require('web/message-port');
-const { defineInterface, isObject, requireArguments, toDictionary, toDouble, toSequence, toUSVString } = require('base/idl');
+const {
+  defineInterface,
+  isObject,
+  requireArguments,
+  toDictionary,
+  toDouble,
+  toSequence,
+  toUSVString,
+} = require('base/idl');
 
 /** @param {any} init */
 const members = (init) => toDictionary(init, 'The event options');
@@ -25,7 +33,9 @@ class CustomEvent extends Event {
     this.#detail = members(init).detail ?? null;
   }
 
-  get detail() { return this.#detail; }
+  get detail() {
+    return this.#detail;
+  }
 
   /** @param {string} type @param {unknown} detail */
   initCustomEvent(type, bubbles = false, cancelable = false, detail = null) {
@@ -44,14 +54,30 @@ class ErrorEvent extends Event {
     requireArguments(arguments.length, 1, 'ErrorEvent');
     super(type, init);
     const { colno, error, filename, lineno, message } = members(init);
-    this.#values = { colno: colno >>> 0, error, filename: member(filename, toUSVString, ''), lineno: lineno >>> 0, message: member(message, text, '') };
+    this.#values = {
+      colno: colno >>> 0,
+      error,
+      filename: member(filename, toUSVString, ''),
+      lineno: lineno >>> 0,
+      message: member(message, text, ''),
+    };
   }
 
-  get message() { return this.#values.message; }
-  get filename() { return this.#values.filename; }
-  get lineno() { return this.#values.lineno; }
-  get colno() { return this.#values.colno; }
-  get error() { return this.#values.error; }
+  get message() {
+    return this.#values.message;
+  }
+  get filename() {
+    return this.#values.filename;
+  }
+  get lineno() {
+    return this.#values.lineno;
+  }
+  get colno() {
+    return this.#values.colno;
+  }
+  get error() {
+    return this.#values.error;
+  }
 }
 
 class PromiseRejectionEvent extends Event {
@@ -66,8 +92,12 @@ class PromiseRejectionEvent extends Event {
     if (!isObject(this.#promise)) throw new TypeError('PromiseRejectionEvent needs a promise');
   }
 
-  get promise() { return this.#promise; }
-  get reason() { return this.#reason; }
+  get promise() {
+    return this.#promise;
+  }
+  get reason() {
+    return this.#reason;
+  }
 }
 
 class CloseEvent extends Event {
@@ -81,9 +111,15 @@ class CloseEvent extends Event {
     this.#values = { code: code & 0xffff, reason: member(reason, toUSVString, ''), wasClean: !!wasClean };
   }
 
-  get wasClean() { return this.#values.wasClean; }
-  get code() { return this.#values.code; }
-  get reason() { return this.#values.reason; }
+  get wasClean() {
+    return this.#values.wasClean;
+  }
+  get code() {
+    return this.#values.code;
+  }
+  get reason() {
+    return this.#values.reason;
+  }
 }
 
 class ProgressEvent extends Event {
@@ -94,12 +130,22 @@ class ProgressEvent extends Event {
     requireArguments(arguments.length, 1, 'ProgressEvent');
     super(type, init);
     const { lengthComputable, loaded = 0, total = 0 } = members(init);
-    this.#values = { lengthComputable: !!lengthComputable, loaded: toDouble(loaded, 'loaded'), total: toDouble(total, 'total') };
+    this.#values = {
+      lengthComputable: !!lengthComputable,
+      loaded: toDouble(loaded, 'loaded'),
+      total: toDouble(total, 'total'),
+    };
   }
 
-  get lengthComputable() { return this.#values.lengthComputable; }
-  get loaded() { return this.#values.loaded; }
-  get total() { return this.#values.total; }
+  get lengthComputable() {
+    return this.#values.lengthComputable;
+  }
+  get loaded() {
+    return this.#values.loaded;
+  }
+  get total() {
+    return this.#values.total;
+  }
 }
 
 defineInterface(CustomEvent);
@@ -120,12 +166,14 @@ function toPort(value, key) {
 
 /** @param {unknown} list */
 function toPorts(list) {
-  if (!isObject(list)) throw new TypeError(`MessageEvent constructor: eventInitDict.ports (${show(list)}) is not iterable.`);
+  if (!isObject(list))
+    throw new TypeError(`MessageEvent constructor: eventInitDict.ports (${show(list)}) is not iterable.`);
   return toSequence(list, (item) => toPort(item, 'ports'), 'eventInitDict.ports');
 }
 
 /** @param {any} value */
-const toSource = (value) => (value === null || value[Symbol.toStringTag] === 'ServiceWorker' ? value : toPort(value, 'source'));
+const toSource = (value) =>
+  value === null || value[Symbol.toStringTag] === 'ServiceWorker' ? value : toPort(value, 'source');
 
 /** For the constructor in js/core/, which stays small. @param {unknown} init */
 function readMessageEventInit(init) {
@@ -141,6 +189,16 @@ function readMessageEventInit(init) {
 
 /** The event for Node's `port.emit(type, value)`. @param {string} type @param {unknown} value */
 const eventCarrying = (type, value) =>
-  type === 'message' || type === 'messageerror' ? new MessageEvent(type, { data: value }) : new CustomEvent(type, { detail: value });
+  type === 'message' || type === 'messageerror'
+    ? new MessageEvent(type, { data: value })
+    : new CustomEvent(type, { detail: value });
 
-module.exports = { CustomEvent, ErrorEvent, PromiseRejectionEvent, CloseEvent, ProgressEvent, readMessageEventInit, eventCarrying };
+module.exports = {
+  CustomEvent,
+  ErrorEvent,
+  PromiseRejectionEvent,
+  CloseEvent,
+  ProgressEvent,
+  readMessageEventInit,
+  eventCarrying,
+};

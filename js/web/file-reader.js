@@ -120,9 +120,15 @@ class FileReader extends EventTarget {
     if (this.#readyState !== LOADING) fireEvent(this, new ProgressEvent('loadend'));
   }
 
-  get readyState() { return this.#readyState; }
-  get result() { return this.#result; }
-  get error() { return this.#error; }
+  get readyState() {
+    return this.#readyState;
+  }
+  get result() {
+    return this.#result;
+  }
+  get error() {
+    return this.#error;
+  }
 }
 for (const type of ['loadstart', 'progress', 'load', 'abort', 'error', 'loadend']) {
   defineEventHandler(FileReader.prototype, type);

@@ -102,7 +102,9 @@ class IdleDeadline {
     return Math.max(0, Math.min(this.#end, idleDeadline()) - now());
   }
 
-  get didTimeout() { return this.#end === 0; }
+  get didTimeout() {
+    return this.#end === 0;
+  }
 }
 defineInterface(IdleDeadline);
 
@@ -125,10 +127,13 @@ function requestIdleCallback(callback, options = undefined) {
   const timeout = toDictionary(options, 'The idle options').timeout >>> 0;
   const expire = () => idles.run(handle, new IdleDeadline(INTERNAL));
   /** @type {number} */
-  const handle = idles.add((/** @type {IdleDeadline} */ deadline) => {
-    require('web/scheduler').enterBackground();
-    checked(deadline);
-  }, timeout > 0 ? setAlarm(now() + timeout, expire) : undefined);
+  const handle = idles.add(
+    (/** @type {IdleDeadline} */ deadline) => {
+      require('web/scheduler').enterBackground();
+      checked(deadline);
+    },
+    timeout > 0 ? setAlarm(now() + timeout, expire) : undefined,
+  );
   return handle;
 }
 

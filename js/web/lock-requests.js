@@ -34,7 +34,8 @@ function hear(id, wasStolen) {
 function readOptions(name, options) {
   const { ifAvailable, mode: wanted = 'exclusive', signal, steal } = toDictionary(options, 'The lock options');
   const mode = toEnum(wanted, ['exclusive', 'shared'], 'mode');
-  if (signal !== undefined && !require('web/abort').isAbortSignal(signal)) throw new TypeError('signal is not an AbortSignal');
+  if (signal !== undefined && !require('web/abort').isAbortSignal(signal))
+    throw new TypeError('signal is not an AbortSignal');
   const conflict =
     (name.startsWith('-') && 'Names that begin with "-" are reserved') ||
     (steal && ifAvailable && 'steal and ifAvailable cannot be used together') ||
@@ -59,10 +60,12 @@ function request(name, options, given, resolve, reject) {
   if (claim === undefined) return queueTask(() => run(null).then(resolve, reject));
 
   const { 0: id, 1: isGranted } = claim;
-  const stopWatching = signal && require('web/abort').onAbort(signal, () => {
-    release(id);
-    reject(signal.reason);
-  });
+  const stopWatching =
+    signal &&
+    require('web/abort').onAbort(signal, () => {
+      release(id);
+      reject(signal.reason);
+    });
   function grant() {
     if (signal?.aborted) return;
     stopWatching?.();
@@ -82,7 +85,11 @@ async function query() {
   /** @type {Record<'held' | 'pending', object[]>} */
   const snapshot = { held: [], pending: [] };
   for (const [name, isShared, client, isHeld] of native.query()) {
-    snapshot[isHeld ? 'held' : 'pending'].push({ name, mode: isShared ? 'shared' : 'exclusive', clientId: `agent-${client}` });
+    snapshot[isHeld ? 'held' : 'pending'].push({
+      name,
+      mode: isShared ? 'shared' : 'exclusive',
+      clientId: `agent-${client}`,
+    });
   }
   await new Promise((resolve) => queueTask(() => resolve(undefined)));
   return snapshot;

@@ -15,8 +15,12 @@ class Lock {
     this.#mode = mode;
   }
 
-  get name() { return this.#name; }
-  get mode() { return this.#mode; }
+  get name() {
+    return this.#name;
+  }
+  get mode() {
+    return this.#mode;
+  }
 }
 defineInterface(Lock);
 

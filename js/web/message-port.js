@@ -55,7 +55,8 @@ class MessagePort extends EventTarget {
     this.#channel = channel;
     endpoint.target = this;
     endpoint.listeners = tableOf(this);
-    endpoint.listeners.onChange = (/** @type {string} */ type, /** @type {number=} */ added) => this.#onListenerChange(type, added);
+    endpoint.listeners.onChange = (/** @type {string} */ type, /** @type {number=} */ added) =>
+      this.#onListenerChange(type, added);
     endpoint.onEnd = () => this.#finish();
     binding('ports').closeWhenCollected(endpoint.id, this);
   }
@@ -153,7 +154,8 @@ class MessagePort extends EventTarget {
     this.#isDetached = true;
     if (typeof callback === 'function') this.once('close', callback);
     if (this.#endpoint.isClosed) return;
-    if (this.#isInListener && tableOf(this).message.length > 0) rarely().deliverRest(this, this.#endpoint, tableOf(this));
+    if (this.#isInListener && tableOf(this).message.length > 0)
+      rarely().deliverRest(this, this.#endpoint, tableOf(this));
     this.#endpoint.close();
     this.#finish();
   }
@@ -189,7 +191,8 @@ class MessagePort extends EventTarget {
   /** @param {string} [type] */
   removeAllListeners(type = undefined) {
     const table = tableOf(this);
-    for (const name of type === undefined ? table.types() : [type]) table.of(name).forEach((listener) => table.remove(name, listener));
+    for (const name of type === undefined ? table.types() : [type])
+      table.of(name).forEach((listener) => table.remove(name, listener));
     return this;
   }
 
@@ -239,8 +242,12 @@ class MessageChannel {
     this.#port2 = new MessagePort(ends[1], channelsMade);
   }
 
-  get port1() { return this.#port1; }
-  get port2() { return this.#port2; }
+  get port1() {
+    return this.#port1;
+  }
+  get port2() {
+    return this.#port2;
+  }
 }
 
 /** @param {string} code @param {string} message */
@@ -253,7 +260,9 @@ const constructors = {
   },
   MessageChannel: function () {
     if (!new.target) throw misuse('ERR_CONSTRUCT_CALL_REQUIRED', 'Cannot call constructor without `new`');
-    return new.target === constructors.MessageChannel ? new MessageChannel() : Reflect.construct(MessageChannel, [], new.target);
+    return new.target === constructors.MessageChannel
+      ? new MessageChannel()
+      : Reflect.construct(MessageChannel, [], new.target);
   },
 };
 
@@ -267,5 +276,14 @@ setPrototypeOf(constructors.MessagePort, EventTarget);
 publish(constructors.MessagePort, MessagePort.prototype);
 publish(constructors.MessageChannel, MessageChannel.prototype);
 
-module.exports = { MessagePort, MessageChannel, createPort, endpointOf, isMessagePort, isDetached, detachPort, countForNode };
+module.exports = {
+  MessagePort,
+  MessageChannel,
+  createPort,
+  endpointOf,
+  isMessagePort,
+  isDetached,
+  detachPort,
+  countForNode,
+};
 assign(module.exports, constructors);

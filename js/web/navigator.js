@@ -18,21 +18,46 @@ class Navigator {
     return value;
   }
 
-  get hardwareConcurrency() { return this.#give(binding('agent').availableCores()); }
-  get userAgent() { return this.#give(`heddle/${binding('agent').version}`); }
-  get appCodeName() { return this.#give('Mozilla'); }
-  get appName() { return this.#give('Netscape'); }
-  get appVersion() { return this.userAgent; }
-  get product() { return this.#give('Gecko'); }
-  get platform() { return this.#give('Linux x86_64'); }
+  get hardwareConcurrency() {
+    return this.#give(binding('agent').availableCores());
+  }
+  get userAgent() {
+    return this.#give(`heddle/${binding('agent').version}`);
+  }
+  get appCodeName() {
+    return this.#give('Mozilla');
+  }
+  get appName() {
+    return this.#give('Netscape');
+  }
+  get appVersion() {
+    return this.userAgent;
+  }
+  get product() {
+    return this.#give('Gecko');
+  }
+  get platform() {
+    return this.#give('Linux x86_64');
+  }
   /** HTML asks for false only where requests are known to fail. */
-  get onLine() { return this.#give(true); }
-  get language() { return this.languages[0]; }
-  get languages() { return (this.#languages ??= Object.freeze([new Intl.DateTimeFormat().resolvedOptions().locale])); }
-  get locks() { return this.#give(load('web/locks').locks); }
-  get serviceWorker() { return this.#give(load('web/service-worker/container').serviceWorker); }
+  get onLine() {
+    return this.#give(true);
+  }
+  get language() {
+    return this.languages[0];
+  }
+  get languages() {
+    return (this.#languages ??= Object.freeze([new Intl.DateTimeFormat().resolvedOptions().locale]));
+  }
+  get locks() {
+    return this.#give(load('web/locks').locks);
+  }
+  get serviceWorker() {
+    return this.#give(load('web/service-worker/container').serviceWorker);
+  }
 }
-if (agent.kind !== 'main' && agent.kind !== 'thread') Object.defineProperty(Navigator, 'name', { value: 'WorkerNavigator' });
+if (agent.kind !== 'main' && agent.kind !== 'thread')
+  Object.defineProperty(Navigator, 'name', { value: 'WorkerNavigator' });
 defineInterface(Navigator);
 
 module.exports = { Navigator, WorkerNavigator: Navigator, navigator: new Navigator(INTERNAL) };

@@ -12,17 +12,37 @@ const ENTRY_TYPES = Object.freeze(['function', 'mark', 'measure']);
 
 /** The attributes of PerformanceTiming. */
 const PAGE_TIMINGS = new Set([
-  'navigationStart', 'unloadEventStart', 'unloadEventEnd', 'redirectStart', 'redirectEnd', 'fetchStart',
-  'domainLookupStart', 'domainLookupEnd', 'connectStart', 'connectEnd', 'secureConnectionStart', 'requestStart',
-  'responseStart', 'responseEnd', 'domLoading', 'domInteractive', 'domContentLoadedEventStart',
-  'domContentLoadedEventEnd', 'domComplete', 'loadEventStart', 'loadEventEnd',
+  'navigationStart',
+  'unloadEventStart',
+  'unloadEventEnd',
+  'redirectStart',
+  'redirectEnd',
+  'fetchStart',
+  'domainLookupStart',
+  'domainLookupEnd',
+  'connectStart',
+  'connectEnd',
+  'secureConnectionStart',
+  'requestStart',
+  'responseStart',
+  'responseEnd',
+  'domLoading',
+  'domInteractive',
+  'domContentLoadedEventStart',
+  'domContentLoadedEventEnd',
+  'domComplete',
+  'loadEventStart',
+  'loadEventEnd',
 ]);
 
 /**
  * What `performance.getEntries` shows, by type and then by name.
  * @type {Map<string, Map<string, PerformanceEntry[]>>}
  */
-const recorded = new Map([['mark', new Map()], ['measure', new Map()]]);
+const recorded = new Map([
+  ['mark', new Map()],
+  ['measure', new Map()],
+]);
 /**
  * @typedef {{ types: Set<string>, entries: PerformanceEntry[], notify: (entries: PerformanceEntry[]) => void }} Watch
  */
@@ -279,7 +299,11 @@ class PerformanceObserver {
 }
 
 const interfaces = {
-  PerformanceEntry, PerformanceMark, PerformanceMeasure, PerformanceObserver, PerformanceObserverEntryList,
+  PerformanceEntry,
+  PerformanceMark,
+  PerformanceMeasure,
+  PerformanceObserver,
+  PerformanceObserverEntryList,
 };
 for (const Class of Object.values(interfaces)) defineInterface(Class);
 

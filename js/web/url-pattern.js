@@ -146,22 +146,45 @@ class URLPattern {
     // The path decides most cases.
     const pathname = result(5);
     if (pathname === null) return null;
-    const protocol = result(0), username = result(1), password = result(2), hostname = result(3);
-    const port = result(4), search = result(6), hash = result(7);
+    const protocol = result(0),
+      username = result(1),
+      password = result(2),
+      hostname = result(3);
+    const port = result(4),
+      search = result(6),
+      hash = result(7);
     if (!(protocol && username && password && hostname && port && search && hash)) return null;
     const inputs = from === undefined ? [given] : [given, from];
     return { hash, hostname, inputs, password, pathname, port, protocol, search, username };
   }
 
-  get protocol() { return this.#components[0].pattern; }
-  get username() { return this.#components[1].pattern; }
-  get password() { return this.#components[2].pattern; }
-  get hostname() { return this.#components[3].pattern; }
-  get port() { return this.#components[4].pattern; }
-  get pathname() { return this.#components[5].pattern; }
-  get search() { return this.#components[6].pattern; }
-  get hash() { return this.#components[7].pattern; }
-  get hasRegExpGroups() { return this.#hasRegExpGroups; }
+  get protocol() {
+    return this.#components[0].pattern;
+  }
+  get username() {
+    return this.#components[1].pattern;
+  }
+  get password() {
+    return this.#components[2].pattern;
+  }
+  get hostname() {
+    return this.#components[3].pattern;
+  }
+  get port() {
+    return this.#components[4].pattern;
+  }
+  get pathname() {
+    return this.#components[5].pattern;
+  }
+  get search() {
+    return this.#components[6].pattern;
+  }
+  get hash() {
+    return this.#components[7].pattern;
+  }
+  get hasRegExpGroups() {
+    return this.#hasRegExpGroups;
+  }
 }
 defineInterface(URLPattern);
 

@@ -8,13 +8,30 @@ async function evaluate(source, ...flags) {
 }
 
 // V8 slows every script down for good once anything changes certain built-ins. heddle's own modules must not.
-const protectors = ['PromiseSpecies', 'ArraySpecies', 'ArrayIterator', 'MapIterator', 'SetIterator', 'NoElements', 'RegExpSpecies'];
-assert.equal(await evaluate(`
+const protectors = [
+  'PromiseSpecies',
+  'ArraySpecies',
+  'ArrayIterator',
+  'MapIterator',
+  'SetIterator',
+  'NoElements',
+  'RegExpSpecies',
+];
+assert.equal(
+  await evaluate(
+    `
   for (const name of Object.getOwnPropertyNames(globalThis)) globalThis[name];
   for (const name of require('module').builtinModules) require(name);
-  console.log([${protectors.map((name) => `%${name}Protector()`)}].join())`, '--v8-flags=--allow-natives-syntax'), protectors.map(() => true).join());
+  console.log([${protectors.map((name) => `%${name}Protector()`)}].join())`,
+    '--v8-flags=--allow-natives-syntax',
+  ),
+  protectors.map(() => true).join(),
+);
 
 // heddle gives V8 its own fmod. Node's is the C library's.
 const remainders = `const n = [0, -0, 3, -3, 7.5, 2 ** 31, -(2 ** 53), 2 ** 63, -(2 ** 63), 1e300, Infinity, NaN];
   n.flatMap((a) => n.map((b) => 1 / (a % b))).join()`;
-assert.equal(await evaluate(`console.log(eval(${JSON.stringify(remainders)}))`), (await import('node:vm')).runInNewContext(remainders));
+assert.equal(
+  await evaluate(`console.log(eval(${JSON.stringify(remainders)}))`),
+  (await import('node:vm')).runInNewContext(remainders),
+);

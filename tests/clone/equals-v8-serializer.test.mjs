@@ -4,7 +4,9 @@ import { collect, nextMessage, startWorker } from '../support/workers.mjs';
 import { arbitrary, assertSame, throughV8 } from './fixtures/values.mjs';
 
 const random = seeded(1);
-const echo = startWorker(() => { onmessage = ({ data }) => postMessage(data); });
+const echo = startWorker(() => {
+  onmessage = ({ data }) => postMessage(data);
+});
 for (let round = 0; round < Number(process.env.ROUNDS ?? 400); round++) {
   const value = arbitrary(random);
   const expected = throughV8(value);

@@ -20,7 +20,18 @@ port1.postMessage(value);
 assert.deepEqual([runs, receive(), receive()], [1, { inner: [1] }, { before: { n: 1 }, middle: 'got' }]);
 
 const [kept, taken] = [new ArrayBuffer(4), new ArrayBuffer(4)];
-assert.throws(() => port1.postMessage({ get x() { return taken.transfer(); } }, [kept, taken]), { name: 'DataCloneError' });
+assert.throws(
+  () =>
+    port1.postMessage(
+      {
+        get x() {
+          return taken.transfer();
+        },
+      },
+      [kept, taken],
+    ),
+  { name: 'DataCloneError' },
+);
 assert.equal(kept.byteLength, 4);
 
 // The closed port's place goes to a new channel, which must not get the message.
@@ -32,4 +43,7 @@ port1.postMessage({
     return 1;
   },
 });
-assert.deepEqual([receive(), receiveMessageOnPort(other.port1), receiveMessageOnPort(other.port2)], [undefined, undefined, undefined]);
+assert.deepEqual(
+  [receive(), receiveMessageOnPort(other.port1), receiveMessageOnPort(other.port2)],
+  [undefined, undefined, undefined],
+);

@@ -28,6 +28,9 @@ assert.deepEqual(structuredClone({ secret: 1 }), { secret: 1 });
 
 // More shapes than the process's table holds.
 for (let shape = 0; shape < 5000; shape++) {
-  const rows = Array.from({ length: 15 }, (_, i) => ({ [`a${shape % 100}`]: i, [`b${Math.floor(shape / 100)}`]: shape }));
+  const rows = Array.from({ length: 15 }, (_, i) => ({
+    [`a${shape % 100}`]: i,
+    [`b${Math.floor(shape / 100)}`]: shape,
+  }));
   assert.equal(JSON.stringify(structuredClone(rows)), JSON.stringify(rows));
 }

@@ -6,9 +6,11 @@ import { collect, nextMessage, startWorker } from '../support/workers.mjs';
 const { below, chance, pick } = seeded(7);
 const make = () => `${pick(['a', '베']).repeat(10_000)}${String(below(1e6)).padStart(6)}`;
 const texts = Array.from({ length: 24 }, make);
-const workers = Array.from({ length: 2 }, () => startWorker(() => {
-  onmessage = ({ data }) => postMessage([data, data.slice(-6), data.slice(1)]);
-}));
+const workers = Array.from({ length: 2 }, () =>
+  startWorker(() => {
+    onmessage = ({ data }) => postMessage([data, data.slice(-6), data.slice(1)]);
+  }),
+);
 
 for (let round = 0; round < 1500; round++) {
   if (chance(0.2)) texts[below(texts.length)] = make();

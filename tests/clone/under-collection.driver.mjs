@@ -7,6 +7,9 @@ const cases = [
   ['--stress-incremental-marking,--stress-scavenge=30,--max-semi-space-size=1', 'received-values.test.mjs'],
 ];
 for (const [flags, test] of cases) {
-  const { status, stderr } = await run([`--v8-flags=${flags}`, `${new URL(test, import.meta.url)}`], { env: { ROUNDS: '30' }, seconds: 25 });
+  const { status, stderr } = await run([`--v8-flags=${flags}`, `${new URL(test, import.meta.url)}`], {
+    env: { ROUNDS: '30' },
+    seconds: 25,
+  });
   assert.equal(status, 0, `${test} with ${flags}: ${stderr}`);
 }

@@ -21,7 +21,10 @@ await assert.rejects(through(['text'], new CompressionStream('gzip')), TypeError
 {
   const { readable, writable } = new DecompressionStream('gzip');
   let isWritten = false;
-  const written = writable.getWriter().write(gzipSync(new Uint8Array(16 << 20))).finally(() => (isWritten = true));
+  const written = writable
+    .getWriter()
+    .write(gzipSync(new Uint8Array(16 << 20)))
+    .finally(() => (isWritten = true));
   const reader = readable.getReader();
   for (let count = 0; count < 3; count++) assert.equal((await reader.read()).value.length, 256 * 1024);
   await new Promise((resolve) => setTimeout(resolve, 100));

@@ -8,17 +8,15 @@ const through = async (chunks, stream) => Buffer.concat(await Array.fromAsync(Re
 const create = (verb, options) => zlib[`create${verb[0].toUpperCase()}${verb.slice(1)}`](options);
 const quick = { params: { [constants.BROTLI_PARAM_QUALITY]: 4 } };
 
-for (
-  const [pack, unpack, options] of [
-    ['gzip', 'gunzip'],
-    ['gzip', 'unzip'],
-    ['deflate', 'unzip'],
-    ['deflate', 'inflate'],
-    ['deflateRaw', 'inflateRaw'],
-    ['brotliCompress', 'brotliDecompress', quick],
-    ['zstdCompress', 'zstdDecompress'],
-  ]
-) {
+for (const [pack, unpack, options] of [
+  ['gzip', 'gunzip'],
+  ['gzip', 'unzip'],
+  ['deflate', 'unzip'],
+  ['deflate', 'inflate'],
+  ['deflateRaw', 'inflateRaw'],
+  ['brotliCompress', 'brotliDecompress', quick],
+  ['zstdCompress', 'zstdDecompress'],
+]) {
   for (const input of [text(0), text(5), text(30000)]) {
     const packed = zlib[`${pack}Sync`](input, options);
     assert.ok(input.equals(zlib[`${unpack}Sync`](packed)), pack);

@@ -10,8 +10,14 @@ function capture(use, options = {}, Class = Console) {
 }
 
 assert.ok(console instanceof Console);
-assert.deepEqual(capture((own) => [own.log(1), own.warn(2), own.error(3)]), ['1\n', '2\n3\n']);
-assert.deepEqual(capture((own) => [own.assert(1, 'no'), own.assert(0, 'is %d', 4)]), ['', 'Assertion failed: is 4\n']);
+assert.deepEqual(
+  capture((own) => [own.log(1), own.warn(2), own.error(3)]),
+  ['1\n', '2\n3\n'],
+);
+assert.deepEqual(
+  capture((own) => [own.assert(1, 'no'), own.assert(0, 'is %d', 4)]),
+  ['', 'Assertion failed: is 4\n'],
+);
 assert.equal(capture((own) => own.log('a', 1), { colorMode: true })[0], 'a \x1b[33m1\x1b[39m\n');
 assert.equal(capture((own) => own.log([[1]]), { inspectOptions: { depth: 0 } })[0], '[ [Array] ]\n');
 assert.equal(capture((own) => [own.group(), own.log('a')], { groupIndentation: 4 })[0], '    a\n');

@@ -10,7 +10,9 @@ const results = tempFolder();
 function commandOf(service) {
   const [, command] = compose.match(new RegExp(`^  ${service}:\n[^]*?command: (?:>-)?(.*(?:\\n {6}.*)*)`, 'm'));
   const withDefaults = command.replaceAll(/\$\{\w+:-(.*?)\}/g, '$1');
-  return withDefaults.trim().split(/\s+/)
+  return withDefaults
+    .trim()
+    .split(/\s+/)
     .map((word) => word.replace('/results', results).replace('0.0.0.0', '127.0.0.1'));
 }
 
@@ -24,7 +26,10 @@ async function expectStatus(service, status, env) {
 const server = start([...commandOf('server'), '--port=0'], { cwd });
 const [TARGET] = await server.waitFor(/http:\/\/[\d.:]+/);
 
-for (const [P95_MS, verdict] of [['10000', 0], ['0', 99]]) {
+for (const [P95_MS, verdict] of [
+  ['10000', 0],
+  ['0', 99],
+]) {
   const env = { TARGET, P95_MS, RATE: '100', DURATION: '0.2s' };
   await Promise.all([expectStatus('shard-0', 0, env), expectStatus('shard-1', 0, env)]);
   await expectStatus('report', verdict);
@@ -32,15 +37,26 @@ for (const [P95_MS, verdict] of [['10000', 0], ['0', 99]]) {
 }
 
 const job = readFileSync(new URL('../../docker/kubernetes/shards.yaml', import.meta.url), 'utf8');
-const jobArguments = job.match(/args:\n((?: +- .*\n)+)/)[1].replace('/app/', '').match(/(?<=- ).*/g);
-const logs = await Promise.all([0, 1, 2, 3].map(async (JOB_COMPLETION_INDEX) => {
-  const env = { JOB_COMPLETION_INDEX, START_AT: Math.floor(Date.now() / 1000), TARGET, RATE: '100', DURATION: '0.2s' };
-  const args = jobArguments.map((word) => word.replace(/\$\((\w+)\)/, (_, name) => env[name]));
-  const { status, stdout, stderr } = await run(args, { cwd, env: { ...env, P95_MS: '10000' } });
-  // A pod's log mixes the two streams, even within a long line.
-  assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
-  return stdout;
-}));
+const jobArguments = job
+  .match(/args:\n((?: +- .*\n)+)/)[1]
+  .replace('/app/', '')
+  .match(/(?<=- ).*/g);
+const logs = await Promise.all(
+  [0, 1, 2, 3].map(async (JOB_COMPLETION_INDEX) => {
+    const env = {
+      JOB_COMPLETION_INDEX,
+      START_AT: Math.floor(Date.now() / 1000),
+      TARGET,
+      RATE: '100',
+      DURATION: '0.2s',
+    };
+    const args = jobArguments.map((word) => word.replace(/\$\((\w+)\)/, (_, name) => env[name]));
+    const { status, stdout, stderr } = await run(args, { cwd, env: { ...env, P95_MS: '10000' } });
+    // A pod's log mixes the two streams, even within a long line.
+    assert.deepEqual({ status, stderr }, { status: 0, stderr: '' });
+    return stdout;
+  }),
+);
 assert.equal((await run(['report', '-', '--json', `${results}/job.json`], { input: logs.join('') })).status, 0);
 assert.equal(summaryOf('job').metrics.iterations.count, 20);
 

@@ -62,7 +62,7 @@ for (const run of [1, 3, 500]) {
   const hashes = Array.from({ length: 3 }, () => ({ running: crypto.createHash('sha256'), parts: [] }));
   for (let i = 0; i < 2000; i++) {
     const { running, parts } = hashes[Math.floor(i / run) % 3];
-    const part = [`한글 ${i}`, data.subarray(0, i % 1700), '', Uint16Array.of(i)][i % 7 % 4];
+    const part = [`한글 ${i}`, data.subarray(0, i % 1700), '', Uint16Array.of(i)][(i % 7) % 4];
     running.update(part);
     parts.push(part instanceof Uint16Array ? Buffer.from(part.buffer) : Buffer.from(part));
     if (i % 97 === 0) assert.equal(crypto.createHash('md5').digest('hex'), crypto.hash('md5', ''));

@@ -31,7 +31,11 @@ const password = await subtle.importKey('raw', message, 'PBKDF2', false, ['deriv
 const stretch = { name: 'PBKDF2', hash: 'SHA-256', salt: message, iterations: 1000 };
 const usages = ['encrypt', 'decrypt', 'wrapKey', 'unwrapKey'];
 const aes = await subtle.deriveKey(stretch, password, { name: 'AES-GCM', length: 256 }, false, usages);
-for (const [ivLength, data] of [[12, message], [16, message], [12, large]]) {
+for (const [ivLength, data] of [
+  [12, message],
+  [16, message],
+  [12, large],
+]) {
   const gcm = { name: 'AES-GCM', iv: crypto.getRandomValues(new Uint8Array(ivLength)), additionalData: message };
   const sealed = new Uint8Array(await subtle.encrypt(gcm, aes, data));
   assert.ok(Buffer.from(await subtle.decrypt(gcm, aes, sealed)).equals(data));
@@ -41,7 +45,12 @@ for (const [ivLength, data] of [[12, message], [16, message], [12, large]]) {
 }
 
 // Keys still work after every format, wrapping and cloning.
-const curves = [['P-256', 'SHA-256'], ['P-256', 'SHA-512'], ['P-384', 'SHA-384'], ['P-521', 'SHA-512']];
+const curves = [
+  ['P-256', 'SHA-256'],
+  ['P-256', 'SHA-512'],
+  ['P-384', 'SHA-384'],
+  ['P-521', 'SHA-512'],
+];
 for (const algorithm of [
   { name: 'Ed25519' },
   ...curves.map(([namedCurve, digest]) => ({ name: 'ECDSA', namedCurve, hash: digest })),

@@ -32,12 +32,18 @@ const cwd = tempFolder({
 
 /** The agents that have a profile in the folder. Each must show the work. */
 function profiled(folder) {
-  return readdirSync(join(cwd, folder)).filter((name) => name.endsWith('.cpuprofile')).sort().map((name) => {
-    const { nodes, samples, timeDeltas } = JSON.parse(readFileSync(join(cwd, folder, name), 'utf8'));
-    assert.equal(samples.length, timeDeltas.length);
-    assert.ok(nodes.some(({ callFrame }) => callFrame.functionName === 'burn' && callFrame.url.endsWith('/burn.mjs')), name);
-    return name.match(/^heddle\.\d+\.(.*)\.cpuprofile$/)[1];
-  });
+  return readdirSync(join(cwd, folder))
+    .filter((name) => name.endsWith('.cpuprofile'))
+    .sort()
+    .map((name) => {
+      const { nodes, samples, timeDeltas } = JSON.parse(readFileSync(join(cwd, folder, name), 'utf8'));
+      assert.equal(samples.length, timeDeltas.length);
+      assert.ok(
+        nodes.some(({ callFrame }) => callFrame.functionName === 'burn' && callFrame.url.endsWith('/burn.mjs')),
+        name,
+      );
+      return name.match(/^heddle\.\d+\.(.*)\.cpuprofile$/)[1];
+    });
 }
 
 const fates = ['closes', 'terminated', 'idles', 'waits', 'spins'];
@@ -58,4 +64,7 @@ assert.deepEqual([starved.status, starved.stdout], [0, 'ERR_WORKER_OUT_OF_MEMORY
 assert.match(starved.stderr, /no CPU profile of thread 1.*out of memory/);
 
 assert.match((await run(['types', '--cpu-prof'])).stderr, /runs no program/);
-assert.match((await run(['--cpu-prof-dir', 'main.mjs/x', 'main.mjs'], { cwd })).stderr, /cannot write profiles to main\.mjs\/x/);
+assert.match(
+  (await run(['--cpu-prof-dir', 'main.mjs/x', 'main.mjs'], { cwd })).stderr,
+  /cannot write profiles to main\.mjs\/x/,
+);

@@ -3,8 +3,13 @@ import { execFileSync } from 'node:child_process';
 import { run } from '../support/driver.mjs';
 
 const { stdout: overview } = await run(['--help']);
-const commands = overview.match(/^Commands:\n(.*?)\n\n/ms)[1].match(/(?<=^ {2})\w+/gm).filter((command) => command !== 'help');
-assert.ok(['run', 'eval', 'serve', 'load', 'report', 'types', 'completions'].every((command) => commands.includes(command)));
+const commands = overview
+  .match(/^Commands:\n(.*?)\n\n/ms)[1]
+  .match(/(?<=^ {2})\w+/gm)
+  .filter((command) => command !== 'help');
+assert.ok(
+  ['run', 'eval', 'serve', 'load', 'report', 'types', 'completions'].every((command) => commands.includes(command)),
+);
 
 // Every command, argument and flag has a description, beside it or below it.
 for (const args of [[], ...commands.map((command) => [command])]) {
@@ -15,10 +20,11 @@ for (const args of [[], ...commands.map((command) => [command])]) {
 }
 
 const { stdout: script } = await run(['completions', 'bash']);
-const complete = (...words) => execFileSync('bash', {
-  input: `${script}\nCOMP_WORDS=(heddle ${words.join(' ')}); COMP_CWORD=${words.length}; _heddle heddle ${words.at(-1)} ${words.at(-2) ?? 'heddle'}; echo \${COMPREPLY[@]}`,
-  encoding: 'utf8',
-}).trim();
+const complete = (...words) =>
+  execFileSync('bash', {
+    input: `${script}\nCOMP_WORDS=(heddle ${words.join(' ')}); COMP_CWORD=${words.length}; _heddle heddle ${words.at(-1)} ${words.at(-2) ?? 'heddle'}; echo \${COMPREPLY[@]}`,
+    encoding: 'utf8',
+  }).trim();
 assert.equal(complete('se'), 'serve');
 assert.equal(complete('serve', '--wat'), '--watch');
 for (const shell of ['zsh', 'fish']) assert.match((await run(['completions', shell])).stdout, /inspect-brk/);

@@ -4,11 +4,13 @@ import { SourceMap } from 'node:module';
 import { tempFolder } from '../support/driver.mjs';
 import { debug, launch, paused } from './fixtures/client.mjs';
 
-const body = 'function early() { return 1; }\nlet word = "실";\nsetTimeout(() => {}, 1);\nconsole.log(word, { n: early() });\n';
+const body =
+  'function early() { return 1; }\nlet word = "실";\nsetTimeout(() => {}, 1);\nconsole.log(word, { n: early() });\n';
 const cwd = tempFolder({
   'a b/first.mjs': body,
   'a b/first.cjs': body,
-  'busy.mjs': 'globalThis.turns = 0;\nconsole.log("spinning");\nwhile (!globalThis.stop) turns++;\nsetInterval(() => {}, 1000);\n',
+  'busy.mjs':
+    'globalThis.turns = 0;\nconsole.log("spinning");\nwhile (!globalThis.stop) turns++;\nsetInterval(() => {}, 1000);\n',
   'typed.ts': 'interface Loom {\n  shafts: number;\n}\n\nconst loom: Loom = { shafts: 4 };\ndebugger;\n',
 });
 

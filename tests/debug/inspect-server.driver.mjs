@@ -21,7 +21,10 @@ for (const [headers, isAllowed] of [
   [{ origin: `http://localhost:${port}` }, false],
   [{ origin: 'null' }, false],
 ]) {
-  const [list, upgrade] = [await get(address, '/json', headers), await get(address, pathname, { ...UPGRADE, ...headers })];
+  const [list, upgrade] = [
+    await get(address, '/json', headers),
+    await get(address, pathname, { ...UPGRADE, ...headers }),
+  ];
   upgrade.socket?.destroy();
   assert.deepEqual([list.status, upgrade.status], isAllowed ? [200, 101] : [403, 403], JSON.stringify(headers));
 }

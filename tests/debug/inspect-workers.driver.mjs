@@ -20,7 +20,10 @@ const answer = () => main.evaluate('new Promise((resolve) => { worker.onmessage 
 // As a target of its own.
 await main.evaluate('startWorker(); new Promise((resolve) => { worker.onmessage = resolve; })');
 const { body: targets } = await get(address, '/json/list');
-assert.deepEqual(targets.map(({ title }) => title), ['main 0: main.mjs', 'dedicated 1: a "shuttle"']);
+assert.deepEqual(
+  targets.map(({ title }) => title),
+  ['main 0: main.mjs', 'dedicated 1: a "shuttle"'],
+);
 const direct = await connect(targets[1].webSocketDebuggerUrl);
 await launch(direct, ['worker[.]mjs', 2]);
 await main.evaluate('worker.postMessage(2)');
@@ -34,7 +37,10 @@ assert.equal(await answered, 42);
 // Through Chrome's Target domain: a worker that runs already, and one that waits at its start.
 await main.call('Target.setAutoAttach', { autoAttach: true, waitForDebuggerOnStart: true, flatten: true });
 const running = await main.event('Target.attachedToTarget');
-assert.deepEqual([running.waitingForDebugger, await main.flatWorker(running.sessionId).evaluate('name')], [false, 'a "shuttle"']);
+assert.deepEqual(
+  [running.waitingForDebugger, await main.flatWorker(running.sessionId).evaluate('name')],
+  [false, 'a "shuttle"'],
+);
 await main.evaluate('worker.terminate(); startWorker()');
 await direct.closed;
 assert.equal((await main.event('Target.detachedFromTarget')).sessionId, running.sessionId);

@@ -29,8 +29,14 @@ function readTrace() {
   const events = JSON.parse(readFileSync(file, 'utf8'));
   const tracks = new Map(events.filter(({ name }) => name === 'thread_name').map(({ tid, args }) => [tid, args.name]));
   const nanoseconds = (time) => Math.round(time * 1000);
-  const slices = events.filter(({ ph }) => ph === 'X')
-    .map((slice) => ({ ...slice, track: tracks.get(slice.tid), start: nanoseconds(slice.ts), end: nanoseconds(slice.ts + slice.dur) }))
+  const slices = events
+    .filter(({ ph }) => ph === 'X')
+    .map((slice) => ({
+      ...slice,
+      track: tracks.get(slice.tid),
+      start: nanoseconds(slice.ts),
+      end: nanoseconds(slice.ts + slice.dur),
+    }))
     .sort((a, b) => a.tid - b.tid || a.start - b.start || b.end - a.end);
   const open = [];
   for (const slice of slices) {
@@ -47,17 +53,22 @@ function readTrace() {
   assert.deepEqual([status, stderr], [0, '']);
   const slices = readTrace();
   const paths = slices.filter(({ track }) => track === 'main 0: main.mjs').map(({ path }) => path);
-  for (const path of ['start > script', 'timers > timer first', 'check > immediate second']) assert.ok(paths.includes(path), path);
+  for (const path of ['start > script', 'timers > timer first', 'check > immediate second'])
+    assert.ok(paths.includes(path), path);
 
   const departures = new Map(slices.filter((slice) => slice.flow_out).map((slice) => [slice.bind_id, slice]));
   const arrows = slices.filter((slice) => slice.flow_in).map((to) => ({ from: departures.get(to.bind_id), to }));
   assert.equal(new Set(arrows.map(({ from }) => from)).size, arrows.length);
   assert.ok(arrows.every(({ from, to }) => from.start <= to.start));
-  const between = (from, to) => arrows.filter((arrow) => arrow.from.track.startsWith(from) && arrow.to.track.startsWith(to));
+  const between = (from, to) =>
+    arrows.filter((arrow) => arrow.from.track.startsWith(from) && arrow.to.track.startsWith(to));
   const toWorker = between('main', `dedicated 1: ${NAME}`).filter(({ to }) => to.path === 'poll > message');
   assert.equal(toWorker.length, 301);
   const order = toWorker.slice(1).map(({ from }) => from.start);
-  assert.deepEqual(order, order.toSorted((a, b) => a - b));
+  assert.deepEqual(
+    order,
+    order.toSorted((a, b) => a - b),
+  );
   assert.equal(between('dedicated', 'main').length, 1, 'the broadcast');
   assert.match(between('main', 'I/O')[0].to.name, /read/);
   assert.equal(between('main', 'pool').filter(({ to }) => to.name === 'pool task').length, 1);
@@ -71,9 +82,16 @@ for (const [ending, status, signal] of [
   ['process.kill(process.pid, "SIGTERM"); for (;;);', null, 'SIGTERM'],
   ['process.abort()', null, 'SIGABRT'],
   ['console.log("now"); for (;;);', null, 'SIGINT'],
-  ['process.once("SIGINT", () => process.kill(process.pid, "SIGINT")); setInterval(() => {}, 99); console.log("now")', null, 'SIGINT'],
+  [
+    'process.once("SIGINT", () => process.kill(process.pid, "SIGINT")); setInterval(() => {}, 99); console.log("now")',
+    null,
+    'SIGINT',
+  ],
 ]) {
-  const heddle = start(['eval', '--trace', file, `${spinner}.onmessage = () => setImmediate(function last() { ${ending} })`], { cwd });
+  const heddle = start(
+    ['eval', '--trace', file, `${spinner}.onmessage = () => setImmediate(function last() { ${ending} })`],
+    { cwd },
+  );
   const outcome = await (signal === 'SIGINT' ? heddle.waitFor(/now/).then(() => heddle.stop(signal)) : heddle.ended);
   assert.deepEqual([outcome.status, outcome.signal], [status, signal], ending);
   const names = readTrace().map(({ name }) => name);
@@ -88,6 +106,9 @@ for (const [ending, status, signal] of [
   assert.ok(statSync(file).size <= 2 ** 20 && readTrace().length > 5000);
 }
 
-assert.match((await run(['eval', '--trace', join(cwd, 'absent/trace.json'), '1'])).stderr, /cannot write a trace to .*absent/);
+assert.match(
+  (await run(['eval', '--trace', join(cwd, 'absent/trace.json'), '1'])).stderr,
+  /cannot write a trace to .*absent/,
+);
 assert.equal((await run(['--trace', 'tasks.mjs', 'main.mjs'], { cwd })).status, 2);
 assert.match(readFileSync(join(cwd, 'tasks.mjs'), 'utf8'), /twice/);

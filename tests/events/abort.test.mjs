@@ -11,7 +11,9 @@ target.dispatchEvent(new Event('ping'));
 // A combined signal is kept while it has a listener, and only then.
 AbortSignal.any([source.signal]).onabort = ({ target: { reason } }) => log.push(reason);
 let isCollected = false;
-const registry = new FinalizationRegistry(() => { isCollected = true; });
+const registry = new FinalizationRegistry(() => {
+  isCollected = true;
+});
 registry.register(AbortSignal.any([source.signal]), 0);
 await collectUntil(() => isCollected);
 await collect();

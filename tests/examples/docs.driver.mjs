@@ -5,11 +5,18 @@ import { run, start, tempFolder } from '../support/driver.mjs';
 
 const ROOT = '../..';
 // Its sample is a built-in module, which a program cannot run.
-const pages = ['README.md', ...readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`)].filter((page) => page !== 'docs/contributing.md');
+const pages = ['README.md', ...readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`)].filter(
+  (page) => page !== 'docs/contributing.md',
+);
 
 function samplesOf(page) {
   const blocks = [...readFileSync(`${ROOT}/${page}`, 'utf8').matchAll(/^```(js|ts)\n(.*?)^```/gms)];
-  return Object.fromEntries(blocks.map(([, extension, code], index) => [code.match(/^\/\/ (\S+\.m?[jt]s)\n/)?.[1] ?? `sample-${index}.m${extension}`, code]));
+  return Object.fromEntries(
+    blocks.map(([, extension, code], index) => [
+      code.match(/^\/\/ (\S+\.m?[jt]s)\n/)?.[1] ?? `sample-${index}.m${extension}`,
+      code,
+    ]),
+  );
 }
 
 const server = start(['serve', 'app.mjs', '--port', '0'], { cwd: tempFolder(samplesOf('docs/serve.md')) });
@@ -38,7 +45,10 @@ const OUTPUTS = {
 for (const page of pages) {
   const isLoadTest = page === 'docs/load-testing.md';
   const samples = Object.entries(samplesOf(page)).map(([name, code]) => {
-    const ending = isLoadTest && !code.includes('export default') ? 'export default () => fetch(`${process.env.TARGET}/login`);' : '';
+    const ending =
+      isLoadTest && !code.includes('export default')
+        ? 'export default () => fetch(`${process.env.TARGET}/login`);'
+        : '';
     return [name, code.replaceAll('http://127.0.0.1:8000', origin) + ending];
   });
   const cwd = tempFolder({ ...GIVEN[page], ...Object.fromEntries(samples) });

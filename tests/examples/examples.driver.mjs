@@ -17,8 +17,14 @@ assert.match(primes, /^(\d+ workers?: 78498 primes below 1000000 in .*\n){2}Spee
 
 assert.equal(await example('pipeline.mjs', 'words.txt'), '    7500 the\n    5000 loom\n    2500 and\n       1 베틀\n');
 
-const rows = (await example('mandelbrot.mjs', 'set.png', '160')).match(/worker: (.*)/)[1].split(', ').map(Number);
-assert.equal(rows.reduce((a, b) => a + b), 120);
+const rows = (await example('mandelbrot.mjs', 'set.png', '160'))
+  .match(/worker: (.*)/)[1]
+  .split(', ')
+  .map(Number);
+assert.equal(
+  rows.reduce((a, b) => a + b),
+  120,
+);
 const png = readFileSync(`${cwd}/set.png`);
 assert.deepEqual([png.toString('latin1', 1, 4), png.readUInt32BE(16), png.readUInt32BE(20)], ['PNG', 160, 120]);
 const pixels = inflateSync(png.subarray(png.indexOf('IDAT') + 4, png.indexOf('IEND') - 8));

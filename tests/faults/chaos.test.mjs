@@ -55,10 +55,18 @@ function startStream() {
   handOver(stream, port2);
 }
 
-const PAYLOADS = [0, 'x'.repeat(20_000), { a: [1.5, '한'] }, new Map([[1, /rare/]]), new Uint8Array(5000), Array.from({ length: 3000 }, (_, i) => ({ i }))];
+const PAYLOADS = [
+  0,
+  'x'.repeat(20_000),
+  { a: [1.5, '한'] },
+  new Map([[1, /rare/]]),
+  new Uint8Array(5000),
+  Array.from({ length: 3000 }, (_, i) => ({ i })),
+];
 function flood(stream) {
   if (stream.sent - Atomics.load(stream.next, 0) > 2000) return;
-  for (let count = below(200); count > 0; count--) stream.port.postMessage({ number: stream.sent++, payload: chance(0.05) ? pick(PAYLOADS) : 0 });
+  for (let count = below(200); count > 0; count--)
+    stream.port.postMessage({ number: stream.sent++, payload: chance(0.05) ? pick(PAYLOADS) : 0 });
 }
 
 const count = (name) => readdirSync(`/proc/self/${name}`).length;
@@ -88,7 +96,11 @@ for (let left = SECONDS; left > 0; left -= 30) {
   await round(Math.min(left, 30));
   if (SECONDS <= 30) break;
   await sleep(2500);
-  samples.push({ megabytes: Math.round(process.memoryUsage.rss() / 2 ** 20), threads: count('task'), descriptors: count('fd') });
+  samples.push({
+    megabytes: Math.round(process.memoryUsage.rss() / 2 ** 20),
+    threads: count('task'),
+    descriptors: count('fd'),
+  });
   console.log(JSON.stringify({ ...totals, ...samples.at(-1) }));
 }
 for (const [key, slack] of Object.entries(samples.length > 1 ? { megabytes: 100, threads: 4, descriptors: 4 } : {})) {

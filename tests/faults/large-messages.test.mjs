@@ -2,7 +2,9 @@
 import assert from 'node:assert/strict';
 import { nextEvent, nextMessage, startWorker } from '../support/workers.mjs';
 
-const echoLength = () => { onmessage = ({ data }) => postMessage(data.length); };
+const echoLength = () => {
+  onmessage = ({ data }) => postMessage(data.length);
+};
 const rows = Array.from({ length: 1_000_000 }, (_, id) => ({ id, name: `row ${id}`, tags: [id] }));
 
 const small = startWorker(echoLength, { resourceLimits: { maxOldGenerationSizeMb: 16, maxYoungGenerationSizeMb: 4 } });

@@ -25,13 +25,17 @@ for (let step = 0; step < 20_000; step++) {
   if (below(40) !== 0) continue;
   heard = [];
   port.dispatchEvent(new Event('tick'));
-  assert.deepEqual(heard, model.toSorted((a, b) => b.capture - a.capture).map((entry) => entry.id));
+  assert.deepEqual(
+    heard,
+    model.toSorted((a, b) => b.capture - a.capture).map((entry) => entry.id),
+  );
   model = model.filter((entry) => !entry.once);
 }
 
 const [target, controller] = [new EventTarget(), new AbortController()];
 let calls = 0;
-for (let i = 0; i < 100_000; i++) target.addEventListener('tick', () => calls++, { once: i % 4 === 0, signal: controller.signal });
+for (let i = 0; i < 100_000; i++)
+  target.addEventListener('tick', () => calls++, { once: i % 4 === 0, signal: controller.signal });
 target.dispatchEvent(new Event('tick'));
 assert.deepEqual([calls, getEventListeners(target, 'tick').length], [100_000, 75_000]);
 controller.abort();

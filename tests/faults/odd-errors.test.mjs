@@ -19,9 +19,21 @@ const tangled = await errorOf(() => {
 assert.deepEqual([tangled[7].message, tangled[7][0] === tangled], ['7', true]);
 
 const VANDALS = [
-  () => { delete Array.prototype[Symbol.iterator]; throw new Error('kept'); },
-  () => { Object.keys = Array.prototype.map = null; throw new Error('kept'); },
-  () => { throw Object.defineProperty(new Error('kept'), 'constructor', { get() { throw 1; } }); },
+  () => {
+    delete Array.prototype[Symbol.iterator];
+    throw new Error('kept');
+  },
+  () => {
+    Object.keys = Array.prototype.map = null;
+    throw new Error('kept');
+  },
+  () => {
+    throw Object.defineProperty(new Error('kept'), 'constructor', {
+      get() {
+        throw 1;
+      },
+    });
+  },
 ];
 for (const body of VANDALS) assert.equal((await errorOf(body)).message, 'kept', `${body}`);
 

@@ -8,21 +8,51 @@ assert.equal(await pool.run('same', [1], null), 1);
 
 // Getters run while the arguments are cloned.
 const controller = new AbortController();
-await assert.rejects(pool.run('same', [{ get a() { return controller.abort(); } }], { signal: controller.signal }), { name: 'AbortError' });
+await assert.rejects(
+  pool.run(
+    'same',
+    [
+      {
+        get a() {
+          return controller.abort();
+        },
+      },
+    ],
+    { signal: controller.signal },
+  ),
+  { name: 'AbortError' },
+);
 const doomed = new Pool(tasks, { size: 1 });
-await assert.rejects(doomed.run('same', [{ get a() { return void doomed.terminate(); } }]), { code: 'ERR_POOL_CLOSED' });
+await assert.rejects(
+  doomed.run('same', [
+    {
+      get a() {
+        return void doomed.terminate();
+      },
+    },
+  ]),
+  { code: 'ERR_POOL_CLOSED' },
+);
 
 // A result that cannot be cloned fails its own item, and not those batched before it.
 const before = [];
-await assert.rejects(async () => {
-  for await (const result of pool.map('odd', Array(1000).keys())) before.push(result);
-}, { name: 'DataCloneError' });
+await assert.rejects(
+  async () => {
+    for await (const result of pool.map('odd', Array(1000).keys())) before.push(result);
+  },
+  { name: 'DataCloneError' },
+);
 assert.equal(before.length, 500);
 
 // Maps that share a pool all finish, also when they must wait for room.
-for (const [maxQueue, count] of [[Infinity, 5000], [0, 20]]) {
+for (const [maxQueue, count] of [
+  [Infinity, 5000],
+  [0, 20],
+]) {
   await using shared = new Pool(tasks, { size: 2, maxQueue });
-  const results = await Promise.all(Array.from({ length: count }, (_, i) => Array.fromAsync(shared.map('same', [i, i]))));
+  const results = await Promise.all(
+    Array.from({ length: count }, (_, i) => Array.fromAsync(shared.map('same', [i, i]))),
+  );
   assert.ok(results.every((pair, i) => `${pair}` === `${i},${i}`));
 }
 

@@ -5,10 +5,13 @@ import { receiveMessageOnPort } from 'node:worker_threads';
 const { port1, port2 } = new MessageChannel();
 let sent = 0;
 let buffer;
-assert.throws(() => {
-  // Untouched pages cost no memory.
-  for (; ; sent++) port1.postMessage({ sent, buffer: (buffer = new ArrayBuffer(128 << 20)) }, [buffer]);
-}, { name: 'RangeError', code: 'ERR_MESSAGE_QUEUE_FULL' });
+assert.throws(
+  () => {
+    // Untouched pages cost no memory.
+    for (; ; sent++) port1.postMessage({ sent, buffer: (buffer = new ArrayBuffer(128 << 20)) }, [buffer]);
+  },
+  { name: 'RangeError', code: 'ERR_MESSAGE_QUEUE_FULL' },
+);
 assert.deepEqual([sent, buffer.byteLength], [8, 128 << 20]);
 assert.throws(() => port1.postMessage('small'), { code: 'ERR_MESSAGE_QUEUE_FULL' });
 

@@ -7,7 +7,9 @@ const BODIES = {
   bytes: () => bytesOf('..héllo').subarray(2),
   blob: () => new Blob(['hé', new Blob(['llo'])]),
   stream: () => streamOf('hé', '', 'llo'),
-  iterable: async function* () { yield* ['hé', bytesOf('llo')]; },
+  iterable: async function* () {
+    yield* ['hé', bytesOf('llo')];
+  },
   'the stream of another body': () => new Response('héllo').body,
 };
 const READERS = [
@@ -42,4 +44,7 @@ assert.deepEqual(await new Response('\ufeff{"a":1}').json(), { a: 1 });
 assert.equal(Response.json([], { status: 201 }).headers.get('content-type'), 'application/json');
 await assert.rejects(new Response(ReadableStream.from(['text'])).text(), TypeError);
 assert.throws(() => new Request('http://a.test', { body: 'x' }), /GET request cannot have a body/);
-assert.throws(() => new Request('http://user:secret@a.test'), (error) => !error.message.includes('secret'));
+assert.throws(
+  () => new Request('http://user:secret@a.test'),
+  (error) => !error.message.includes('secret'),
+);

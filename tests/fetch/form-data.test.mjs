@@ -17,9 +17,9 @@ assert.equal(parsed.get('nothing').size, 0);
 
 const parse = (body, type) => new Response(body, { headers: { 'content-type': type } }).formData();
 const foreign = 'preamble\r\n--b \r\ncontent-disposition: form-data; name=a\r\n\r\n--not b\r\n--b--\r\nepilogue';
-assert.deepEqual([...await parse(foreign, 'Multipart/Form-Data; boundary="b"')], [['a', '--not b']]);
+assert.deepEqual([...(await parse(foreign, 'Multipart/Form-Data; boundary="b"'))], [['a', '--not b']]);
 for (const broken of ['', '--b', '--b\r\n\r\n\r\n--b--', foreign.slice(0, 66)]) {
   await assert.rejects(parse(broken, 'multipart/form-data; boundary=b'), /malformed/);
 }
 await assert.rejects(parse('a=1', 'text/plain'), /Content-Type/);
-assert.deepEqual([...await new Response(new URLSearchParams({ a: 'é +' })).formData()], [['a', 'é +']]);
+assert.deepEqual([...(await new Response(new URLSearchParams({ a: 'é +' })).formData())], [['a', 'é +']]);

@@ -1,8 +1,22 @@
 import assert from 'node:assert/strict';
 
-const headers = new Headers([['B', ' 1 '], ['a', 'x'], ['b', '2'], ['Set-Cookie', 'k=1'], ['set-cookie', 'l=2']]);
+const headers = new Headers([
+  ['B', ' 1 '],
+  ['a', 'x'],
+  ['b', '2'],
+  ['Set-Cookie', 'k=1'],
+  ['set-cookie', 'l=2'],
+]);
 assert.equal(headers.get('b'), '1, 2');
-assert.deepEqual([...headers], [['a', 'x'], ['b', '1, 2'], ['set-cookie', 'k=1'], ['set-cookie', 'l=2']]);
+assert.deepEqual(
+  [...headers],
+  [
+    ['a', 'x'],
+    ['b', '1, 2'],
+    ['set-cookie', 'k=1'],
+    ['set-cookie', 'l=2'],
+  ],
+);
 assert.deepEqual(new Response(null, { headers }).headers.getSetCookie(), ['k=1', 'l=2']);
 
 const copy = new Headers(headers);

@@ -21,7 +21,12 @@ const cwd = tempFolder({
 });
 execFileSync('mkfifo', ['a', 'b', 'c'], { cwd });
 
-for (const [threads, pipes] of [[4, 'abc'], [3, 'abc'], [2, 'a'], [1, 'a']]) {
+for (const [threads, pipes] of [
+  [4, 'abc'],
+  [3, 'abc'],
+  [2, 'a'],
+  [1, 'a'],
+]) {
   const result = await run(['main.mjs', ...pipes], { cwd, env: { UV_THREADPOOL_SIZE: threads } });
   assert.deepEqual(result, { status: 0, signal: null, stdout: `${pipes}\n`.repeat(10), stderr: '' });
 }

@@ -24,7 +24,9 @@ const created = await until(first, 'change 파일.txt', () => fs.writeFileSync(`
 assert.deepEqual(created, ['rename 파일.txt', 'change 파일.txt']);
 first.close();
 await once(first, 'close');
-const unignored = await until(second, 'rename b', () => ['a.log', 'b'].forEach((name) => fs.mkdirSync(`${root}/${name}`)));
+const unignored = await until(second, 'rename b', () =>
+  ['a.log', 'b'].forEach((name) => fs.mkdirSync(`${root}/${name}`)),
+);
 assert.deepEqual(unignored, ['rename b']);
 second.close();
 
@@ -55,9 +57,15 @@ controller.abort();
 await assert.rejects(last, { name: 'AbortError' });
 
 const polled = fs.watchFile(`${root}/later`, { interval: 5 }, () => {});
-assert.deepEqual((await once(polled, 'change')).map((stats) => stats.ino), [0, 0]);
+assert.deepEqual(
+  (await once(polled, 'change')).map((stats) => stats.ino),
+  [0, 0],
+);
 fs.renameSync(`${root}/파일.txt`, `${root}/later`);
-assert.deepEqual((await once(polled, 'change')).map((stats) => stats.size), [2, 0]);
+assert.deepEqual(
+  (await once(polled, 'change')).map((stats) => stats.size),
+  [2, 0],
+);
 fs.unwatchFile(`${root}/later`);
 await once(polled, 'stop');
 

@@ -17,13 +17,16 @@ const openCount = () => fs.readdirSync('/proc/self/fd').filter(isOurFile).length
 
 fs.writeFileSync('file', 'text');
 const own = fs.openSync('file');
-const worker = new Worker(`
+const worker = new Worker(
+  `
   const fs = require('node:fs');
   const fd = fs.openSync('file');
   for (let i = 0; i < 50; i++) fs.open('file', () => {});
   require('node:worker_threads').parentPort.postMessage(fd);
   for (;;);
-`, { eval: true });
+`,
+  { eval: true },
+);
 const [borrowed] = await once(worker, 'message');
 assert.equal(fs.readFileSync(borrowed, 'utf8'), 'text');
 await worker.terminate();

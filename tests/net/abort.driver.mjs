@@ -30,5 +30,5 @@ await inHeddle(async (origin) => {
   await new Promise((resolve) => worker.addEventListener('message', resolve));
   worker.terminate();
 
-  assert.ok(await (await fetch(`${origin}/all-closed`)).json() >= 5);
+  assert.ok((await (await fetch(`${origin}/all-closed`)).json()) >= 5);
 }, origin);

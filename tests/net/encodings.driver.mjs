@@ -30,20 +30,23 @@ const origin = await serveRoutes({
   },
 });
 
-await inHeddle(async ([origin, text]) => {
-  const get = (name) => fetch(`${origin}/?body=${name}`);
-  const read = async (name) => (await get(name)).text();
-  for (const name of ['gzip', 'deflate', 'bare', 'br', 'layered', 'unknown']) {
-    assert.ok(await read(name) === text, name);
-    assert.ok(await new Blob(await Array.fromAsync((await get(name)).body)).text() === text, name);
-  }
-  assert.equal(await read('zstd'), 'z'.repeat(256 * 1024));
-  assert.equal(await read('empty'), '');
-  for (const name of ['corrupt', 'cut', 'deep']) await assert.rejects(read(name), TypeError, name);
+await inHeddle(
+  async ([origin, text]) => {
+    const get = (name) => fetch(`${origin}/?body=${name}`);
+    const read = async (name) => (await get(name)).text();
+    for (const name of ['gzip', 'deflate', 'bare', 'br', 'layered', 'unknown']) {
+      assert.ok((await read(name)) === text, name);
+      assert.ok((await new Blob(await Array.fromAsync((await get(name)).body)).text()) === text, name);
+    }
+    assert.equal(await read('zstd'), 'z'.repeat(256 * 1024));
+    assert.equal(await read('empty'), '');
+    for (const name of ['corrupt', 'cut', 'deep']) await assert.rejects(read(name), TypeError, name);
 
-  // 13 GB when decoded.
-  const reader = (await get('bomb')).body.getReader();
-  assert.ok((await reader.read()).value.length <= 1 << 20);
-  await reader.cancel();
-  await assert.rejects(read('bomb'), (error) => error.cause.code === 'ERR_BODY_TOO_LARGE');
-}, [origin, text]);
+    // 13 GB when decoded.
+    const reader = (await get('bomb')).body.getReader();
+    assert.ok((await reader.read()).value.length <= 1 << 20);
+    await reader.cancel();
+    await assert.rejects(read('bomb'), (error) => error.cause.code === 'ERR_BODY_TOO_LARGE');
+  },
+  [origin, text],
+);

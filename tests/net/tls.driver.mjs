@@ -35,7 +35,8 @@ await inHeddle(
 // More connections than are kept warm are all reused.
 await inHeddle(
   async (origin) => {
-    const ports = async () => new Set(await Promise.all(Array.from({ length: 200 }, async () => (await (await fetch(origin)).json()).port)));
+    const ports = async () =>
+      new Set(await Promise.all(Array.from({ length: 200 }, async () => (await (await fetch(origin)).json()).port)));
     assert.deepEqual(await ports(), await ports());
   },
   `https://localhost:${await listen(createServer({ cert, key, keepAliveTimeout: 30_000 }, answerTogether(200)))}`,
@@ -45,7 +46,8 @@ await inHeddle(
 function answerTogether(count) {
   const waiting = [];
   return (...exchange) => {
-    if (waiting.push(exchange) === count) for (const [request, response] of waiting.splice(0)) describe(request, response);
+    if (waiting.push(exchange) === count)
+      for (const [request, response] of waiting.splice(0)) describe(request, response);
   };
 }
 

@@ -7,20 +7,27 @@ const storage = new AsyncLocalStorage();
 const other = new AsyncLocalStorage({ defaultValue: 'default' });
 
 const schedulers = [
-  setTimeout, setImmediate, queueMicrotask, process.nextTick,
+  setTimeout,
+  setImmediate,
+  queueMicrotask,
+  process.nextTick,
   (callback) => Promise.resolve().then(callback),
   (callback) => randomBytes(8, callback),
   (callback) => pbkdf2('a', 'b', 1, 8, 'sha1', callback),
 ];
-const stores = schedulers.map((schedule, index) =>
-  new Promise((resolve) => storage.run(index, () => schedule(() => resolve(storage.getStore())))));
+const stores = schedulers.map(
+  (schedule, index) => new Promise((resolve) => storage.run(index, () => schedule(() => resolve(storage.getStore())))),
+);
 assert.deepEqual(await Promise.all(stores), [...schedulers.keys()]);
 assert.equal(storage.getStore(), undefined);
 
 storage.run('outer', () => {
   assert.throws(() => storage.run('inner', () => assert.fail('thrown')), /thrown/);
   assert.deepEqual([storage.getStore(), other.getStore()], ['outer', 'default']);
-  assert.equal(storage.exit(() => storage.getStore()), undefined);
+  assert.equal(
+    storage.exit(() => storage.getStore()),
+    undefined,
+  );
   other.enterWith('entered');
 });
 assert.deepEqual([storage.getStore(), other.getStore()], [undefined, 'entered']);

@@ -21,7 +21,10 @@ for (const make of [() => new Old(), () => Object.assign({}, EventEmitter.protot
   const second = () => calls.push('second');
   emitter.once('x', () => {
     calls.push('first');
-    emitter.off('x', second).on('x', () => calls.push('late')).prependListener('x', () => calls.push('front'));
+    emitter
+      .off('x', second)
+      .on('x', () => calls.push('late'))
+      .prependListener('x', () => calls.push('front'));
   });
   emitter.on('x', second).emit('x');
   emitter.emit('x');
@@ -48,7 +51,10 @@ for (const make of [() => new Old(), () => Object.assign({}, EventEmitter.protot
 
 {
   const warned = once(process, 'warning');
-  new EventEmitter().setMaxListeners(1).on('x', () => {}).on('x', () => {});
+  new EventEmitter()
+    .setMaxListeners(1)
+    .on('x', () => {})
+    .on('x', () => {});
   assert.equal((await warned)[0].name, 'MaxListenersExceededWarning');
 }
 

@@ -22,7 +22,7 @@ const delay = monitorEventLoopDelay({ resolution: 1 });
 const before = performance.eventLoopUtilization();
 delay.enable();
 await setTimeout(30);
-for (const until = performance.now() + 20; performance.now() < until; );
+for (const until = performance.now() + 20; performance.now() < until;);
 await setTimeout(5);
 delay.disable();
 assert.ok(delay.max >= 19e6, `${delay.max} ns`);

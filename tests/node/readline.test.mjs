@@ -18,7 +18,11 @@ for (let cut = 0; cut <= bytes.length; cut++) {
 const many = Readable.from(Array.from({ length: 20 }, () => 'line\n'.repeat(1500)));
 assert.equal((await Array.fromAsync(readline.createInterface({ input: many }))).length, 30_000);
 
-const broken = new Readable({ read() { this.destroy(new Error('unreadable')); } });
+const broken = new Readable({
+  read() {
+    this.destroy(new Error('unreadable'));
+  },
+});
 await assert.rejects(Array.fromAsync(readline.createInterface({ input: broken })), /unreadable/);
 
 const [input, output] = [new PassThrough(), new PassThrough({ encoding: 'utf8' })];

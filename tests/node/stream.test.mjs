@@ -36,7 +36,12 @@ assert.deepEqual(await json(Duplex.from(Promise.resolve('[1]'))), [1]);
 // A sink that never answers stops an endless source.
 {
   let made = 0;
-  const source = new Readable({ objectMode: true, read() { this.push(made++); } });
+  const source = new Readable({
+    objectMode: true,
+    read() {
+      this.push(made++);
+    },
+  });
   const controller = new AbortController();
   const stuck = new Writable({ objectMode: true, write() {} });
   const running = pipeline(source, new PassThrough({ objectMode: true }), stuck, { signal: controller.signal });
@@ -50,17 +55,24 @@ assert.deepEqual(await json(Duplex.from(Promise.resolve('[1]'))), [1]);
 // Leaving a loop releases the source; a failure reaches the loop.
 {
   let released = false;
-  const stream = Readable.from((function* endless() {
-    try {
-      for (;;) yield 1;
-    } finally {
-      released = true;
-    }
-  })());
+  const stream = Readable.from(
+    (function* endless() {
+      try {
+        for (;;) yield 1;
+      } finally {
+        released = true;
+      }
+    })(),
+  );
   for await (const chunk of stream) if (chunk) break;
   await assert.rejects(finished(stream), { name: 'AbortError' });
   assert.ok(released);
-  await assert.rejects(Readable.from([1]).map(() => assert.fail('mapper')).toArray(), /mapper/);
+  await assert.rejects(
+    Readable.from([1])
+      .map(() => assert.fail('mapper'))
+      .toArray(),
+    /mapper/,
+  );
   await assert.rejects(finished(new PassThrough().destroy()), { code: 'ERR_STREAM_PREMATURE_CLOSE' });
 }
 
@@ -74,7 +86,15 @@ assert.deepEqual(await json(Duplex.from(Promise.resolve('[1]'))), [1]);
     return n;
   };
   const numbers = Readable.from([1, 2, 3, 4, 5, 6]).map(slow, { concurrency: 3 });
-  assert.deepEqual(await numbers.filter((n) => n % 2).flatMap((n) => [n, n]).drop(1).take(4).toArray(), [1, 3, 3, 5]);
+  assert.deepEqual(
+    await numbers
+      .filter((n) => n % 2)
+      .flatMap((n) => [n, n])
+      .drop(1)
+      .take(4)
+      .toArray(),
+    [1, 3, 3, 5],
+  );
   assert.equal(most, 3);
 }
 

@@ -13,9 +13,12 @@ setTimeout(1e6, null, { ref: false });
 const controller = new AbortController();
 const cancelled = assert.rejects(setTimeout(1e6, null, { signal: controller.signal }), { name: 'AbortError' });
 let ticks = 0;
-await assert.rejects(async () => {
-  for await (const step of setInterval(1, 1, { signal: controller.signal }))
-    if ((ticks += step) === 3) controller.abort();
-}, { name: 'AbortError' });
+await assert.rejects(
+  async () => {
+    for await (const step of setInterval(1, 1, { signal: controller.signal }))
+      if ((ticks += step) === 3) controller.abort();
+  },
+  { name: 'AbortError' },
+);
 assert.ok(ticks >= 3);
 await cancelled;

@@ -32,7 +32,10 @@ for (const name of ['spinUntilAborted', 'waitUntilAborted']) {
 // A task that is aborted in the queue never runs.
 const [gate, runs] = [newCells(), newCells()];
 const controller = new AbortController();
-const [first, second] = [pool.run('spinUntilReleased', [gate]), pool.run('count', [runs], { signal: controller.signal })];
+const [first, second] = [
+  pool.run('spinUntilReleased', [gate]),
+  pool.run('count', [runs], { signal: controller.signal }),
+];
 controller.abort();
 await assert.rejects(second, { name: 'AbortError' });
 Atomics.store(gate, 1, 1);
@@ -46,7 +49,14 @@ const counts = newCells(3000);
 const outcomes = [];
 for (const i of range(3000)) {
   const racer = new AbortController();
-  outcomes.push(busy.run('count', [counts, i], { signal: racer.signal }).then(() => 'ran', (error) => error.name));
+  outcomes.push(
+    busy.run('count', [counts, i], { signal: racer.signal }).then(
+      () => 'ran',
+      (error) => error.name,
+    ),
+  );
   if (chance(0.3)) racer.abort();
 }
-(await Promise.all(outcomes)).forEach((outcome, i) => assert.ok(outcome === 'ran' ? counts[i] === 1 : outcome === 'AbortError' && counts[i] <= 1));
+(await Promise.all(outcomes)).forEach((outcome, i) =>
+  assert.ok(outcome === 'ran' ? counts[i] === 1 : outcome === 'AbortError' && counts[i] <= 1),
+);

@@ -4,7 +4,10 @@ import { TASKS, newCells, range, until } from './fixtures/setup.mjs';
 
 // It is never closed, and the process must end all the same.
 const pool = new Pool(TASKS, { size: 2 });
-assert.deepEqual(await Promise.all([pool.run('add', [1, 2]), pool.run('echoLater', [new Set([1])])]), [3, new Set([1])]);
+assert.deepEqual(await Promise.all([pool.run('add', [1, 2]), pool.run('echoLater', [new Set([1])])]), [
+  3,
+  new Set([1]),
+]);
 
 await assert.rejects(pool.run('failOn', [700]), (error) => {
   assert.deepEqual([error instanceof TypeError, error.code, error.cause.message], [true, 'E_BAD', 'why']);
@@ -26,7 +29,10 @@ await Promise.all([long, ...short]);
 {
   await using single = new Pool(TASKS, { size: 1, maxQueue: 2 });
   const bytes = Uint8Array.of(1, 2);
-  assert.deepEqual([await single.run('invert', [bytes], { transfer: [bytes.buffer] }), bytes.length], [Uint8Array.of(254, 253), 0]);
+  assert.deepEqual(
+    [await single.run('invert', [bytes], { transfer: [bytes.buffer] }), bytes.length],
+    [Uint8Array.of(254, 253), 0],
+  );
   assert.equal(await single.run('lastResultLength'), 0);
 
   const accepted = range(3).map((n) => single.run('echoLater', [n]));

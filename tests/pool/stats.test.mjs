@@ -4,7 +4,15 @@ import { stats } from 'heddle';
 import { nextMessage, startWorker } from '../support/workers.mjs';
 import { until } from './fixtures/setup.mjs';
 
-const stuck = startWorker(() => { onmessage = () => { postMessage('stuck'); for (;;); }; }, { name: 'stuck' });
+const stuck = startWorker(
+  () => {
+    onmessage = () => {
+      postMessage('stuck');
+      for (;;);
+    };
+  },
+  { name: 'stuck' },
+);
 const sleeper = startWorker(() => postMessage('asleep'), { name: 'sleeper' });
 for (let i = 0; i < 6; i++) stuck.postMessage(i);
 await Promise.all([stuck, sleeper].map(nextMessage));

@@ -3,12 +3,16 @@ import assert from 'node:assert/strict';
 import { nextMessage, sleep, startWorker } from '../support/workers.mjs';
 
 const COUNT = 20_000;
-const flooder = startWorker(() => { for (let i = 0; i < 20_000; i++) postMessage(i); });
-const echo = startWorker(() => { onmessage = ({ data }) => postMessage(data); });
+const flooder = startWorker(() => {
+  for (let i = 0; i < 20_000; i++) postMessage(i);
+});
+const echo = startWorker(() => {
+  onmessage = ({ data }) => postMessage(data);
+});
 let handled = 0;
 flooder.onmessage = () => {
   handled++;
-  for (const until = performance.now() + 1; performance.now() < until; );
+  for (const until = performance.now() + 1; performance.now() < until;);
 };
 await nextMessage(flooder);
 await sleep(1);

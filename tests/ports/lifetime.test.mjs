@@ -3,7 +3,9 @@ import { collect, collectUntil, nextEvent, nextMessage } from '../support/worker
 
 // A port whose other end is unreachable closes.
 let isClosed = false;
-new MessageChannel().port1.addEventListener('close', () => { isClosed = true; });
+new MessageChannel().port1.addEventListener('close', () => {
+  isClosed = true;
+});
 await collectUntil(() => isClosed);
 
 // A port that can still receive is kept, though nothing refers to it.

@@ -8,7 +8,7 @@ const TOTAL = 1500;
 const { below, chance, pick } = seeded(12);
 const worker = startWorker(() => {
   onmessage = ({ data }) => {
-    for (const to = data.sent + data.count; data.sent < to; ) data.port.postMessage([data.sent++]);
+    for (const to = data.sent + data.count; data.sent < to;) data.port.postMessage([data.sent++]);
     postMessage(data, [data.port]);
   };
 });
@@ -17,7 +17,7 @@ function send({ port, sent }) {
   const count = Math.min(1 + below(120), TOTAL - sent);
   if (count === 0) return globalThis.kept.push(port);
   if (chance(0.5)) return worker.postMessage({ port, sent, count }, [port]);
-  for (const to = sent + count; sent < to; ) port.postMessage([sent++, chance(0.02) ? 'x'.repeat(900).split('') : 0]);
+  for (const to = sent + count; sent < to;) port.postMessage([sent++, chance(0.02) ? 'x'.repeat(900).split('') : 0]);
   setImmediate(send, { port, sent });
 }
 worker.onmessage = ({ data }) => send(data);
@@ -25,7 +25,9 @@ worker.onmessage = ({ data }) => send(data);
 function read(port, progress) {
   const take = ([number]) => assert.equal(number, progress.received++);
   const disturbances = [
-    () => { for (const until = performance.now() + 1.2; performance.now() < until; ); },
+    () => {
+      for (const until = performance.now() + 1.2; performance.now() < until;);
+    },
     () => [receiveMessageOnPort(port)].forEach((next) => next && take(next.message)),
     () => setImmediate(read, port.removeAllListeners('message'), progress),
     () => read(structuredClone(port, { transfer: [port] }), progress),

@@ -16,7 +16,7 @@ for (let round = 0; round < 60; round++) {
   let [sent, received] = [0, 0];
   receiver.onmessage = ({ data }) => {
     assert.equal(data, received++);
-    if (chance(0.03)) for (const until = performance.now() + 1.2; performance.now() < until; );
+    if (chance(0.03)) for (const until = performance.now() + 1.2; performance.now() < until;);
   };
   for (let bursts = 2 + below(4); bursts > 0; bursts--) {
     const to = sent + 1 + below(100);

@@ -33,7 +33,10 @@ const range = (count) => Array.from({ length: count }, (_, i) => i);
     if (data.i % 333 === 0) got.push(receiveMessageOnPort(port2).message);
     if (data.i === 1500) worker.postMessage(null, [port2]);
   };
-  const all = [...await nextMessage(worker)];
+  const all = [...(await nextMessage(worker))];
   all.unshift(...got);
-  assert.deepEqual(all.map(({ i, text, bytes }) => [i, text, bytes?.[0]]), range(3000).map((i) => [i, `${i}한`, i % 7 ? undefined : i]));
+  assert.deepEqual(
+    all.map(({ i, text, bytes }) => [i, text, bytes?.[0]]),
+    range(3000).map((i) => [i, `${i}한`, i % 7 ? undefined : i]),
+  );
 }

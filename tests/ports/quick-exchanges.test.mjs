@@ -5,15 +5,17 @@ import { seeded } from '../support/random.mjs';
 import { nextMessage, startWorker } from '../support/workers.mjs';
 
 const { below, chance, pick } = seeded(3);
-const workers = [0, 1].map(() => startWorker(() => {
-  onmessage = ({ data: { port, expected } }) => {
-    port.onmessage = ({ data: { number, isLast, isLeaving } }) => {
-      if (number !== expected++) throw new Error(`got ${number} for ${expected - 1}`);
-      if (isLeaving) postMessage({ port, expected }, [port]);
-      else if (isLast) port.postMessage(number);
+const workers = [0, 1].map(() =>
+  startWorker(() => {
+    onmessage = ({ data: { port, expected } }) => {
+      port.onmessage = ({ data: { number, isLast, isLeaving } }) => {
+        if (number !== expected++) throw new Error(`got ${number} for ${expected - 1}`);
+        if (isLeaving) postMessage({ port, expected }, [port]);
+        else if (isLast) port.postMessage(number);
+      };
     };
-  };
-}));
+  }),
+);
 workers.forEach((worker, index) => {
   worker.onmessage = ({ data }) => workers[chance(0.5) ? index : 1 - index].postMessage(data, [data.port]);
 });
@@ -24,7 +26,10 @@ for (let round = 0, number = 0; round < 10_000; round++) {
   for (let left = pick([1, 1, 1, 2, 5]); left > 0; left--) {
     const buffers = Array.from({ length: pick([0, 0, 0, 1, 2]) }, () => new ArrayBuffer(8));
     const padding = chance(0.2) ? 'x'.repeat(below(400)) : '';
-    port1.postMessage({ number: number++, isLast: left === 1, isLeaving: left > 1 && chance(0.01), padding, buffers }, buffers);
+    port1.postMessage(
+      { number: number++, isLast: left === 1, isLeaving: left > 1 && chance(0.01), padding, buffers },
+      buffers,
+    );
   }
   assert.equal(await nextMessage(port1), number - 1);
 }

@@ -23,7 +23,7 @@ assert.deepEqual([log, times.size], [['microtask', 'last', 'next frame'], 1]);
 // Never faster than 60 Hz.
 const first = await frame();
 for (let i = 0; i < 5; i++) await frame();
-assert.ok(await frame() - first >= 99.9);
+assert.ok((await frame()) - first >= 99.9);
 assert.ok(performance.now() - first >= 99.9);
 
 const deadline = await new Promise(requestIdleCallback);

@@ -8,32 +8,48 @@ async function order(start) {
   return log.join(' ');
 }
 
-assert.equal(await order(() => [
-  post('b1', { priority: 'background' }), post('v1'), post('u1', { priority: 'user-blocking' }),
-  post('b2', { priority: 'background' }), post('v2'), post('u2', { priority: 'user-blocking' }),
-]), 'u1 u2 v1 v2 b1 b2');
+assert.equal(
+  await order(() => [
+    post('b1', { priority: 'background' }),
+    post('v1'),
+    post('u1', { priority: 'user-blocking' }),
+    post('b2', { priority: 'background' }),
+    post('v2'),
+    post('u2', { priority: 'user-blocking' }),
+  ]),
+  'u1 u2 v1 v2 b1 b2',
+);
 
 // Every task is followed by a checkpoint.
-assert.equal(await order(() => [
-  scheduler.postTask(() => {
-    queueMicrotask(() => log.push('microtask'));
-    process.nextTick(() => log.push('tick'));
-  }),
-  post('next'),
-]), 'tick microtask next');
+assert.equal(
+  await order(() => [
+    scheduler.postTask(() => {
+      queueMicrotask(() => log.push('microtask'));
+      process.nextTick(() => log.push('tick'));
+    }),
+    post('next'),
+  ]),
+  'tick microtask next',
+);
 
 // A task that changes priority keeps its age. An explicit priority outranks the signal's.
-assert.equal(await order(() => {
-  const controller = new TaskController({ priority: 'background' });
-  const { signal } = controller;
-  const follower = TaskSignal.any([], { priority: signal });
-  const tasks = [
-    post(1), post('fixed', { signal, priority: 'background' }), post(2, { signal }), post(3),
-    post(4, { signal: follower }),
-  ];
-  controller.setPriority('user-visible');
-  return tasks;
-}), '1 2 3 4 fixed');
+assert.equal(
+  await order(() => {
+    const controller = new TaskController({ priority: 'background' });
+    const { signal } = controller;
+    const follower = TaskSignal.any([], { priority: signal });
+    const tasks = [
+      post(1),
+      post('fixed', { signal, priority: 'background' }),
+      post(2, { signal }),
+      post(3),
+      post(4, { signal: follower }),
+    ];
+    controller.setPriority('user-visible');
+    return tasks;
+  }),
+  '1 2 3 4 fixed',
+);
 
 // Many tasks, moved and aborted in a seeded order, against a plain sort.
 const PRIORITIES = ['user-blocking', 'user-visible', 'background'];

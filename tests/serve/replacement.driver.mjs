@@ -13,7 +13,10 @@ assert.deepEqual(await spinning, UNAVAILABLE);
 await pair.waitFor(/blocked for over 1 s/, 'stderr');
 
 const single = await serve(fixture('app.mjs'), '--workers 1 --max-memory 32');
-for (const [path, logged] of [['hoard', /out of memory/], ['exit', /exited with 3/]]) {
+for (const [path, logged] of [
+  ['hoard', /out of memory/],
+  ['exit', /exited with 3/],
+]) {
   const before = await request(`${single.origin}/worker`);
   assert.deepEqual(await request(`${single.origin}/${path}`), UNAVAILABLE);
   const after = await request(`${single.origin}/worker`);

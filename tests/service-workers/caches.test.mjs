@@ -15,21 +15,32 @@ assert.equal(await (await cache.match(inLanguage('en'))).text(), 'en');
 await assert.rejects(cache.addAll(['./caches.test.mjs', './missing']), TypeError);
 assert.equal((await cache.keys()).length, 2);
 
-const worker = new Worker(URL.createObjectURL(new Blob([`
+const worker = new Worker(
+  URL.createObjectURL(
+    new Blob([
+      `
   caches.open('pages')
     .then((cache) => cache.put('https://a.test/worker', new Response('shared')))
     .then(() => postMessage(0));
-`])));
-await new Promise((resolve) => { worker.onmessage = resolve; });
+`,
+    ]),
+  ),
+);
+await new Promise((resolve) => {
+  worker.onmessage = resolve;
+});
 worker.terminate();
 assert.equal(await (await cache.match('https://a.test/worker')).text(), 'shared');
 
 // Entries made from one blob share its memory, so this fills the quota cheaply.
 const block = new Blob([new Uint8Array(16 << 20)]);
 const full = await caches.open('full');
-await assert.rejects(async () => {
-  for (let count = 0; count < 33; count++) await full.put(`https://a.test/${count}`, new Response(block));
-}, { name: 'QuotaExceededError', message: /512 MiB/ });
+await assert.rejects(
+  async () => {
+    for (let count = 0; count < 33; count++) await full.put(`https://a.test/${count}`, new Response(block));
+  },
+  { name: 'QuotaExceededError', message: /512 MiB/ },
+);
 assert.equal((await full.keys()).length, 31);
 await full.put('https://a.test/0', new Response(block));
 await caches.delete('full');

@@ -7,7 +7,9 @@ import { pathToFileURL } from 'node:url';
 const container = navigator.serviceWorker;
 const folder = mkdtempSync(`${tmpdir()}/service worker-`);
 const script = pathToFileURL(`${folder}/worker.mjs`);
-writeFileSync(script, `
+writeFileSync(
+  script,
+  `
   import { version } from './version.mjs';
   const released = Promise.withResolvers();
   new BroadcastChannel('release').onmessage = released.resolve;
@@ -16,17 +18,20 @@ writeFileSync(script, `
   onfetch = (event) => event.respondWith(
     event.request.url.endsWith('slow') ? released.promise.then(() => new Response(version)) : new Response(version),
   );
-`);
+`,
+);
 const writeVersion = (version, more = '') =>
   writeFileSync(`${folder}/version.mjs`, `export const version = '${version}'; ${more}`);
 const ask = async (path = '') => (await fetch(`https://app.test/${path}`)).text();
 
 async function statesUntil(worker, last) {
   const states = [worker.state];
-  await new Promise((resolve) => worker.addEventListener('statechange', () => {
-    states.push(worker.state);
-    if (worker.state === last) resolve();
-  }));
+  await new Promise((resolve) =>
+    worker.addEventListener('statechange', () => {
+      states.push(worker.state);
+      if (worker.state === last) resolve();
+    }),
+  );
   return states.join(' ');
 }
 

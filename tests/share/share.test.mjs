@@ -8,20 +8,52 @@ const data = share(original);
 assert.equal(JSON.stringify(data), JSON.stringify(original));
 assert.deepEqual(data, original);
 assert.equal(inspect(data.rows[3]), inspect(original.rows[3]));
-assert.deepEqual([Array.isArray(data.rows), data.rows.length, data.rows.at(-1).id, data.rows[100], data.rows['01'], 'rows' in data], [true, 100, 99, undefined, undefined, true]);
-assert.deepEqual(data.rows.filter(({ id }) => id > 97).map(({ name }) => name), ['행 98', '행 99']);
+assert.deepEqual(
+  [Array.isArray(data.rows), data.rows.length, data.rows.at(-1).id, data.rows[100], data.rows['01'], 'rows' in data],
+  [true, 100, 99, undefined, undefined, true],
+);
+assert.deepEqual(
+  data.rows.filter(({ id }) => id > 97).map(({ name }) => name),
+  ['행 98', '행 99'],
+);
 const seventh = data.rows[7];
-assert.deepEqual([data.rows[8].id, data.rows.indexOf(seventh), data.rows.includes({}), seventh.tags.indexOf(3.5)], [8, 7, false, 1]);
+assert.deepEqual(
+  [data.rows[8].id, data.rows.indexOf(seventh), data.rows.includes({}), seventh.tags.indexOf(3.5)],
+  [8, 7, false, 1],
+);
 
-for (const write of [() => { data.x = 1; }, () => { data.rows[0].id = 1; }, () => delete data.rows, () => data.rows.push(0), () => data.rows.sort(() => -1), () => Object.setPrototypeOf(data, null)]) {
+for (const write of [
+  () => {
+    data.x = 1;
+  },
+  () => {
+    data.rows[0].id = 1;
+  },
+  () => delete data.rows,
+  () => data.rows.push(0),
+  () => data.rows.sort(() => -1),
+  () => Object.setPrototypeOf(data, null),
+]) {
   assert.throws(write, TypeError);
 }
-for (const value of [new Map(), new Date(), () => {}, 1n, new (class Row {})()]) assert.throws(() => share({ value }), { code: 'ERR_INVALID_ARG_TYPE' });
+for (const value of [new Map(), new Date(), () => {}, 1n, new (class Row {})()])
+  assert.throws(() => share({ value }), { code: 'ERR_INVALID_ARG_TYPE' });
 
 // It stays shared through a clone, whatever else is in the message, and other proxies are still refused.
-const copy = structuredClone({ data, again: data, error: new RangeError('r'), blob: new Blob(['b']), map: new Map([[1, data.rows]]) });
-assert.deepEqual([copy.data === copy.again, copy.error.name, await copy.blob.text(), copy.map.get(1)[5].id], [true, 'RangeError', 'b', 5]);
-assert.throws(() => { copy.data.x = 1; }, TypeError);
+const copy = structuredClone({
+  data,
+  again: data,
+  error: new RangeError('r'),
+  blob: new Blob(['b']),
+  map: new Map([[1, data.rows]]),
+});
+assert.deepEqual(
+  [copy.data === copy.again, copy.error.name, await copy.blob.text(), copy.map.get(1)[5].id],
+  [true, 'RangeError', 'b', 5],
+);
+assert.throws(() => {
+  copy.data.x = 1;
+}, TypeError);
 assert.throws(() => structuredClone([data, new Proxy({}, {})]), { name: 'DataCloneError' });
 await using pool = new Pool(TASKS, { size: 1 });
 assert.equal(await pool.run('read', [data, 42]), '행 42');

@@ -13,7 +13,10 @@ assert.equal(web.TextDecoderStream, TextDecoderStream);
   const doubled = source.pipeThrough(new TransformStream({ transform: (value, out) => out.enqueue(value * 2) }));
   const seen = [];
   for await (const value of doubled) if (seen.push(value) === 100) break;
-  assert.deepEqual(seen, Array.from({ length: 100 }, (_, index) => index * 2));
+  assert.deepEqual(
+    seen,
+    Array.from({ length: 100 }, (_, index) => index * 2),
+  );
   assert.ok(produced <= 103, `read ${produced} chunks`);
 }
 
@@ -31,7 +34,10 @@ assert.equal(web.TextDecoderStream, TextDecoderStream);
 // Both branches of a tee get every chunk.
 {
   const branches = ReadableStream.from(['a', Promise.resolve('b')]).tee();
-  assert.deepEqual(await Promise.all(branches.map((branch) => Array.fromAsync(branch))), [['a', 'b'], ['a', 'b']]);
+  assert.deepEqual(await Promise.all(branches.map((branch) => Array.fromAsync(branch))), [
+    ['a', 'b'],
+    ['a', 'b'],
+  ]);
 }
 
 // A read into a view takes whole elements, and waits for `min` of them.
@@ -74,7 +80,9 @@ assert.equal(web.TextDecoderStream, TextDecoderStream);
   const seen = [];
   // oxlint-disable-next-line no-extend-native, unicorn/no-thenable -- that is what is tested
   Promise.prototype.then = () => assert.fail('then was called');
-  await ReadableStream.from([1, 2]).tee()[0].pipeTo(new WritableStream({ write: async (value) => seen.push(value) }));
+  await ReadableStream.from([1, 2])
+    .tee()[0]
+    .pipeTo(new WritableStream({ write: async (value) => seen.push(value) }));
   // oxlint-disable-next-line no-extend-native, unicorn/no-thenable -- undoes the above
   Promise.prototype.then = then;
   assert.deepEqual(seen, [1, 2]);

@@ -20,7 +20,11 @@ const numbers = [...Array(5000).keys()];
 assert.deepEqual(await Array.fromAsync(viaWorker(ReadableStream.from(numbers))), numbers);
 
 // A reader that stops soon stops the source, and cancelling reaches it.
-for (const [chunk, count, most] of [[1, 5, 15], [1, 5000, 6100], [new Uint8Array(1 << 18), 50, 70]]) {
+for (const [chunk, count, most] of [
+  [1, 5, 15],
+  [1, 5000, 6100],
+  [new Uint8Array(1 << 18), 50, 70],
+]) {
   let produced = 0;
   const cancelled = Promise.withResolvers();
   const pull = (out) => {
@@ -40,7 +44,10 @@ for (const [chunk, count, most] of [[1, 5, 15], [1, 5000, 6100], [new Uint8Array
   let made = 0;
   const pull = (out) => (made < 20 ? out.enqueue(new Uint8Array(65536).fill(++made)) : out.close());
   const chunks = await Array.fromAsync(viaWorker(new ReadableStream({ type: 'bytes', pull })));
-  assert.deepEqual(chunks, Array.from({ length: 20 }, (_, index) => new Uint8Array(65536).fill(index + 1)));
+  assert.deepEqual(
+    chunks,
+    Array.from({ length: 20 }, (_, index) => new Uint8Array(65536).fill(index + 1)),
+  );
 }
 
 const failing = new ReadableStream({ pull: (out) => out.error(new SyntaxError('broken')) });

@@ -18,12 +18,17 @@ process.on('exit', () => cleanUps.reverse().forEach((cleanUp) => cleanUp()));
  */
 export function start(args, { env, seconds = 20, ...options } = {}) {
   const child = spawn(HEDDLE, args, {
-    env: { ...process.env, ...env }, timeout: seconds * 1000, killSignal: 'SIGKILL', ...options,
+    env: { ...process.env, ...env },
+    timeout: seconds * 1000,
+    killSignal: 'SIGKILL',
+    ...options,
   });
   cleanUps.push(() => child.kill('SIGKILL'));
   const output = { stdout: '', stderr: '' };
   for (const name of Object.keys(output)) {
-    child[name]?.setEncoding('utf8').on('data', (text) => { output[name] += text; });
+    child[name]?.setEncoding('utf8').on('data', (text) => {
+      output[name] += text;
+    });
   }
   child.stdin?.on('error', (error) => {
     if (error.code !== 'EPIPE') throw error;

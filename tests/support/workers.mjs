@@ -1,7 +1,8 @@
 export const sleep = (ms) => new Promise((resolve) => setTimeout(resolve, ms));
 
 /** The next event of that type, on a web target. */
-export const nextEvent = (target, type) => new Promise((resolve) => target.addEventListener(type, resolve, { once: true }));
+export const nextEvent = (target, type) =>
+  new Promise((resolve) => target.addEventListener(type, resolve, { once: true }));
 
 export function nextMessage(target) {
   target.start?.();
@@ -24,7 +25,9 @@ export async function collectUntil(isDone) {
 /** Returns after one full garbage collection. */
 export function collect() {
   let isCollected = false;
-  globalThis.registry = new FinalizationRegistry(() => { isCollected = true; });
+  globalThis.registry = new FinalizationRegistry(() => {
+    isCollected = true;
+  });
   globalThis.registry.register({}, 0);
   return collectUntil(() => isCollected);
 }

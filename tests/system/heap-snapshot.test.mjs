@@ -15,7 +15,9 @@ const name = writeHeapSnapshot();
 assert.match(name, /^Heap\.\d{8}\.\d{6}\.\d+\.0\.001\.heapsnapshot$/);
 assert.ok(JSON.parse(readFileSync(name, 'utf8')).snapshot.node_count > 0);
 
-const worker = new Worker('globalThis.kept = new (class KeptInThread {})(); setInterval(() => {}, 1000)', { eval: true });
+const worker = new Worker('globalThis.kept = new (class KeptInThread {})(); setInterval(() => {}, 1000)', {
+  eval: true,
+});
 await once(worker, 'online');
 const { strings } = await json(await worker.getHeapSnapshot());
 assert.ok(strings.includes('KeptInThread') && !strings.includes('KeptInMain'));

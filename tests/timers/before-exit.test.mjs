@@ -3,7 +3,9 @@ import assert from 'node:assert/strict';
 import { startWorker } from '../support/workers.mjs';
 
 const log = [];
-const worker = startWorker(() => { onmessage = () => setTimeout(() => postMessage('reply'), 5); });
+const worker = startWorker(() => {
+  onmessage = () => setTimeout(() => postMessage('reply'), 5);
+});
 worker.onmessage = ({ data }) => log.push(data);
 const cell = new Int32Array(new SharedArrayBuffer(4));
 const steps = [
@@ -13,4 +15,6 @@ const steps = [
   () => [setTimeout(() => log.push('unreferenced'), 1000).unref(), Atomics.waitAsync(cell, 0, 0)],
 ];
 process.on('beforeExit', () => [log.push('beforeExit'), steps.shift()()]);
-process.on('exit', () => assert.deepEqual(log, ['beforeExit', 'immediate', 'beforeExit', 'reply', 'beforeExit', 'timed-out', 'beforeExit']));
+process.on('exit', () =>
+  assert.deepEqual(log, ['beforeExit', 'immediate', 'beforeExit', 'reply', 'beforeExit', 'timed-out', 'beforeExit']),
+);

@@ -12,7 +12,12 @@ function arm(timer, start) {
 }
 for (let i = 0; i < 3000; i++) {
   const timer = { delay: 1 + below(40), runs: 0 };
-  arm(timer, () => { timer.handle = setTimeout(() => fired.push(Object.assign(timer, { at: performance.now(), runs: timer.runs + 1 })), timer.delay); });
+  arm(timer, () => {
+    timer.handle = setTimeout(
+      () => fired.push(Object.assign(timer, { at: performance.now(), runs: timer.runs + 1 })),
+      timer.delay,
+    );
+  });
   timers.push(timer);
   const other = pick(timers);
   if (chance(0.3)) {

@@ -33,7 +33,10 @@ function provide(files, env = {}) {
   });
   const cache = `${root}/cargo/.rusty_v8`;
   const names = existsSync(cache) ? readdirSync(cache) : [];
-  assert.ok(names.every((name) => name === CACHED), `left behind: ${names}`);
+  assert.ok(
+    names.every((name) => name === CACHED),
+    `left behind: ${names}`,
+  );
   return { status, said: stdout + stderr, archive: names[0] && readFileSync(`${cache}/${CACHED}`, 'latin1') };
 }
 

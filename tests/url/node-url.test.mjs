@@ -12,11 +12,23 @@ assert.equal(url.domainToUnicode(url.domainToASCII('español.com')), 'español.c
 assert.equal(url.format(new URL('https://u:p@a.test/?b#c'), { auth: false, fragment: false }), 'https://a.test/?b');
 
 const parsed = url.parse('http://u%40:p@Host.test:8/a b?x=1&x=2#h', true);
-assert.deepEqual({ ...parsed, query: { ...parsed.query } }, {
-  protocol: 'http:', slashes: true, auth: 'u@:p', host: 'host.test:8', port: '8', hostname: 'host.test', hash: '#h',
-  search: '?x=1&x=2', query: { x: ['1', '2'] }, pathname: '/a%20b', path: '/a%20b?x=1&x=2',
-  href: 'http://u%40:p@host.test:8/a%20b?x=1&x=2#h',
-});
+assert.deepEqual(
+  { ...parsed, query: { ...parsed.query } },
+  {
+    protocol: 'http:',
+    slashes: true,
+    auth: 'u@:p',
+    host: 'host.test:8',
+    port: '8',
+    hostname: 'host.test',
+    hash: '#h',
+    search: '?x=1&x=2',
+    query: { x: ['1', '2'] },
+    pathname: '/a%20b',
+    path: '/a%20b?x=1&x=2',
+    href: 'http://u%40:p@host.test:8/a%20b?x=1&x=2#h',
+  },
+);
 assert.equal(
   url.format({ protocol: 'https', hostname: '::1', port: 2, pathname: 'a', query: { b: 'c d' } }),
   'https://[::1]:2/a?b=c%20d',

@@ -27,14 +27,24 @@ assert.equal(url.hash, '#top');
 url.port = '81';
 assert.equal(url.href, 'http://a:81/?x=1&y=a+b%26c#top');
 url.search = 'z=%E2%82%AC&bad=%E2%zz';
-assert.deepEqual([...params], [['z', '€'], ['bad', '\ufffd%zz']]);
+assert.deepEqual(
+  [...params],
+  [
+    ['z', '€'],
+    ['bad', '\ufffd%zz'],
+  ],
+);
 params.delete('z');
 params.delete('bad');
 assert.equal(url.href, 'http://a:81/#top');
 url.port = 'no number';
 assert.equal(url.port, '81');
 
-const sorted = new URLSearchParams([['b', '2'], ['a', '1'], ['b', '1']]);
+const sorted = new URLSearchParams([
+  ['b', '2'],
+  ['a', '1'],
+  ['b', '1'],
+]);
 sorted.sort();
 assert.equal(`${sorted}`, 'a=1&b=2&b=1');
 assert.equal(`${new URLSearchParams({ é: '~\ud800' })}`, '%C3%A9=%7E%EF%BF%BD');

@@ -29,7 +29,10 @@ const MAKERS = [
 function checkAll(makers) {
   for (const make of makers) {
     assert.ok(isDeepStrictEqual(make(), make()), `${make}`);
-    for (const [key, shown] of [[mark, 'Symbol(mark): 1'], ['extra', 'extra: 1']]) {
+    for (const [key, shown] of [
+      [mark, 'Symbol(mark): 1'],
+      ['extra', 'extra: 1'],
+    ]) {
       const marked = Object.assign(make(), { [key]: 1 });
       assert.ok(!isDeepStrictEqual(marked, make()) && !isDeepStrictEqual(make(), marked));
       assert.ok(inspect(marked).includes(shown), inspect(marked));

@@ -3,15 +3,33 @@ import assert from 'node:assert/strict';
 import { stats } from 'heddle';
 import { collect, collectUntil, nextMessage, startWorker } from '../support/workers.mjs';
 
-const namesAlive = () => stats().agents.slice(1).map(({ name }) => name).sort();
+const namesAlive = () =>
+  stats()
+    .agents.slice(1)
+    .map(({ name }) => name)
+    .sort();
 const start = (name, body) => nextMessage(startWorker(body, { name }));
 
-const kept = startWorker(() => { onmessage = ({ data }) => postMessage(data); }, { name: 'reachable' });
+const kept = startWorker(
+  () => {
+    onmessage = ({ data }) => postMessage(data);
+  },
+  { name: 'reachable' },
+);
 await Promise.all([
-  start('forgotten', () => { onmessage = () => {}; postMessage('ready'); }),
+  start('forgotten', () => {
+    onmessage = () => {};
+    postMessage('ready');
+  }),
   start('holds a lock', () => void navigator.locks.request('leader', () => new Promise(() => postMessage('ready')))),
-  start('has a channel', () => { new BroadcastChannel('news').onmessage = () => {}; postMessage('ready'); }),
-  start('has a timer', () => { setTimeout(() => {}, 1e9).unref(); postMessage('ready'); }),
+  start('has a channel', () => {
+    new BroadcastChannel('news').onmessage = () => {};
+    postMessage('ready');
+  }),
+  start('has a timer', () => {
+    setTimeout(() => {}, 1e9).unref();
+    postMessage('ready');
+  }),
 ]);
 await collectUntil(() => !namesAlive().includes('forgotten'));
 await collect();

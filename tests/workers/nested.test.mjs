@@ -7,12 +7,15 @@ assert.deepEqual(await nextMessage(classic), ['weaver', 'imported', 'NetworkErro
 
 // A worker starts while its parent never returns to its loop.
 const flag = new Int32Array(new SharedArrayBuffer(4));
-startWorker(() => { onmessage = ({ data }) => [Atomics.store(data, 0, 1), Atomics.notify(data, 0)]; }).postMessage(flag);
+startWorker(() => {
+  onmessage = ({ data }) => [Atomics.store(data, 0, 1), Atomics.notify(data, 0)];
+}).postMessage(flag);
 assert.notEqual(Atomics.wait(flag, 0, 0, 20_000), 'timed-out');
 
 // An error goes up through each worker that does not cancel it, and terminate() takes the nested worker along.
 const outer = startWorker(() => {
-  const source = 'onmessage = ({ ports }) => { self.port = ports[0]; setInterval(() => {}, 5); throw new Error("deep"); }';
+  const source =
+    'onmessage = ({ ports }) => { self.port = ports[0]; setInterval(() => {}, 5); throw new Error("deep"); }';
   const inner = new Worker(`data:text/javascript,${source}`);
   inner.onerror = () => postMessage('saw it');
   onmessage = ({ ports }) => inner.postMessage(null, ports);

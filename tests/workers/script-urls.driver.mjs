@@ -16,12 +16,16 @@ const cwd = tempFolder({
     await show('imports.js', 2);
     try { new Worker('file://a b/'); } catch (error) { console.log(error.name); }
     new Worker('').onerror = (event) => { event.preventDefault(); console.log('empty'); };`,
-  'throws.js': 'onconnect = ({ ports }) => { setTimeout(() => ports[0].postMessage("alive")); throw new Error("boom"); }',
+  'throws.js':
+    'onconnect = ({ ports }) => { setTimeout(() => ports[0].postMessage("alive")); throw new Error("boom"); }',
   'shared.mjs': 'new SharedWorker("throws.js").port.onmessage = ({ data }) => console.log(data);',
 });
 
 assert.deepEqual(await run(['main.mjs'], { cwd }), {
-  status: 0, signal: null, stderr: '', stdout: '?a=1#b\nodd folder\nran\nNetworkError\nSyntaxError\nempty\n',
+  status: 0,
+  signal: null,
+  stderr: '',
+  stdout: '?a=1#b\nodd folder\nran\nNetworkError\nSyntaxError\nempty\n',
 });
 
 // An error in a shared worker stops nothing, but the exit status tells of it.

@@ -18,7 +18,10 @@ const owner = startWorker(() => {
 });
 owner.postMessage(url);
 const [a, own] = await nextMessage(owner);
-assert.deepEqual(await Promise.all([a, own].map(nextMessage)), ['a 2 SharedWorkerGlobalScope', 'own 1 SharedWorkerGlobalScope']);
+assert.deepEqual(await Promise.all([a, own].map(nextMessage)), [
+  'a 2 SharedWorkerGlobalScope',
+  'own 1 SharedWorkerGlobalScope',
+]);
 owner.terminate();
 await nextEvent(own, 'close');
 assert.match(await nextMessage(connect('own').port), /^own 1/);

@@ -17,10 +17,10 @@ const lateText = text(late.stdout);
 late.postMessage(0);
 assert.equal(await lateText, 'late\n');
 
-const warner = start("process.emitWarning('old', 'DeprecationWarning'); (function blamed() { process.emitWarning('odd'); })()", {
-  execArgv: ['--trace-warnings', '--no-deprecation'],
-  stderr: true,
-});
+const warner = start(
+  "process.emitWarning('old', 'DeprecationWarning'); (function blamed() { process.emitWarning('odd'); })()",
+  { execArgv: ['--trace-warnings', '--no-deprecation'], stderr: true },
+);
 assert.match(await text(warner.stderr), /^\S+ Warning: odd\n +at blamed/);
 
 for (const trackUnmanagedFds of [false, true]) {

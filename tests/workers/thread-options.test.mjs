@@ -11,7 +11,13 @@ const send = (expression) => `require('node:worker_threads').parentPort.postMess
 
 assert.equal(await first('message', `const __filename = 'mine'; ${send('__filename')}`), 'mine');
 
-const execArgv = ['--import', 'data:text/javascript,order.push("import")', '--no-warnings', '-r', './fixtures/preload.cjs'];
+const execArgv = [
+  '--import',
+  'data:text/javascript,order.push("import")',
+  '--no-warnings',
+  '-r',
+  './fixtures/preload.cjs',
+];
 assert.deepEqual(await first('message', send('order'), { execArgv }), ['require', 'import']);
 assert.equal((await first('error', '', { execArgv: ['--require=./absent.cjs'] })).code, 'MODULE_NOT_FOUND');
 assert.throws(() => new Worker('', { eval: true, execArgv: ['--nonsense'] }), { code: 'ERR_WORKER_INVALID_EXEC_ARGV' });

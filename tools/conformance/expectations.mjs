@@ -28,18 +28,28 @@ export function readExpectations(folder) {
     }
     return { ...entry, files: entry.files.map(toPattern), subtests: (entry.subtests ?? ['*']).map(toPattern) };
   });
-  return ({ file: name, variant, scope }) => entries.filter((entry) => (entry.scopes?.includes(scope) ?? true)
-    && entry.files.some((pattern) => pattern.test(name) || pattern.test(name + variant)));
+  return ({ file: name, variant, scope }) =>
+    entries.filter(
+      (entry) =>
+        (entry.scopes?.includes(scope) ?? true) &&
+        entry.files.some((pattern) => pattern.test(name) || pattern.test(name + variant)),
+    );
 }
 
 /** Gives each failure the entry that expects it, if any, and lists the patterns under which everything passed. */
 export function judge({ subtests, error }, entries) {
   const all = [...subtests, { name: HARNESS, fault: error }];
-  const failures = all.filter(({ fault }) => fault !== undefined).map((failure) => ({
-    ...failure, entry: entries.find((entry) => entry.subtests.some((pattern) => pattern.test(failure.name))),
-  }));
+  const failures = all
+    .filter(({ fault }) => fault !== undefined)
+    .map((failure) => ({
+      ...failure,
+      entry: entries.find((entry) => entry.subtests.some((pattern) => pattern.test(failure.name))),
+    }));
   const matches = (list, pattern) => list.some(({ name }) => pattern.test(name));
-  const stale = entries.filter(({ flaky }) => !flaky).flatMap((entry) => entry.subtests)
-    .filter((pattern) => matches(all, pattern) && !matches(failures, pattern)).map(({ glob }) => glob);
+  const stale = entries
+    .filter(({ flaky }) => !flaky)
+    .flatMap((entry) => entry.subtests)
+    .filter((pattern) => matches(all, pattern) && !matches(failures, pattern))
+    .map(({ glob }) => glob);
   return { failures, stale };
 }

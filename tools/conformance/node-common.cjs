@@ -33,17 +33,24 @@ function mustCall(...args) {
 
 const mustCallAtLeast = (...args) => countCalls(...withCount(...args), Infinity);
 
-const mustNotCall = (message = 'This must not be called') => (...args) => assert.fail(`${message}: ${inspect(args)}`);
+const mustNotCall =
+  (message = 'This must not be called') =>
+  (...args) =>
+    assert.fail(`${message}: ${inspect(args)}`);
 
-const mustSucceed = (fn = nothing, count = 1) => mustCall(function (error, ...results) {
-  assert.ifError(error);
-  return fn.apply(this, results);
-}, count);
+const mustSucceed = (fn = nothing, count = 1) =>
+  mustCall(function (error, ...results) {
+    assert.ifError(error);
+    return fn.apply(this, results);
+  }, count);
 
-const expectsError = (expected, count = 1) => mustCall((error) => {
-  assert.throws(() => { throw error; }, expected);
-  return true;
-}, count);
+const expectsError = (expected, count = 1) =>
+  mustCall((error) => {
+    assert.throws(() => {
+      throw error;
+    }, expected);
+    return true;
+  }, count);
 
 function expectWarning(name, message, code) {
   process.on('warning', expectsError(code ? { name, message, code } : { name, message }));
@@ -66,6 +73,19 @@ const platformTimeout = (milliseconds) => milliseconds;
 const [hasCrypto, isDebug, isIBMi, isSunOS, isWindows] = [true, false, false, false, false];
 
 module.exports = {
-  expectWarning, expectsError, hasCrypto, invalidArgTypeHelper, isDebug, isIBMi, isSunOS, isWindows, mustCall,
-  mustCallAtLeast, mustNotCall, mustSucceed, platformTimeout, skip, allowGlobals: nothing,
+  expectWarning,
+  expectsError,
+  hasCrypto,
+  invalidArgTypeHelper,
+  isDebug,
+  isIBMi,
+  isSunOS,
+  isWindows,
+  mustCall,
+  mustCallAtLeast,
+  mustNotCall,
+  mustSucceed,
+  platformTimeout,
+  skip,
+  allowGlobals: nothing,
 };

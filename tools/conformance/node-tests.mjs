@@ -39,7 +39,9 @@ let serial = 0;
 export async function runTest({ path, root }, runtime, limit) {
   const id = `${process.pid}${serial++}`;
   const { stdout, stderr, fault } = await runLimited([...runtime.command, path], {
-    cwd: join(root, '..'), env: { ...process.env, TEST_THREAD_ID: id }, seconds: limit * 3,
+    cwd: join(root, '..'),
+    env: { ...process.env, TEST_THREAD_ID: id },
+    seconds: limit * 3,
   });
   rmSync(join(root, `.tmp.${id}`), { recursive: true, force: true });
   if (!fault && /^1\.\.0 # Skipped/m.test(stdout)) return { skipped: 'api' };

@@ -60,11 +60,12 @@ const overlap = (a, b) => isWithin(a, b) || isWithin(b, a);
 const namesFolders = (filter) => [...SUITES.keys()].some((folder) => overlap(folder, filter));
 const idOf = ({ folder, file, variant, scope }) => `${folder}/${file}${variant}${scope ? ` [${scope}]` : ''}`;
 
-const mayHoldMatches = (folder) => filters.length === 0
-  || filters.some((filter) => !namesFolders(filter) || overlap(folder, filter));
-const isChosen = (id) => (options.scope?.split(',').some((scope) => id.endsWith(`[${scope}]`)) ?? true)
-  && (filters.length === 0
-    || filters.some((filter) => (namesFolders(filter) ? id.startsWith(filter) : id.includes(filter))));
+const mayHoldMatches = (folder) =>
+  filters.length === 0 || filters.some((filter) => !namesFolders(filter) || overlap(folder, filter));
+const isChosen = (id) =>
+  (options.scope?.split(',').some((scope) => id.endsWith(`[${scope}]`)) ?? true) &&
+  (filters.length === 0 ||
+    filters.some((filter) => (namesFolders(filter) ? id.startsWith(filter) : id.includes(filter))));
 
 let surprises = 0;
 
@@ -88,7 +89,12 @@ async function run(test, runtime, entries) {
   const { failures, stale } = judge(result, runtime.peer ? [] : entries);
   const unexpected = failures.filter(({ entry }) => !entry);
   if (!runtime.peer || options.verbose) printFailures(`FAIL ${id}`, unexpected, options.verbose);
-  if (options.expected) printFailures(`expected ${id}`, failures.filter(({ entry }) => entry), true);
+  if (options.expected)
+    printFailures(
+      `expected ${id}`,
+      failures.filter(({ entry }) => entry),
+      true,
+    );
   for (const glob of stale) console.log(`UNEXPECTED PASS ${id}: ${glob}`);
   if (!runtime.peer && unexpected.length + stale.length > 0) surprises++;
   return {
@@ -114,7 +120,9 @@ async function runAll() {
     if (byFolder[folder].length > 0 && !options.unskip) save(options.runtime, folder, tallies);
   }
   printSummary(byFolder);
-  const runs = Object.values(byFolder).flat().filter(({ skipped }) => !skipped).length;
+  const runs = Object.values(byFolder)
+    .flat()
+    .filter(({ skipped }) => !skipped).length;
   if (!peer) console.log(`${runs - surprises} as expected, ${surprises} unexpected`);
   process.exitCode = surprises > 0 || runs === 0 ? 1 : 0;
 }

@@ -44,15 +44,24 @@ export function printSummary(byFolder) {
 
 /** Of the runs that every runtime made. A run counts as many subtests as any runtime reached. */
 export function printComparison(runtimes, folders, includes) {
-  const byFolder = Object.fromEntries(folders.map((folder) => {
-    const saved = runtimes.map((runtime) => load(fileOf(runtime, folder)));
-    const rows = Object.keys(saved[0]).filter(includes).map((id) => saved.map((tallies) => tallies[id]));
-    return [folder, rows.filter((row) => row.every((tally) => tally && !tally.skipped))];
-  }));
+  const byFolder = Object.fromEntries(
+    folders.map((folder) => {
+      const saved = runtimes.map((runtime) => load(fileOf(runtime, folder)));
+      const rows = Object.keys(saved[0])
+        .filter(includes)
+        .map((id) => saved.map((tallies) => tallies[id]));
+      return [folder, rows.filter((row) => row.every((tally) => tally && !tally.skipped))];
+    }),
+  );
   const subtestsOf = (row) => Math.max(...row.map(({ passed, failed }) => passed + failed));
   const cell = (runs, subtests) => `${number(runs)} (${number(subtests)})`;
   printTable(['folder', 'runs (subtests)', ...runtimes], byFolder, (rows) => [
     cell(rows.length, sum(rows, subtestsOf)),
-    ...runtimes.map((_, i) => cell(sum(rows, (row) => row[i].failed === 0), sum(rows, (row) => row[i].passed))),
+    ...runtimes.map((_, i) =>
+      cell(
+        sum(rows, (row) => row[i].failed === 0),
+        sum(rows, (row) => row[i].passed),
+      ),
+    ),
   ]);
 }

@@ -6,8 +6,8 @@ import { runInThisContext } from 'node:vm';
 const STATUSES = ['pass', 'failed', 'timed out', 'not run', 'precondition failed'];
 const { setTimeout } = globalThis;
 
-const summarize = ({ name, status, message }) => (
-  status === 0 ? { name } : { name, fault: String(message ?? STATUSES[status]).slice(0, 400) });
+const summarize = ({ name, status, message }) =>
+  status === 0 ? { name } : { name, fault: String(message ?? STATUSES[status]).slice(0, 400) };
 
 function runScript({ file, code = readFileSync(file, 'utf8') }) {
   try {
@@ -18,8 +18,18 @@ function runScript({ file, code = readFileSync(file, 'utf8') }) {
   }
 }
 
-const locationOf = ({ href, origin, protocol, host, hostname, port, pathname, search, hash }) => (
-  { href, origin, protocol, host, hostname, port, pathname, search, hash, toString: () => href });
+const locationOf = ({ href, origin, protocol, host, hostname, port, pathname, search, hash }) => ({
+  href,
+  origin,
+  protocol,
+  host,
+  hostname,
+  port,
+  pathname,
+  search,
+  hash,
+  toString: () => href,
+});
 
 /** What the harness and the helper scripts expect of any scope. A page also gets `window` and `name`. */
 function prepareScope(job) {
@@ -36,9 +46,10 @@ function assistPeer(job) {
   const base = job.url;
   const isRelative = (url) => typeof url === 'string' && !URL.canParse(url) && URL.canParse(url, base);
   globalThis.fetch = new Proxy(fetch, {
-    apply: (target, self, args) => (isRelative(args[0])
-      ? Promise.resolve().then(() => new Response(readFileSync(new URL(args[0], base))))
-      : Reflect.apply(target, self, args)),
+    apply: (target, self, args) =>
+      isRelative(args[0])
+        ? Promise.resolve().then(() => new Response(readFileSync(new URL(args[0], base))))
+        : Reflect.apply(target, self, args),
   });
   if (globalThis.Worker) {
     const resolveFirst = (arg, index) => (index === 0 && isRelative(arg) ? new URL(arg, base).href : arg);
@@ -51,9 +62,9 @@ export function runInPeerWorker(job) {
   const post = postMessage.bind(globalThis);
   prepareScope(job);
   runScript({ file: job.harness });
-  self.add_completion_callback((tests, status) => post({
-    type: 'complete', tests: tests.map((test) => test.structured_clone()), status: status.structured_clone(),
-  }));
+  self.add_completion_callback((tests, status) =>
+    post({ type: 'complete', tests: tests.map((test) => test.structured_clone()), status: status.structured_clone() }),
+  );
   job.scripts.forEach(runScript);
   self.done();
 }

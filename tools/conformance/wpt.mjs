@@ -1,6 +1,13 @@
 // Finds and runs web-platform-tests, from file: URLs.
 import {
-  copyFileSync, existsSync, mkdirSync, readFileSync, readdirSync, renameSync, rmSync, writeFileSync,
+  copyFileSync,
+  existsSync,
+  mkdirSync,
+  readFileSync,
+  readdirSync,
+  renameSync,
+  rmSync,
+  writeFileSync,
 } from 'node:fs';
 import { basename, dirname, join, relative, resolve } from 'node:path';
 import { pathToFileURL } from 'node:url';
@@ -8,16 +15,43 @@ import { runLimited } from '../processes.mjs';
 import { stage } from './stage.mjs';
 
 export const FOLDERS = [
-  'workers', 'webmessaging', 'web-locks', 'scheduler', 'html/webappapis/timers', 'html/webappapis/microtask-queuing',
-  'html/webappapis/structured-clone', 'html/infrastructure/safe-passing-of-structured-data', 'html/webappapis/atob',
-  'html/webappapis/scripting', 'dom/events', 'dom/abort', 'hr-time', 'user-timing', 'performance-timeline', 'encoding',
-  'url', 'urlpattern', 'streams', 'FileAPI', 'compression', 'console', 'fetch/api/headers', 'fetch/api/request',
-  'fetch/api/response', 'fetch/api/body', 'fetch/data-urls', 'service-workers/cache-storage',
-  'WebCryptoAPI', 'wasm/webapi',
+  'workers',
+  'webmessaging',
+  'web-locks',
+  'scheduler',
+  'html/webappapis/timers',
+  'html/webappapis/microtask-queuing',
+  'html/webappapis/structured-clone',
+  'html/infrastructure/safe-passing-of-structured-data',
+  'html/webappapis/atob',
+  'html/webappapis/scripting',
+  'dom/events',
+  'dom/abort',
+  'hr-time',
+  'user-timing',
+  'performance-timeline',
+  'encoding',
+  'url',
+  'urlpattern',
+  'streams',
+  'FileAPI',
+  'compression',
+  'console',
+  'fetch/api/headers',
+  'fetch/api/request',
+  'fetch/api/response',
+  'fetch/api/body',
+  'fetch/data-urls',
+  'service-workers/cache-storage',
+  'WebCryptoAPI',
+  'wasm/webapi',
 ];
 const FOLDERS_WITH_PAGES = ['workers', 'webmessaging'];
 const SCOPES = {
-  window: ['main'], worker: ['dedicated', 'shared'], dedicatedworker: ['dedicated'], sharedworker: ['shared'],
+  window: ['main'],
+  worker: ['dedicated', 'shared'],
+  dedicatedworker: ['dedicated'],
+  sharedworker: ['shared'],
 };
 const AGENT = new URL('wpt-agent.mjs', import.meta.url);
 
@@ -52,8 +86,10 @@ function readScriptTest(path, text, root) {
 
 function readPage(path, text) {
   const attribute = (tag, name) => tag.match(new RegExp(`\\b${name}=(["']?)(.*?)\\1(\\s|>|$)`))?.[2];
-  const meta = (name) => captures(text, /(<meta[^>]*>)/g)
-    .filter((tag) => attribute(tag, 'name') === name).map((tag) => attribute(tag, 'content'));
+  const meta = (name) =>
+    captures(text, /(<meta[^>]*>)/g)
+      .filter((tag) => attribute(tag, 'name') === name)
+      .map((tag) => attribute(tag, 'content'));
   const scripts = [...text.matchAll(/<script([^>]*)>(.*?)<\/script>/gs)].map(({ 1: tag, 2: code, index }) => {
     const src = attribute(tag, 'src');
     if (src) return { file: resolve(dirname(path), src.replace(/\?.*/, '')) };
@@ -81,18 +117,27 @@ function findObstacle(path, text, { page }) {
 export function findTests(folder) {
   const root = stage('wpt', copyWithRoot);
   const kinds = FOLDERS_WITH_PAGES.includes(folder) ? /\.(any\.js|worker\.js|html?)$/ : /\.(any|worker)\.js$/;
-  const files = readdirSync(join(root, folder), { recursive: true })
-    .filter((file) => kinds.test(file) && !/(^|\/)(resources|support|non-automated|crashtests)\/|\.any\..*worker\./.test(file));
+  const files = readdirSync(join(root, folder), { recursive: true }).filter(
+    (file) => kinds.test(file) && !/(^|\/)(resources|support|non-automated|crashtests)\/|\.any\..*worker\./.test(file),
+  );
   return files.sort().flatMap((file) => {
     const path = join(root, folder, file);
     const text = readFileSync(path, 'utf8');
     const { scopes, variants, ...test } = (file.endsWith('.js') ? readScriptTest : readPage)(path, text, root);
     const obstacle = findObstacle(path, text, test);
-    return scopes.flatMap((scope) => (variants.length > 0 ? variants : ['']).map((variant) => ({
-      ...test, folder, file, path, scope, variant, harness: join(root, 'resources/testharness.js'),
-      // idlharness knows windows and workers, and the main agent is neither.
-      obstacle: obstacle ?? (scope === 'main' && text.includes('/idlharness.js') ? 'window' : undefined),
-    })));
+    return scopes.flatMap((scope) =>
+      (variants.length > 0 ? variants : ['']).map((variant) => ({
+        ...test,
+        folder,
+        file,
+        path,
+        scope,
+        variant,
+        harness: join(root, 'resources/testharness.js'),
+        // idlharness knows windows and workers, and the main agent is neither.
+        obstacle: obstacle ?? (scope === 'main' && text.includes('/idlharness.js') ? 'window' : undefined),
+      })),
+    );
   });
 }
 

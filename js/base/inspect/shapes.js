@@ -319,12 +319,7 @@ function platformItems(printer, /** @type {any} */ object) {
 
 /** @type {Describe} */
 function describeError(printer, error, identity) {
-  const { text, keys } = require('base/inspect/stack').describeError(
-    printer,
-    error,
-    identity,
-    keysOf(printer, error),
-  );
+  const { text, keys } = require('base/inspect/stack').describeError(printer, error, identity, keysOf(printer, error));
   return based(text, keys);
 }
 

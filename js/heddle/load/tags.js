@@ -90,8 +90,7 @@ class TagSet {
   /** @param {unknown} tags a script's own */
   withAll(tags) {
     if (tags === undefined) return this;
-    if (tags === null || typeof tags !== 'object')
-      throw require('base/errors').invalidType('tags', 'an object', tags);
+    if (tags === null || typeof tags !== 'object') throw require('base/errors').invalidType('tags', 'an object', tags);
     /** @type {TagSet} */
     let set = this;
     for (const name of Object.keys(tags))

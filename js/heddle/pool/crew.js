@@ -42,7 +42,9 @@ class Crew {
     }
   }
 
-  get isDismissed() { return this.#isDismissed; }
+  get isDismissed() {
+    return this.#isDismissed;
+  }
 
   /** @param {number} seat */
   #hire(seat) {
@@ -53,19 +55,29 @@ class Crew {
     /** The task whose outcome comes next. */
     let answered = 0;
 
-    const child = spawn({ kind: 'pool', url, name: `${name} ${seat}`, bootstrap: 'heddle/pool/inside', data: { pool: this.#number, seat } }, {
-      tie: 'thread',
-      resourceLimits,
-      onExit: (code, reason) => {
-        resolve(undefined);
-        if (this.#isDismissed) return;
-        const error = reason === 'out of memory'
-          ? outOfMemoryError("The pool's worker")
-          : nodeError(Error, 'ERR_WORKER_EXITED', `The pool's worker exited with code ${code}`);
-        if (isReady) this.#replace(seat, error);
-        else listener.onBroken(error);
+    const child = spawn(
+      {
+        kind: 'pool',
+        url,
+        name: `${name} ${seat}`,
+        bootstrap: 'heddle/pool/inside',
+        data: { pool: this.#number, seat },
       },
-    });
+      {
+        tie: 'thread',
+        resourceLimits,
+        onExit: (code, reason) => {
+          resolve(undefined);
+          if (this.#isDismissed) return;
+          const error =
+            reason === 'out of memory'
+              ? outOfMemoryError("The pool's worker")
+              : nodeError(Error, 'ERR_WORKER_EXITED', `The pool's worker exited with code ${code}`);
+          if (isReady) this.#replace(seat, error);
+          else listener.onBroken(error);
+        },
+      },
+    );
     child.endpoint.onMessage = (result) => listener.onSettle(answered, true, result);
     child.endpoint.onMessageError = (error) => listener.onSettle(answered, false, error);
     child.endpoint.onControl = (news) => {

@@ -25,13 +25,16 @@ const native = binding('pool');
 
 /** @param {RunOptions} options */
 function checkCancellation({ signal, timeout }) {
-  if (signal !== undefined && !require('web/abort').isAbortSignal(signal)) throw invalidType('options.signal', 'an instance of AbortSignal', signal);
-  if (timeout !== undefined && !(timeout >= 0 && timeout < 2 ** 31)) throw outOfRange('options.timeout', '>= 0 and < 2 ** 31', timeout);
+  if (signal !== undefined && !require('web/abort').isAbortSignal(signal))
+    throw invalidType('options.signal', 'an instance of AbortSignal', signal);
+  if (timeout !== undefined && !(timeout >= 0 && timeout < 2 ** 31))
+    throw outOfRange('options.timeout', '>= 0 and < 2 ** 31', timeout);
   if (signal?.aborted) throw abortError(signal);
 }
 
 /** @param {number} timeout */
-const timeoutError = (timeout) => new (require('base/dom-exception').DOMException)(`The task took longer than ${timeout} ms`, 'TimeoutError');
+const timeoutError = (timeout) =>
+  new (require('base/dom-exception').DOMException)(`The task took longer than ${timeout} ms`, 'TimeoutError');
 
 class Pool {
   /** @type {Map<number, Pending>} */
@@ -48,23 +51,34 @@ class Pool {
   #closing;
 
   /** @param {unknown} module @param {{ size?: number, maxQueue?: number, name?: string, resourceLimits?: import('agents/spawn').ResourceLimits }} [options] */
-  constructor(module, { size = binding('agent').availableCores(), maxQueue = DEFAULT_MAX_QUEUE, name = 'pool', resourceLimits } = {}) {
-    if (typeof module !== 'string' && typeof Object(module).href !== 'string') throw invalidType('module', 'a URL or a path', module);
+  constructor(
+    module,
+    { size = binding('agent').availableCores(), maxQueue = DEFAULT_MAX_QUEUE, name = 'pool', resourceLimits } = {},
+  ) {
+    if (typeof module !== 'string' && typeof Object(module).href !== 'string')
+      throw invalidType('module', 'a URL or a path', module);
     checkInteger(size, 'options.size', 1, MOST_WORKERS);
     if (maxQueue !== Infinity) checkInteger(maxQueue, 'options.maxQueue', 0);
     this.#size = size;
     this.#capacity = size + maxQueue;
-    this.#crew = new Crew({ url: resolveScript(`${module}`), size, name, resourceLimits }, {
-      onStart: (id) => this.#startClock(id),
-      onSettle: (id, isOk, outcome) => this.#settle(id, isOk, outcome),
-      onBroken: (error) => this.#abandon(error),
-    });
+    this.#crew = new Crew(
+      { url: resolveScript(`${module}`), size, name, resourceLimits },
+      {
+        onStart: (id) => this.#startClock(id),
+        onSettle: (id, isOk, outcome) => this.#settle(id, isOk, outcome),
+        onBroken: (error) => this.#abandon(error),
+      },
+    );
   }
 
-  get size() { return this.#size; }
+  get size() {
+    return this.#size;
+  }
 
   /** Tasks that are queued or running. */
-  get pending() { return this.#pending.size; }
+  get pending() {
+    return this.#pending.size;
+  }
 
   /** @param {string} name @param {unknown[]} [args] @param {RunOptions} [options] */
   run(name, args = [], options = undefined) {
@@ -81,7 +95,8 @@ class Pool {
       check: () => checkCancellation(options),
       hasRoom: () => this.#pending.size < this.#capacity || this.#refusal !== undefined,
       watchers: this.#watchers,
-      submit: (batch, batchOptions, resolve, reject) => this.#submit(name, batch, true, batchOptions, { resolve, reject, cancellation: undefined }),
+      submit: (batch, batchOptions, resolve, reject) =>
+        this.#submit(name, batch, true, batchOptions, { resolve, reject, cancellation: undefined }),
     });
   }
 
@@ -92,17 +107,31 @@ class Pool {
     if (refusal) throw refusal.error;
     if (options != null) checkCancellation(options);
     if (this.#pending.size >= this.#capacity) {
-      throw nodeError(RangeError, 'ERR_POOL_QUEUE_FULL', `The pool's queue is full: maxQueue is ${this.#capacity - this.#size}`);
+      throw nodeError(
+        RangeError,
+        'ERR_POOL_QUEUE_FULL',
+        `The pool's queue is full: maxQueue is ${this.#capacity - this.#size}`,
+      );
     }
     const { signal, timeout, transfer } = options ?? {};
     const id = ++this.#lastId;
     const isTimed = timeout !== undefined;
-    const ticket = native.submit(this.#crew.queue, id, { name, args, isBatch, isTimed }, toTransferList(transfer), isTimed || signal !== undefined);
+    const ticket = native.submit(
+      this.#crew.queue,
+      id,
+      { name, args, isBatch, isTimed },
+      toTransferList(transfer),
+      isTimed || signal !== undefined,
+    );
     if (this.#pending.set(id, pending).size === 1) hold();
     // Cloning the arguments has run their getters, which may have ended the pool or aborted the signal.
     if (this.#crew.isDismissed) return this.#settle(id, false, this.#refusal?.error);
     if (ticket === undefined) return;
-    pending.cancellation = { ticket, timeout, stopWatching: signal && require('web/abort').onAbort(signal, () => this.#cancel(id, abortError(signal))) };
+    pending.cancellation = {
+      ticket,
+      timeout,
+      stopWatching: signal && require('web/abort').onAbort(signal, () => this.#cancel(id, abortError(signal))),
+    };
     if (signal?.aborted) this.#cancel(id, abortError(signal));
   }
 

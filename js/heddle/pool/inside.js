@@ -31,7 +31,8 @@ async function start(place) {
   becomeWorker();
   // The owner decides when this agent ends.
   hold();
-  for (const type of ['error', 'unhandledrejection']) EventTarget.prototype.addEventListener.call(undefined, type, failOnUncaught);
+  for (const type of ['error', 'unhandledrejection'])
+    EventTarget.prototype.addEventListener.call(undefined, type, failOnUncaught);
   parent.onControl = () => current.running?.signal?.aborted;
   parent.listen();
   try {
@@ -57,7 +58,11 @@ function findTask(name) {
   // A CommonJS module's names cannot always be seen from outside.
   const owner = name in exported || !Object.hasOwn(Object(exported.default), name) ? exported : exported.default;
   if (typeof owner[name] === 'function') return owner[name];
-  throw require('base/errors').nodeError(TypeError, 'ERR_POOL_UNKNOWN_TASK', `${agent.url} exports no function "${name}"`);
+  throw require('base/errors').nodeError(
+    TypeError,
+    'ERR_POOL_UNKNOWN_TASK',
+    `${agent.url} exports no function "${name}"`,
+  );
 }
 
 /** @param {any} value @returns {value is PromiseLike<unknown>} */
@@ -117,7 +122,13 @@ function fail(error) {
 }
 
 /** @param {number} id @returns {NonNullable<typeof current.running>} */
-const begin = (id) => ({ id, isBatch: false, isAborted: () => native.isAborted(seat, id), signal: undefined, transfers: undefined });
+const begin = (id) => ({
+  id,
+  isBatch: false,
+  isAborted: () => native.isAborted(seat, id),
+  signal: undefined,
+  transfers: undefined,
+});
 
 /** False if no task waits. */
 function runNext() {
@@ -141,7 +152,9 @@ function run({ name, args, isBatch, isTimed }, id) {
     if (isTimed) parent.control({ started: id });
     const result = isBatch ? runBatch(findTask(name), args) : apply(findTask(name), undefined, args);
     if (!isThenable(result)) return succeed(result);
-    Promise.resolve(result).then(succeed, fail).then(() => isWorking || queueTask(work));
+    Promise.resolve(result)
+      .then(succeed, fail)
+      .then(() => isWorking || queueTask(work));
   } catch (error) {
     fail(error);
   }

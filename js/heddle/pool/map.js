@@ -57,7 +57,11 @@ class Mapping {
     this.isAsync = typeof items?.[Symbol.asyncIterator] === 'function';
     if (!this.isAsync && typeof items?.[Symbol.iterator] !== 'function') throw invalidType('items', 'iterable', items);
     this.source = items[this.isAsync ? Symbol.asyncIterator : Symbol.iterator]();
-    this.total = Array.isArray(items) ? items.length : items instanceof Set || items instanceof Map ? items.size : undefined;
+    this.total = Array.isArray(items)
+      ? items.length
+      : items instanceof Set || items instanceof Map
+        ? items.size
+        : undefined;
     this.options = options;
     this.pool = pool;
   }
@@ -140,12 +144,17 @@ class Mapping {
       this.#running--;
       this.#wake?.(undefined);
     };
-    this.pool.submit(items, { signal: this.#stop.signal, timeout, transfer: transfer && items.flatMap((item) => transfer(item)) }, ({ results, time, error }) => {
-      // A timeout is for one item, so those go alone.
-      const fitting = timeout === undefined ? Math.floor((BATCH_MILLISECONDS * items.length) / time) : 1;
-      this.#batchSize = Math.max(1, Math.min(fitting, items.length * 2, LARGEST_BATCH));
-      finish(results, error && { error: require('agents/errors').unpackError(error) });
-    }, (error) => finish([], { error }));
+    this.pool.submit(
+      items,
+      { signal: this.#stop.signal, timeout, transfer: transfer && items.flatMap((item) => transfer(item)) },
+      ({ results, time, error }) => {
+        // A timeout is for one item, so those go alone.
+        const fitting = timeout === undefined ? Math.floor((BATCH_MILLISECONDS * items.length) / time) : 1;
+        this.#batchSize = Math.max(1, Math.min(fitting, items.length * 2, LARGEST_BATCH));
+        finish(results, error && { error: require('agents/errors').unpackError(error) });
+      },
+      (error) => finish([], { error }),
+    );
     if (ordered) this.#batches.push(batch);
     this.#started += items.length;
     this.#running++;
@@ -156,10 +165,11 @@ class Mapping {
     const wake = () => this.#wake?.(undefined);
     const stopWatching = signal && onAbort(signal, () => [this.#stop.abort(signal.reason), wake()]);
     try {
-      for (let reported = 0; ; ) {
+      for (let reported = 0; ;) {
         this.pool.check();
         this.#pump();
-        if (this.#completed > reported) onProgress?.({ completed: (reported = this.#completed), started: this.#started, total: this.total });
+        if (this.#completed > reported)
+          onProgress?.({ completed: (reported = this.#completed), started: this.#started, total: this.total });
         const { results, failure } = this.#batches[0] ?? {};
         if (results !== undefined) {
           this.#batches.shift();

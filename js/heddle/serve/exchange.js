@@ -145,7 +145,11 @@ function answer(id, request, response) {
     native.respond(id, null, state.status, headers, statusText);
     return finish(id);
   }
-  const piper = new Piper(body, (error) => logFailure(request, error), () => abort(request));
+  const piper = new Piper(
+    body,
+    (error) => logFailure(request, error),
+    () => abort(request),
+  );
   piper.onEnd = () => finish(id);
   return native.respond(id, piper.pipe, state.status, headers, statusText);
 }

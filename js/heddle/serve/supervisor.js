@@ -98,12 +98,14 @@ class Supervisor {
     /** @type {ServingWorker[]} */
     const workers = [];
     try {
-      await Promise.all(slots.map(async (slot) => {
-        const worker = this.#spawn(slot);
-        workers.push(worker);
-        const failure = await worker.installed();
-        if (failure !== undefined) throw new Error(`the script ${failure}`);
-      }));
+      await Promise.all(
+        slots.map(async (slot) => {
+          const worker = this.#spawn(slot);
+          workers.push(worker);
+          const failure = await worker.installed();
+          if (failure !== undefined) throw new Error(`the script ${failure}`);
+        }),
+      );
       if (workers.some((worker) => worker.hasEnded)) throw new Error('the script exited before it served');
       return { workers };
     } catch (error) {

@@ -23,7 +23,12 @@ function offerUpgrade(request, id, protocol) {
     throw new TypeError('The request does not ask for a WebSocket: check its Upgrade header first');
   }
   if (offered.has(id)) throw new TypeError('The request has already been upgraded');
-  if (protocol !== '' && !headerValue(state, 'sec-websocket-protocol')?.split(/\s*,\s*/).includes(protocol)) {
+  if (
+    protocol !== '' &&
+    !headerValue(state, 'sec-websocket-protocol')
+      ?.split(/\s*,\s*/)
+      .includes(protocol)
+  ) {
     throw new TypeError(`The client did not offer the protocol ${JSON.stringify(protocol)}`);
   }
   const socket = new WebSocket(INTERNAL, { url: state.url, protocol });

@@ -30,4 +30,19 @@ function hash(key, seed) {
   return bits;
 }
 
-module.exports = { INTEGER, CONSTANT, DOUBLE, LATIN1, UTF16, ARRAY, OBJECT, TAG_BITS, TAG_MASK, MOST_WORDS, CONSTANTS, FEW_KEYS, tableSize, hash };
+module.exports = {
+  INTEGER,
+  CONSTANT,
+  DOUBLE,
+  LATIN1,
+  UTF16,
+  ARRAY,
+  OBJECT,
+  TAG_BITS,
+  TAG_MASK,
+  MOST_WORDS,
+  CONSTANTS,
+  FEW_KEYS,
+  tableSize,
+  hash,
+};

@@ -4,8 +4,20 @@
 // proxy's place, so a shared value crosses in constant time.
 
 const { defineInterface } = require('core/interface');
-const { ARRAY, CONSTANT, CONSTANTS, DOUBLE, FEW_KEYS, INTEGER, LATIN1, TAG_BITS, TAG_MASK, UTF16, hash, tableSize } =
-  require('heddle/share/format');
+const {
+  ARRAY,
+  CONSTANT,
+  CONSTANTS,
+  DOUBLE,
+  FEW_KEYS,
+  INTEGER,
+  LATIN1,
+  TAG_BITS,
+  TAG_MASK,
+  UTF16,
+  hash,
+  tableSize,
+} = require('heddle/share/format');
 
 const native = binding('share');
 
@@ -87,18 +99,21 @@ for (const method of /** @type {const} */ (['includes', 'indexOf', 'lastIndexOf'
   /** @this {any} @param {any} wanted @param {any[]} rest */
   SEARCHES[method] = function (wanted, ...rest) {
     const [own, other] = [handlerOf(this), handlerOf(wanted)];
-    if (own === undefined || other?.memory !== own.memory) return Reflect.apply(Array.prototype[method], this, [wanted, ...rest]);
+    if (own === undefined || other?.memory !== own.memory)
+      return Reflect.apply(Array.prototype[method], this, [wanted, ...rest]);
     return own.slots()[method](other.slot, ...rest);
   };
 }
 
 /** The proxies' targets are never written. They only tell arrays from objects, and `inspect` what to show. */
-const [ARRAY_TARGET, OBJECT_TARGET] = [[], {}].map((target) => Object.defineProperty(target, Symbol.for('nodejs.util.inspect.custom'), {
-  configurable: true,
-  value() {
-    return shallowCopy(this);
-  },
-}));
+const [ARRAY_TARGET, OBJECT_TARGET] = [[], {}].map((target) =>
+  Object.defineProperty(target, Symbol.for('nodejs.util.inspect.custom'), {
+    configurable: true,
+    value() {
+      return shallowCopy(this);
+    },
+  }),
+);
 
 /** @returns {never} */
 function refuseWrite() {
@@ -174,14 +189,19 @@ class SharedValue {
   }
 
   ownKeys() {
-    return this.#isArray() ? [...Array.from({ length: this.#head() }, (_, i) => `${i}`), 'length'] : this.memory.keys(this.#head());
+    return this.#isArray()
+      ? [...Array.from({ length: this.#head() }, (_, i) => `${i}`), 'length']
+      : this.memory.keys(this.#head());
   }
 
   /** A proxy may not report more rigid attributes than its target has. @param {object} _ @param {string | symbol} key */
   getOwnPropertyDescriptor(_, key) {
-    if (key === 'length' && this.#isArray()) return { value: this.#head(), writable: true, enumerable: false, configurable: false };
+    if (key === 'length' && this.#isArray())
+      return { value: this.#head(), writable: true, enumerable: false, configurable: false };
     const position = this.#find(key);
-    return position < 0 ? undefined : { value: this.#read(position), writable: false, enumerable: true, configurable: true };
+    return position < 0
+      ? undefined
+      : { value: this.#read(position), writable: false, enumerable: true, configurable: true };
   }
 }
 for (const trap of ['set', 'defineProperty', 'deleteProperty', 'setPrototypeOf', 'preventExtensions']) {

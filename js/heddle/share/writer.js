@@ -1,7 +1,20 @@
 // Writes plain data in the form of format.js. It does not recurse, so any depth will do, and so will cycles.
 
-const { ARRAY, CONSTANT, CONSTANTS, DOUBLE, FEW_KEYS, INTEGER, LATIN1, MOST_WORDS, OBJECT, TAG_BITS, UTF16, hash, tableSize } =
-  require('heddle/share/format');
+const {
+  ARRAY,
+  CONSTANT,
+  CONSTANTS,
+  DOUBLE,
+  FEW_KEYS,
+  INTEGER,
+  LATIN1,
+  MOST_WORDS,
+  OBJECT,
+  TAG_BITS,
+  UTF16,
+  hash,
+  tableSize,
+} = require('heddle/share/format');
 const { invalidType } = require('base/errors');
 
 const native = binding('share');
@@ -34,7 +47,7 @@ class Writer {
   write(value) {
     this.#words[0] = Math.random() * 2 ** 32;
     const slot = this.#slot(value);
-    for (let next; (next = this.#unfilled.pop()); ) this.#fill(next.container, next.keys, next.index);
+    for (let next; (next = this.#unfilled.pop());) this.#fill(next.container, next.keys, next.index);
     const words = new Int32Array(new SharedArrayBuffer(this.#used * 4));
     words.set(this.#words.subarray(0, this.#used));
     this.#words.buffer.transfer(0);
@@ -54,7 +67,8 @@ class Writer {
   #allocate(count, first) {
     const index = this.#used;
     if ((this.#used += count) > MOST_WORDS) throw new RangeError('share() takes at most 2 GiB');
-    if (this.#used > this.#words.length) this.#words = new Int32Array(this.#words.buffer.transfer(Math.min(this.#used * 2, MOST_WORDS) * 4));
+    if (this.#used > this.#words.length)
+      this.#words = new Int32Array(this.#words.buffer.transfer(Math.min(this.#used * 2, MOST_WORDS) * 4));
     this.#words[index] = first;
     return index;
   }
@@ -133,6 +147,7 @@ class Writer {
 }
 
 /** @param {unknown} value */
-const notPlain = (value) => invalidType('value', 'plain data throughout: objects, arrays, strings, numbers, booleans, null and undefined', value);
+const notPlain = (value) =>
+  invalidType('value', 'plain data throughout: objects, arrays, strings, numbers, booleans, null and undefined', value);
 
 module.exports = { Writer };

@@ -66,15 +66,4 @@ function writeText(text, bytes, start, end, encoding) {
   return native.write(text, bytes, start, end, encoding);
 }
 
-module.exports = {
-  UTF8,
-  LATIN1,
-  ASCII,
-  UTF16,
-  BASE64,
-  BASE64URL,
-  findEncoding,
-  encodingOf,
-  byteLengthOf,
-  writeText,
-};
+module.exports = { UTF8, LATIN1, ASCII, UTF16, BASE64, BASE64URL, findEncoding, encodingOf, byteLengthOf, writeText };

@@ -1,8 +1,7 @@
 // The functions of node:events that work on an emitter or an EventTarget from outside, and its rare paths.
 
 const { nextTick, queueMicrotask } = require('core/loop');
-const { nodeError, invalidType, outOfRange, abortError, checkType, checkInteger, checkSignal } =
-  require('base/errors');
+const { nodeError, invalidType, outOfRange, abortError, checkType, checkInteger, checkSignal } = require('base/errors');
 
 /** @typedef {string | symbol} EventName */
 /** @typedef {(...args: any[]) => void} Listener */
@@ -58,8 +57,9 @@ function checkLimit(count, name) {
 
 /** @param {object} emitter @param {EventName} type @param {number} count @param {number} limit */
 function warnOfLeak(emitter, type, count, limit) {
-  const message = `Possible EventEmitter memory leak detected. ${count} ${String(type)} listeners added to `
-    + `[${emitter.constructor?.name}]. MaxListeners is ${limit}. Use emitter.setMaxListeners() to increase limit`;
+  const message =
+    `Possible EventEmitter memory leak detected. ${count} ${String(type)} listeners added to ` +
+    `[${emitter.constructor?.name}]. MaxListeners is ${limit}. Use emitter.setMaxListeners() to increase limit`;
   const warning = Object.assign(new Error(message), { name: 'MaxListenersExceededWarning', emitter, type, count });
   require('node/process').emitWarning(warning);
 }
@@ -186,13 +186,19 @@ function once(emitter, name, options = {}) {
   return new Promise((resolve, reject) => {
     checkType(options, 'object', 'options');
     const listening = new Subscriptions();
-    listening.expect(emitter, name, options.signal, (...args) => {
-      listening.cancel();
-      resolve(args);
-    }, (error) => {
-      listening.cancel();
-      reject(error);
-    });
+    listening.expect(
+      emitter,
+      name,
+      options.signal,
+      (...args) => {
+        listening.cancel();
+        resolve(args);
+      },
+      (error) => {
+        listening.cancel();
+        reject(error);
+      },
+    );
   });
 }
 
@@ -276,6 +282,15 @@ function on(emitter, name, options = {}, firstOnly = false) {
 }
 
 module.exports = {
-  unhandledError, catchRejection, checkLimit, warnOfLeak, getEventListeners, getMaxListeners, setMaxListeners,
-  addAbortListener, once, on, Subscriptions,
+  unhandledError,
+  catchRejection,
+  checkLimit,
+  warnOfLeak,
+  getEventListeners,
+  getMaxListeners,
+  setMaxListeners,
+  addAbortListener,
+  once,
+  on,
+  Subscriptions,
 };

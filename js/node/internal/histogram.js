@@ -57,15 +57,33 @@ class Histogram {
     this[COUNTS] = counts;
   }
 
-  get count() { return this[COUNTS].total; }
-  get countBigInt() { return BigInt(this.count); }
-  get exceeds() { return this[COUNTS].exceeds; }
-  get exceedsBigInt() { return BigInt(this.exceeds); }
-  get min() { return this[COUNTS].used()[0]?.low ?? Number(EMPTY_MIN); }
-  get minBigInt() { return this.count > 0 ? BigInt(this.min) : EMPTY_MIN; }
-  get max() { return this[COUNTS].used().at(-1)?.high ?? 0; }
-  get maxBigInt() { return BigInt(this.max); }
-  get mean() { return this[COUNTS].average((value) => value); }
+  get count() {
+    return this[COUNTS].total;
+  }
+  get countBigInt() {
+    return BigInt(this.count);
+  }
+  get exceeds() {
+    return this[COUNTS].exceeds;
+  }
+  get exceedsBigInt() {
+    return BigInt(this.exceeds);
+  }
+  get min() {
+    return this[COUNTS].used()[0]?.low ?? Number(EMPTY_MIN);
+  }
+  get minBigInt() {
+    return this.count > 0 ? BigInt(this.min) : EMPTY_MIN;
+  }
+  get max() {
+    return this[COUNTS].used().at(-1)?.high ?? 0;
+  }
+  get maxBigInt() {
+    return BigInt(this.max);
+  }
+  get mean() {
+    return this[COUNTS].average((value) => value);
+  }
 
   get stddev() {
     const { mean } = this;

@@ -111,7 +111,7 @@ function parseInto(url, input, parseQuery, slashesMeanHost) {
 
 /** @param {any} url @param {boolean} [parseQuery] @param {boolean} [slashesMeanHost] @returns {Url} */
 const parse = (url, parseQuery, slashesMeanHost) =>
-  (url instanceof Url ? url : parseInto(new Url(), url, parseQuery, slashesMeanHost));
+  url instanceof Url ? url : parseInto(new Url(), url, parseQuery, slashesMeanHost);
 
 /** @param {Url} url */
 function authorityOf({ auth, host, hostname, port }) {
@@ -163,7 +163,7 @@ function join(base, reference) {
 
 /** @param {unknown} base @param {unknown} reference */
 const resolveObject = (base, reference) =>
-  (base ? parse(format(join(parse(base, false, true), parse(reference, false, true))), false, true) : reference);
+  base ? parse(format(join(parse(base, false, true), parse(reference, false, true))), false, true) : reference;
 
 /** @param {unknown} base @param {unknown} reference */
 const resolve = (base, reference) => format(resolveObject(parse(base, false, true), reference));
@@ -171,12 +171,20 @@ const resolve = (base, reference) => format(resolveObject(parse(base, false, tru
 /** @type {ThisType<Url> & Record<string, Function>} */
 const methods = {
   /** @param {string} input @param {boolean} [parseQuery] @param {boolean} [slashesMeanHost] */
-  parse(input, parseQuery, slashesMeanHost) { return parseInto(this, input, parseQuery, slashesMeanHost); },
-  format() { return format(this); },
+  parse(input, parseQuery, slashesMeanHost) {
+    return parseInto(this, input, parseQuery, slashesMeanHost);
+  },
+  format() {
+    return format(this);
+  },
   /** @param {unknown} reference */
-  resolve(reference) { return resolve(this, reference); },
+  resolve(reference) {
+    return resolve(this, reference);
+  },
   /** @param {unknown} reference */
-  resolveObject(reference) { return resolveObject(this, reference); },
+  resolveObject(reference) {
+    return resolveObject(this, reference);
+  },
 };
 Object.assign(Url.prototype, methods);
 

@@ -91,7 +91,12 @@ const win32 = {
   resolve,
   toNamespacedPath,
   posix: require('node/path/posix'),
-  ...createParsers('\\', isSeparator, (path) => dissect(path).root.length, (path) => (/^[a-z]:/i.test(path) ? 2 : 0)),
+  ...createParsers(
+    '\\',
+    isSeparator,
+    (path) => dissect(path).root.length,
+    (path) => (/^[a-z]:/i.test(path) ? 2 : 0),
+  ),
 };
 
 module.exports = Object.assign(win32, { win32 });

@@ -26,7 +26,23 @@ Object.defineProperty(Stream, 'promises', {
 Object.assign(Readable, { isDisturbed });
 
 module.exports = Object.assign(Stream, {
-  Stream, Readable, Writable, Duplex, Transform, PassThrough, duplexPair, pipeline, finished, compose, addAbortSignal,
-  destroy: abandon, isDestroyed, isDisturbed, isErrored, isReadable, isWritable, getDefaultHighWaterMark,
+  Stream,
+  Readable,
+  Writable,
+  Duplex,
+  Transform,
+  PassThrough,
+  duplexPair,
+  pipeline,
+  finished,
+  compose,
+  addAbortSignal,
+  destroy: abandon,
+  isDestroyed,
+  isDisturbed,
+  isErrored,
+  isReadable,
+  isWritable,
+  getDefaultHighWaterMark,
   setDefaultHighWaterMark,
 });

@@ -42,10 +42,12 @@ function wait(start, cancel, delay, value, options) {
       resolve(value);
     }, delay);
     if (ref === false) timer.unref();
-    const stopWatching = signal && require('node/internal/when-aborted').whenAborted(signal, () => {
-      cancel(timer);
-      reject(errors().abortError(signal));
-    });
+    const stopWatching =
+      signal &&
+      require('node/internal/when-aborted').whenAborted(signal, () => {
+        cancel(timer);
+        reject(errors().abortError(signal));
+      });
   });
 }
 
@@ -69,10 +71,12 @@ async function* setInterval(delay, value, options = DEFAULTS) {
     wake?.();
   }, delay);
   if (ref === false) timer.unref();
-  const stopWatching = signal && require('node/internal/when-aborted').whenAborted(signal, () => {
-    timers.clearInterval(timer);
-    wake?.();
-  });
+  const stopWatching =
+    signal &&
+    require('node/internal/when-aborted').whenAborted(signal, () => {
+      timers.clearInterval(timer);
+      wake?.();
+    });
   try {
     while (!signal?.aborted) {
       if (due === 0) await new Promise((resolve) => (wake = resolve));

@@ -38,10 +38,14 @@ function deflateParameters(mode, { windowBits, level, memLevel, strategy }) {
   const readsHeader = mode === MODES.INFLATE || mode === MODES.GUNZIP || mode === MODES.UNZIP;
   const asHeaderSays = readsHeader && (windowBits == null || windowBits === 0);
   return [
-    WINDOW_BITS, asHeaderSays ? 0 : numberIn(windowBits, 'options.windowBits', mode === MODES.GZIP ? 9 : 8, 15, 15),
-    LEVEL, numberIn(level, 'options.level', -1, 9, -1),
-    MEM_LEVEL, numberIn(memLevel, 'options.memLevel', 1, 9, 8),
-    STRATEGY, numberIn(strategy, 'options.strategy', 0, 4, 0),
+    WINDOW_BITS,
+    asHeaderSays ? 0 : numberIn(windowBits, 'options.windowBits', mode === MODES.GZIP ? 9 : 8, 15, 15),
+    LEVEL,
+    numberIn(level, 'options.level', -1, 9, -1),
+    MEM_LEVEL,
+    numberIn(memLevel, 'options.memLevel', 1, 9, 8),
+    STRATEGY,
+    numberIn(strategy, 'options.strategy', 0, 4, 0),
   ];
 }
 

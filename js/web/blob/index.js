@@ -3,7 +3,15 @@
 const { BlobState, concatBytes } = require('web/blob/content');
 const { encodeUtf8, decodeUtf8 } = require('web/encoding');
 const {
-  defineInterface, requireArguments, isObject, toBytes, toDictionary, toEnum, toSequence, toUSVString, INTERNAL,
+  defineInterface,
+  requireArguments,
+  isObject,
+  toBytes,
+  toDictionary,
+  toEnum,
+  toSequence,
+  toUSVString,
+  INTERNAL,
 } = require('base/idl');
 
 /** @typedef {string | Uint8Array | BlobState} Part */

@@ -4,17 +4,26 @@ const native = binding('compression');
 
 /** These numbers are also in Node's `zlib.constants`. */
 const MODES = {
-  DEFLATE: 1, INFLATE: 2, GZIP: 3, GUNZIP: 4, DEFLATERAW: 5, INFLATERAW: 6, UNZIP: 7, BROTLI_DECODE: 8,
-  BROTLI_ENCODE: 9, ZSTD_COMPRESS: 10, ZSTD_DECOMPRESS: 11,
+  DEFLATE: 1,
+  INFLATE: 2,
+  GZIP: 3,
+  GUNZIP: 4,
+  DEFLATERAW: 5,
+  INFLATERAW: 6,
+  UNZIP: 7,
+  BROTLI_DECODE: 8,
+  BROTLI_ENCODE: 9,
+  ZSTD_COMPRESS: 10,
+  ZSTD_DECOMPRESS: 11,
 };
 
 /** The modes that compress and that decompress each format. */
 const FORMATS = {
-  'brotli': [MODES.BROTLI_ENCODE, MODES.BROTLI_DECODE],
-  'deflate': [MODES.DEFLATE, MODES.INFLATE],
+  brotli: [MODES.BROTLI_ENCODE, MODES.BROTLI_DECODE],
+  deflate: [MODES.DEFLATE, MODES.INFLATE],
   'deflate-raw': [MODES.DEFLATERAW, MODES.INFLATERAW],
-  'gzip': [MODES.GZIP, MODES.GUNZIP],
-  'zstd': [MODES.ZSTD_COMPRESS, MODES.ZSTD_DECOMPRESS],
+  gzip: [MODES.GZIP, MODES.GUNZIP],
+  zstd: [MODES.ZSTD_COMPRESS, MODES.ZSTD_DECOMPRESS],
 };
 
 /** @typedef {keyof typeof FORMATS} Format */

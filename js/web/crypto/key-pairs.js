@@ -31,8 +31,14 @@ function describe({ name, namedCurve }) {
  * @param {string[]} usages
  * @returns {Key}
  */
-const toKey = (algorithm, [point, secret], extractable, usages) =>
-  ({ type: secret ? 'private' : 'public', algorithm, extractable, usages, material: secret ?? point, point });
+const toKey = (algorithm, [point, secret], extractable, usages) => ({
+  type: secret ? 'private' : 'public',
+  algorithm,
+  extractable,
+  usages,
+  material: secret ?? point,
+  point,
+});
 
 /** @param {string} curve @param {Record<string, any>} jwk */
 function decodeJwk(curve, jwk) {
@@ -84,8 +90,18 @@ const SIGNATURES = {
     const algorithm = describe(params);
     const keys = native.generateKeyPair(curveOf(algorithm));
     return {
-      publicKey: toKey(algorithm, [keys[0], undefined], true, usages.filter((usage) => usage === 'verify')),
-      privateKey: toKey(algorithm, keys, extractable, usages.filter((usage) => usage === 'sign')),
+      publicKey: toKey(
+        algorithm,
+        [keys[0], undefined],
+        true,
+        usages.filter((usage) => usage === 'verify'),
+      ),
+      privateKey: toKey(
+        algorithm,
+        keys,
+        extractable,
+        usages.filter((usage) => usage === 'sign'),
+      ),
     };
   },
 
@@ -112,7 +128,7 @@ const SIGNATURES = {
   },
 
   sign: (params, key, data) =>
-    (params.name === 'Ed25519' ? signEd25519(key, data) : run(native.signEcdsa, params, key, data, key.material)),
+    params.name === 'Ed25519' ? signEd25519(key, data) : run(native.signEcdsa, params, key, data, key.material),
   verify: (params, key, signature, data) => run(native.verify, params, key, data, signature),
 };
 

@@ -79,7 +79,12 @@ const ALGORITHMS = [
   { name: 'Ed25519', load: signatures, operations: { generateKey: {}, importKey: {}, sign: {}, verify: {} } },
 ];
 
-const BY_NAME = new Map(ALGORITHMS.flatMap((entry) => [[entry.name, entry], [entry.name.toUpperCase(), entry]]));
+const BY_NAME = new Map(
+  ALGORITHMS.flatMap((entry) => [
+    [entry.name, entry],
+    [entry.name.toUpperCase(), entry],
+  ]),
+);
 
 /** @param {any} given @param {string} operation @returns {Params} */
 function normalize(given, operation) {

@@ -83,15 +83,17 @@ const AES_BITS = [128, 192, 256];
 const TAG_BITS = [32, 64, 96, 104, 112, 120, 128];
 
 /** @param {boolean} encrypt @returns {Algorithm['encrypt']} */
-const gcm = (encrypt) => ({ iv, additionalData = NO_BYTES, tagLength = 128 }, key, data) => {
-  if (!TAG_BITS.includes(tagLength))
-    throw domError('OperationError', `tagLength must be one of ${TAG_BITS.join(', ')}`);
-  if (iv.length === 0) throw domError('OperationError', 'The iv is empty');
-  const isLong = data.length + additionalData.length > 4 * INLINE_BYTES;
-  return perform(isLong, (/** @type {Done} */ done) =>
-    native.gcm(encrypt, key.material, iv, additionalData, tagLength / 8, data, done),
-  );
-};
+const gcm =
+  (encrypt) =>
+  ({ iv, additionalData = NO_BYTES, tagLength = 128 }, key, data) => {
+    if (!TAG_BITS.includes(tagLength))
+      throw domError('OperationError', `tagLength must be one of ${TAG_BITS.join(', ')}`);
+    if (iv.length === 0) throw domError('OperationError', 'The iv is empty');
+    const isLong = data.length + additionalData.length > 4 * INLINE_BYTES;
+    return perform(isLong, (/** @type {Done} */ done) =>
+      native.gcm(encrypt, key.material, iv, additionalData, tagLength / 8, data, done),
+    );
+  };
 
 /** @type {Algorithm} */
 const AES_GCM = {
@@ -140,6 +142,7 @@ const PBKDF2 = derivation(({ hash, salt, iterations }, password, length) => {
 });
 
 const HKDF = derivation(({ hash, salt, info }, secret, length) =>
-  perform(false, () => native.hkdf(HASHES[hash].id, secret, salt, info, length)));
+  perform(false, () => native.hkdf(HASHES[hash].id, secret, salt, info, length)),
+);
 
 module.exports = { HMAC, AES_GCM, PBKDF2, HKDF };

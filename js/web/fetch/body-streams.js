@@ -33,16 +33,17 @@ function feedOfStream(stream) {
   reader.stream.disturbed = true;
   return {
     reader,
-    read: () => new Promise((resolve, reject) => {
-      reader.request({
-        chunk(chunk) {
-          if (chunk instanceof Uint8Array) resolve(chunk);
-          else reject(new TypeError('The stream of a body gave a chunk that is not a Uint8Array'));
-        },
-        close: () => resolve(null),
-        error: reject,
-      });
-    }),
+    read: () =>
+      new Promise((resolve, reject) => {
+        reader.request({
+          chunk(chunk) {
+            if (chunk instanceof Uint8Array) resolve(chunk);
+            else reject(new TypeError('The stream of a body gave a chunk that is not a Uint8Array'));
+          },
+          close: () => resolve(null),
+          error: reject,
+        });
+      }),
     cancel: (reason) => reader.cancel(reason).catch(ignore),
     readAs(convert) {
       reader.release();
@@ -177,6 +178,14 @@ function teeBody(body) {
 }
 
 module.exports = {
-  isDisturbed: streams.isDisturbed, isLocked: streams.isLocked,
-  feedOfChunks, feedOfStream, feedOfIterable, streamOfFeed, textStreamOf, streamOf, takeStream, teeBody,
+  isDisturbed: streams.isDisturbed,
+  isLocked: streams.isLocked,
+  feedOfChunks,
+  feedOfStream,
+  feedOfIterable,
+  streamOfFeed,
+  textStreamOf,
+  streamOf,
+  takeStream,
+  teeBody,
 };

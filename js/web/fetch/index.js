@@ -25,14 +25,18 @@ function fetch(input, init = undefined) {
     if (arguments.length === 0) throw new TypeError('fetch needs a URL or a Request');
     const request = new Request(input, init);
     const state = /** @type {import('web/fetch/request').RequestState} */ (requestState(request));
-    const { signal, options: { integrity } } = state;
+    const {
+      signal,
+      options: { integrity },
+    } = state;
     if (signal?.aborted) {
       state.body?.discard(signal.reason);
       throw signal.reason;
     }
-    let response = serviceWorkersExist[0] === 0
-      ? fetchDirectly(request)
-      : require('web/service-worker/intercept').fetchThroughController(request, fetchDirectly);
+    let response =
+      serviceWorkersExist[0] === 0
+        ? fetchDirectly(request)
+        : require('web/service-worker/intercept').fetchThroughController(request, fetchDirectly);
     if (integrity !== '') {
       response = response.then((fetched) => require('web/fetch/integrity').verify(fetched, integrity));
     }

@@ -14,8 +14,10 @@ async function verify(/** @type {import('web/fetch/response').Response} */ respo
   const strongest = digests.reduce((most, [, bits]) => Math.max(most, Number(bits)), 0);
   const digest = await require('web/crypto').crypto.subtle.digest(`SHA-${strongest}`, bytes);
   const actual = new Uint8Array(digest).toBase64({ omitPadding: true });
-  const matches = digests.some(([, bits, expected]) =>
-    Number(bits) === strongest && expected.replaceAll('-', '+').replaceAll('_', '/').replaceAll('=', '') === actual);
+  const matches = digests.some(
+    ([, bits, expected]) =>
+      Number(bits) === strongest && expected.replaceAll('-', '+').replaceAll('_', '/').replaceAll('=', '') === actual,
+  );
   if (!matches) throw networkError(`The body does not match its integrity: its digest is sha${strongest}-${actual}`);
   state.body = new Body(bytes);
   return response;

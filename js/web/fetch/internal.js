@@ -44,5 +44,12 @@ function abortRequest(request, reason) {
 }
 
 module.exports = {
-  createRequest, createResponse, abortRequest, requestState, responseState, headerList, headerValue, takeBody,
+  createRequest,
+  createResponse,
+  abortRequest,
+  requestState,
+  responseState,
+  headerList,
+  headerValue,
+  takeBody,
 };

@@ -29,8 +29,15 @@ const CHOICES = {
   priority: ['high', 'low', 'auto'],
   redirect: ['follow', 'error', 'manual'],
   referrerPolicy: [
-    '', 'no-referrer', 'no-referrer-when-downgrade', 'same-origin', 'origin', 'strict-origin',
-    'origin-when-cross-origin', 'strict-origin-when-cross-origin', 'unsafe-url',
+    '',
+    'no-referrer',
+    'no-referrer-when-downgrade',
+    'same-origin',
+    'origin',
+    'strict-origin',
+    'origin-when-cross-origin',
+    'strict-origin-when-cross-origin',
+    'unsafe-url',
   ],
 };
 
@@ -88,9 +95,18 @@ function toMethod(input) {
 /** @param {RequestState} state @param {Record<string, unknown>} init */
 function applyOptions(state, init) {
   const { cache, credentials, integrity, keepalive, mode, priority, redirect, referrer, referrerPolicy } = init;
-  if (cache === undefined && credentials === undefined && integrity === undefined && keepalive === undefined
-    && mode === undefined && priority === undefined && redirect === undefined && referrer === undefined
-    && referrerPolicy === undefined) return;
+  if (
+    cache === undefined &&
+    credentials === undefined &&
+    integrity === undefined &&
+    keepalive === undefined &&
+    mode === undefined &&
+    priority === undefined &&
+    redirect === undefined &&
+    referrer === undefined &&
+    referrerPolicy === undefined
+  )
+    return;
   const options = (state.options = { ...state.options });
   /** @param {keyof typeof CHOICES} key @param {unknown} value */
   const choose = (key, value) => {

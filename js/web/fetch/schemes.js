@@ -61,12 +61,29 @@ function fetchBlob(request) {
   return response;
 }
 
-const FILE_TYPES = new Map(Object.entries({
-  cjs: 'text/javascript', css: 'text/css', csv: 'text/csv', gif: 'image/gif', htm: 'text/html', html: 'text/html',
-  jpeg: 'image/jpeg', jpg: 'image/jpeg', js: 'text/javascript', json: 'application/json', md: 'text/markdown',
-  mjs: 'text/javascript', pdf: 'application/pdf', png: 'image/png', svg: 'image/svg+xml', txt: 'text/plain',
-  wasm: 'application/wasm', webp: 'image/webp', xml: 'application/xml',
-}));
+const FILE_TYPES = new Map(
+  Object.entries({
+    cjs: 'text/javascript',
+    css: 'text/css',
+    csv: 'text/csv',
+    gif: 'image/gif',
+    htm: 'text/html',
+    html: 'text/html',
+    jpeg: 'image/jpeg',
+    jpg: 'image/jpeg',
+    js: 'text/javascript',
+    json: 'application/json',
+    md: 'text/markdown',
+    mjs: 'text/javascript',
+    pdf: 'application/pdf',
+    png: 'image/png',
+    svg: 'image/svg+xml',
+    txt: 'text/plain',
+    wasm: 'application/wasm',
+    webp: 'image/webp',
+    xml: 'application/xml',
+  }),
+);
 const PIECE_SIZE = 256 * 1024;
 
 /**
@@ -77,7 +94,11 @@ function feedOfFile(path) {
   const { open, readFile } = require('node/fs/promises');
   /** @type {ReturnType<typeof open> | undefined} */
   let opening;
-  const close = () => opening?.then((file) => file.close(), () => {});
+  const close = () =>
+    opening?.then(
+      (file) => file.close(),
+      () => {},
+    );
   return {
     async read() {
       try {
@@ -92,10 +113,11 @@ function feedOfFile(path) {
       }
     },
     cancel: close,
-    readAll: () => readFile(path).then(
-      (/** @type {any} */ { buffer, byteOffset, length }) => new Uint8Array(buffer, byteOffset, length),
-      (/** @type {unknown} */ error) => Promise.reject(networkError(error)),
-    ),
+    readAll: () =>
+      readFile(path).then(
+        (/** @type {any} */ { buffer, byteOffset, length }) => new Uint8Array(buffer, byteOffset, length),
+        (/** @type {unknown} */ error) => Promise.reject(networkError(error)),
+      ),
   };
 }
 

@@ -65,7 +65,11 @@ class Fetch {
 
   /** @param {import('web/fetch/body').BodyFeed} feed */
   #upload(feed) {
-    return new Piper(feed, (error) => this.#fail(networkError(/** @type {Error} */ (error))), () => this.#failure).pipe;
+    return new Piper(
+      feed,
+      (error) => this.#fail(networkError(/** @type {Error} */ (error))),
+      () => this.#failure,
+    ).pipe;
   }
 
   /**

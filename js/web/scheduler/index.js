@@ -7,8 +7,14 @@ const { findLink, withStore, without } = require('base/async-context');
 const { setAlarm } = require('web/alarm');
 const { INTERNAL, checkInternal, defineInterface, toCallback, toDictionary, toEnforcedInteger } = require('base/idl');
 const { TaskQueue } = require('web/scheduler/queue');
-const { PRIORITIES, TaskController, TaskPriorityChangeEvent, TaskSignal, prioritySourceOf, toPriority } =
-  require('web/scheduler/signal');
+const {
+  PRIORITIES,
+  TaskController,
+  TaskPriorityChangeEvent,
+  TaskSignal,
+  prioritySourceOf,
+  toPriority,
+} = require('web/scheduler/signal');
 
 /**
  * What a continuation inherits from its task. It travels in the async context, under the key `scheduler`.

@@ -27,7 +27,10 @@ class PrioritySource {
   /** @param {Priority} priority */
   change(priority) {
     if (this.isChanging) {
-      throw new (require('base/dom-exception').DOMException)('The priority is being changed already', 'NotAllowedError');
+      throw new (require('base/dom-exception').DOMException)(
+        'The priority is being changed already',
+        'NotAllowedError',
+      );
     }
     const previousPriority = this.priority;
     if (priority === previousPriority) return;
@@ -77,7 +80,9 @@ class TaskSignal extends AbortSignal {
     return followPriority(signal, source);
   }
 
-  get priority() { return this.#source?.priority; }
+  get priority() {
+    return this.#source?.priority;
+  }
 }
 defineEventHandler(TaskSignal.prototype, 'prioritychange');
 defineInterface(TaskSignal);
@@ -109,7 +114,9 @@ class TaskPriorityChangeEvent extends Event {
     this.#previousPriority = toEnum(init?.previousPriority, PRIORITIES, 'previousPriority');
   }
 
-  get previousPriority() { return this.#previousPriority; }
+  get previousPriority() {
+    return this.#previousPriority;
+  }
 }
 defineInterface(TaskPriorityChangeEvent);
 

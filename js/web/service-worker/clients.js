@@ -26,10 +26,18 @@ class Client {
     this.#peer = /** @type {Peer} */ (peer);
   }
 
-  get url() { return this.#peer.url; }
-  get frameType() { return this.#peer.kind === 'main' ? 'top-level' : 'none'; }
-  get id() { return `${this.#peer.id}`; }
-  get type() { return typeOf(this.#peer); }
+  get url() {
+    return this.#peer.url;
+  }
+  get frameType() {
+    return this.#peer.kind === 'main' ? 'top-level' : 'none';
+  }
+  get id() {
+    return `${this.#peer.id}`;
+  }
+  get type() {
+    return typeOf(this.#peer);
+  }
 
   /** @param {unknown} message @param {unknown} [options] */
   postMessage(message, options = undefined) {

@@ -83,8 +83,12 @@ class ServiceWorker extends EventTarget {
     this.#id = id;
   }
 
-  get scriptURL() { return workers.get(this.#id)?.record.scriptURL; }
-  get state() { return workers.get(this.#id)?.record.state; }
+  get scriptURL() {
+    return workers.get(this.#id)?.record.scriptURL;
+  }
+  get state() {
+    return workers.get(this.#id)?.record.state;
+  }
 
   /** @param {unknown} message @param {unknown} [options] */
   postMessage(message, options = undefined) {
@@ -105,13 +109,25 @@ class ServiceWorkerRegistration extends EventTarget {
     this.#id = id;
   }
 
-  get #record() { return /** @type {RegistrationRecord} */ (mirrors.get(this.#id)?.record); }
+  get #record() {
+    return /** @type {RegistrationRecord} */ (mirrors.get(this.#id)?.record);
+  }
 
-  get installing() { return mirrorWorker(this.#record.installing); }
-  get waiting() { return mirrorWorker(this.#record.waiting); }
-  get active() { return mirrorWorker(this.#record.active); }
-  get scope() { return this.#record.scope; }
-  get updateViaCache() { return this.#record.updateViaCache; }
+  get installing() {
+    return mirrorWorker(this.#record.installing);
+  }
+  get waiting() {
+    return mirrorWorker(this.#record.waiting);
+  }
+  get active() {
+    return mirrorWorker(this.#record.active);
+  }
+  get scope() {
+    return this.#record.scope;
+  }
+  get updateViaCache() {
+    return this.#record.updateViaCache;
+  }
 
   async update() {
     const { scope, installing, waiting, active } = this.#record;
@@ -262,5 +278,11 @@ const remote = {
 };
 
 module.exports = {
-  ServiceWorker, ServiceWorkerContainer, ServiceWorkerRegistration, serviceWorker, remote, workerFor, registrationFor,
+  ServiceWorker,
+  ServiceWorkerContainer,
+  ServiceWorkerRegistration,
+  serviceWorker,
+  remote,
+  workerFor,
+  registrationFor,
 };

@@ -22,9 +22,10 @@ class Lifetime {
   extend(promise, onRejection) {
     this.pending++;
     // The microtask lets the promise's other reactions extend the lifetime further.
-    const finish = () => queueMicrotask(() => {
-      if (--this.pending === 0) for (const wake of this.#waiters?.splice(0) ?? []) wake();
-    });
+    const finish = () =>
+      queueMicrotask(() => {
+        if (--this.pending === 0) for (const wake of this.#waiters?.splice(0) ?? []) wake();
+      });
     Promise.resolve(promise).then(finish, (reason) => {
       this.failure ??= { reason };
       finish();
@@ -99,16 +100,28 @@ class FetchEvent extends ExtendableEvent {
     this.#clientId = `${clientId}`;
   }
 
-  get request() { return this.#request; }
-  get clientId() { return this.#clientId; }
+  get request() {
+    return this.#request;
+  }
+  get clientId() {
+    return this.#clientId;
+  }
 
   // There are no navigations, so nothing is preloaded and no request makes or replaces a client.
-  get preloadResponse() { return Promise.resolve(this.#request && undefined); }
-  get resultingClientId() { return this.#request && ''; }
-  get replacesClientId() { return this.#request && ''; }
+  get preloadResponse() {
+    return Promise.resolve(this.#request && undefined);
+  }
+  get resultingClientId() {
+    return this.#request && '';
+  }
+  get replacesClientId() {
+    return this.#request && '';
+  }
 
   get handled() {
-    return (this.#handled ??= Promise.resolve().then(() => this.#answer?.value).then(() => {}));
+    return (this.#handled ??= Promise.resolve()
+      .then(() => this.#answer?.value)
+      .then(() => {}));
   }
 
   /** @param {unknown} response */
@@ -151,15 +164,33 @@ class ExtendableMessageEvent extends ExtendableEvent {
     };
   }
 
-  get data() { return this.#details.data; }
-  get origin() { return this.#details.origin; }
-  get lastEventId() { return this.#details.lastEventId; }
-  get source() { return this.#details.source; }
-  get ports() { return this.#details.ports; }
+  get data() {
+    return this.#details.data;
+  }
+  get origin() {
+    return this.#details.origin;
+  }
+  get lastEventId() {
+    return this.#details.lastEventId;
+  }
+  get source() {
+    return this.#details.source;
+  }
+  get ports() {
+    return this.#details.ports;
+  }
 }
 defineInterface(ExtendableMessageEvent);
 
 module.exports = {
-  ExtendableEvent, InstallEvent, FetchEvent, ExtendableMessageEvent,
-  Lifetime, agentLifetime, lifetimeOf, answerOf, createFetchEvent, logFailure,
+  ExtendableEvent,
+  InstallEvent,
+  FetchEvent,
+  ExtendableMessageEvent,
+  Lifetime,
+  agentLifetime,
+  lifetimeOf,
+  answerOf,
+  createFetchEvent,
+  logFailure,
 };

@@ -26,10 +26,14 @@ const answering = new Lifetime();
 const requests = new Map();
 
 /** @param {'install' | 'activate'} type */
-const runLifeCycleEvent = (type) => scope.runLifeCycleEvent(type).then(() => true, (reason) => {
-  logFailure(reason);
-  return false;
-});
+const runLifeCycleEvent = (type) =>
+  scope.runLifeCycleEvent(type).then(
+    () => true,
+    (reason) => {
+      logFailure(reason);
+      return false;
+    },
+  );
 
 /** @param {Link} link @param {string} key @param {import('web/fetch/request').Request} request */
 async function answer(link, key, request) {

@@ -32,18 +32,24 @@ function askWorker(link, state) {
   if (source !== null) state.body = new Body(source, true);
   const { promise, resolve, reject } = Promise.withResolvers();
   const { signal } = state;
-  const stopWatching = signal && require('web/abort').onAbort(signal, () => {
-    link.tell('inside', 'abort', [number]);
-    reject(signal.reason);
-  });
-  link.call('inside', 'fetch', number, recordRequest(state), sent).then((answer) => {
-    if (answer === undefined && typeof sent === 'number' && withdraw(link, sent)?.wasRead !== false) {
-      throw new Error('it read the body of the request, but gave no response');
-    }
-    const body = answer && receiveBody(link, answer[1]);
-    if (signal?.aborted) body?.discard(signal.reason);
-    resolve(answer && reviveResponse({ ...answer[0], url: answer[0].url || state.url }, body));
-  }).catch((error) => reject(networkError(`The service worker failed: ${error.message}`))).then(() => stopWatching?.());
+  const stopWatching =
+    signal &&
+    require('web/abort').onAbort(signal, () => {
+      link.tell('inside', 'abort', [number]);
+      reject(signal.reason);
+    });
+  link
+    .call('inside', 'fetch', number, recordRequest(state), sent)
+    .then((answer) => {
+      if (answer === undefined && typeof sent === 'number' && withdraw(link, sent)?.wasRead !== false) {
+        throw new Error('it read the body of the request, but gave no response');
+      }
+      const body = answer && receiveBody(link, answer[1]);
+      if (signal?.aborted) body?.discard(signal.reason);
+      resolve(answer && reviveResponse({ ...answer[0], url: answer[0].url || state.url }, body));
+    })
+    .catch((error) => reject(networkError(`The service worker failed: ${error.message}`)))
+    .then(() => stopWatching?.());
   return /** @type {Promise<Response | undefined>} */ (promise);
 }
 

@@ -75,10 +75,13 @@ function retire(worker) {
   if (worker === null) return;
   const terminate = () => running.get(worker.id)?.terminate();
   const deadline = setTimeout(terminate, DRAIN_MILLISECONDS).unref();
-  linkTo(worker.id).call('inside', 'drain').catch(() => {}).then(() => {
-    clearTimeout(deadline);
-    terminate();
-  });
+  linkTo(worker.id)
+    .call('inside', 'drain')
+    .catch(() => {})
+    .then(() => {
+      clearTimeout(deadline);
+      terminate();
+    });
 }
 
 /** Takes a worker out of its registration, which goes too if that was its last. @param {number} id */
@@ -157,7 +160,9 @@ async function activateIfPossible(registration) {
   registration.controlsFrom ??= agent.timeOrigin + now();
   publish();
   retire(replaced);
-  await linkTo(worker.id).call('inside', 'activate').catch(() => {});
+  await linkTo(worker.id)
+    .call('inside', 'activate')
+    .catch(() => {});
   if (registration.active !== worker) return;
   worker.state = 'activated';
   publish();
@@ -167,7 +172,9 @@ async function activateIfPossible(registration) {
 /** @template T @param {string} scope @param {(resolve: (result: T) => void) => unknown} job @returns {Promise<T>} */
 function schedule(scope, job) {
   return new Promise((resolve, reject) => {
-    const turn = Promise.resolve(jobs.get(scope)).then(() => job(resolve)).catch(reject);
+    const turn = Promise.resolve(jobs.get(scope))
+      .then(() => job(resolve))
+      .catch(reject);
     jobs.set(scope, turn);
     turn.then(() => jobs.get(scope) === turn && jobs.delete(scope));
   });
@@ -193,40 +200,49 @@ const remote = {
   },
 
   /** @param {Link} link @param {Job} job */
-  register: (link, job) => schedule(job.scope, (resolve) => {
-    const { scope, updateViaCache } = job;
-    const registration = registrations.find((each) => each.scope === scope) ?? {
-      id: ++lastRegistration, scope, updateViaCache, registrant: link.peer.url,
-      installing: null, waiting: null, active: null, controlsFrom: null,
-    };
-    registration.updateViaCache = updateViaCache;
-    if (!isCurrent(registration, job)) return install(registration, job, resolve);
-    publish();
-    return resolve(registration.id);
-  }),
+  register: (link, job) =>
+    schedule(job.scope, (resolve) => {
+      const { scope, updateViaCache } = job;
+      const registration = registrations.find((each) => each.scope === scope) ?? {
+        id: ++lastRegistration,
+        scope,
+        updateViaCache,
+        registrant: link.peer.url,
+        installing: null,
+        waiting: null,
+        active: null,
+        controlsFrom: null,
+      };
+      registration.updateViaCache = updateViaCache;
+      if (!isCurrent(registration, job)) return install(registration, job, resolve);
+      publish();
+      return resolve(registration.id);
+    }),
 
   /** @param {Link} _ @param {string} scope */
-  update: (_, scope) => schedule(scope, (resolve) => {
-    const registration = registrations.find((each) => each.scope === scope);
-    const newest = registration && newestOf(registration);
-    const details = newest && running.get(newest.id);
-    if (!details) throw new TypeError(`No service worker is registered for ${scope}`);
-    if ([...details.files].every(([path, text]) => readScript(path) === text)) return resolve(registration.id);
-    return install(registration, { ...registration, scriptURL: newest.scriptURL, type: details.type }, resolve);
-  }),
+  update: (_, scope) =>
+    schedule(scope, (resolve) => {
+      const registration = registrations.find((each) => each.scope === scope);
+      const newest = registration && newestOf(registration);
+      const details = newest && running.get(newest.id);
+      if (!details) throw new TypeError(`No service worker is registered for ${scope}`);
+      if ([...details.files].every(([path, text]) => readScript(path) === text)) return resolve(registration.id);
+      return install(registration, { ...registration, scriptURL: newest.scriptURL, type: details.type }, resolve);
+    }),
 
   /** @param {Link} _ @param {string} scope */
-  unregister: (_, scope) => schedule(scope, (resolve) => {
-    const registration = registrations.find((each) => each.scope === scope);
-    if (registration === undefined) return resolve(false);
-    registrations = registrations.filter((each) => each !== registration);
-    publish();
-    for (const slot of SLOTS) {
-      retire(registration[slot]);
-      registration[slot] = null;
-    }
-    return resolve(true);
-  }),
+  unregister: (_, scope) =>
+    schedule(scope, (resolve) => {
+      const registration = registrations.find((each) => each.scope === scope);
+      if (registration === undefined) return resolve(false);
+      registrations = registrations.filter((each) => each !== registration);
+      publish();
+      for (const slot of SLOTS) {
+        retire(registration[slot]);
+        registration[slot] = null;
+      }
+      return resolve(true);
+    }),
 
   /** Its answer shows that all changes so far have been heard. */
   catchUp() {},

@@ -18,9 +18,15 @@ const { ExtendableEvent, InstallEvent, FetchEvent, ExtendableMessageEvent, agent
 const registered = () => loaded('web/service-worker/inside');
 
 class ServiceWorkerGlobalScope extends WorkerGlobalScope {
-  get clients() { return require('web/service-worker/clients').clients; }
-  get registration() { return registered()?.ownRegistration() ?? null; }
-  get serviceWorker() { return registered()?.ownWorker() ?? null; }
+  get clients() {
+    return require('web/service-worker/clients').clients;
+  }
+  get registration() {
+    return registered()?.ownRegistration() ?? null;
+  }
+  get serviceWorker() {
+    return registered()?.ownWorker() ?? null;
+  }
 
   async skipWaiting() {
     await registered()?.askRegistrar('skipWaiting');

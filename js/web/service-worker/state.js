@@ -55,7 +55,10 @@ function matchScope(registrations, url) {
  */
 function controllerOf(registrations, { kind, url, timeOrigin }) {
   if (kind === 'service') return undefined;
-  return matchScope(registrations.filter((each) => each.active && (each.controlsFrom ?? Infinity) <= timeOrigin), url);
+  return matchScope(
+    registrations.filter((each) => each.active && (each.controlsFrom ?? Infinity) <= timeOrigin),
+    url,
+  );
 }
 
 module.exports = { published, matchScope, controllerOf };

@@ -32,14 +32,28 @@ class SharedWorker extends EventTarget {
     const settings = `${record.format} ${credentials}`;
     connection.post({ port: port2, settings }, [port2]);
     const [starter, inside] = Endpoint.pair();
-    starter.post({ ...record, argv: agent.argv, execArgv: agent.execArgv, bootstrap: 'web/shared-worker/scope', data: settings });
-    starter.close();
-    binding('agents').connectShared(JSON.stringify([record.url, record.name]), far.detach(), inside.detach(), limits, () => {
-      require('base/uncaught').reportOutOfMemory(this, record);
+    starter.post({
+      ...record,
+      argv: agent.argv,
+      execArgv: agent.execArgv,
+      bootstrap: 'web/shared-worker/scope',
+      data: settings,
     });
+    starter.close();
+    binding('agents').connectShared(
+      JSON.stringify([record.url, record.name]),
+      far.detach(),
+      inside.detach(),
+      limits,
+      () => {
+        require('base/uncaught').reportOutOfMemory(this, record);
+      },
+    );
   }
 
-  get port() { return this.#port; }
+  get port() {
+    return this.#port;
+  }
 }
 defineEventHandler(SharedWorker.prototype, 'error');
 defineInterface(SharedWorker);

@@ -39,7 +39,9 @@ function admitWaiting() {
 function admit(connection) {
   const { port, settings } = connection.receive()?.message ?? {};
   const mismatch = `The shared worker ${agent.url} is running with another type or other credentials`;
-  const refusal = loadFailure ?? (settings === ownSettings ? undefined : require('base/error-report').plainReport(mismatch, agent.url));
+  const refusal =
+    loadFailure ??
+    (settings === ownSettings ? undefined : require('base/error-report').plainReport(mismatch, agent.url));
   if (refusal) connection.control({ uncaught: refusal, loadFailed: true });
   connection.close();
   if (refusal) port.close();

@@ -15,8 +15,19 @@ const typedArrayName = /** @type {() => string | undefined} */ (
 
 /** @type {Record<string, ViewClass>} */
 const VIEW_CLASSES = {
-  Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array, Float16Array,
-  Float32Array, Float64Array, BigInt64Array, BigUint64Array, DataView,
+  Int8Array,
+  Uint8Array,
+  Uint8ClampedArray,
+  Int16Array,
+  Uint16Array,
+  Int32Array,
+  Uint32Array,
+  Float16Array,
+  Float32Array,
+  Float64Array,
+  BigInt64Array,
+  BigUint64Array,
+  DataView,
 };
 
 /** The built-in class of a view, even of a subclass such as Buffer. @param {ArrayBufferView} view */
@@ -151,7 +162,7 @@ class ByteReadable extends Readable {
       throw new RangeError('The view does not start where the request does');
     }
     if (view !== undefined && view.buffer.byteLength !== target.capacity) {
-      throw new RangeError('The view\'s buffer is not as long as the request\'s');
+      throw new RangeError("The view's buffer is not as long as the request's");
     }
     if (target.filled + written > target.length) throw new RangeError('The response is longer than the request');
     this.#reclaim(view?.buffer ?? target.buffer);

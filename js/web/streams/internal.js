@@ -102,6 +102,18 @@ const readAllBytes = (stream, convert = (bytes) => /** @type {T} */ (bytes)) =>
   require('web/streams/collect').collectBytes(readable(stream), convert);
 
 module.exports = {
-  isReadableStream, isWritableStream, isDisturbed, isLocked, isErrored, stateOf, whenClosed, errorStream,
-  createStream, createByteStream, acquireReader, acquireWriter, teeCloning, readAllBytes,
+  isReadableStream,
+  isWritableStream,
+  isDisturbed,
+  isLocked,
+  isErrored,
+  stateOf,
+  whenClosed,
+  errorStream,
+  createStream,
+  createByteStream,
+  acquireReader,
+  acquireWriter,
+  teeCloning,
+  readAllBytes,
 };

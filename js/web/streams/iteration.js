@@ -22,7 +22,12 @@ class WaitingStep extends Deferred {
   /** @param {unknown} value */
   chunk(value) {
     // The standard takes this microtask too, and in it the source gets to pull again.
-    if (isThenable(value)) upon(value, (awaited) => this.#give(awaited), (reason) => this.error(reason));
+    if (isThenable(value))
+      upon(
+        value,
+        (awaited) => this.#give(awaited),
+        (reason) => this.error(reason),
+      );
     else soon(() => this.#give(value));
   }
 
@@ -68,12 +73,12 @@ class Iteration {
   }
 
   next() {
-    return this.#last = this.unsettled > 0 ? this.#afterLast(() => this.#read()) : this.#read();
+    return (this.#last = this.unsettled > 0 ? this.#afterLast(() => this.#read()) : this.#read());
   }
 
   /** @param {unknown} value */
   return(value) {
-    return this.#last = this.unsettled > 0 ? this.#afterLast(() => this.#stop(value)) : this.#stop(value);
+    return (this.#last = this.unsettled > 0 ? this.#afterLast(() => this.#stop(value)) : this.#stop(value));
   }
 
   /** @param {() => Promise<Step>} call */
@@ -105,13 +110,17 @@ class Iteration {
     const cancelled = reader.isReleased || this.#preventCancel ? undefined : reader.cancel(value);
     reader.release();
     this.unsettled++;
-    return upon(cancelled, () => {
-      this.unsettled--;
-      return { value, done: true };
-    }, (reason) => {
-      this.unsettled--;
-      throw reason;
-    });
+    return upon(
+      cancelled,
+      () => {
+        this.unsettled--;
+        return { value, done: true };
+      },
+      (reason) => {
+        this.unsettled--;
+        throw reason;
+      },
+    );
   }
 }
 

@@ -58,7 +58,11 @@ class Pipe {
     else if (destination.isClosing || destination.state === 'closed') {
       this.#destinationFailed(invalidState('The destination closed before the source ended'));
     }
-    upon(this.#reader.closed.promise, () => this.#sourceClosed(), (reason) => this.#sourceFailed(reason));
+    upon(
+      this.#reader.closed.promise,
+      () => this.#sourceClosed(),
+      (reason) => this.#sourceFailed(reason),
+    );
     upon(this.#writer.closed.promise, ignore, (reason) => this.#destinationFailed(reason));
     this.#writer.afterWrite = this.#pump;
     if (!this.#mayRead) return;
@@ -142,15 +146,19 @@ class Pipe {
   /** @param {unknown} reason */
   #aborted(reason) {
     const { preventAbort, preventCancel } = this.#options;
-    this.#stop(() => {
-      const [source, destination] = [this.#source, this.#destination];
-      const aborted = preventAbort || destination.state !== 'writable' ? undefined : destination.abort(reason);
-      const cancelled = preventCancel || source.state !== 'readable' ? undefined : source.cancel(reason);
-      const both = new Deferred();
-      upon(aborted, () => void upon(cancelled, both.resolve, ignore), both.reject);
-      upon(cancelled, undefined, both.reject);
-      return both.promise;
-    }, true, reason);
+    this.#stop(
+      () => {
+        const [source, destination] = [this.#source, this.#destination];
+        const aborted = preventAbort || destination.state !== 'writable' ? undefined : destination.abort(reason);
+        const cancelled = preventCancel || source.state !== 'readable' ? undefined : source.cancel(reason);
+        const both = new Deferred();
+        upon(aborted, () => void upon(cancelled, both.resolve, ignore), both.reject);
+        upon(cancelled, undefined, both.reject);
+        return both.promise;
+      },
+      true,
+      reason,
+    );
   }
 
   /**
@@ -161,7 +169,12 @@ class Pipe {
     if (this.#stopping) return;
     this.#stopping = true;
     const act = () => {
-      if (action) upon(action(), () => this.#end(failed, reason), (error) => this.#end(true, error));
+      if (action)
+        upon(
+          action(),
+          () => this.#end(failed, reason),
+          (error) => this.#end(true, error),
+        );
       else this.#end(failed, reason);
     };
     if (this.#destination.state !== 'writable' || this.#destination.isClosing) {

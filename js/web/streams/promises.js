@@ -126,5 +126,15 @@ const invalidState = (message) => Object.defineProperty(new TypeError(message), 
 const wrongReceiver = (name) => rejected(new TypeError(`The receiver is not a ${name}`));
 
 module.exports = {
-  resolved, rejected, ignore, soon, upon, attempt, follow, Deferred, Latch, invalidState, wrongReceiver,
+  resolved,
+  rejected,
+  ignore,
+  soon,
+  upon,
+  attempt,
+  follow,
+  Deferred,
+  Latch,
+  invalidState,
+  wrongReceiver,
 };

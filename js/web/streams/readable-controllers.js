@@ -83,7 +83,7 @@ class ReadableStreamBYOBRequest {
   /** @param {ArrayBufferView<ArrayBuffer>} view */
   #checkAnswer(view) {
     if (this.#stream.lent !== this.#view) throw invalidState('The request is no longer valid');
-    if (view.buffer.detached) throw invalidState('The view\'s buffer is detached');
+    if (view.buffer.detached) throw invalidState("The view's buffer is detached");
   }
 }
 

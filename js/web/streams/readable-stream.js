@@ -5,7 +5,9 @@ const { ByteReadable, classOf } = require('web/streams/byte-readable');
 const { ignore, invalidState, rejected, upon, wrongReceiver } = require('web/streams/promises');
 const { PromisedRead, Reader, ValueReadable, releasedError } = require('web/streams/readable');
 const {
-  ReadableByteStreamController, ReadableStreamDefaultController, toView,
+  ReadableByteStreamController,
+  ReadableStreamDefaultController,
+  toView,
 } = require('web/streams/readable-controllers');
 const { markOf, optionalCallback, toStrategy, toUnderlying } = require('web/streams/strategies');
 
@@ -114,7 +116,9 @@ class ReadableStream {
 }
 
 Object.defineProperty(ReadableStream.prototype, Symbol.asyncIterator, {
-  value: ReadableStream.prototype.values, writable: true, configurable: true,
+  value: ReadableStream.prototype.values,
+  writable: true,
+  configurable: true,
 });
 
 /** @param {Reader} reader @param {unknown} reason */

@@ -1,7 +1,15 @@
 // The state behind a ReadableStream and its controller, as one object: https://streams.spec.whatwg.org/#rs-model
 
 const {
-  Deferred, Latch, attempt, follow, ignore, invalidState, rejected, resolved, upon,
+  Deferred,
+  Latch,
+  attempt,
+  follow,
+  ignore,
+  invalidState,
+  rejected,
+  resolved,
+  upon,
 } = require('web/streams/promises');
 const { Queue, SizedQueue } = require('web/streams/queue');
 

@@ -78,5 +78,10 @@ function markOf({ highWaterMark }, fallback) {
 }
 
 module.exports = {
-  ByteLengthQueuingStrategy, CountQueuingStrategy, optionalCallback, toUnderlying, toStrategy, markOf,
+  ByteLengthQueuingStrategy,
+  CountQueuingStrategy,
+  optionalCallback,
+  toUnderlying,
+  toStrategy,
+  markOf,
 };

@@ -102,11 +102,11 @@ class Sender {
   /** @param {Endpoint} endpoint @param {boolean} ownsChunks whether nobody else can reach their buffers */
   constructor(endpoint, ownsChunks) {
     this.#ownsChunks = ownsChunks;
-    const link = this.#link = new Link(endpoint, (reason) => {
+    const link = (this.#link = new Link(endpoint, (reason) => {
       this.stream.error(reason);
       if (this.#waiting) this.stream.writeFailed(reason);
       this.#waiting = undefined;
-    });
+    }));
     endpoint.onControl = (/** @type {NonNullable<Control>} */ control) => {
       if (typeof control === 'number') this.#addCredit(control);
       else link.fail(control.reason);
@@ -171,7 +171,7 @@ class Receiver {
   /** @param {Endpoint} endpoint */
   constructor(endpoint) {
     const { stream } = this;
-    const link = this.#link = new Link(endpoint, (reason) => stream.errorAfterQueue(reason));
+    const link = (this.#link = new Link(endpoint, (reason) => stream.errorAfterQueue(reason)));
     endpoint.onMessage = (chunk) => {
       this.#spent++;
       link.setWaiting(false);

@@ -54,9 +54,10 @@ class TransformStream {
 
   /** @param {unknown} [transformer] @param {unknown} [writableStrategy] @param {unknown} [readableStrategy] */
   constructor(transformer = undefined, writableStrategy = undefined, readableStrategy = undefined) {
-    this.#sides = transformer === INTERNAL
-      ? /** @type {Sides} */ (writableStrategy)
-      : openTransformer(transformer, writableStrategy, readableStrategy);
+    this.#sides =
+      transformer === INTERNAL
+        ? /** @type {Sides} */ (writableStrategy)
+        : openTransformer(transformer, writableStrategy, readableStrategy);
   }
 
   static {

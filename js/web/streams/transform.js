@@ -136,30 +136,46 @@ class Transform {
    */
   #finish(hook, argument, other, end, fail) {
     if (this.#finished) return this.#finished.promise;
-    const finished = this.#finished = new Deferred();
+    const finished = (this.#finished = new Deferred());
     const transformer = this.#transformer;
     const outcome = attempt(transformer[hook], transformer.receiver, argument);
     this.#transformer = NO_TRANSFORMER;
-    upon(outcome && follow(outcome), () => {
-      if (other.state === 'errored') return finished.reject(other.storedError);
-      end();
-      return finished.resolve();
-    }, (reason) => {
-      fail(reason);
-      finished.reject(reason);
-    });
+    upon(
+      outcome && follow(outcome),
+      () => {
+        if (other.state === 'errored') return finished.reject(other.storedError);
+        end();
+        return finished.resolve();
+      },
+      (reason) => {
+        fail(reason);
+        finished.reject(reason);
+      },
+    );
     return finished.promise;
   }
 
   #close() {
     const { readable } = this;
-    return this.#finish('flush', this.controller, readable, () => readable.close(), (error) => readable.error(error));
+    return this.#finish(
+      'flush',
+      this.controller,
+      readable,
+      () => readable.close(),
+      (error) => readable.error(error),
+    );
   }
 
   /** @param {unknown} reason */
   #abort(reason) {
     const { readable } = this;
-    return this.#finish('cancel', reason, readable, () => readable.error(reason), (error) => readable.error(error));
+    return this.#finish(
+      'cancel',
+      reason,
+      readable,
+      () => readable.error(reason),
+      (error) => readable.error(error),
+    );
   }
 
   /** @param {unknown} reason */

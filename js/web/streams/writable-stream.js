@@ -143,5 +143,9 @@ defineInterface(WritableStreamDefaultWriter);
 defineInterface(WritableStreamDefaultController);
 
 module.exports = {
-  WritableStream, WritableStreamDefaultWriter, WritableStreamDefaultController, writableOf, wrapWritable,
+  WritableStream,
+  WritableStreamDefaultWriter,
+  WritableStreamDefaultController,
+  writableOf,
+  wrapWritable,
 };

@@ -1,8 +1,6 @@
 // The state behind a WritableStream and its controller, as one object: https://streams.spec.whatwg.org/#ws-model
 
-const {
-  Deferred, Latch, attempt, follow, invalidState, rejected, resolved, upon,
-} = require('web/streams/promises');
+const { Deferred, Latch, attempt, follow, invalidState, rejected, resolved, upon } = require('web/streams/promises');
 const { Queue, SizedQueue } = require('web/streams/queue');
 
 const { apply } = Reflect;
@@ -97,7 +95,7 @@ class Writable {
   get signal() {
     if (this.#signal !== undefined) return this.#signal;
     const { createSignal, abortSignal } = require('web/abort');
-    const signal = this.#signal = createSignal();
+    const signal = (this.#signal = createSignal());
     if (this.#aborted) abortSignal(signal, this.#aborted.reason);
     return signal;
   }
@@ -186,7 +184,7 @@ class Writable {
   /** @returns {Promise<void>} */
   close() {
     if (this.hasEnded || this.isClosing) return rejected(closingError());
-    const { promise } = this.#closeRequest = new Deferred();
+    const { promise } = (this.#closeRequest = new Deferred());
     if (this.backpressure && this.state === 'writable') this.lock?.ready.resolve();
     this.#advance();
     return promise;
@@ -196,19 +194,23 @@ class Writable {
   #closeSink(request) {
     this.#busy = true;
     const { receiver, close } = this.#dropSink();
-    upon(attempt(close, receiver), () => {
-      request.resolve();
-      this.#abortRequest?.done.resolve();
-      this.#closeRequest = this.#abortRequest = this.storedError = undefined;
-      this.state = 'closed';
-      this.lock?.closed.resolve();
-      this.#closed?.resolve();
-    }, (reason) => {
-      request.reject(reason);
-      this.#abortRequest?.done.reject(reason);
-      this.#closeRequest = this.#abortRequest = undefined;
-      this.#sinkFailed(reason);
-    });
+    upon(
+      attempt(close, receiver),
+      () => {
+        request.resolve();
+        this.#abortRequest?.done.resolve();
+        this.#closeRequest = this.#abortRequest = this.storedError = undefined;
+        this.state = 'closed';
+        this.lock?.closed.resolve();
+        this.#closed?.resolve();
+      },
+      (reason) => {
+        request.reject(reason);
+        this.#abortRequest?.done.reject(reason);
+        this.#closeRequest = this.#abortRequest = undefined;
+        this.#sinkFailed(reason);
+      },
+    );
   }
 
   /** @param {unknown} reason @returns {Promise<void>} */
@@ -252,13 +254,17 @@ class Writable {
       this.#announceError();
       return;
     }
-    upon(attempt(abort, receiver, request.reason), () => {
-      request.done.resolve();
-      this.#announceError();
-    }, (reason) => {
-      request.done.reject(reason);
-      this.#announceError();
-    });
+    upon(
+      attempt(abort, receiver, request.reason),
+      () => {
+        request.done.resolve();
+        this.#announceError();
+      },
+      (reason) => {
+        request.done.reject(reason);
+        this.#announceError();
+      },
+    );
   }
 
   #announceError() {
@@ -322,7 +328,7 @@ class Writer {
     if (this.isReleased) return;
     /** @type {Error | undefined} */
     let error;
-    const reason = () => error ??= releasedError();
+    const reason = () => (error ??= releasedError());
     this.ready.rejectLazily(reason);
     this.closed.rejectLazily(reason);
     this.stream.lock = undefined;

@@ -40,7 +40,8 @@ class Timeout {
   /** @param {Function} callback @param {any} delay @param {unknown[] | undefined} args @param {number} repeats */
   constructor(callback, delay, args, repeats) {
     delay = +delay;
-    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !followsHtml) require('node/internal/timer-warnings').warnOfDelay(delay);
+    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !followsHtml)
+      require('node/internal/timer-warnings').warnOfDelay(delay);
     this._onTimeout = callback;
     this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? delay | 0 : 1;
     this._args = args;

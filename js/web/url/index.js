@@ -126,7 +126,9 @@ class URL {
     require('web/blob/object-url').revokeObjectUrl(`${url}`);
   }
 
-  get href() { return this.#freshHref(); }
+  get href() {
+    return this.#freshHref();
+  }
   set href(value) {
     const input = `${value}`;
     this.#adopt(parseHref(input) ?? refuse(input));
@@ -143,26 +145,54 @@ class URL {
     return /^(?:https?|wss?|ftp):/.test(protocol) ? `${protocol}//${this.#host()}` : 'null';
   }
 
-  get protocol() { return this.#href.slice(0, this.#protocolEnd); }
-  set protocol(value) { this.#update('protocol', value); }
+  get protocol() {
+    return this.#href.slice(0, this.#protocolEnd);
+  }
+  set protocol(value) {
+    this.#update('protocol', value);
+  }
 
-  get username() { return this.#href.slice(this.#protocolEnd + 2, this.#usernameEnd); }
-  set username(value) { this.#update('username', value); }
+  get username() {
+    return this.#href.slice(this.#protocolEnd + 2, this.#usernameEnd);
+  }
+  set username(value) {
+    this.#update('username', value);
+  }
 
-  get password() { return this.#href.slice(this.#usernameEnd + 1, this.#hostStart); }
-  set password(value) { this.#update('password', value); }
+  get password() {
+    return this.#href.slice(this.#usernameEnd + 1, this.#hostStart);
+  }
+  set password(value) {
+    this.#update('password', value);
+  }
 
-  get host() { return this.#host(); }
-  set host(value) { this.#update('host', value); }
+  get host() {
+    return this.#host();
+  }
+  set host(value) {
+    this.#update('host', value);
+  }
 
-  get hostname() { return this.#hostUpTo(this.#hostEnd); }
-  set hostname(value) { this.#update('hostname', value); }
+  get hostname() {
+    return this.#hostUpTo(this.#hostEnd);
+  }
+  set hostname(value) {
+    this.#update('hostname', value);
+  }
 
-  get port() { return this.#hasPort() ? this.#href.slice(this.#hostEnd + 1, this.#pathStart) : ''; }
-  set port(value) { this.#update('port', value); }
+  get port() {
+    return this.#hasPort() ? this.#href.slice(this.#hostEnd + 1, this.#pathStart) : '';
+  }
+  set port(value) {
+    this.#update('port', value);
+  }
 
-  get pathname() { return this.#href.slice(this.#pathStart, this.#searchStart); }
-  set pathname(value) { this.#update('pathname', value); }
+  get pathname() {
+    return this.#href.slice(this.#pathStart, this.#searchStart);
+  }
+  set pathname(value) {
+    this.#update('pathname', value);
+  }
 
   get search() {
     const href = this.#freshHref();
@@ -177,11 +207,19 @@ class URL {
     return (this.#params ??= loadSearchParams().searchParamsOf(this, this.#query(), URL.#markStale));
   }
 
-  get hash() { return this.#href.length - this.#hashStart > 1 ? this.#href.slice(this.#hashStart) : ''; }
-  set hash(value) { this.#update('hash', value); }
+  get hash() {
+    return this.#href.length - this.#hashStart > 1 ? this.#href.slice(this.#hashStart) : '';
+  }
+  set hash(value) {
+    this.#update('hash', value);
+  }
 
-  toString() { return this.#freshHref(); }
-  toJSON() { return this.#freshHref(); }
+  toString() {
+    return this.#freshHref();
+  }
+  toJSON() {
+    return this.#freshHref();
+  }
 
   /** @param {URL} url */
   static #markStale(url) {

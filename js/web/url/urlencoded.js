@@ -99,10 +99,11 @@ function parseUrlencoded(text) {
 /** For each byte, what it becomes in a form; empty if it stays. Made on first use. @type {string[] | undefined} */
 let formEscapes;
 
-const makeFormEscapes = () => Array.from({ length: 256 }, (_, byte) => {
-  if (byte === 32) return '+';
-  return /[\w*.-]/.test(String.fromCharCode(byte)) ? '' : `%${byte.toString(16).toUpperCase().padStart(2, '0')}`;
-});
+const makeFormEscapes = () =>
+  Array.from({ length: 256 }, (_, byte) => {
+    if (byte === 32) return '+';
+    return /[\w*.-]/.test(String.fromCharCode(byte)) ? '' : `%${byte.toString(16).toUpperCase().padStart(2, '0')}`;
+  });
 
 /** @param {string} text well formed */
 function encodeFormText(text) {

@@ -73,7 +73,8 @@ class Link {
 
   letGoIfDormant() {
     const { endpoint } = this;
-    if (!endpoint.target || !binding('agents').isDormant(this.#child.id) || binding('ports').unread(endpoint.id) > 0) return;
+    if (!endpoint.target || !binding('agents').isDormant(this.#child.id) || binding('ports').unread(endpoint.id) > 0)
+      return;
     if (this.#weakly === undefined) registry.register(endpoint.target, this);
     this.#weakly ??= new WeakRef(endpoint.target);
     endpoint.target = endpoint.listeners = undefined;

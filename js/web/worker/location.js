@@ -12,15 +12,33 @@ class WorkerLocation {
     checkInternal(key);
   }
 
-  get href() { return this.#url.href; }
-  get origin() { return this.#url.origin; }
-  get protocol() { return this.#url.protocol; }
-  get host() { return this.#url.host; }
-  get hostname() { return this.#url.hostname; }
-  get port() { return this.#url.port; }
-  get pathname() { return this.#url.pathname; }
-  get search() { return this.#url.search; }
-  get hash() { return this.#url.hash; }
+  get href() {
+    return this.#url.href;
+  }
+  get origin() {
+    return this.#url.origin;
+  }
+  get protocol() {
+    return this.#url.protocol;
+  }
+  get host() {
+    return this.#url.host;
+  }
+  get hostname() {
+    return this.#url.hostname;
+  }
+  get port() {
+    return this.#url.port;
+  }
+  get pathname() {
+    return this.#url.pathname;
+  }
+  get search() {
+    return this.#url.search;
+  }
+  get hash() {
+    return this.#url.hash;
+  }
 
   toString() {
     return this.#url.href;

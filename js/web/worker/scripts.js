@@ -38,7 +38,13 @@ function readWorkerArguments(kind, given, options) {
   const wanted = type === undefined ? undefined : toEnum(type, /** @type {const} */ (['classic', 'module']), 'type');
   const url = resolveScript(text);
   /** @type {import('core/start').StartRecord} */
-  const record = { kind, url, name: `${name}`, format: wanted ?? (execute(MODULE_FILE, url) ? 'module' : 'classic'), source: sourceOf(url) };
+  const record = {
+    kind,
+    url,
+    name: `${name}`,
+    format: wanted ?? (execute(MODULE_FILE, url) ? 'module' : 'classic'),
+    source: sourceOf(url),
+  };
   return { record, resourceLimits, credentials };
 }
 

@@ -134,11 +134,7 @@ function inspect(_depth, options) {
       .map((key) => [key, Reflect.get(this, key)]),
   );
   if (Reflect.ownKeys(extras).length) {
-    const listed = require('base/inspect').inspect(extras, {
-      ...options,
-      breakLength: Infinity,
-      compact: true,
-    });
+    const listed = require('base/inspect').inspect(extras, { ...options, breakLength: Infinity, compact: true });
     text += (text ? ', ' : '') + listed.slice(2, -2);
   }
   return `<${this.constructor.name} ${text}>`;

@@ -52,9 +52,10 @@ function runScrypt([password, salt, length, options], done) {
   const maxmem = options?.maxmem || 32 * 2 ** 20;
   const logN = 31 - Math.clz32(cost);
   const memory = 128 * r * (cost + p + 2);
-  const fault = (cost < 2 || 2 ** logN !== cost ? 'N must be a power of two above 1' : '')
-    || (logN >= 16 * r || r * p >= 2 ** 30 ? 'N or p is too large for r' : '')
-    || (memory > maxmem ? `memory limit exceeded: they need ${memory} bytes, and maxmem is ${maxmem}` : '');
+  const fault =
+    (cost < 2 || 2 ** logN !== cost ? 'N must be a power of two above 1' : '') ||
+    (logN >= 16 * r || r * p >= 2 ** 30 ? 'N or p is too large for r' : '') ||
+    (memory > maxmem ? `memory limit exceeded: they need ${memory} bytes, and maxmem is ${maxmem}` : '');
   if (fault) throw nodeError(RangeError, 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS', `Invalid scrypt params: ${fault}`);
   return native.scrypt(...inputs, logN, r, p, length, done);
 }

@@ -10,7 +10,10 @@ function later(action, callback) {
   const outcome = new Promise((resolve) => resolve(action()));
   if (callback === undefined) return outcome;
   checkType(callback, 'function', 'callback');
-  outcome.then((result) => settle(callback, null, result), (error) => settle(callback, error));
+  outcome.then(
+    (result) => settle(callback, null, result),
+    (error) => settle(callback, error),
+  );
   return undefined;
 }
 

@@ -14,13 +14,27 @@ class Kind {
     return false;
   }
 
-  isFile() { return this._checkModeProperty(C.S_IFREG); }
-  isDirectory() { return this._checkModeProperty(C.S_IFDIR); }
-  isSymbolicLink() { return this._checkModeProperty(C.S_IFLNK); }
-  isFIFO() { return this._checkModeProperty(C.S_IFIFO); }
-  isSocket() { return this._checkModeProperty(C.S_IFSOCK); }
-  isCharacterDevice() { return this._checkModeProperty(C.S_IFCHR); }
-  isBlockDevice() { return this._checkModeProperty(C.S_IFBLK); }
+  isFile() {
+    return this._checkModeProperty(C.S_IFREG);
+  }
+  isDirectory() {
+    return this._checkModeProperty(C.S_IFDIR);
+  }
+  isSymbolicLink() {
+    return this._checkModeProperty(C.S_IFLNK);
+  }
+  isFIFO() {
+    return this._checkModeProperty(C.S_IFIFO);
+  }
+  isSocket() {
+    return this._checkModeProperty(C.S_IFSOCK);
+  }
+  isCharacterDevice() {
+    return this._checkModeProperty(C.S_IFCHR);
+  }
+  isBlockDevice() {
+    return this._checkModeProperty(C.S_IFBLK);
+  }
 }
 
 /** @template {number | bigint} T */

@@ -36,10 +36,14 @@ class StatWatcher extends EventEmitter {
   #look() {
     if (this.#isLooking) return;
     this.#isLooking = true;
-    BY_PATH.stat((error, stats) => {
-      this.#isLooking = false;
-      if (watchers.get(this.#path) === this) this.#compare(error ? undefined : stats);
-    }, this.#path, { bigint: this.#bigint });
+    BY_PATH.stat(
+      (error, stats) => {
+        this.#isLooking = false;
+        if (watchers.get(this.#path) === this) this.#compare(error ? undefined : stats);
+      },
+      this.#path,
+      { bigint: this.#bigint },
+    );
   }
 
   /** @param {any} stats */

@@ -32,7 +32,8 @@ class FSWatcher extends EventEmitter {
     const isPersistent = options.persistent ?? true;
     const context = getAsyncContext();
     /** @param {string} name @param {string} to */
-    const decode = (name, to) => (to === 'buffer' ? Buffer.from(name, 'latin1') : Buffer.from(name, 'latin1').toString(to));
+    const decode = (name, to) =>
+      to === 'buffer' ? Buffer.from(name, 'latin1') : Buffer.from(name, 'latin1').toString(to);
     try {
       this.#tree = watchTree(path, {
         isRecursive: options.recursive != null && toSwitch(options, 'recursive'),

@@ -32,9 +32,11 @@ class WatchedFolder {
     this.#observer = observer;
     this.#unsubscribe = subscribe(Buffer.from(place, 'latin1'), (kind, name, isFolder) => {
       if (kind === 'gone') return;
-      if (name !== undefined) return this.#hear(kind === 'change' ? kind : 'rename', Buffer.from(name).toString('latin1'), isFolder);
+      if (name !== undefined)
+        return this.#hear(kind === 'change' ? kind : 'rename', Buffer.from(name).toString('latin1'), isFolder);
       // Of a folder below the root, its parent tells.
-      if (prefix === '') observer.report(kind === 'change' ? kind : 'rename', kind === 'overflow' ? null : lastPart(place));
+      if (prefix === '')
+        observer.report(kind === 'change' ? kind : 'rename', kind === 'overflow' ? null : lastPart(place));
     });
   }
 

@@ -3,9 +3,10 @@
 
 const { notBuilt } = require('base/errors');
 
-const DNS = 'Resolver getDefaultResultOrder getServers lookup lookupService resolve resolve4 resolve6 resolveAny '
-  + 'resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTlsa resolveTxt '
-  + 'reverse setDefaultResultOrder setServers';
+const DNS =
+  'Resolver getDefaultResultOrder getServers lookup lookupService resolve resolve4 resolve6 resolveAny ' +
+  'resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTlsa resolveTxt ' +
+  'reverse setDefaultResultOrder setServers';
 
 /** The functions and classes that throw. @type {Record<string, string>} */
 const REFUSED = {
@@ -15,23 +16,27 @@ const REFUSED = {
   dns: DNS,
   'dns/promises': DNS,
   domain: 'Domain create createDomain',
-  http: 'Agent ClientRequest IncomingMessage OutgoingMessage Server ServerResponse createServer get request '
-    + 'setMaxIdleHTTPParsers validateHeaderName validateHeaderValue',
-  http2: 'Http2ServerRequest Http2ServerResponse connect createSecureServer createServer getDefaultSettings '
-    + 'getPackedSettings getUnpackedSettings performServerHandshake',
+  http:
+    'Agent ClientRequest IncomingMessage OutgoingMessage Server ServerResponse createServer get request ' +
+    'setMaxIdleHTTPParsers validateHeaderName validateHeaderValue',
+  http2:
+    'Http2ServerRequest Http2ServerResponse connect createSecureServer createServer getDefaultSettings ' +
+    'getPackedSettings getUnpackedSettings performServerHandshake',
   https: 'Agent Server createServer get request',
   inspector: 'Session close open waitForDebugger',
   'inspector/promises': 'Session close open waitForDebugger',
-  net: 'BlockList Server Socket SocketAddress Stream connect createConnection createServer getDefaultAutoSelectFamily '
-    + 'getDefaultAutoSelectFamilyAttemptTimeout setDefaultAutoSelectFamily setDefaultAutoSelectFamilyAttemptTimeout',
+  net:
+    'BlockList Server Socket SocketAddress Stream connect createConnection createServer getDefaultAutoSelectFamily ' +
+    'getDefaultAutoSelectFamilyAttemptTimeout setDefaultAutoSelectFamily setDefaultAutoSelectFamilyAttemptTimeout',
   punycode: 'decode encode toASCII toUnicode',
   repl: 'REPLServer Recoverable start writer',
   sea: 'getAsset getAssetAsBlob getAssetKeys getRawAsset',
   sqlite: 'DatabaseSync Session StatementSync backup',
   test: 'after afterEach before beforeEach describe it only run skip suite test todo',
   'test/reporters': 'dot junit lcov spec tap',
-  tls: 'SecureContext Server TLSSocket checkServerIdentity connect createSecureContext createServer getCACertificates '
-    + 'getCiphers setDefaultCACertificates',
+  tls:
+    'SecureContext Server TLSSocket checkServerIdentity connect createSecureContext createServer getCACertificates ' +
+    'getCiphers setDefaultCACertificates',
   trace_events: 'createTracing',
   wasi: 'WASI',
 };
@@ -52,17 +57,18 @@ const isIP = (input) => binding('commonjs').ipVersion(String(input));
 
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
-  cluster: () => Object.assign(new (require('node/events'))(), {
-    isPrimary: true,
-    isMaster: true,
-    isWorker: false,
-    worker: undefined,
-    workers: {},
-    settings: {},
-    SCHED_NONE: 1,
-    SCHED_RR: 2,
-    schedulingPolicy: 2,
-  }),
+  cluster: () =>
+    Object.assign(new (require('node/events'))(), {
+      isPrimary: true,
+      isMaster: true,
+      isWorker: false,
+      worker: undefined,
+      workers: {},
+      settings: {},
+      SCHED_NONE: 1,
+      SCHED_RR: 2,
+      schedulingPolicy: 2,
+    }),
   dns: () => ({ ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8, promises: standIn('dns/promises') }),
   domain: () => ({ active: null }),
   http: () => ({ ...require('node/internal/http/names'), maxHeaderSize: 16384, globalAgent: undefined }),

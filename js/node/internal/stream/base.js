@@ -64,8 +64,7 @@ function highWaterMarkOf(options, objectMode, sideKey) {
   const key = options.highWaterMark == null && sideKey ? sideKey : 'highWaterMark';
   const value = options[key];
   if (value == null) return getDefaultHighWaterMark(objectMode);
-  if (!Number.isInteger(value) || value < 0)
-    throw require('base/errors').invalidValue(`options.${key}`, value);
+  if (!Number.isInteger(value) || value < 0) throw require('base/errors').invalidValue(`options.${key}`, value);
   return value;
 }
 
@@ -94,8 +93,12 @@ function streamError(code, subject) {
 }
 
 /** @param {unknown} chunk */
-const invalidChunk = (chunk) => require('base/errors')
-  .invalidType('chunk', 'of type string or an instance of Buffer, TypedArray, or DataView', chunk);
+const invalidChunk = (chunk) =>
+  require('base/errors').invalidType(
+    'chunk',
+    'of type string or an instance of Buffer, TypedArray, or DataView',
+    chunk,
+  );
 
 /** @param {any} encoding @returns {string} */
 function checkEncoding(encoding) {
@@ -107,6 +110,14 @@ function checkEncoding(encoding) {
 const toBuffer = (view) => require('node/buffer').Buffer.from(view.buffer, view.byteOffset, view.byteLength);
 
 module.exports = {
-  Stream, callable, getDefaultHighWaterMark, setDefaultHighWaterMark, highWaterMarkOf, streamError, invalidChunk,
-  checkEncoding, toBuffer, SET_LATER,
+  Stream,
+  callable,
+  getDefaultHighWaterMark,
+  setDefaultHighWaterMark,
+  highWaterMarkOf,
+  streamError,
+  invalidChunk,
+  checkEncoding,
+  toBuffer,
+  SET_LATER,
 };

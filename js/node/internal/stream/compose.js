@@ -29,7 +29,7 @@ function facade(sink, source, completion) {
   let wanted = false;
   const pull = () => {
     wanted = true;
-    for (let chunk; wanted && (chunk = source.read()) !== null; ) wanted = duplex.push(chunk);
+    for (let chunk; wanted && (chunk = source.read()) !== null;) wanted = duplex.push(chunk);
   };
   const duplex = new Duplex({
     writable: Boolean(sink),
@@ -43,7 +43,13 @@ function facade(sink, source, completion) {
     },
     /** @param {Done} done */
     final(done) {
-      held = completion ? () => completion.then(() => nextTick(done), () => {}) : done;
+      held = completion
+        ? () =>
+            completion.then(
+              () => nextTick(done),
+              () => {},
+            )
+        : done;
       sink.end();
     },
     read: pull,
@@ -59,7 +65,11 @@ function facade(sink, source, completion) {
   if (sink) finished(sink.on('drain', release).on('finish', release), { readable: false }, fail);
   if (source) {
     source.on('readable', () => wanted && pull());
-    finished(source.on('end', () => duplex.push(null)), { writable: false }, fail);
+    finished(
+      source.on('end', () => duplex.push(null)),
+      { writable: false },
+      fail,
+    );
   }
   return duplex;
 }
@@ -96,9 +106,13 @@ function duplexFromFunction(body, name) {
   if (status.isNodeStream(result) && status.hasWriteSide(result)) return result;
   if (status.isIterable(result)) return facade(sink, readableFrom(result));
   if (typeof result?.then !== 'function') throw invalidReturn('Iterable, AsyncIterable or AsyncFunction', name);
-  return facade(sink, null, Promise.resolve(result).then((value) => {
-    if (value != null) throw invalidReturn('nully', name);
-  }));
+  return facade(
+    sink,
+    null,
+    Promise.resolve(result).then((value) => {
+      if (value != null) throw invalidReturn('nully', name);
+    }),
+  );
 }
 
 /** @param {any} body @param {string} name @returns {DuplexStream} */
@@ -121,10 +135,13 @@ function duplexFrom(body, name) {
   }
   if (typeof body?.then === 'function') {
     const duplex = new Duplex({ objectMode: true, writable: false, read() {} });
-    Promise.resolve(body).then((value) => {
-      if (value != null) duplex.push(value);
-      duplex.push(null);
-    }, (error) => duplex.destroy(error));
+    Promise.resolve(body).then(
+      (value) => {
+        if (value != null) duplex.push(value);
+        duplex.push(null);
+      },
+      (error) => duplex.destroy(error),
+    );
     return duplex;
   }
   throw invalidType(name, 'a stream, iterable, function, Blob, promise or { readable, writable } pair', body);
@@ -147,7 +164,11 @@ function compose(...stages) {
     runPipeline(streams, (error) => (error ? reject(error) : resolve(undefined)));
   });
   const duplex = facade(writes && head, reads && tail, completion);
-  if (!writes && !reads) completion.then(() => duplex.destroy(), () => {});
+  if (!writes && !reads)
+    completion.then(
+      () => duplex.destroy(),
+      () => {},
+    );
   return duplex;
 }
 

@@ -147,24 +147,27 @@ function duplexPair(options) {
   /** For each end, the callback of the write that its peer is waiting on. @type {(Done | null)[]} */
   const held = [null, null];
   /** @type {DuplexMethods[]} */
-  const ends = [0, 1].map((own) => new Duplex({
-    ...options,
-    read() {
-      const done = held[own];
-      held[own] = null;
-      done?.();
-    },
-    /** @type {WriteSide['_write']} */
-    write(chunk, _encoding, done) {
-      if (chunk.length === 0) return nextTick(done);
-      held[1 - own] = done;
-      ends[1 - own].push(chunk);
-    },
-    /** @param {Done} done */
-    final(done) {
-      ends[1 - own].on('end', done).push(null);
-    },
-  }));
+  const ends = [0, 1].map(
+    (own) =>
+      new Duplex({
+        ...options,
+        read() {
+          const done = held[own];
+          held[own] = null;
+          done?.();
+        },
+        /** @type {WriteSide['_write']} */
+        write(chunk, _encoding, done) {
+          if (chunk.length === 0) return nextTick(done);
+          held[1 - own] = done;
+          ends[1 - own].push(chunk);
+        },
+        /** @param {Done} done */
+        final(done) {
+          ends[1 - own].on('end', done).push(null);
+        },
+      }),
+  );
   return ends;
 }
 

@@ -85,7 +85,12 @@ function finished(stream, optionsOrCallback, lastArgument) {
     Reflect.apply(callback, stream, outcome);
   };
   if (status.isWebStream(stream)) {
-    require('web/streams/internal').whenClosed(stream).then(() => nextTick(report), (error) => nextTick(report, error));
+    require('web/streams/internal')
+      .whenClosed(stream)
+      .then(
+        () => nextTick(report),
+        (error) => nextTick(report, error),
+      );
   } else if (status.isNodeStream(stream)) {
     watchNodeStream(stream, options, listening, report);
   } else {

@@ -27,7 +27,7 @@ function readableFrom(source, options) {
   async function pull() {
     pulling = true;
     try {
-      for (let more = true; more; ) {
+      for (let more = true; more;) {
         const { value, done } = isAsync ? await iterator.next() : iterator.next();
         if (done) return void stream.push(null);
         more = offer(typeof value?.then === 'function' ? await value : value);
@@ -51,7 +51,10 @@ function readableFrom(source, options) {
     read: () => pulling || pull(),
     /** @param {unknown} error @param {Done} done */
     destroy(error, done) {
-      stop(error).then(() => nextTick(done, error), (late) => nextTick(done, late || error));
+      stop(error).then(
+        () => nextTick(done, error),
+        (late) => nextTick(done, late || error),
+      );
     },
   });
   return stream;

@@ -67,7 +67,10 @@ function mapped(stream, visit, options) {
     /** @param {Promise<unknown>} result */
     const add = (result) => {
       progress.running++;
-      result.then(() => settled(false), () => settled(true));
+      result.then(
+        () => settled(false),
+        () => settled(true),
+      );
       results.push(result);
       changed();
     };
@@ -79,10 +82,12 @@ function mapped(stream, visit, options) {
         if (progress.stopped) return;
       }
     };
-    feed().catch((error) => add(Promise.reject(error))).then(() => {
-      progress.fed = true;
-      changed();
-    });
+    feed()
+      .catch((error) => add(Promise.reject(error)))
+      .then(() => {
+        progress.fed = true;
+        changed();
+      });
     try {
       while (results.length > 0 || !progress.fed) {
         const result = results.length > 0 ? await results.peek() : await progress.change.promise.then(() => results);
@@ -127,30 +132,36 @@ const filter = (stream, test, options) => map(stream, keepIf(checked(test)), opt
 /** @type {Operator} */
 function flatMap(stream, visit, options) {
   const groups = mapped(stream, checked(visit), options);
-  return readableFrom((async function* flatten() {
-    for await (const group of groups) yield* group;
-  })());
+  return readableFrom(
+    (async function* flatten() {
+      for await (const group of groups) yield* group;
+    })(),
+  );
 }
 
 /** @param {Readable} stream @param {unknown} number @param {Options} options */
 function drop(stream, number, options) {
   const signal = signalOf(options);
   let left = toCount(number);
-  return readableFrom((async function* rest() {
-    for await (const chunk of chunksOf(stream, signal)) if (left-- <= 0) yield chunk;
-  })());
+  return readableFrom(
+    (async function* rest() {
+      for await (const chunk of chunksOf(stream, signal)) if (left-- <= 0) yield chunk;
+    })(),
+  );
 }
 
 /** @param {Readable} stream @param {unknown} number @param {Options} options */
 function take(stream, number, options) {
   const signal = signalOf(options);
   let left = toCount(number);
-  return readableFrom((async function* first() {
-    for await (const chunk of chunksOf(stream, signal)) {
-      if (left-- > 0) yield chunk;
-      if (left <= 0) return;
-    }
-  })());
+  return readableFrom(
+    (async function* first() {
+      for await (const chunk of chunksOf(stream, signal)) {
+        if (left-- > 0) yield chunk;
+        if (left <= 0) return;
+      }
+    })(),
+  );
 }
 
 /** @param {Readable} stream @param {Visitor} test @param {Options} options */

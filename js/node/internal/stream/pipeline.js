@@ -129,10 +129,12 @@ class Pipeline {
     }
     const output = new (require('node/internal/stream/duplex').PassThrough)({ objectMode: true });
     if (typeof result?.then === 'function') {
-      this.#await(result.then((/** @type {unknown} */ value) => {
-        this.#value = value;
-        output.end(value);
-      }));
+      this.#await(
+        result.then((/** @type {unknown} */ value) => {
+          this.#value = value;
+          output.end(value);
+        }),
+      );
     } else if (status.isIterable(result)) {
       this.#await(pump(result, output, true));
     } else {
@@ -181,7 +183,10 @@ class Pipeline {
   /** @param {PromiseLike<unknown>} work */
   #await(work) {
     this.#running++;
-    work.then(() => this.#settle(), (error) => this.#settle(error || abortError()));
+    work.then(
+      () => this.#settle(),
+      (error) => this.#settle(error || abortError()),
+    );
   }
 
   /** @param {any} error */

@@ -76,7 +76,11 @@ class ReadableState extends Side {
     const decoder = new (require('node/string_decoder').StringDecoder)(encoding);
     this.decoder = decoder;
     this.encoding = decoder.encoding;
-    const text = this.#chunks.drain().map((chunk) => decoder.write(chunk)).join('') + (this.ended ? decoder.end() : '');
+    const text =
+      this.#chunks
+        .drain()
+        .map((chunk) => decoder.write(chunk))
+        .join('') + (this.ended ? decoder.end() : '');
     if (text) this.#chunks.push(text);
     this.length = this.objectMode ? this.#chunks.length : text.length;
   }
@@ -236,7 +240,7 @@ class ReadableState extends Side {
     this.length -= size;
     if (this.objectMode || chunks.peek().length === size) return chunks.shift();
     const parts = [];
-    for (let missing = size; missing > 0; ) {
+    for (let missing = size; missing > 0;) {
       const part = chunks.shift();
       if (part.length > missing) chunks.unshift(part.slice(missing));
       parts.push(part.length > missing ? part.slice(0, missing) : part);
@@ -284,7 +288,7 @@ class ReadableState extends Side {
 
   /** Reads ahead, up to the high-water mark. @param {ReadableState} state */
   static #fill(state) {
-    for (let before = -1; before !== state.length && !state.ended && !state.reading; ) {
+    for (let before = -1; before !== state.length && !state.ended && !state.reading;) {
       before = state.length;
       if (before >= state.highWaterMark && !(state.flowing && before === 0)) break;
       state.#stream.read(0);

@@ -211,22 +211,51 @@ class ReadableMethods extends Stream {
     return state.readable !== false && Boolean(state.destroyed || state.errored) && !state.endEmitted;
   }
 
-  get closed() { return this._readableState?.closed ?? false; }
-  get errored() { return this._readableState?.errored ?? null; }
-  get readableBuffer() { return this._readableState?.buffer; }
-  get readableDidRead() { return this._readableState?.dataEmitted; }
-  get readableEncoding() { return this._readableState?.encoding ?? null; }
-  get readableEnded() { return this._readableState?.endEmitted ?? false; }
-  get readableHighWaterMark() { return this._readableState?.highWaterMark; }
-  get readableLength() { return this._readableState?.length; }
-  get readableObjectMode() { return this._readableState?.objectMode ?? false; }
+  get closed() {
+    return this._readableState?.closed ?? false;
+  }
+  get errored() {
+    return this._readableState?.errored ?? null;
+  }
+  get readableBuffer() {
+    return this._readableState?.buffer;
+  }
+  get readableDidRead() {
+    return this._readableState?.dataEmitted;
+  }
+  get readableEncoding() {
+    return this._readableState?.encoding ?? null;
+  }
+  get readableEnded() {
+    return this._readableState?.endEmitted ?? false;
+  }
+  get readableHighWaterMark() {
+    return this._readableState?.highWaterMark;
+  }
+  get readableLength() {
+    return this._readableState?.length;
+  }
+  get readableObjectMode() {
+    return this._readableState?.objectMode ?? false;
+  }
 }
 
 const methods = ReadableMethods.prototype;
 Object.assign(methods, { addListener: methods.on, off: methods.removeListener });
 
 const OPERATORS = /** @type {const} */ ([
-  'compose', 'drop', 'every', 'filter', 'find', 'flatMap', 'forEach', 'map', 'reduce', 'some', 'take', 'toArray',
+  'compose',
+  'drop',
+  'every',
+  'filter',
+  'find',
+  'flatMap',
+  'forEach',
+  'map',
+  'reduce',
+  'some',
+  'take',
+  'toArray',
 ]);
 
 const Readable = callable(ReadableMethods, function Readable(options) {

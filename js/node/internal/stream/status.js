@@ -14,12 +14,14 @@ const isWebPair = (value) => isWebReadable(value?.readable) && isWebWritable(val
 const isWebStream = (value) => isWebReadable(value) || isWebWritable(value);
 
 /** @param {any} value @returns {boolean} */
-const hasReadSide = (value) => typeof value?.pipe === 'function' && typeof value.on === 'function'
-  && (value._readableState ? value._readableState.readable !== false : !value._writableState);
+const hasReadSide = (value) =>
+  typeof value?.pipe === 'function' &&
+  typeof value.on === 'function' &&
+  (value._readableState ? value._readableState.readable !== false : !value._writableState);
 
 /** @param {any} value @returns {boolean} */
-const hasWriteSide = (value) => typeof value?.write === 'function' && typeof value.on === 'function'
-  && value._writableState?.writable !== false;
+const hasWriteSide = (value) =>
+  typeof value?.write === 'function' && typeof value.on === 'function' && value._writableState?.writable !== false;
 
 /** @param {any} value */
 const isNodeStream = (value) =>
@@ -39,8 +41,7 @@ const isDestroyed = (stream) =>
 const errorOf = (stream) => stream._writableState?.errored || stream._readableState?.errored;
 
 /** @param {any} stream */
-const isErrored = (stream) =>
-  isWebStream(stream) ? web().isErrored(stream) : Boolean(stream && errorOf(stream));
+const isErrored = (stream) => (isWebStream(stream) ? web().isErrored(stream) : Boolean(stream && errorOf(stream)));
 
 /** @param {any} stream @returns {boolean | null} */
 function isReadable(stream) {

@@ -36,7 +36,10 @@ function readSide(stream, name) {
     hooks: {
       /** @this {DuplexStream} */
       read() {
-        reader.read().then(({ done, value }) => this.push(done ? null : value), (error) => this.destroy(error));
+        reader.read().then(
+          ({ done, value }) => this.push(done ? null : value),
+          (error) => this.destroy(error),
+        );
       },
     },
   };
@@ -116,31 +119,34 @@ function readableToWeb(stream, options = {}) {
   const { readableObjectMode: objects, readableHighWaterMark: highWaterMark } = stream;
   const size = objects || type === 'bytes' ? undefined : (/** @type {string | Uint8Array} */ chunk) => chunk.length;
   let open = true;
-  return new (require('web/streams').ReadableStream)({
-    type,
-    /** @param {any} controller */
-    start(controller) {
-      finished(stream, { writable: false }, (error) => {
-        if (!open) return;
+  return new (require('web/streams').ReadableStream)(
+    {
+      type,
+      /** @param {any} controller */
+      start(controller) {
+        finished(stream, { writable: false }, (error) => {
+          if (!open) return;
+          open = false;
+          if (error) return controller.error(earlyCloseAsAbort(error));
+          controller.close();
+          controller.byobRequest?.respond(0);
+        });
+        stream.pause().on('data', (/** @type {unknown} */ chunk) => {
+          if (!open) return;
+          // A copy, because a Buffer may share its memory with others and the reader may transfer it.
+          controller.enqueue(!objects && chunk instanceof Uint8Array ? new Uint8Array(chunk) : chunk);
+          if (controller.desiredSize <= 0) stream.pause();
+        });
+      },
+      pull: () => void stream.resume(),
+      /** @param {unknown} reason */
+      cancel(reason) {
         open = false;
-        if (error) return controller.error(earlyCloseAsAbort(error));
-        controller.close();
-        controller.byobRequest?.respond(0);
-      });
-      stream.pause().on('data', (/** @type {unknown} */ chunk) => {
-        if (!open) return;
-        // A copy, because a Buffer may share its memory with others and the reader may transfer it.
-        controller.enqueue(!objects && chunk instanceof Uint8Array ? new Uint8Array(chunk) : chunk);
-        if (controller.desiredSize <= 0) stream.pause();
-      });
+        status.abandon(stream, reason);
+      },
     },
-    pull: () => void stream.resume(),
-    /** @param {unknown} reason */
-    cancel(reason) {
-      open = false;
-      status.abandon(stream, reason);
-    },
-  }, strategy ?? { highWaterMark, size });
+    strategy ?? { highWaterMark, size },
+  );
 }
 
 /** @param {any} stream */

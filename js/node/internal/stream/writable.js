@@ -133,15 +133,33 @@ class WritableMethods extends Stream {
     return !!state && state.needDrain && !state.destroyed && !state.ending;
   }
 
-  get closed() { return this._writableState?.closed ?? false; }
-  get errored() { return this._writableState?.errored ?? null; }
-  get writableBuffer() { return this._writableState?.getBuffer(); }
-  get writableCorked() { return this._writableState?.corked ?? 0; }
-  get writableEnded() { return this._writableState?.ending ?? false; }
-  get writableFinished() { return this._writableState?.finished ?? false; }
-  get writableHighWaterMark() { return this._writableState?.highWaterMark; }
-  get writableLength() { return this._writableState?.length; }
-  get writableObjectMode() { return this._writableState?.objectMode ?? false; }
+  get closed() {
+    return this._writableState?.closed ?? false;
+  }
+  get errored() {
+    return this._writableState?.errored ?? null;
+  }
+  get writableBuffer() {
+    return this._writableState?.getBuffer();
+  }
+  get writableCorked() {
+    return this._writableState?.corked ?? 0;
+  }
+  get writableEnded() {
+    return this._writableState?.ending ?? false;
+  }
+  get writableFinished() {
+    return this._writableState?.finished ?? false;
+  }
+  get writableHighWaterMark() {
+    return this._writableState?.highWaterMark;
+  }
+  get writableLength() {
+    return this._writableState?.length;
+  }
+  get writableObjectMode() {
+    return this._writableState?.objectMode ?? false;
+  }
 }
 
 const inherits = Function.prototype[Symbol.hasInstance];

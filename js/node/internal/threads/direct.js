@@ -19,8 +19,10 @@ async function postMessageToThread(threadId, value, transferList, timeout) {
 
   const [near, far] = Endpoint.pair();
   const { promise, resolve, reject } = Promise.withResolvers();
-  const timer = timeout && setTimeout(() => reject(failure('TIMEOUT', 'Sending a message to another thread timed out')), timeout);
-  near.onControl = (wasHandled) => (wasHandled ? resolve(undefined) : reject(failure('ERRORED', 'The destination thread threw an error')));
+  const timer =
+    timeout && setTimeout(() => reject(failure('TIMEOUT', 'Sending a message to another thread timed out')), timeout);
+  near.onControl = (wasHandled) =>
+    wasHandled ? resolve(undefined) : reject(failure('ERRORED', 'The destination thread threw an error'));
   near.onEnd = () => reject(failure('FAILED', 'Cannot find the destination thread or listener'));
   near.listen();
   hold();

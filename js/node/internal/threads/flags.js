@@ -5,11 +5,24 @@ const { agent } = require('core/agent');
 const { nodeError } = require('base/errors');
 
 const PRELOADS = ['-r', '--require', '--import'];
-const OF_NODE = new RegExp(`^(?:-C|--(?:no-)?(?:${[
-  '(?:allow|cpu|disable|disallow|enable|experimental|expose|force|harmony|heap|inspect|max|preserve|report|stack|test|trace).*',
-  '.*deprecation', 'addons', 'conditions', 'env-file.*', 'frozen-intrinsics', 'global-search-paths', 'input-type',
-  'loader', 'permission', 'redirect-warnings=.*', '(?:strip|transform)-types', 'unhandled-rejections', 'warnings',
-].join('|')})(?:=.*)?)$`);
+const OF_NODE = new RegExp(
+  `^(?:-C|--(?:no-)?(?:${[
+    '(?:allow|cpu|disable|disallow|enable|experimental|expose|force|harmony|heap|inspect|max|preserve|report|stack|test|trace).*',
+    '.*deprecation',
+    'addons',
+    'conditions',
+    'env-file.*',
+    'frozen-intrinsics',
+    'global-search-paths',
+    'input-type',
+    'loader',
+    'permission',
+    'redirect-warnings=.*',
+    '(?:strip|transform)-types',
+    'unhandled-rejections',
+    'warnings',
+  ].join('|')})(?:=.*)?)$`,
+);
 
 /** The property of `process` that each sets. @type {Record<string, string>} */
 const SWITCHES = {
@@ -21,7 +34,8 @@ const SWITCHES = {
 
 /** @param {string[]} words */
 function applySwitches(words) {
-  for (const word of words) if (Object.hasOwn(SWITCHES, word)) Reflect.set(require('node/process'), SWITCHES[word], true);
+  for (const word of words)
+    if (Object.hasOwn(SWITCHES, word)) Reflect.set(require('node/process'), SWITCHES[word], true);
 }
 
 /** @param {string} word */
@@ -29,10 +43,16 @@ const nameOf = (word) => word.split('=', 1)[0];
 
 /** @param {string[]} words */
 function checkFlags(words) {
-  const unknown = words.filter((word) => word.startsWith('-')
-    && !PRELOADS.includes(nameOf(word)) && !OF_NODE.test(word) && !agent.execArgv.includes(word));
+  const unknown = words.filter(
+    (word) =>
+      word.startsWith('-') && !PRELOADS.includes(nameOf(word)) && !OF_NODE.test(word) && !agent.execArgv.includes(word),
+  );
   if (unknown.length === 0) return;
-  throw nodeError(Error, 'ERR_WORKER_INVALID_EXEC_ARGV', `The worker has invalid execArgv flags: ${unknown.join(', ')}`);
+  throw nodeError(
+    Error,
+    'ERR_WORKER_INVALID_EXEC_ARGV',
+    `The worker has invalid execArgv flags: ${unknown.join(', ')}`,
+  );
 }
 
 /** Loads what --require names, and then what --import names, from the working directory. @param {string[]} words */
@@ -45,7 +65,8 @@ async function preload(words) {
   const modules = binding('modules');
   const referrer = modules.resolveEntry('[worker preload]');
   const { moduleAt } = require('node/internal/modules/commonjs');
-  for (const { specifier, isImport } of wanted) if (!isImport) moduleAt(binding('commonjs').toPath(referrer)).require(specifier);
+  for (const { specifier, isImport } of wanted)
+    if (!isImport) moduleAt(binding('commonjs').toPath(referrer)).require(specifier);
   for (const { specifier, isImport } of wanted) if (isImport) await modules.importModule(specifier, referrer);
 }
 

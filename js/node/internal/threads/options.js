@@ -8,7 +8,8 @@ const { SHARE_ENV } = require('node/internal/threads/state');
 function readScript(filename, isSource) {
   const { resolveEntry } = binding('modules');
   if (isSource) {
-    if (typeof filename !== 'string') throw invalidValue('options.eval', isSource, "must be false when 'filename' is not a string");
+    if (typeof filename !== 'string')
+      throw invalidValue('options.eval', isSource, "must be false when 'filename' is not a string");
     return { url: resolveEntry('[worker eval]'), source: filename };
   }
   if (typeof filename?.href === 'string' && typeof filename.protocol === 'string') {
@@ -20,14 +21,16 @@ function readScript(filename, isSource) {
   if (/^\.{0,2}\//.test(filename)) return { url: resolveEntry(filename) };
   const scheme = /^(?:file:\/\/|data:)/.exec(filename)?.[0];
   const advice = scheme ? ` Wrap ${scheme} URLs with \`new URL\`.` : '';
-  const rule = "The worker script or module filename must be an absolute path or a relative path starting with './' or '../'.";
+  const rule =
+    "The worker script or module filename must be an absolute path or a relative path starting with './' or '../'.";
   throw nodeError(TypeError, 'ERR_WORKER_PATH', `${rule}${advice} Received "${filename}"`);
 }
 
 /** @param {any} env */
 function readEnvironment(env) {
   if (env == null || env === SHARE_ENV || env === loaded('node/process')?.env) return env === SHARE_ENV;
-  if (typeof env !== 'object') throw invalidType('options.env', 'of type object or one of undefined, null, or worker_threads.SHARE_ENV', env);
+  if (typeof env !== 'object')
+    throw invalidType('options.env', 'of type object or one of undefined, null, or worker_threads.SHARE_ENV', env);
   return Object.entries(env).flatMap(([name, value]) => [name, `${value}`]);
 }
 
@@ -44,7 +47,12 @@ function readOptions(filename, options) {
   const execArgv = readWords(options.execArgv, 'execArgv');
   if (execArgv.length > 0) require('node/internal/threads/flags').checkFlags(execArgv);
   return {
-    record: { argv: readWords(options.argv, 'argv'), execArgv, ...readScript(filename, options.eval), name: name.trim() },
+    record: {
+      argv: readWords(options.argv, 'argv'),
+      execArgv,
+      ...readScript(filename, options.eval),
+      name: name.trim(),
+    },
     environment: readEnvironment(options.env),
   };
 }

@@ -16,7 +16,11 @@ let unansweredBytes = 0;
 /** @param {number} descriptor @param {string | Uint8Array} data @param {Int32Array} [cells] */
 function capture(descriptor, data, cells) {
   // A view would take its whole buffer along.
-  agent.parent?.control({ descriptor, output: typeof data === 'string' ? data : new Uint8Array(data), interest: cells });
+  agent.parent?.control({
+    descriptor,
+    output: typeof data === 'string' ? data : new Uint8Array(data),
+    interest: cells,
+  });
 }
 
 /** @param {number} descriptor @param {string | Uint8Array} data */

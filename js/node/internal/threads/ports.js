@@ -24,7 +24,9 @@ function refuseDuplicate(list) {
   const seen = new Set();
   const repeated = list.find((object) => seen.size === seen.add(object).size);
   if (repeated === undefined) return;
-  require('web/clone-platform').refuse(`Transfer list contains duplicate ${Reflect.get(repeated, Symbol.toStringTag) ?? 'object'}`);
+  require('web/clone-platform').refuse(
+    `Transfer list contains duplicate ${Reflect.get(repeated, Symbol.toStringTag) ?? 'object'}`,
+  );
 }
 
 function warnOfLostChannel() {

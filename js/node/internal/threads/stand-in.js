@@ -14,11 +14,15 @@ function complete() {
 }
 
 /** @param {() => object} real */
-const placeholder = (real) => new Proxy({}, {
-  get: (_, key, receiver) => Reflect.get(real(), key, receiver),
-  has: (_, key) => key in real(),
-  getPrototypeOf: real,
-});
+const placeholder = (real) =>
+  new Proxy(
+    {},
+    {
+      get: (_, key, receiver) => Reflect.get(real(), key, receiver),
+      has: (_, key) => key in real(),
+      getPrototypeOf: real,
+    },
+  );
 
 class Worker {
   /** @param {unknown} filename @param {unknown} [options] */
@@ -27,6 +31,9 @@ class Worker {
   }
 }
 Object.setPrototypeOf(Worker, placeholder(complete));
-Object.setPrototypeOf(Worker.prototype, placeholder(() => complete().prototype));
+Object.setPrototypeOf(
+  Worker.prototype,
+  placeholder(() => complete().prototype),
+);
 
 module.exports = { Worker };

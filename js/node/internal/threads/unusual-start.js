@@ -29,7 +29,8 @@ function start(record) {
   if (source !== undefined && isPlainScript(source)) record.format = 'commonjs';
   const flags = execArgv.length > 0 ? require('node/internal/threads/flags') : undefined;
   flags?.applySwitches(execArgv);
-  if (flags?.hasPreloads(execArgv)) flags.preload(execArgv).then(() => queueTask(() => runScript(record)), reportException);
+  if (flags?.hasPreloads(execArgv))
+    flags.preload(execArgv).then(() => queueTask(() => runScript(record)), reportException);
   else runScript(record);
 }
 

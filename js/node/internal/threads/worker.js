@@ -67,7 +67,10 @@ class Worker extends EventEmitter {
       const data = { state, stdin: Boolean(stdin), stdout: Boolean(stdout), stderr: Boolean(stderr) };
       const transfer = [parentPort, ...(toTransferList(options.transferList) ?? [])];
       const onExit = this.#exit.bind(this);
-      this.#child = spawn({ ...record, kind: 'thread', bootstrap: 'node/internal/threads/inside', data }, { tie: 'thread', transfer, resourceLimits, environment, onExit });
+      this.#child = spawn(
+        { ...record, kind: 'thread', bootstrap: 'node/internal/threads/inside', data },
+        { tie: 'thread', transfer, resourceLimits, environment, onExit },
+      );
     } catch (error) {
       port.close();
       throw error;
@@ -77,7 +80,10 @@ class Worker extends EventEmitter {
     port.onMessageError = (error) => this.#tell('messageerror', error);
     // Messages wait while nobody listens.
     this.on('newListener', (/** @type {unknown} */ name) => name === 'message' && port.listen());
-    this.on('removeListener', (/** @type {unknown} */ name) => name === 'message' && port.listen(this.listenerCount(name) > 0));
+    this.on(
+      'removeListener',
+      (/** @type {unknown} */ name) => name === 'message' && port.listen(this.listenerCount(name) > 0),
+    );
     this.ref();
     countForNode(0, 1);
     const process = loaded('node/process');
@@ -116,7 +122,11 @@ class Worker extends EventEmitter {
 
   /** @param {number} code @param {import('agents/spawn').ExitReason} reason */
   #exit(code, reason) {
-    for (let left = this.#port.isClosed ? 0 : binding('ports').unread(this.#port.id); left > 0 && this.#port.isStarted; left--) {
+    for (
+      let left = this.#port.isClosed ? 0 : binding('ports').unread(this.#port.id);
+      left > 0 && this.#port.isStarted;
+      left--
+    ) {
       runTask(() => this.#emitMessage(this.#port.receive()?.message));
     }
     this.#port.close();
@@ -166,17 +176,31 @@ class Worker extends EventEmitter {
     return answer.promise;
   }
 
-  get threadId() { return this.#child?.id ?? -1; }
-  get threadName() { return this.#child ? this.#name : null; }
-  get resourceLimits() { return this.#child ? { ...this.#resourceLimits } : {}; }
-  get stdout() { return this.#output(1); }
-  get stderr() { return this.#output(2); }
+  get threadId() {
+    return this.#child?.id ?? -1;
+  }
+  get threadName() {
+    return this.#child ? this.#name : null;
+  }
+  get resourceLimits() {
+    return this.#child ? { ...this.#resourceLimits } : {};
+  }
+  get stdout() {
+    return this.#output(1);
+  }
+  get stderr() {
+    return this.#output(2);
+  }
 
   get performance() {
     /** @typedef {{ idle: number, active: number }} Usage */
     /** In all, since `first`, or from `second` to `first`. @param {Usage} [first] @param {Usage} [second] */
     const eventLoopUtilization = (first, second) => {
-      const times = this.#isOnline && binding('stats').agents().find((row) => row[0] === this.threadId)?.[4];
+      const times =
+        this.#isOnline &&
+        binding('stats')
+          .agents()
+          .find((row) => row[0] === this.threadId)?.[4];
       if (!times) return { idle: 0, active: 0, utilization: 0 };
       const to = (second && first) ?? { idle: times.idle, active: times.uptime - times.idle };
       return require('node/perf_hooks').eventLoopUtilization(to, second ?? first ?? { idle: 0, active: 0 });
@@ -192,7 +216,8 @@ class Worker extends EventEmitter {
       done();
     };
     return (this.#streams[0] ??= new (load('node/stream').Writable)({
-      write: (/** @type {Uint8Array} */ chunk, /** @type {unknown} */ _, /** @type {() => void} */ done) => send(new Uint8Array(chunk), done),
+      write: (/** @type {Uint8Array} */ chunk, /** @type {unknown} */ _, /** @type {() => void} */ done) =>
+        send(new Uint8Array(chunk), done),
       final: (/** @type {() => void} */ done) => send(null, done),
     }));
   }
@@ -234,7 +259,10 @@ class Worker extends EventEmitter {
     checkType(before, 'object', 'prevValue');
     checkInteger(before.user, 'prevValue.user', 0);
     checkInteger(before.system, 'prevValue.system', 0);
-    return this.#ask('cpuUsage').then(({ user, system }) => ({ user: user - before.user, system: system - before.system }));
+    return this.#ask('cpuUsage').then(({ user, system }) => ({
+      user: user - before.user,
+      system: system - before.system,
+    }));
   }
 
   /** @param {unknown} [options] */

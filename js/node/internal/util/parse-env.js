@@ -7,8 +7,12 @@ const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|
 function parseEnv(content) {
   checkType(content, 'string', 'content');
   const assignments = content.replace(/^\ufeff|\r/g, '').matchAll(ASSIGNMENT);
-  const variables = Object.fromEntries(assignments.map(([, name, doubleQuoted, singleQuoted, backQuoted, bare]) =>
-    [name, doubleQuoted?.replaceAll('\\n', '\n') ?? singleQuoted ?? backQuoted ?? bare.trim()]));
+  const variables = Object.fromEntries(
+    assignments.map(([, name, doubleQuoted, singleQuoted, backQuoted, bare]) => [
+      name,
+      doubleQuoted?.replaceAll('\\n', '\n') ?? singleQuoted ?? backQuoted ?? bare.trim(),
+    ]),
+  );
   return Object.setPrototypeOf(variables, null);
 }
 
