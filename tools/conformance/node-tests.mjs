@@ -1,49 +1,43 @@
-// Finds and runs Node's own tests of workers, timers and ticks.
-import { cpSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+// Finds and runs Node's own public tests: those that need neither flags nor Node's internals.
+import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { runLimited } from '../processes.mjs';
-import { stage } from './stage.mjs';
+import { SUITES } from './stage.mjs';
 
+const FAMILIES = 'worker timers net http https http2 tls dgram child-process cluster crypto fs stream buffer zlib';
 const NAMES = {
-  'node/worker': /^test-worker/,
-  'node/timers': /^test-timers/,
+  ...Object.fromEntries(FAMILIES.split(' ').map((name) => [`node/${name}`, new RegExp(`^test-${name}[-.2]`)])),
+  'node/http': /^test-http[-.]/,
   'node/next-tick': /^test-(next-tick|process-next-tick|microtask|queue-microtask)/,
+  'node/process': /^test-process-(?!next-tick)/,
+  'node/module': /^test-(module|require)-/,
 };
 export const FOLDERS = Object.keys(NAMES);
 
-const NEEDS_MORE = /^\/\/ Flags:|'(node:)?(internal\/.*|child_process|cluster|dgram|dns|domain|http2?|inspector|net)'/m;
-const NEEDS_MORE_OF_COMMON = /'node:test'|common\/child_process|spawnPromisified|skipIfInspectorDisabled/;
-const STAND_IN = fileURLToPath(new URL('node-common.cjs', import.meta.url));
-
-function copyWithStandIn(source, target) {
-  cpSync(source, target, { recursive: true });
-  writeFileSync(join(target, 'test/common/index.js'), 'module.exports = require("./stand-in.cjs");\n');
-  writeFileSync(join(target, 'test/common/index.mjs'), 'export * from "./stand-in.cjs";\n');
-}
+const NOT_PUBLIC = /^\/\/ Flags:|(require\(|from )'(node:)?internal\//m;
+const ROOT = join(SUITES, 'node/test');
 
 export function findTests(folder) {
-  const root = join(stage('node', copyWithStandIn), 'test');
-  cpSync(STAND_IN, join(root, 'common/stand-in.cjs'));
-  const files = readdirSync(join(root, 'parallel')).filter((file) => NAMES[folder].test(file) && /\.m?js$/.test(file));
+  const files = readdirSync(join(ROOT, 'parallel')).filter((file) => NAMES[folder].test(file) && /\.m?js$/.test(file));
   return files.sort().map((file) => {
-    const path = join(root, 'parallel', file);
-    const text = readFileSync(path, 'utf8');
-    const obstacle = NEEDS_MORE.test(text) || NEEDS_MORE_OF_COMMON.test(text) ? 'api' : undefined;
-    return { folder, file, path, root, variant: '', obstacle };
+    const path = join(ROOT, 'parallel', file);
+    const obstacle = NOT_PUBLIC.test(readFileSync(path, 'utf8')) ? 'api' : undefined;
+    return { folder, file, path, variant: '', obstacle };
   });
 }
 
 let serial = 0;
 
-export async function runTest({ path, root }, runtime, limit) {
+export async function runTest({ path }, runtime, limit) {
   const id = `${process.pid}${serial++}`;
   const { stdout, stderr, fault } = await runLimited([...runtime.command, path], {
-    cwd: join(root, '..'),
-    env: { ...process.env, TEST_THREAD_ID: id },
+    cwd: join(ROOT, '..'),
+    // Node's list of permitted globals has no room for Worker and its kin.
+    env: { ...process.env, TEST_THREAD_ID: id, NODE_TEST_KNOWN_GLOBALS: '0' },
     seconds: limit * 3,
   });
-  rmSync(join(root, `.tmp.${id}`), { recursive: true, force: true });
+  rmSync(join(ROOT, `.tmp.${id}`), { recursive: true, force: true });
   if (!fault && /^1\.\.0 # Skipped/m.test(stdout)) return { skipped: 'api' };
-  return { subtests: [{ name: 'exit status', fault: fault && `${fault}: ${stderr.trim().slice(0, 1200)}` }] };
+  const output = `${stderr.trim() || stdout.trim()}`.slice(0, 1200);
+  return { subtests: [{ name: 'exit status', fault: fault && `${fault}: ${output}` }] };
 }

@@ -5,7 +5,7 @@ import { parseArgs } from 'node:util';
 import { findHeddle, forEachAtOnce } from '../processes.mjs';
 import { CLASSES, judge, readExpectations } from './expectations.mjs';
 import * as nodeTests from './node-tests.mjs';
-import { printComparison, printSummary, save } from './tables.mjs';
+import { printComparison, printShareOfNode, printSummary, save } from './tables.mjs';
 import * as wpt from './wpt.mjs';
 
 const USAGE = `Usage: node tools/conformance/run.mjs [OPTIONS] [FILTER...]
@@ -21,10 +21,11 @@ A FILTER is a folder (streams, dom, node/worker) or any other part of a test's p
   --unskip         also run files that seem to need a window, WPT's server or more of Node
   --timeout N      seconds for an ordinary file (10)
   --jobs N         files at a time (3)
-  --compare        run nothing: print each runtime's latest results side by side`;
+  --compare        run nothing: print each runtime's latest results side by side
+  --share          run nothing: print how many of the tests that Node last passed heddle passed too`;
 
 const PEERS = {
-  node: ['node', '--experimental-web-worker', '--no-warnings'],
+  node: ['node'],
   deno: ['deno', 'run', '-A', '--no-config', '--unstable-detect-cjs', '--enable-testing-features-do-not-use'],
   bun: ['bun', '--no-install'],
 };
@@ -41,6 +42,7 @@ const { values: options, positionals: filters } = parseArgs({
     timeout: { type: 'string', default: '10' },
     jobs: { type: 'string', default: '3' },
     compare: { type: 'boolean' },
+    share: { type: 'boolean' },
     help: { type: 'boolean' },
   },
 });
@@ -106,7 +108,11 @@ async function run(test, runtime, entries) {
 
 async function runAll() {
   const peer = options.runtime !== 'heddle';
-  const runtime = { peer, command: peer ? PEERS[options.runtime] : [findHeddle(options.heddle), 'run'] };
+  const runtime = {
+    name: options.runtime,
+    peer,
+    command: peer ? PEERS[options.runtime] : [findHeddle(options.heddle), 'run'],
+  };
   Object.assign(process.env, { NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' });
   const byFolder = {};
   for (const [folder, suite] of [...SUITES].filter(([name]) => mayHoldMatches(name))) {
@@ -132,5 +138,6 @@ if (options.help || !RUNTIMES.includes(options.runtime)) {
   console.log(USAGE);
   process.exitCode = options.help ? 0 : 2;
 } else if (options.compare) printComparison(RUNTIMES, [...SUITES.keys()].filter(mayHoldMatches), isChosen);
+else if (options.share) printShareOfNode(nodeTests.FOLDERS.filter(mayHoldMatches));
 else if (Object.keys(networkInterfaces()).join() !== 'lo') restartWithoutNetwork();
 else await runAll();

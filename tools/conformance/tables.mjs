@@ -65,3 +65,23 @@ export function printComparison(runtimes, folders, includes) {
     ),
   ]);
 }
+
+/** How many of the files that Node passes heddle passes too. One that skips itself on heddle has not passed. */
+export function printShareOfNode(folders) {
+  const hasPassed = (tally) => tally?.failed === 0;
+  const byFolder = Object.fromEntries(
+    folders.map((folder) => {
+      const [ours, theirs] = ['heddle', 'node'].map((runtime) => load(fileOf(runtime, folder)));
+      return [
+        folder,
+        Object.keys(theirs)
+          .filter((id) => hasPassed(theirs[id]))
+          .map((id) => ours[id]),
+      ];
+    }),
+  );
+  printTable(['folder', 'Node passes', 'heddle passes of those', 'share'], byFolder, (tallies) => {
+    const passed = sum(tallies, hasPassed);
+    return [tallies.length, passed, `${Math.floor((100 * passed) / tallies.length)}%`];
+  });
+}

@@ -14,6 +14,8 @@ import { pathToFileURL } from 'node:url';
 import { runLimited } from '../processes.mjs';
 import { stage } from './stage.mjs';
 
+const FLAGS = { node: ['--experimental-web-worker', '--no-warnings'] };
+
 export const FOLDERS = [
   'workers',
   'webmessaging',
@@ -170,7 +172,7 @@ export async function runTest(test, runtime, limit) {
   }
   try {
     const options = { cwd: dirname(entry), seconds: seconds + 5 };
-    const { stderr, fault } = await runLimited([...runtime.command, entry], options);
+    const { stderr, fault } = await runLimited([...runtime.command, ...(FLAGS[runtime.name] ?? []), entry], options);
     if (existsSync(report)) return JSON.parse(readFileSync(report, 'utf8'));
     return { subtests: [], error: `${fault ?? 'ended with no report'}: ${stderr.trim().slice(0, 600)}` };
   } finally {

@@ -27,7 +27,7 @@ const REFUSED = {
   'inspector/promises': 'Session close open waitForDebugger',
   net:
     'BlockList Server Socket SocketAddress Stream connect createConnection createServer getDefaultAutoSelectFamily ' +
-    'getDefaultAutoSelectFamilyAttemptTimeout setDefaultAutoSelectFamily setDefaultAutoSelectFamilyAttemptTimeout',
+    'setDefaultAutoSelectFamily',
   punycode: 'decode encode toASCII toUnicode',
   repl: 'REPLServer Recoverable start writer',
   sea: 'getAsset getAssetAsBlob getAssetKeys getRawAsset',
@@ -55,6 +55,8 @@ const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name
 /** @param {unknown} input */
 const isIP = (input) => binding('commonjs').ipVersion(String(input));
 
+let attemptTimeout = 250;
+
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
   cluster: () =>
@@ -78,6 +80,8 @@ const ANSWERED = {
   'inspector/promises': () => ({ url: () => undefined }),
   net: () => ({
     isIP,
+    getDefaultAutoSelectFamilyAttemptTimeout: () => attemptTimeout,
+    setDefaultAutoSelectFamilyAttemptTimeout: (/** @type {number} */ ms) => void (attemptTimeout = ms),
     isIPv4: (/** @type {unknown} */ input) => isIP(input) === 4,
     isIPv6: (/** @type {unknown} */ input) => isIP(input) === 6,
   }),
