@@ -8,7 +8,6 @@ mod print;
 mod report;
 mod run;
 mod serve;
-mod v8_overrides;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use heddle_worker::{Exit, exit_process, run_main};

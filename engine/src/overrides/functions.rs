@@ -1,29 +1,22 @@
-//! Functions that V8 calls, and that `build.rs` has the linker replace because they waste time or memory,
-//! or get in a debugger's way.
-//! Check each against V8's source before changing its version.
-#![allow(unsafe_code, reason = "defines symbols by their C++ names")]
-
-mod heap_pages;
-mod mappings;
-mod pages;
+//! Functions of V8 that waste time or memory, lose an interrupt, or get in a debugger's way.
 
 use nix::libc;
 
 /// V8's sampler asks Abseil for the CPU's frequency and discards the answer, and Abseil sleeps for 3 ms to measure it.
 /// Abseil's mutex uses the value only to scale its contention profile.
 // SAFETY: the signature is that of `double absl::base_internal::NominalCPUFrequency()`.
-#[unsafe(export_name = "__wrap__ZN4absl13base_internal19NominalCPUFrequencyEv")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(cpu_frequency)))]
 extern "C" fn nominal_cpu_frequency() -> f64 {
     2.5e9
 }
 
 /// The tables at the start of a `StubCache` (ic/stub-cache.h): 4,096 and 1,024 entries of three words.
 const STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * 8;
-const PAGE: usize = 4096;
+pub(super) const PAGE: usize = 4096;
 
 /// The constructor would fill the tables with zeros, which [`initialize_stub_cache`] has the kernel do.
 // SAFETY: the signature is that of `v8::internal::StubCache::StubCache(Isolate*)`.
-#[unsafe(export_name = "__wrap__ZN2v88internal9StubCacheC1EPNS0_7IsolateE")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(construct_stub_cache)))]
 unsafe extern "C" fn construct_stub_cache(cache: *mut u8, isolate: *mut libc::c_void) {
     // SAFETY: the isolate is the one field after the tables.
     unsafe { cache.add(STUB_CACHE_BYTES).cast::<*mut libc::c_void>().write(isolate) }
@@ -33,7 +26,7 @@ unsafe extern "C" fn construct_stub_cache(cache: *mut u8, isolate: *mut libc::c_
 /// An entry of zeros is empty too, since its key matches no name and its map is a small integer (ic/stub-cache.cc).
 /// So the kernel supplies the zeros, for just those pages that come to be used.
 // SAFETY: the signature is that of `void v8::internal::StubCache::Initialize()`.
-#[unsafe(export_name = "__wrap__ZN2v88internal9StubCache10InitializeEv")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(initialize_stub_cache)))]
 unsafe extern "C" fn initialize_stub_cache(cache: *mut u8) {
     let head = cache.align_offset(PAGE);
     let pages = (STUB_CACHE_BYTES - head) / PAGE * PAGE;
@@ -52,10 +45,10 @@ const STACK_CHECKS_TO_REMOVE: usize = 0xf8;
 /// V8 drops the interrupt check of each short inner loop that this lists, and where such a loop has none, the outer
 /// loop's in its place. Nothing could then stop `for (;;) new Array(1000).fill(0)`. So the list is left empty.
 // SAFETY: the signature is that of `void turboshaft::LoopUnrollingAnalyzer::DetectUnrollableLoops()`.
-#[unsafe(export_name = "__wrap__ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(detect_unrollable_loops)))]
 unsafe extern "C" fn detect_unrollable_loops(analyzer: *mut u8) {
     unsafe extern "C" {
-        #[link_name = "__real__ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv"]
+        #[link_name = concat!("__real_", symbol!(detect_unrollable_loops))]
         fn detect(analyzer: *mut u8);
     }
     // SAFETY: these three words are all of an empty `absl::flat_hash_set` but its allocator. That is a zone,
@@ -71,10 +64,11 @@ unsafe extern "C" fn detect_unrollable_loops(analyzer: *mut u8) {
 /// JavaScript's `%` on doubles, and `toString` with a radix. The linker would take Rust's software `fmod`, which is
 /// slow, and most operands are whole numbers.
 // SAFETY: the signature is that of C's `fmod`.
-#[unsafe(export_name = "__wrap_fmod")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(fmod)))]
 extern "C" fn remainder(dividend: f64, divisor: f64) -> f64 {
     unsafe extern "C" {
-        safe fn __real_fmod(dividend: f64, divisor: f64) -> f64;
+        #[link_name = concat!("__real_", symbol!(fmod))]
+        safe fn fmod(dividend: f64, divisor: f64) -> f64;
     }
     let [whole_dividend, whole_divisor] = [dividend, divisor].map(|number| number as i64);
     // The cast saturates, so the largest value stands for 2^63, which it is not.
@@ -82,7 +76,7 @@ extern "C" fn remainder(dividend: f64, divisor: f64) -> f64 {
     if whole_divisor > 0 && is_exact(whole_dividend, dividend) && is_exact(whole_divisor, divisor) {
         return ((whole_dividend % whole_divisor) as f64).copysign(dividend);
     }
-    __real_fmod(dividend, divisor)
+    fmod(dividend, divisor)
 }
 
 /// `v8::Maybe<int>`
@@ -95,28 +89,13 @@ struct MaybeInt {
 /// Only the inspector calls this. A script from the snapshot belongs to no context, and V8 will not step over such a
 /// script. So it counts as part of the first context of its inspector, which is the agent's.
 // SAFETY: the signature is that of `v8::Maybe<int> v8::debug::Script::ContextId() const`.
-#[unsafe(export_name = "__wrap__ZNK2v85debug6Script9ContextIdEv")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(context_of_script)))]
 unsafe extern "C" fn context_of_script(script: *const libc::c_void) -> MaybeInt {
     unsafe extern "C" {
-        fn __real__ZNK2v85debug6Script9ContextIdEv(script: *const libc::c_void) -> MaybeInt;
+        #[link_name = concat!("__real_", symbol!(context_of_script))]
+        fn context_of(script: *const libc::c_void) -> MaybeInt;
     }
     // SAFETY: the argument is the caller's.
-    let context = unsafe { __real__ZNK2v85debug6Script9ContextIdEv(script) };
+    let context = unsafe { context_of(script) };
     if context.has_value { context } else { MaybeInt { has_value: true, value: 1 } }
-}
-
-/// V8 would abort the process here. `location` names what it was doing.
-// SAFETY: the signature begins that of `void v8::internal::V8::FatalProcessOutOfMemory(Isolate*, const char*, ...)`.
-#[unsafe(export_name = "__wrap__ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE")]
-unsafe extern "C" fn out_of_memory(_isolate: *mut libc::c_void, location: *const libc::c_char) -> ! {
-    // SAFETY: V8 gives a string literal, or null.
-    let location = (!location.is_null()).then(|| unsafe { std::ffi::CStr::from_ptr(location) }.to_string_lossy());
-    heddle_runtime::abandon(location.as_deref().unwrap_or("out of memory"))
-}
-
-/// Without V8's flags for fuzzing, a script reaches this only by asking a built-in for an object past V8's largest.
-// SAFETY: `void v8::base::FatalNoSecurityImpact(const char*, ...)` never returns, and its arguments are not read.
-#[unsafe(export_name = "__wrap__ZN2v84base21FatalNoSecurityImpactEPKcz")]
-extern "C" fn invalid_size() -> ! {
-    heddle_runtime::abandon("an array or string would be longer than V8 allows")
 }

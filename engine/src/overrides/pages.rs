@@ -1,6 +1,6 @@
 //! V8's way to the kernel's pages.
 
-use super::{PAGE, heap_pages, mappings};
+use super::{functions::PAGE, heap_pages, mappings};
 use nix::libc::c_void;
 
 // v8::PageAllocator::Permission
@@ -8,14 +8,14 @@ const NO_ACCESS: i32 = 0;
 const READ_WRITE: i32 = 2;
 
 unsafe extern "C" {
-    #[link_name = "__real__ZN2v84base13PageAllocator13AllocatePagesEPvmmNS_13PageAllocator10PermissionE"]
+    #[link_name = concat!("__real_", symbol!(allocate_pages))]
     fn map(allocator: *mut c_void, hint: *mut c_void, bytes: usize, alignment: usize, access: i32) -> *mut c_void;
-    #[link_name = "__real__ZN2v84base13PageAllocator9FreePagesEPvm"]
+    #[link_name = concat!("__real_", symbol!(free_pages))]
     fn unmap(allocator: *mut c_void, start: *mut c_void, bytes: usize) -> bool;
 }
 
 // SAFETY: the signature is that of `void* v8::base::PageAllocator::AllocatePages(void*, size_t, size_t, Permission)`.
-#[unsafe(export_name = "__wrap__ZN2v84base13PageAllocator13AllocatePagesEPvmmNS_13PageAllocator10PermissionE")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(allocate_pages)))]
 unsafe extern "C" fn allocate(
     this: *mut c_void,
     hint: *mut c_void,
@@ -35,7 +35,7 @@ unsafe extern "C" fn allocate(
 }
 
 // SAFETY: the signature is that of `bool v8::base::PageAllocator::FreePages(void*, size_t)`.
-#[unsafe(export_name = "__wrap__ZN2v84base13PageAllocator9FreePagesEPvm")]
+#[unsafe(export_name = concat!("__wrap_", symbol!(free_pages)))]
 unsafe extern "C" fn free(this: *mut c_void, start: *mut c_void, bytes: usize) -> bool {
     mappings::forget(start);
     // SAFETY: the arguments are the caller's.

@@ -19,7 +19,8 @@ fn buffers() -> MutexGuard<'static, BTreeSet<usize>> {
 
 pub fn reserve_buffer(reserve: impl FnOnce() -> *mut c_void) -> *mut c_void {
     let count = buffers().len();
-    if count >= SURELY_ALLOWED && count >= heddle_runtime::most_mappings() / 8 * 7 / MAPPINGS_PER_BUFFER {
+    let is_too_many = |most: &fn() -> usize| count >= most() / 8 * 7 / MAPPINGS_PER_BUFFER;
+    if count >= SURELY_ALLOWED && super::MOST_MAPPINGS.get().is_some_and(is_too_many) {
         return std::ptr::null_mut();
     }
     let start = reserve();
