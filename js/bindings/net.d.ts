@@ -27,7 +27,7 @@ interface Bindings {
       ) => void,
     ): number;
     cancelTask(task: number): void;
-    createPool(): Resource;
+    createPool(skipsVerification: boolean): Resource;
     closePool(pool: Resource): void;
     read(
       reader: Resource,
@@ -43,9 +43,9 @@ interface Bindings {
   };
 
   websocket: {
-    /** The listener's first argument is a Notice of natives/net/src/websocket/mod.rs. */
-    create(listener: (notice: number, ...details: any[]) => void): Resource;
-    connect(channel: Resource, httpUrl: string, headers: string, protocols: string): void;
+    /** The listener's first argument is an Event of natives/net/src/websocket/mod.rs. */
+    create(listener: (event: number, ...details: any[]) => void): Resource;
+    connect(channel: Resource, httpUrl: string, headers: string, protocols: string, skipsVerification?: boolean): void;
     send(channel: Resource, message: string | Uint8Array): void;
     close(channel: Resource, code: number | undefined, reason: string): void;
     abandon(channel: Resource): void;

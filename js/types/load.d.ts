@@ -42,6 +42,8 @@ declare module 'heddle/load' {
     noCookiesReset?: boolean;
     /** Close a user's connections after each iteration. @default false */
     noVUConnectionReuse?: boolean;
+    /** Accepts any certificate from the servers under test. */
+    insecureSkipTLSVerify?: boolean;
     /** What the summary shows of each trend, such as ['med', 'p(99.9)', 'count']. */
     summaryTrendStats?: string[];
   }

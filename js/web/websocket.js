@@ -16,8 +16,8 @@ const OPEN = 1;
 const CLOSING = 2;
 const CLOSED = 3;
 
-const HANDSHAKE_NOTICE = 0;
-const MESSAGE_NOTICE = 1;
+const HANDSHAKE_EVENT = 0;
+const MESSAGE_EVENT = 1;
 
 const MAX_REASON_BYTES = 123;
 
@@ -91,7 +91,7 @@ class WebSocket extends EventTarget {
       this.#url = toSocketUrl(protocols.url);
       this.#protocol = protocols.protocol;
       this.#binaryType = 'arraybuffer';
-      this.#channel = native.create(this.#hear.bind(this));
+      this.#channel = native.create(this.#onEvent.bind(this));
       return;
     }
     const input = toUSVString(url);
@@ -105,8 +105,14 @@ class WebSocket extends EventTarget {
     this.#observer = this.#session?.hooks.observeSocket?.(this.#url.href);
     const headers = options.headers + credentialsOf(this.#url);
     const withCookies = this.#session?.addCookies(headers, this.#httpUrl) ?? headers;
-    this.#channel = native.create(this.#hear.bind(this));
-    native.connect(this.#channel, this.#httpUrl, withCookies, options.protocols.join(', '));
+    this.#channel = native.create(this.#onEvent.bind(this));
+    native.connect(
+      this.#channel,
+      this.#httpUrl,
+      withCookies,
+      options.protocols.join(', '),
+      this.#session?.skipsVerification,
+    );
   }
 
   get #httpUrl() {
@@ -169,10 +175,10 @@ class WebSocket extends EventTarget {
     this.#state = Math.max(this.#state, CLOSING);
   }
 
-  /** @param {number} notice @param {any} [first] @param {any} [second] @param {any} [third] @param {any} [fourth] */
-  #hear(notice, first, second, third, fourth) {
-    if (notice === MESSAGE_NOTICE) this.#onMessage(first);
-    else if (notice === HANDSHAKE_NOTICE) this.#onHandshake(first, second, third, fourth);
+  /** @param {number} event @param {any} [first] @param {any} [second] @param {any} [third] @param {any} [fourth] */
+  #onEvent(event, first, second, third, fourth) {
+    if (event === MESSAGE_EVENT) this.#onMessage(first);
+    else if (event === HANDSHAKE_EVENT) this.#onHandshake(first, second, third, fourth);
     else this.#onClosed(first, second, third, fourth);
   }
 

@@ -21,7 +21,8 @@ await inHeddle(
   async ([origins, page]) => {
     for (const [protocol, origin] of Object.entries(origins)) {
       const response = await fetch(`${origin}/page.html`);
-      assert.equal(response.headers.get('content-encoding'), 'gzip');
+      // nginx weakens the ETag of what it compresses.
+      assert.match(response.headers.get('etag'), /^W\//);
       assert.ok((await response.text()) === page);
       await Promise.all(
         Array.from({ length: 20 }, async (_, user) => {

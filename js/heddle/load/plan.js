@@ -61,6 +61,7 @@ const OPTIONS = [
   'teardownTimeout',
   'noCookiesReset',
   'noVUConnectionReuse',
+  'insecureSkipTLSVerify',
   'summaryTrendStats',
 ];
 /** What to do about some of k6's other options. */
@@ -312,6 +313,7 @@ function makePlan(exported, flags) {
     teardownTimeout: toTime(options.teardownTimeout ?? '60s', 'teardownTimeout', 1),
     keepsCookies: toBoolean(options.noCookiesReset ?? true, 'noCookiesReset'),
     keepsConnections: !toBoolean(options.noVUConnectionReuse ?? false, 'noVUConnectionReuse'),
+    skipsVerification: toBoolean(options.insecureSkipTLSVerify ?? false, 'insecureSkipTLSVerify'),
     startAt: flags.startAt === null ? undefined : toInstant(flags.startAt),
   };
 }

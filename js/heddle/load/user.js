@@ -97,7 +97,7 @@ class SocketMeter {
 
 class User {
   /** @type {Session} */
-  session = new Session(this);
+  session;
   /** In the open model, how late its iteration began, until a request has been charged with that. Else -1. */
   lateness = -1;
   #iterations = 0;
@@ -110,6 +110,7 @@ class User {
     /** What the script is given, and may keep its own state on. */
     this.view = { id, iteration: 0, data };
     this.#plan = plan;
+    this.session = new Session(this, plan.skipsVerification);
   }
 
   /** Records an iteration, and returns the time. @param {number} began */

@@ -1,6 +1,6 @@
 // Turns what the socket delivers into a Request, and a handler's outcome into an answer.
 
-const { Piper, SocketFeed, discard, escapeBytes, isWhole, toHeaderBlock } = require('web/http/wire');
+const { Piper, SocketFeed, declaredLength, discard, escapeBytes, isWhole, toHeaderBlock } = require('web/http/wire');
 const { abortRequest, createRequest, responseState, takeBody } = require('web/fetch/internal');
 const { parseHref } = require('web/url');
 
@@ -11,7 +11,7 @@ const native = binding('serve');
 
 const LARGE_BODY = 64 * 1024;
 const ORIGIN = /^https?:\/\/(?:[\w.~-]+|\[[\da-f:.]+\])(?::\d*)?$/i;
-const ENCODING_HEADERS = /^content-(?:encoding|length):[^\n]*\n/gm;
+const LENGTH_HEADER = /^content-length:[^\n]*\n/gm;
 
 /** @type {Record<number, string>} */
 const REFUSALS = { 400: 'Bad Request', 408: 'Request Timeout', 413: 'Payload Too Large', 500: 'Internal Server Error' };
@@ -138,17 +138,19 @@ function answer(id, request, response) {
     if (body instanceof Uint8Array && !state.body?.borrowed) release(body);
     return finish(id);
   }
-  // A fetched response is passed on as `fetch` decoded it, which these headers no longer describe.
-  if ('isDecoded' in body) headers = headers.replace(ENCODING_HEADERS, '');
   if (request.method === 'HEAD') {
     discard(body);
     native.respond(id, null, state.status, headers, statusText);
     return finish(id);
   }
+  const length = declaredLength(headers);
+  // A head with a length of 0 would be a whole response, whatever the stream then gave.
+  if (!(length > 0)) headers = headers.replace(LENGTH_HEADER, '');
   const piper = new Piper(
     body,
     (error) => logFailure(request, error),
     () => abort(request),
+    length,
   );
   piper.onEnd = () => finish(id);
   return native.respond(id, piper.pipe, state.status, headers, statusText);

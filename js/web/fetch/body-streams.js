@@ -94,11 +94,11 @@ const streamOfFeed = (feed) =>
     cancel: (reason) => feed.cancel(reason),
   });
 
-/** @param {BodySource} source */
-function textStreamOf(source) {
+/** @param {BodySource} source @param {Body['signal']} [signal] */
+function textStreamOf(source, signal = null) {
   const feed = toOwnedFeed(source, false);
   const decoder = new TextDecoder();
-  return streams.createStream({
+  const stream = streams.createStream({
     async pull(controller) {
       for (;;) {
         const chunk = await feed.read();
@@ -110,6 +110,8 @@ function textStreamOf(source) {
     },
     cancel: (reason) => feed.cancel(reason),
   });
+  if (signal !== null) followAbort(stream, signal);
+  return stream;
 }
 
 /**
@@ -140,11 +142,11 @@ function streamOf(body) {
   return stream;
 }
 
-/** @param {ReadableStream} stream @param {import('web/abort').AbortSignal} signal @param {() => BodyFeed} open */
+/** @param {ReadableStream} stream @param {import('web/abort').AbortSignal} signal @param {() => BodyFeed} [open] */
 function followAbort(stream, signal, open) {
   function abort() {
     streams.errorStream(stream, signal.reason);
-    open().cancel(signal.reason);
+    open?.().cancel(signal.reason);
   }
   if (signal.aborted) return abort();
   const stop = require('web/abort').onAbort(signal, abort);
@@ -173,6 +175,8 @@ function takeStream(body, stream) {
 /** Gives `body` one branch of its stream, and returns the other. @param {Body} body */
 function teeBody(body) {
   const [first, second] = streams.teeCloning(streamOf(body));
+  // A branch may hold chunks long after the source has ended.
+  if (body.signal !== null) for (const branch of [first, second]) followAbort(branch, body.signal);
   body.stream = first;
   return second;
 }

@@ -83,6 +83,14 @@ class Body {
     return copy;
   }
 
+  /** From now on an abort fails this body, which is a new response's. @param {import('web/abort').AbortSignal} signal */
+  follow(signal) {
+    if (this.signal === signal) return;
+    this.signal = signal;
+    if (this.source === null || !isFeed(this.source)) return;
+    this.source = new (require('web/fetch/abortable-feed').AbortableFeed)(this.source, signal);
+  }
+
   /** Tells whatever produces the body that nobody will read it. @param {unknown} reason */
   discard(reason) {
     const source = this.take();
@@ -245,7 +253,8 @@ function includeBody({ prototype }, ownerOf) {
       return consume(this, asText);
     },
     textStream() {
-      return bodyStreams().textStreamOf(takeBody(ownerOf(this)) ?? '');
+      const owner = ownerOf(this);
+      return bodyStreams().textStreamOf(takeBody(owner) ?? '', owner.body?.signal ?? null);
     },
   };
   Object.defineProperties(prototype, Object.getOwnPropertyDescriptors(members));

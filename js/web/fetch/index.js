@@ -38,6 +38,7 @@ function fetch(input, init = undefined) {
         ? fetchDirectly(request)
         : require('web/service-worker/intercept').fetchThroughController(request, fetchDirectly);
     if (integrity !== '') {
+      if (signal !== null) response = response.then((fetched) => tieToSignal(fetched, signal));
       response = response.then((fetched) => require('web/fetch/integrity').verify(fetched, integrity));
     }
     if (signal === null) return response;
@@ -57,7 +58,7 @@ function tieToSignal(/** @type {Response} */ response, /** @type {import('web/ab
     body?.discard(signal.reason);
     throw signal.reason;
   }
-  if (body) body.signal = signal;
+  body?.follow(signal);
   return response;
 }
 

@@ -23,6 +23,13 @@ class ResponseState {
   }
 }
 
+let isUpgradeAllowed = false;
+
+/** Lets scripts make a response with status 101, as middleware does when it copies the answer to a WebSocket. */
+function allowUpgradeResponses() {
+  isUpgradeAllowed = true;
+}
+
 /** @param {any} value */
 const toUnsignedShort = (value) => +value & 0xffff;
 
@@ -33,7 +40,9 @@ function buildState(body, type, init) {
   const list = headers === undefined ? [] : toRawHeaders(headers);
   const code = toUnsignedShort(status);
   const reason = `${statusText}`;
-  if (code < 200 || code > 599) throw new RangeError(`The status of a response must be from 200 to 599, not ${code}`);
+  const isUpgrade = code === 101 && body === null && isUpgradeAllowed;
+  if ((code < 200 && !isUpgrade) || code > 599)
+    throw new RangeError(`The status of a response must be from 200 to 599, not ${code}`);
   if (reason !== '' && /[^\t -~\x80-\xff]/.test(reason)) {
     throw new TypeError('statusText cannot contain a control character or one above U+00FF');
   }
@@ -150,4 +159,4 @@ class Response {
 }
 defineInterface(Response);
 
-module.exports = { Response, ResponseState, responseState, withoutFragment };
+module.exports = { Response, ResponseState, responseState, withoutFragment, allowUpgradeResponses };

@@ -30,8 +30,6 @@ function feedOnce(bytes) {
 
 /** @implements {BodyFeed} */
 class DecodingFeed {
-  /** For a server that passes the response on. */
-  isDecoded = true;
   #source;
   #mode;
   /** Made for the first bytes: an empty body is valid in any encoding. @type {Coder | undefined} */

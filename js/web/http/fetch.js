@@ -2,13 +2,15 @@
 
 const { now } = require('core/agent');
 const { currentSession } = require('web/http/session');
-const { Piper, SocketFeed, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
+const { Piper, SocketFeed, declaredLength, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
 
 const native = binding('net');
 
 /** @typedef {import('web/fetch/response').Response} Response */
 /** @typedef {import('web/fetch/request').RequestState} RequestState */
+
+const ENCODING_HEADERS = /^content-(?:encoding|length):[^\n]*\n/gm;
 
 /** @param {number} status */
 const isRedirect = (status) => status >= 301 && (status <= 303 || status === 307 || status === 308);
@@ -25,8 +27,12 @@ class Fetch {
   #sentAt = 0;
   #resolve;
   #reject;
-  /** @type {SocketFeed | undefined} */
+  /** The response's body, while it arrives. @type {SocketFeed | undefined} */
   #feed;
+  /** The request's body, while it is being sent. That can outlast the response. @type {Piper | undefined} */
+  #piper;
+  #isAnswered = false;
+  #hasFailed = false;
   /** @type {(() => void) | undefined} */
   #stopListening;
   /** @type {unknown} */
@@ -52,6 +58,7 @@ class Fetch {
   send() {
     const { session, options, body, url } = this;
     let { headers } = this;
+    if (body !== null && !isWhole(body) && declaredLength(headers) === 0) return this.#sendOnceEmpty(body);
     if (options.cache !== 'default' || options.referrer !== 'about:client') {
       headers += require('web/http/redirect').headersFromOptions(this);
     }
@@ -59,17 +66,42 @@ class Fetch {
       if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
       this.#sentAt = now();
     }
-    const outgoing = body === null || isWhole(body) ? body : this.#upload(body);
+    const outgoing = body === null || isWhole(body) ? body : this.#upload(body).pipe;
     this.#task = native.request(outgoing, this.method, url, headers, session?.pool, this.#receive.bind(this));
+    return undefined;
   }
 
   /** @param {import('web/fetch/body').BodyFeed} feed */
   #upload(feed) {
-    return new Piper(
+    const piper = new Piper(
       feed,
-      (error) => this.#fail(networkError(/** @type {Error} */ (error))),
+      (error) => this.#hasFailed || this.#fail(networkError(/** @type {Error} */ (error))),
       () => this.#failure,
-    ).pipe;
+      declaredLength(this.headers),
+    );
+    this.#piper = piper;
+    piper.onEnd = () => {
+      this.#piper = undefined;
+      this.#stopListeningIfOver();
+    };
+    return piper;
+  }
+
+  /**
+   * A head with a length of 0 is a whole request, so it waits until the stream has proved to be empty.
+   * @param {import('web/fetch/body').BodyFeed} feed
+   */
+  #sendOnceEmpty(feed) {
+    const piper = this.#upload(feed);
+    piper.onEnd = () => {
+      this.#piper = undefined;
+      this.body = '';
+      if (!this.#hasFailed) this.send();
+    };
+  }
+
+  #stopListeningIfOver() {
+    if (this.#isAnswered && this.#feed === undefined && this.#piper === undefined) this.#stopListening?.();
   }
 
   /**
@@ -98,17 +130,23 @@ class Fetch {
     const fragment = url.indexOf('#');
     const address = fragment < 0 ? url : url.slice(0, fragment);
     const content = this.#contentOf(status, headers, body);
-    this.#resolve(createResponse(status, statusText, headers, content, address, this.redirectCount > 0));
+    // These two describe the bytes before decoding, and would mislead whoever stores the response or passes it on.
+    const trueHeaders = content === body || content === null ? headers : headers.replace(ENCODING_HEADERS, '');
+    this.#resolve(createResponse(status, statusText, trueHeaders, content, address, this.redirectCount > 0));
   }
 
   /** @param {number} status @param {string} headers @param {string | Uint8Array | SocketFeed} body */
   #contentOf(status, headers, body) {
+    this.#isAnswered = true;
     if (isWhole(body)) {
-      this.#stopListening?.();
+      this.#stopListeningIfOver();
     } else {
       const { session } = this;
       this.#feed = body;
-      body.onEnd = this.#stopListening;
+      body.onEnd = () => {
+        this.#feed = undefined;
+        this.#stopListeningIfOver();
+      };
       if (session !== undefined) body.onData = (count) => session.hooks.onBytes?.(0, count);
     }
     if (hasNoBody(status) || this.method === 'HEAD') {
@@ -121,6 +159,7 @@ class Fetch {
 
   /** @param {unknown} reason */
   #fail(reason) {
+    this.#hasFailed = true;
     this.#failure = reason;
     if (this.#task !== 0) {
       native.cancelTask(this.#task);
@@ -129,6 +168,7 @@ class Fetch {
     }
     this.#stopListening?.();
     this.#feed?.cancel(reason);
+    this.#piper?.error(reason);
     this.#reject(reason);
   }
 }

@@ -26,10 +26,10 @@ const native = binding('net');
  */
 
 class Session {
-  pool = native.createPool();
-
-  /** @param {SessionHooks} hooks */
-  constructor(hooks) {
+  /** @param {SessionHooks} hooks @param {boolean} [skipsVerification] of servers' certificates */
+  constructor(hooks, skipsVerification = false) {
+    this.pool = native.createPool(skipsVerification);
+    this.skipsVerification = skipsVerification;
     this.hooks = hooks;
   }
 

@@ -113,6 +113,17 @@ function discard(feed, reason) {
   Promise.try(() => feed.cancel(reason)).catch(() => {});
 }
 
+/** The Content-Length in a block, or Infinity if it has none, or NaN if that is no length. @param {string} headers */
+function declaredLength(headers) {
+  const lines = headers.match(/(?<=^content-length:).*/gm);
+  if (lines === null) return Infinity;
+  return lines.length === 1 && /^\d{1,15}$/.test(lines[0]) ? Number(lines[0]) : NaN;
+}
+
+/** @param {string} problem completes "The body ..." */
+const lengthError = (problem) =>
+  Object.assign(new TypeError(`The body ${problem}`), { code: 'ERR_HTTP_CONTENT_LENGTH_MISMATCH' });
+
 /** Fills a pipe from a feed as fast as the socket empties it. */
 class Piper {
   #feed;
@@ -120,6 +131,13 @@ class Piper {
   #isOpen = true;
   #wantsChunk = false;
   #isAsking = false;
+  #length;
+  #byteCount = 0;
+  /**
+   * The last byte of a declared length waits for the feed's end. With it the peer would take the message for whole.
+   * @type {Uint8Array | undefined}
+   */
+  #lastByte;
   /** Called when it is over, however that came about. @type {(() => void) | undefined} */
   onEnd;
 
@@ -127,18 +145,21 @@ class Piper {
    * @param {BodyFeed} feed
    * @param {(error: unknown) => void} onFailure the feed has failed, so the message is cut off
    * @param {() => unknown} onUnwanted the peer takes no more; returns the reason to cancel the feed with
+   * @param {number} length from `declaredLength`; a feed of any other length fails
    */
-  constructor(feed, onFailure, onUnwanted) {
+  constructor(feed, onFailure, onUnwanted, length) {
+    this.#length = length;
     this.#feed = feed;
     this.#onFailure = onFailure;
     this.pipe = native.createPipe((isOpen) => {
       if (isOpen) return this.#ask();
+      if (!this.#isOpen) return undefined;
       this.#isOpen = false;
       this.onEnd?.();
       return discard(feed, onUnwanted());
     });
     // Not at once: a failure must find the caller holding the pipe.
-    queueMicrotask(() => this.#ask());
+    queueMicrotask(() => (length >= 0 ? this.#ask() : this.error(lengthError('has an invalid Content-Length'))));
   }
 
   /** A stream's reader needs no promise for each chunk. It may answer at once, hence the loop. */
@@ -160,11 +181,25 @@ class Piper {
 
   /** @param {unknown} chunk */
   chunk(chunk) {
-    if (!(chunk instanceof Uint8Array)) this.error(new TypeError('A chunk of the body is not a Uint8Array'));
-    else if (this.#isOpen && native.writePipe(this.pipe, chunk)) this.#ask();
+    if (!(chunk instanceof Uint8Array)) return this.error(new TypeError('A chunk of the body is not a Uint8Array'));
+    this.#byteCount += chunk.length;
+    if (this.#byteCount > this.#length) {
+      return this.error(lengthError(`is longer than its Content-Length of ${this.#length}`));
+    }
+    const isLast = this.#byteCount === this.#length && chunk.length > 0;
+    if (isLast) this.#lastByte = Uint8Array.of(chunk[chunk.length - 1]);
+    if (this.#isOpen && native.writePipe(this.pipe, isLast ? chunk.subarray(0, -1) : chunk)) this.#ask();
+    return undefined;
   }
 
   close() {
+    if (!this.#isOpen) return;
+    if (this.#length !== Infinity && this.#byteCount < this.#length) {
+      this.error(lengthError(`has ${this.#byteCount} bytes, but a Content-Length of ${this.#length}`));
+      return;
+    }
+    this.#isOpen = false;
+    if (this.#lastByte !== undefined) native.writePipe(this.pipe, this.#lastByte);
     native.endPipe(this.pipe, true);
     this.onEnd?.();
   }
@@ -180,4 +215,4 @@ class Piper {
   }
 }
 
-module.exports = { toHeaderBlock, escapeBytes, isWhole, networkError, SocketFeed, discard, Piper };
+module.exports = { toHeaderBlock, escapeBytes, isWhole, networkError, SocketFeed, discard, declaredLength, Piper };

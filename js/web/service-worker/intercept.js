@@ -36,6 +36,7 @@ function askWorker(link, state) {
     signal &&
     require('web/abort').onAbort(signal, () => {
       link.tell('inside', 'abort', [number]);
+      if (typeof sent === 'number') withdraw(link, sent)?.feed.cancel(signal.reason);
       reject(signal.reason);
     });
   link

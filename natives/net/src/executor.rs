@@ -54,7 +54,7 @@ struct Executor {
     generation: Cell<u64>,
     polling: Cell<TaskId>,
     run_expected: Cell<bool>,
-    last_words: Cell<Option<Box<dyn FnOnce()>>>,
+    on_end: Cell<Option<Box<dyn FnOnce()>>>,
 }
 
 thread_local! {
@@ -79,7 +79,7 @@ impl Default for Owner {
             generation: Cell::new(0),
             polling: Cell::default(),
             run_expected: Cell::new(false),
-            last_words: Cell::new(None),
+            on_end: Cell::new(None),
         })));
         Self
     }
@@ -89,8 +89,8 @@ impl Drop for Owner {
     fn drop(&mut self) {
         with_executor(|executor| {
             executor.run_expected.set(true);
-            if let Some(last_words) = executor.last_words.take() {
-                last_words();
+            if let Some(on_end) = executor.on_end.take() {
+                on_end();
                 executor.poll_tasks();
             }
         });
@@ -227,7 +227,7 @@ pub fn emit(event: impl FnOnce(&mut Scope) + 'static) {
 /// When the agent ends, runs `action` and then the tasks that it woke, for as long as they need not wait.
 pub fn on_agent_end(action: impl FnOnce() + 'static) {
     ensure_executor();
-    with_executor(|executor| executor.last_words.set(Some(Box::new(action))));
+    with_executor(|executor| executor.on_end.set(Some(Box::new(action))));
 }
 
 /// Lets the tasks that are ready run first.

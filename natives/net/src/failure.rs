@@ -16,7 +16,8 @@ pub fn from_io(error: &io::Error, doing: &str) -> Error {
     }
     let errno = match (error.raw_os_error(), error.kind()) {
         (Some(number), _) => Errno::from_raw(number),
-        (None, io::ErrorKind::UnexpectedEof) => return closed_early(doing),
+        // h2 reports a connection that ended as a broken pipe.
+        (None, io::ErrorKind::UnexpectedEof | io::ErrorKind::BrokenPipe) => return closed_early(doing),
         (None, _) => return failure("ERR_HTTP_PROTOCOL", format!("Could not {doing}: {error}")),
     };
     Error::new(format!("Could not {doing}: {} ({errno:?})", errno.desc()))
@@ -49,7 +50,7 @@ pub fn from_http(error: &hyper::Error, doing: &str) -> Error {
     if let Some(error) = io_cause(error) {
         from_io(error, doing)
     } else if let Some(error) = cause_of::<h2::Error>(error) {
-        failure("ERR_HTTP2_STREAM_ERROR", format!("Could not {doing}: {error}"))
+        from_http2(error, doing)
     } else if error.is_incomplete_message() || error.is_canceled() || error.is_closed() {
         closed_early(doing)
     } else if error.is_parse_too_large() {
@@ -57,6 +58,13 @@ pub fn from_http(error: &hyper::Error, doing: &str) -> Error {
     } else {
         let detail = std::error::Error::source(error).map(|source| format!(": {source}")).unwrap_or_default();
         failure("ERR_HTTP_PROTOCOL", format!("Could not {doing}: {error}{detail}"))
+    }
+}
+
+pub fn from_http2(error: &h2::Error, doing: &str) -> Error {
+    match error.get_io() {
+        Some(error) => from_io(error, doing),
+        None => failure("ERR_HTTP2_STREAM_ERROR", format!("Could not {doing}: {error}")),
     }
 }
 

@@ -2,7 +2,7 @@
 //!
 //! Each layer uses only those before it: `executor` and `time` run futures, `transport` moves bytes, `wire` and
 //! `body` carry messages to and from JavaScript, and `client`, `websocket` and `server` speak the protocols.
-//! Policy that needs no socket (redirects, decoding, supervision) is in `js/net/`.
+//! Policy that needs no socket (redirects, decoding, supervision) is in `js/web/http/` and `js/heddle/serve/`.
 
 mod body;
 mod client;

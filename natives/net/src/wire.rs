@@ -110,6 +110,13 @@ pub fn read_headers(block: &Bytes, headers: &mut HeaderMap) -> Result<()> {
         };
         let name = HeaderName::from_bytes(name).map_err(|_| invalid())?;
         let value = HeaderValue::from_maybe_shared(block.slice_ref(&value[1..])).map_err(|_| invalid())?;
+        // A request may have only one Cookie header (RFC 6265, 5.4).
+        if name == COOKIE
+            && let Some(earlier) = headers.get_mut(COOKIE)
+        {
+            *earlier = [earlier.as_bytes(), b"; ", value.as_bytes()].concat().try_into().map_err(|_| invalid())?;
+            continue;
+        }
         headers.try_append(name, value).map_err(|_| Error::range("There are too many headers"))?;
     }
     Ok(())

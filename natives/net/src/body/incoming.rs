@@ -1,12 +1,13 @@
 //! A body that is being received. It is taken from the socket only as fast as a script asks for it.
 
+use super::Source;
 use crate::executor::{self, TaskId};
-use crate::failure::{failure, from_http};
+use crate::failure::failure;
 use crate::time::timeout;
 use crate::wire::Payload;
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{self, Call, Callback, Error, Resource, Result, Scope, ToJs, Value};
-use hyper::body::{Body, Incoming};
+use hyper::body::Body;
 use std::cell::Cell;
 use std::future::poll_fn;
 use std::pin::Pin;
@@ -24,12 +25,12 @@ const TIME_PER_BYTE: Duration = Duration::from_millis(1);
 #[derive(Clone, Copy)]
 pub struct Limits {
     pub max_bytes: u64,
-    pub patience: Duration,
+    pub timeout: Duration,
 }
 
 pub struct Gatherer {
     /// Absent once it has ended or failed.
-    source: Option<Incoming>,
+    source: Option<Source>,
     gathered: Vec<u8>,
     failure: Option<Error>,
     received: u64,
@@ -40,9 +41,9 @@ pub struct Gatherer {
 }
 
 impl Gatherer {
-    pub fn new(source: Incoming, limits: Option<Limits>) -> Self {
-        let source = Some(source).filter(|source| !source.is_end_stream());
-        let limits = limits.map(|limits| (limits, limits.patience));
+    pub fn new(source: impl Into<Source>, limits: Option<Limits>) -> Self {
+        let source = Some(source.into()).filter(|source| !source.is_end_stream());
+        let limits = limits.map(|limits| (limits, limits.timeout));
         Self { source, gathered: Vec::new(), failure: None, received: 0, was_asked_for: false, limits }
     }
 
@@ -70,7 +71,7 @@ impl Gatherer {
                     let expected = (source.size_hint().lower() as usize).min(wanted - 1).min(MAX_RESERVATION);
                     frame.data_ref().map_or(Ok(()), |data| self.append(data, expected))
                 }
-                Some(Err(error)) => Err(from_http(&error, "read the body")),
+                Some(Err(error)) => Err(error),
                 None => {
                     self.source = None;
                     Ok(())
@@ -109,7 +110,7 @@ impl Gatherer {
             let (start, received) = (Instant::now(), self.received);
             let finished = timeout(time_left, poll_fn(|context| self.poll_gather(context, wanted))).await.is_some();
             let earned = TIME_PER_BYTE * u32::try_from(self.received - received).unwrap_or(u32::MAX);
-            let time_left = (time_left + earned).saturating_sub(start.elapsed()).min(limits.patience);
+            let time_left = (time_left + earned).saturating_sub(start.elapsed()).min(limits.timeout);
             self.limits = Some((limits, time_left));
             if finished {
                 return;

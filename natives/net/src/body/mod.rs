@@ -3,9 +3,11 @@
 mod borrowed;
 mod incoming;
 mod outgoing;
+mod source;
 
 pub use incoming::{Arrived, Gatherer, Limits};
 pub use outgoing::{Busy, Outgoing};
+pub use source::Source;
 
 pub fn install(exports: &mut heddle_runtime::bind::Exports) {
     exports.function("read", incoming::read);

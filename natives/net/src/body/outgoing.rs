@@ -17,6 +17,8 @@ use std::task::{Context, Poll};
 const HIGH_WATER_MARK: usize = 256 * 1024;
 /// Smaller chunks are joined while they wait, and so share a frame and a system call.
 const JOIN_LIMIT: usize = 64 * 1024;
+/// How much of a stream is kept in case it has to be sent again.
+const MAX_REPLAY_BYTES: usize = 1 << 20;
 
 /// Counts, for as long as it lives, as one reason why a connection is waiting for a script and not for its peer.
 pub struct Busy(Rc<Cell<u32>>);
@@ -49,35 +51,65 @@ struct PipeState {
     listener: Option<Callback>,
     busy_count: Option<Rc<Cell<u32>>>,
     starved: Option<Busy>,
+    /// How many `Outgoing` refer to it besides the first.
+    spare_count: u32,
+    /// How often it has been rewound. Only the `Outgoing` of the latest attempt may take chunks.
+    attempt: u32,
+    /// The chunks that this attempt has taken, and their total length, while they are being kept.
+    taken: Option<(Vec<Bytes>, usize)>,
 }
 
 pub enum Outgoing {
     Whole(Bytes),
-    Piped(Rc<Pipe>),
+    /// With the attempt that it belongs to.
+    Piped(Rc<Pipe>, u32),
 }
 
 impl Outgoing {
     pub const EMPTY: Self = Self::Whole(Bytes::new());
 
-    /// A copy to send again, unless it is a stream.
-    pub fn replay(&self) -> Option<Self> {
+    pub fn is_whole(&self) -> bool {
+        matches!(self, Self::Whole(_))
+    }
+
+    /// A copy to [`rewind`](Self::rewind) and send again. While that of a stream lives, the stream's start is kept.
+    pub fn spare(&self) -> Self {
         match self {
-            Self::Whole(bytes) => Some(Self::Whole(bytes.clone())),
-            Self::Piped(_) => None,
+            Self::Whole(bytes) => Self::Whole(bytes.clone()),
+            Self::Piped(pipe, attempt) => {
+                let mut state = pipe.0.borrow_mut();
+                state.spare_count += 1;
+                state.taken = Some((Vec::new(), 0));
+                Self::Piped(pipe.clone(), *attempt)
+            }
         }
+    }
+
+    /// Makes a spare start from the beginning. Gives nothing if too much of a stream has gone.
+    pub fn rewind(mut self) -> Option<Self> {
+        if let Self::Piped(pipe, attempt) = &mut self {
+            let mut state = pipe.0.borrow_mut();
+            let (chunks, length) = state.taken.take()?;
+            chunks.into_iter().rev().for_each(|chunk| state.chunks.push_front(chunk.into()));
+            state.queued += length;
+            state.attempt += 1;
+            *attempt = state.attempt;
+            state.wake_consumer();
+        }
+        Some(self)
     }
 
     /// Removes framing headers that could contradict the body. hyper adds the true ones.
     pub fn correct_framing(&self, headers: &mut HeaderMap) {
         headers.remove(TRANSFER_ENCODING);
-        if matches!(self, Self::Whole(_)) {
+        if self.is_whole() {
             headers.remove(CONTENT_LENGTH);
         }
     }
 
     /// Has `count` include the times when this body is waiting for the script.
     pub fn count_waits_in(&self, count: &Rc<Cell<u32>>) {
-        if let Self::Piped(pipe) = self {
+        if let Self::Piped(pipe, _) = self {
             pipe.0.borrow_mut().busy_count = Some(count.clone());
         }
     }
@@ -90,14 +122,17 @@ impl<'s> FromJs<'s> for Outgoing {
         } else if let Ok(view) = value.try_cast() {
             borrow(view).map_or_else(|| bind::bytes_of(value).map(copy_of), Ok).map(Self::Whole)
         } else {
-            Ok(Option::<Resource<Pipe>>::from_js(scope, value)?.map_or(Self::EMPTY, |pipe| Self::Piped(pipe.0)))
+            Ok(Option::<Resource<Pipe>>::from_js(scope, value)?.map_or(Self::EMPTY, |pipe| Self::Piped(pipe.0, 0)))
         }
     }
 }
 
 impl Drop for Outgoing {
     fn drop(&mut self) {
-        let Self::Piped(pipe) = self else { return };
+        let Self::Piped(pipe, _) = self else { return };
+        if pipe.0.borrow_mut().drop_spare() {
+            return;
+        }
         let state = pipe.0.replace(PipeState { ending: Some(false), ..PipeState::default() });
         if let Some(listener) = state.listener {
             executor::emit(move |scope| listener.run(scope, (false,)));
@@ -112,7 +147,7 @@ impl Body for Outgoing {
     fn poll_frame(self: Pin<&mut Self>, _: &mut Context) -> Poll<Option<Result<Frame<Bytes>>>> {
         match self.get_mut() {
             Self::Whole(bytes) => Poll::Ready((!bytes.is_empty()).then(|| Ok(Frame::data(std::mem::take(bytes))))),
-            Self::Piped(pipe) => pipe.0.borrow_mut().poll_chunk().map_ok(|chunk| Frame::data(chunk.into())),
+            Self::Piped(pipe, attempt) => pipe.0.borrow_mut().poll_chunk(*attempt).map_ok(Frame::data),
         }
     }
 
@@ -123,15 +158,27 @@ impl Body for Outgoing {
     fn size_hint(&self) -> SizeHint {
         match self {
             Self::Whole(bytes) => SizeHint::with_exact(bytes.len() as u64),
-            Self::Piped(_) => SizeHint::default(),
+            Self::Piped(..) => SizeHint::default(),
         }
     }
 }
 
 impl PipeState {
-    fn poll_chunk(&mut self) -> Poll<Option<Result<Vec<u8>>>> {
-        if let Some(chunk) = self.chunks.pop_front() {
+    fn drop_spare(&mut self) -> bool {
+        self.spare_count.checked_sub(1).map(|count| self.spare_count = count).is_some()
+    }
+
+    fn poll_chunk(&mut self, attempt: u32) -> Poll<Option<Result<Bytes>>> {
+        if attempt != self.attempt {
+            return Poll::Ready(Some(Err(Error::new("the body is being sent elsewhere"))));
+        }
+        if let Some(chunk) = self.chunks.pop_front().map(Bytes::from) {
             self.queued -= chunk.len();
+            if let Some((chunks, length)) = &mut self.taken {
+                chunks.push(chunk.clone());
+                *length += chunk.len();
+            }
+            self.taken.take_if(|(_, length)| *length > MAX_REPLAY_BYTES || self.spare_count == 0);
             if self.chunks.is_empty()
                 && std::mem::take(&mut self.writer_is_waiting)
                 && let Some(listener) = self.listener.clone()

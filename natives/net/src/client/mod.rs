@@ -2,6 +2,7 @@
 
 mod parking;
 mod pool;
+mod proxy;
 pub mod route;
 mod timings;
 
@@ -10,6 +11,7 @@ pub use timings::Stopwatch;
 use crate::body::{Arrived, Gatherer, Outgoing};
 use crate::executor;
 use crate::failure::{cause_of, failure, from_http, io_cause};
+use crate::transport::tls::Trust;
 use crate::wire::{Latin1, header_block, read_headers};
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{Call, Callback, Exports, Resource, Result, ToJs};
@@ -29,8 +31,10 @@ use std::time::{Duration, Instant};
 const EAGER_BYTES: usize = 64 * 1024;
 /// How much of a body a measured request waits for.
 const MEASURED_BYTES: usize = 16 << 20;
-/// A busy HTTP/2 server can turn a request away, unseen, on several connections in a row.
-const MAX_ATTEMPTS: usize = 32;
+/// An HTTP/2 server that takes few requests on each connection turns those at the back of a queue away many times.
+const MAX_ATTEMPTS: usize = 4096;
+/// The same, while the server answers nobody.
+const MAX_FRUITLESS_ATTEMPTS: usize = 32;
 /// A connection is not trusted this close to the end that its server announced.
 const EXPIRY_MARGIN: Duration = Duration::from_secs(1);
 
@@ -42,7 +46,10 @@ const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 
 pub fn install(exports: &mut Exports) {
     exports.function("request", request);
-    exports.function("createPool", |call| call.reply(Resource::new(Pool::default())));
+    exports.function("createPool", |call| {
+        let trust = Trust::from_flag(call.arg(0)?);
+        call.reply(Resource::new(Pool::new(trust)))
+    });
     exports.function("closePool", |call| call.arg(0).map(|pool: Resource<Pool>| pool.close()));
 }
 
@@ -127,37 +134,46 @@ async fn gather_what_has_arrived(body: &mut Gatherer) {
 
 /// Sends the request again only if the server cannot have seen it, or if it is idempotent and its connection was stale.
 async fn send(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) -> Result<Response<Incoming>> {
+    let can_repeat = body.is_whole() && head.method.is_idempotent();
     let mut body = Some(body);
     let mut may_reuse = true;
+    let (mut answer_count, mut fruitless_attempts) = (head.origin.answer_count.get(), 0);
     for _ in 0..MAX_ATTEMPTS {
-        let Some(this_body) = body.take() else { break };
-        body = this_body.replay();
-        let can_repeat = body.is_some() && head.method.is_idempotent();
+        let Some(this_body) = body.take().filter(|_| fruitless_attempts < MAX_FRUITLESS_ATTEMPTS) else { break };
         let (connection, setup) = match may_reuse.then(|| head.origin.reuse(can_repeat)).flatten() {
             Some(connection) => (connection, None),
             None => Box::pin(head.origin.connect()).await?,
         };
-        let (link, is_http2) = (connection.link().clone(), matches!(connection, Connection::Http2(_)));
-        stopwatch.iter_mut().for_each(|stopwatch| stopwatch.connected(&link, setup, is_http2));
+        let (socket_state, is_http2) = (connection.socket_state().clone(), matches!(connection, Connection::Http2(_)));
+        stopwatch.iter_mut().for_each(|stopwatch| stopwatch.connected(&socket_state, setup, is_http2));
+        let spare = (is_http2 || can_repeat).then(|| this_body.spare());
         let mut failed = match send_on(connection, head.build(this_body, is_http2)?).await {
             Ok(response) => {
                 stopwatch.iter_mut().for_each(Stopwatch::answered);
+                head.origin.answer_count.update(|count| count + 1);
                 return Ok(response);
             }
             Err(failed) => failed,
         };
         let unsent = failed.take_message();
         let error = failed.into_error();
-        let was_unseen = (unsent.is_some() && setup.is_none()) || was_turned_away(&error);
+        // Over HTTP/2, hyper cancels only a request that was still waiting for a free stream.
+        let was_unseen = if is_http2 {
+            unsent.is_some() || error.is_canceled() || was_turned_away(&error)
+        } else {
+            unsent.is_some() && setup.is_none()
+        };
         let was_stale = setup.is_none() && was_cut_off(&error);
         if was_unseen {
-            body = unsent.map(Request::into_body).or(body);
+            body = unsent.map(Request::into_body).or_else(|| spare?.rewind());
         } else if was_stale && can_repeat && may_reuse {
-            may_reuse = false;
+            (body, may_reuse) = (spare, false);
         } else {
             return Err(from_http(&error, "get a response"));
         }
-        head.origin.retire(&link);
+        head.origin.retire(&socket_state);
+        let has_answered = std::mem::replace(&mut answer_count, head.origin.answer_count.get()) != answer_count;
+        fruitless_attempts = if has_answered { 0 } else { fruitless_attempts + 1 };
     }
     Err(failure("ERR_HTTP2_STREAM_ERROR", "The server turned the request away"))
 }
@@ -181,22 +197,24 @@ async fn send_on(
 ) -> std::result::Result<Response<Incoming>, Box<TrySendError<Request<Outgoing>>>> {
     match connection {
         Connection::Http2(mut connection) => Ok(Box::pin(connection.sender.try_send_request(request)).await?),
-        Connection::Http1(pool::Http1 { mut sender, berth }) => {
+        Connection::Http1(pool::Http1 { mut sender, slot }) => {
             let response = sender.try_send_request(request);
-            berth.sender.replace(Some(sender));
+            slot.sender.replace(Some(sender));
             let response = response.await?;
-            berth.expiry.set(announced_expiry(response.headers()));
+            let now = Instant::now();
+            slot.answered_at.set(now);
+            slot.expiry.set(announced_lifetime(response.headers()).map(|lifetime| now + lifetime));
             Ok(response)
         }
     }
 }
 
 /// From `Keep-Alive: timeout=5`.
-fn announced_expiry(headers: &HeaderMap) -> Option<Instant> {
+fn announced_lifetime(headers: &HeaderMap) -> Option<Duration> {
     let parameters = headers.get(&KEEP_ALIVE)?.to_str().ok()?;
     let seconds: u16 = parameters.split(',').find_map(|part| part.trim().strip_prefix("timeout="))?.parse().ok()?;
     let lifetime = Duration::from_secs(seconds.into());
-    Some(Instant::now() + lifetime.saturating_sub(EXPIRY_MARGIN).max(lifetime / 2))
+    Some(lifetime.saturating_sub(EXPIRY_MARGIN).max(lifetime / 2))
 }
 
 impl Head {

@@ -1,7 +1,7 @@
 //! hyper keeps about 30 KiB for each HTTP/1 connection. Once an agent has many idle ones, as it has in a load test,
 //! further ones wait as bare streams.
 
-use super::pool::{Berth, IDLE_LIMIT};
+use super::pool::{IDLE_LIMIT, Slot};
 use crate::executor::{self, TaskId};
 use crate::time::timeout;
 use crate::transport::Stream;
@@ -11,31 +11,31 @@ use std::io::{ErrorKind, Read};
 use std::rc::{Rc, Weak};
 use std::task::Poll;
 
-const MAX_WARM: usize = 128;
+const MAX_PERMITS: usize = 128;
 
 thread_local! {
-    static WARM: Rc<()> = Rc::new(());
+    static PERMITS: Rc<()> = Rc::new(());
 }
 
 /// The right of one idle connection to keep its buffers.
-pub struct Warmth(#[expect(dead_code, reason = "only its count matters")] Rc<()>);
+pub struct BufferPermit(#[expect(dead_code, reason = "only its count matters")] Rc<()>);
 
-impl Warmth {
+impl BufferPermit {
     pub fn claim() -> Option<Self> {
-        WARM.with(|claims| (Rc::strong_count(claims) <= MAX_WARM).then(|| Self(claims.clone())))
+        PERMITS.with(|claims| (Rc::strong_count(claims) <= MAX_PERMITS).then(|| Self(claims.clone())))
     }
 }
 
 pub struct Parked {
-    pub berth: Rc<Berth>,
+    pub slot: Rc<Slot>,
     stream: Rc<RefCell<Option<Stream>>>,
     watcher: TaskId,
 }
 
 impl Parked {
-    pub fn new(stream: Stream, berth: Rc<Berth>) -> Self {
+    pub fn new(stream: Stream, slot: Rc<Slot>) -> Self {
         let stream = Rc::new(RefCell::new(Some(stream)));
-        Self { berth, watcher: executor::spawn(watch(Rc::downgrade(&stream))), stream }
+        Self { slot, watcher: executor::spawn(watch(Rc::downgrade(&stream))), stream }
     }
 
     /// Nothing if it has closed meanwhile.

@@ -1,12 +1,13 @@
 //! Connections kept for reuse. Each has a task of its own, which holds nothing open and ends when the pool is dropped.
 
-use super::parking::{Parked, Warmth};
+use super::parking::{BufferPermit, Parked};
 use super::route::{MAX_HEADER_BYTES, Route, Setup, http1_builder};
 use crate::body::Outgoing;
 use crate::executor::{self, Promise, Spawner};
 use crate::failure::from_http;
 use crate::time::Timer;
-use crate::transport::{Link, Stream};
+use crate::transport::tls::Trust;
+use crate::transport::{SocketState, Stream};
 use heddle_runtime::bind::Result;
 use hyper::client::conn::{http1, http2};
 use rustc_hash::FxHashMap;
@@ -20,17 +21,21 @@ use std::time::{Duration, Instant};
 const CHECK_PERIOD: Duration = Duration::from_secs(15);
 pub const IDLE_LIMIT: Duration = Duration::from_secs(60);
 const SILENCE_LIMIT: Duration = Duration::from_secs(300);
+/// What a server sends this soon after an answer could as well cross the next request on the wire.
+const JUST_ANSWERED: Duration = Duration::from_millis(2);
 const STREAM_WINDOW: u32 = 2 << 20;
 /// Room for many streams that nobody is reading, so that they do not stop the others.
 const CONNECTION_WINDOW: u32 = 256 << 20;
 
 #[derive(Default)]
 pub struct Pool {
+    pub trust: Trust,
     origins: RefCell<FxHashMap<Box<[u8]>, Rc<Origin>>>,
 }
 
 pub struct Origin {
     pub route: Route,
+    pub answer_count: Cell<u64>,
     idle: RefCell<Vec<Idle>>,
     shared: RefCell<Option<Http2>>,
     /// Present while a connection is being opened that may turn out to serve everybody.
@@ -44,28 +49,29 @@ pub enum Connection {
 }
 
 enum Idle {
-    Warm { connection: Http1, _warmth: Warmth },
+    Buffered { connection: Http1, _permit: BufferPermit },
     Parked(Parked),
 }
 
 impl Idle {
-    fn berth(&self) -> &Berth {
+    fn slot(&self) -> &Slot {
         match self {
-            Self::Warm { connection, .. } => &connection.berth,
-            Self::Parked(parked) => &parked.berth,
+            Self::Buffered { connection, .. } => &connection.slot,
+            Self::Parked(parked) => &parked.slot,
         }
     }
 }
 
 pub struct Http1 {
     pub sender: http1::SendRequest<Outgoing>,
-    pub berth: Rc<Berth>,
+    pub slot: Rc<Slot>,
 }
 
 /// Where an HTTP/1 sender waits during its exchange, until the connection's task returns it to the pool.
-pub struct Berth {
-    pub link: Rc<Link>,
+pub struct Slot {
+    pub socket_state: Rc<SocketState>,
     pub sender: RefCell<Option<http1::SendRequest<Outgoing>>>,
+    pub answered_at: Cell<Instant>,
     /// When the server may close it, if the server has said.
     pub expiry: Cell<Option<Instant>>,
 }
@@ -73,19 +79,23 @@ pub struct Berth {
 #[derive(Clone)]
 pub struct Http2 {
     pub sender: http2::SendRequest<Outgoing>,
-    pub link: Rc<Link>,
+    pub socket_state: Rc<SocketState>,
 }
 
 impl Connection {
-    pub fn link(&self) -> &Rc<Link> {
+    pub fn socket_state(&self) -> &Rc<SocketState> {
         match self {
-            Self::Http1(connection) => &connection.berth.link,
-            Self::Http2(connection) => &connection.link,
+            Self::Http1(connection) => &connection.slot.socket_state,
+            Self::Http2(connection) => &connection.socket_state,
         }
     }
 }
 
 impl Pool {
+    pub fn new(trust: Trust) -> Self {
+        Self { trust, origins: RefCell::default() }
+    }
+
     pub fn origin(&self, name: &[u8]) -> Result<Rc<Origin>> {
         let mut origins = self.origins.borrow_mut();
         if let Some(origin) = origins.get(name) {
@@ -98,7 +108,8 @@ impl Pool {
             origins.reserve(in_use);
         }
         let origin = Rc::new(Origin {
-            route: Route::new(name)?,
+            route: Route::new(name, self.trust)?,
+            answer_count: Cell::new(0),
             idle: RefCell::default(),
             shared: RefCell::default(),
             negotiation: RefCell::default(),
@@ -124,18 +135,22 @@ impl Drop for Negotiating<'_> {
 }
 
 impl Origin {
-    /// An open connection. For a request that cannot be repeated, pays a system call to be sure of it.
+    /// An open connection, on which nothing has arrived that could be mistaken for an answer, such as a 408.
+    /// Making sure costs a system call, which a request that can be repeated saves on a connection in constant use.
     pub fn reuse(self: &Rc<Self>, can_repeat: bool) -> Option<Connection> {
         if let Some(shared) = self.shared.borrow().as_ref().filter(|shared| !shared.sender.is_closed()) {
             return Some(Connection::Http2(shared.clone()));
         }
-        let is_sound =
-            |berth: &Berth| berth.expiry.get().is_none_or(|at| Instant::now() < at) && berth.link.is_silent();
+        let now = Instant::now();
+        let is_sound = |slot: &Slot| {
+            (can_repeat && now < slot.answered_at.get() + JUST_ANSWERED)
+                || (slot.expiry.get().is_none_or(|at| now < at) && slot.socket_state.is_silent())
+        };
         let mut idle = self.idle.borrow_mut();
         std::iter::from_fn(|| idle.pop())
-            .filter(|idle| can_repeat || is_sound(idle.berth()))
+            .filter(|idle| is_sound(idle.slot()))
             .find_map(|idle| match idle {
-                Idle::Warm { connection, .. } => connection.sender.is_ready().then_some(connection),
+                Idle::Buffered { connection, .. } => connection.sender.is_ready().then_some(connection),
                 Idle::Parked(parked) => self.resume(parked),
             })
             .map(Connection::Http1)
@@ -152,13 +167,13 @@ impl Origin {
     /// The oldest close first. Any others are skipped by `reuse`, or removed here later.
     fn forget_closed(&self) {
         let mut idle = self.idle.borrow_mut();
-        let closed = idle.iter().take_while(|idle| !idle.berth().link.is_open()).count();
+        let closed = idle.iter().take_while(|idle| !idle.slot().socket_state.is_open()).count();
         idle.drain(..closed);
     }
 
-    /// Gives `link`'s HTTP/2 connection no more requests.
-    pub fn retire(&self, link: &Rc<Link>) {
-        self.shared.borrow_mut().take_if(|shared| Rc::ptr_eq(&shared.link, link));
+    /// Gives `socket_state`'s HTTP/2 connection no more requests.
+    pub fn retire(&self, socket_state: &Rc<SocketState>) {
+        self.shared.borrow_mut().take_if(|shared| Rc::ptr_eq(&shared.socket_state, socket_state));
     }
 
     /// A new connection, or the HTTP/2 one that another request was already opening.
@@ -185,70 +200,78 @@ impl Origin {
     }
 
     async fn start_http1(self: &Rc<Self>, stream: Stream) -> hyper::Result<Http1> {
-        let berth = Rc::new(Berth { link: stream.link(), sender: RefCell::default(), expiry: Cell::default() });
+        let slot = Rc::new(Slot {
+            socket_state: stream.socket_state(),
+            sender: RefCell::default(),
+            answered_at: Cell::new(Instant::now()),
+            expiry: Cell::default(),
+        });
         let (sender, connection) = http1_builder().handshake(stream).await?;
-        executor::spawn(drive_http1(connection, berth.clone(), Rc::downgrade(self)));
-        Ok(Http1 { sender, berth })
+        executor::spawn(drive_http1(connection, slot.clone(), Rc::downgrade(self)));
+        Ok(Http1 { sender, slot })
     }
 
     async fn start_http2(self: &Rc<Self>, stream: Stream) -> hyper::Result<Connection> {
-        let link = stream.link();
+        let socket_state = stream.socket_state();
         let (sender, connection) = http2::Builder::new(Spawner)
+            // More wait until the server has said how many it allows.
+            .initial_max_send_streams(1)
             .initial_stream_window_size(STREAM_WINDOW)
             .initial_connection_window_size(CONNECTION_WINDOW)
             .max_header_list_size(MAX_HEADER_BYTES as u32)
             .handshake(stream)
             .await?;
         executor::spawn(async { drop(connection.await) });
-        executor::spawn(watch_http2(link.clone(), Rc::downgrade(self)));
-        let shared = Http2 { sender, link };
+        executor::spawn(watch_http2(socket_state.clone(), Rc::downgrade(self)));
+        let shared = Http2 { sender, socket_state };
         self.shared.replace(Some(shared.clone()));
         Ok(Connection::Http2(shared))
     }
 }
 
 /// Measures how long nothing has moved on a connection, at no cost to each request.
-struct Silence {
+struct IdleTimer {
     timer: Timer,
     bytes_moved: u64,
     length: Duration,
 }
 
-impl Silence {
+impl IdleTimer {
     fn new() -> Self {
         Self { timer: Timer::after(CHECK_PERIOD), bytes_moved: 0, length: Duration::ZERO }
     }
 
     /// The length of the silence, whenever it is time to look. Past the limit, fails the connection.
-    fn check(&mut self, link: &Link) -> Option<Duration> {
+    fn check(&mut self, socket_state: &SocketState) -> Option<Duration> {
         if !self.timer.tick(CHECK_PERIOD) {
             return None;
         }
-        let moved = std::mem::replace(&mut self.bytes_moved, link.bytes_moved()) != self.bytes_moved;
+        let moved = std::mem::replace(&mut self.bytes_moved, socket_state.bytes_moved()) != self.bytes_moved;
         // With input waiting, it is the script that is slow.
-        self.length = if moved || link.has_unread_input() { Duration::ZERO } else { self.length + CHECK_PERIOD };
+        self.length =
+            if moved || socket_state.has_unread_input() { Duration::ZERO } else { self.length + CHECK_PERIOD };
         if self.length >= SILENCE_LIMIT {
-            link.time_out();
+            socket_state.time_out();
         }
         Some(self.length)
     }
 }
 
-async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, berth: Rc<Berth>, origin: Weak<Origin>) {
-    let mut silence = Silence::new();
+async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, slot: Rc<Slot>, origin: Weak<Origin>) {
+    let mut idle_timer = IdleTimer::new();
     let should_park = poll_fn(|context| {
         if connection.poll_without_shutdown(context).is_ready() {
             return Poll::Ready(false);
         }
-        let free_sender = berth.sender.borrow_mut().take_if(|sender| sender.is_ready());
+        let free_sender = slot.sender.borrow_mut().take_if(|sender| sender.is_ready());
         if let Some(sender) = free_sender
             && let Some(origin) = origin.upgrade()
         {
-            let Some(_warmth) = Warmth::claim() else { return Poll::Ready(true) };
-            origin.idle.borrow_mut().push(Idle::Warm { connection: Http1 { sender, berth: berth.clone() }, _warmth });
+            let Some(_permit) = BufferPermit::claim() else { return Poll::Ready(true) };
+            origin.idle.borrow_mut().push(Idle::Buffered { connection: Http1 { sender, slot: slot.clone() }, _permit });
             return Poll::Pending;
         }
-        let has_idled = silence.check(&berth.link) >= Some(IDLE_LIMIT) && berth.sender.borrow().is_none();
+        let has_idled = idle_timer.check(&slot.socket_state) >= Some(IDLE_LIMIT) && slot.sender.borrow().is_none();
         if has_idled { Poll::Ready(false) } else { Poll::Pending }
     })
     .await;
@@ -258,7 +281,7 @@ async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, berth:
     let origin = origin.upgrade();
     match &origin {
         Some(origin) if should_park && is_drained => {
-            origin.idle.borrow_mut().push(Idle::Parked(Parked::new(stream, berth)));
+            origin.idle.borrow_mut().push(Idle::Parked(Parked::new(stream, slot)));
         }
         _ => {
             // Not a graceful shutdown, which would wait for an aborted upload to be read.
@@ -269,13 +292,13 @@ async fn drive_http1(mut connection: http1::Connection<Stream, Outgoing>, berth:
     origin.inspect(|origin| origin.forget_closed());
 }
 
-async fn watch_http2(link: Rc<Link>, origin: Weak<Origin>) {
-    let mut silence = Silence::new();
+async fn watch_http2(socket_state: Rc<SocketState>, origin: Weak<Origin>) {
+    let mut idle_timer = IdleTimer::new();
     poll_fn(|_| {
-        if silence.check(&link) >= Some(IDLE_LIMIT) || !link.is_open() {
-            origin.upgrade().inspect(|origin| origin.retire(&link));
+        if idle_timer.check(&socket_state) >= Some(IDLE_LIMIT) || !socket_state.is_open() {
+            origin.upgrade().inspect(|origin| origin.retire(&socket_state));
         }
-        if link.is_open() { Poll::Pending } else { Poll::Ready(()) }
+        if socket_state.is_open() { Poll::Pending } else { Poll::Ready(()) }
     })
     .await;
 }

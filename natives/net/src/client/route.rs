@@ -1,16 +1,17 @@
 //! The way to an origin: its address, the proxy that the environment names for it, and the layers in between.
 
+use super::proxy::proxy_for;
 use crate::body::Outgoing;
 use crate::failure::{failure, from_http};
 use crate::time::timeout;
-use crate::transport::{Stream, dial, tls};
-use heddle_runtime::Agent;
+use crate::transport::tls::{self, Trust};
+use crate::transport::{Stream, dial};
 use heddle_runtime::bind::{Error, Result};
 use hyper::client::conn::http1;
 use hyper::header::{HOST, HeaderValue, PROXY_AUTHORIZATION};
 use hyper::http::response;
 use hyper::{Method, Request, StatusCode, Uri};
-use hyper_util::client::proxy::matcher::{Intercept, Matcher};
+use hyper_util::client::proxy::matcher::Intercept;
 use std::future::poll_fn;
 use std::pin::pin;
 use std::task::Poll;
@@ -39,6 +40,7 @@ pub struct Route {
     origin: Uri,
     pub host_header: HeaderValue,
     proxy: Option<Box<Intercept>>,
+    trust: Trust,
 }
 
 /// Splits a serialised URL into its origin and its request target.
@@ -70,31 +72,15 @@ fn port_of(uri: &Uri) -> u16 {
     uri.port_u16().unwrap_or(if is_secure(uri) { 443 } else { 80 })
 }
 
-fn proxy_for(origin: &Uri) -> Result<Option<Intercept>> {
-    let agent = Agent::current();
-    let variable = |name: &str| {
-        let mut values = [name, &name.to_uppercase()].map(|name| agent.environment.get(name)).into_iter().flatten();
-        values.find(|value| !value.is_empty()).unwrap_or_default()
-    };
-    let named = variable(if is_secure(origin) { "https_proxy" } else { "http_proxy" });
-    let proxy = if named.is_empty() { variable("all_proxy") } else { named };
-    let unusable = || failure("ERR_PROXY_INVALID", "The proxy in the environment is not an http: or https: URL");
-    let matcher = Matcher::builder().all(proxy).no(variable("no_proxy")).build_strict().map_err(|_| unusable())?;
-    match matcher.intercept(origin) {
-        Some(proxy) if !matches!(proxy.uri().scheme_str(), Some("http" | "https")) => Err(unusable()),
-        proxy => Ok(proxy),
-    }
-}
-
 impl Route {
-    pub fn new(origin: &[u8]) -> Result<Self> {
+    pub fn new(origin: &[u8], trust: Trust) -> Result<Self> {
         let origin = Uri::try_from(origin).map_err(unsendable_url)?;
         if let Some(port) = origin.port_u16().filter(|port| BAD_PORTS.contains(port)) {
             return Err(failure("ERR_BAD_PORT", format!("The Fetch standard blocks port {port}")));
         }
         let host = origin.authority().map_or("", |authority| authority.as_str());
         let host_header = HeaderValue::from_str(host).map_err(unsendable_url)?;
-        Ok(Self { host_header, proxy: proxy_for(&origin)?.map(Box::new), origin })
+        Ok(Self { host_header, proxy: proxy_for(&origin, port_of(&origin))?.map(Box::new), origin, trust })
     }
 
     pub fn is_secure(&self) -> bool {
@@ -118,7 +104,7 @@ impl Route {
 
     async fn open_layers(&self, for_upgrade: bool) -> Result<(Stream, Setup)> {
         if self.is_secure() {
-            tls::client_config().await?;
+            tls::client_config(self.trust).await?;
         }
         let first_hop = self.proxy.as_ref().map_or(&self.origin, |proxy| proxy.uri());
         let addresses = dial::resolve(host_of(first_hop)).await?;
@@ -126,7 +112,7 @@ impl Route {
         let mut stream = Stream::from(dial::connect(addresses, port_of(first_hop)).await?);
         if let Some(proxy) = &self.proxy {
             if is_secure(first_hop) {
-                stream = tls::secure_client(stream, host_of(first_hop), false).await?;
+                stream = tls::secure_client(stream, host_of(first_hop), self.trust, false).await?;
             }
             if self.is_secure() || for_upgrade {
                 stream = self.tunnel(stream, proxy).await?;
@@ -134,7 +120,7 @@ impl Route {
         }
         let mut setup = Setup { connecting: start.elapsed(), securing: Duration::ZERO };
         if self.is_secure() {
-            stream = tls::secure_client(stream, host_of(&self.origin), !for_upgrade).await?;
+            stream = tls::secure_client(stream, host_of(&self.origin), self.trust, !for_upgrade).await?;
             setup.securing = start.elapsed() - setup.connecting;
         }
         Ok((stream, setup))

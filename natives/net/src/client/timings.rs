@@ -1,7 +1,7 @@
 //! The phases of one request, taken beside the socket so that a busy script distorts them as little as possible.
 
 use super::route::Setup;
-use crate::transport::Link;
+use crate::transport::SocketState;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
@@ -11,7 +11,7 @@ pub type Timings = (f64, f64, f64, f64, f64, f64, u64, u64);
 pub struct Stopwatch {
     start: Instant,
     setup: Setup,
-    link: Option<Rc<Link>>,
+    socket_state: Option<Rc<SocketState>>,
     connected: Option<Instant>,
     sent: Option<Instant>,
     answered: Option<Instant>,
@@ -19,17 +19,25 @@ pub struct Stopwatch {
 
 impl Stopwatch {
     pub fn start() -> Self {
-        Self { start: Instant::now(), setup: Setup::default(), link: None, connected: None, sent: None, answered: None }
+        Self {
+            start: Instant::now(),
+            setup: Setup::default(),
+            socket_state: None,
+            connected: None,
+            sent: None,
+            answered: None,
+        }
     }
 
     /// On a `shared` connection no write is known to be this request's, so its sending counts as waiting.
-    pub fn connected(&mut self, link: &Rc<Link>, setup: Option<Setup>, shared: bool) {
-        link.timed.set(!shared);
-        (self.link, self.setup, self.connected) = (Some(link.clone()), setup.unwrap_or_default(), Some(Instant::now()));
+    pub fn connected(&mut self, socket_state: &Rc<SocketState>, setup: Option<Setup>, shared: bool) {
+        socket_state.timed.set(!shared);
+        (self.socket_state, self.setup, self.connected) =
+            (Some(socket_state.clone()), setup.unwrap_or_default(), Some(Instant::now()));
     }
 
     pub fn answered(&mut self) {
-        self.sent = self.link.as_ref().and_then(|link| link.last_write.take());
+        self.sent = self.socket_state.as_ref().and_then(|socket_state| socket_state.last_write.take());
         self.answered = Some(Instant::now());
     }
 
@@ -42,7 +50,7 @@ impl Stopwatch {
         let [blocked, connecting, securing, sending, waiting, receiving] =
             [blocked, connecting, securing, sent - connected, answered - sent, end - answered]
                 .map(|phase: Duration| phase.as_secs_f64() * 1e3);
-        let (bytes_sent, bytes_received) = self.link.map_or((0, 0), |link| link.take_counts());
+        let (bytes_sent, bytes_received) = self.socket_state.map_or((0, 0), |socket_state| socket_state.take_counts());
         (blocked, connecting, securing, sending, waiting, receiving, bytes_sent, bytes_received)
     }
 }

@@ -1,12 +1,12 @@
 //! The life of one accepted connection: TLS, the choice of protocol, its time limits, and its end.
 
 use super::exchange::Handler;
-use super::listener::Share;
+use super::listener::Assignment;
 use super::{Phase, Server};
 use crate::executor::Spawner;
 use crate::failure::failure;
 use crate::time::{Timer, timeout};
-use crate::transport::{Link, Socket, Stream};
+use crate::transport::{Socket, SocketState, Stream};
 use crate::websocket::Channel;
 use hyper::server::conn::{http1, http2};
 use std::cell::{Cell, RefCell};
@@ -35,32 +35,33 @@ pub struct Peer {
     pub busy_count: Rc<Cell<u32>>,
     pub may_have_unread_input: Cell<bool>,
     /// The WebSocket that takes over when HTTP has ended.
-    pub successor: RefCell<Option<Rc<Channel>>>,
-    pub link: Rc<Link>,
+    pub upgrade: RefCell<Option<Rc<Channel>>>,
+    pub socket_state: Rc<SocketState>,
 }
 
 impl Drop for Peer {
     fn drop(&mut self) {
-        if let Some(channel) = self.successor.take() {
+        if let Some(channel) = self.upgrade.take() {
             channel.fail(failure("ECONNRESET", "The client left before the upgrade"));
         }
     }
 }
 
-pub async fn serve(server: Rc<Server>, stream: TcpStream, _share: Share) {
+pub async fn serve(server: Rc<Server>, stream: TcpStream, _assignment: Assignment) {
     let Ok(socket) = Socket::new(stream) else { return };
     // A request has often arrived by now.
-    socket.link.assume_readable();
+    socket.state.assume_readable();
     let mut stream = Stream::from(socket);
     if let Some(config) = &server.tls {
         let Ok(session) = rustls::ServerConnection::new(config.clone()).map(Box::new) else { return };
-        let Some(Ok(secured)) = Box::pin(timeout(server.limits.patience, stream.secure(*session))).await else {
+        let Some(Ok(secured)) = Box::pin(timeout(server.limits.timeout, stream.secure(*session))).await else {
             return;
         };
         stream = secured;
     }
-    let (busy_count, may_have_unread_input, successor) = Default::default();
-    let peer = Rc::new(Peer { server, link: stream.link(), busy_count, may_have_unread_input, successor });
+    let (busy_count, may_have_unread_input, upgrade) = Default::default();
+    let peer =
+        Rc::new(Peer { server, socket_state: stream.socket_state(), busy_count, may_have_unread_input, upgrade });
     if stream.agreed_on_http2() {
         Box::pin(serve_http2(&peer, stream)).await;
     } else {
@@ -74,7 +75,7 @@ async fn serve_http1(peer: &Rc<Peer>, stream: Stream) {
     let mut connection = Box::new(builder.serve_connection(stream, Handler(peer.clone())));
     let outcome = supervise(peer, DRAIN_GRACE, |context, wind_down| {
         let outcome = connection.poll_without_shutdown(context);
-        if !wind_down || outcome.is_ready() || peer.successor.borrow().is_some() {
+        if !wind_down || outcome.is_ready() || peer.upgrade.borrow().is_some() {
             return outcome;
         }
         Pin::new(&mut *connection).graceful_shutdown();
@@ -89,7 +90,7 @@ async fn serve_http1(peer: &Rc<Peer>, stream: Stream) {
         Err(error) if error.is_parse_version_h2() => Box::pin(serve_http2(peer, stream.starting_with(unread))).await,
         Err(error) if error.is_parse() => stream.close(true).await,
         Err(_) => {}
-        Ok(()) => match peer.successor.take() {
+        Ok(()) => match peer.upgrade.take() {
             Some(channel) => {
                 let max_message = peer.server.limits.max_bytes as usize;
                 Box::pin(channel.accept(stream.starting_with(unread), max_message)).await;
@@ -118,34 +119,34 @@ async fn serve_http2(peer: &Rc<Peer>, stream: Stream) {
 /// Polls a connection until it ends, or gives `None` when its client has gone or stalled.
 /// `drive` is told once, `grace` into a drain, to take no more requests.
 async fn supervise<T>(peer: &Peer, grace: Duration, mut drive: impl FnMut(&mut Context, bool) -> Poll<T>) -> Option<T> {
-    let (server, link) = (&peer.server, &peer.link);
-    let period = server.limits.patience / CHECKS_PER_TIMEOUT;
-    let (mut check, mut silent_checks, mut sent) = (Timer::after(period), 0, link.sent.get());
+    let (server, socket_state) = (&peer.server, &peer.socket_state);
+    let period = server.limits.timeout / CHECKS_PER_TIMEOUT;
+    let (mut check, mut silent_checks, mut sent) = (Timer::after(period), 0, socket_state.sent.get());
     let (mut drain_timer, mut hang_up_timer, mut is_winding_down) = (None, None, false);
     poll_fn(|context| {
         let wind_down = match server.phase.get() {
             _ if is_winding_down => false,
             Phase::Serving => false,
             Phase::Draining => drain_timer.get_or_insert_with(|| Timer::after(grace)).has_rung(),
-            Phase::Dying => true,
+            Phase::Terminating => true,
         };
         if wind_down {
             is_winding_down = true;
-            link.assume_readable();
+            socket_state.assume_readable();
         }
         if let Poll::Ready(outcome) = drive(context, wind_down) {
             return Poll::Ready(Some(outcome));
         }
-        if server.phase.get() == Phase::Dying {
+        if server.phase.get() == Phase::Terminating {
             return Poll::Pending;
         }
         let is_busy = peer.busy_count.get() > 0;
         if check.tick(period) {
             // Only sending counts as progress: trickled headers must not buy time.
-            let has_sent = std::mem::replace(&mut sent, link.sent.get()) != sent;
+            let has_sent = std::mem::replace(&mut sent, socket_state.sent.get()) != sent;
             silent_checks = if is_busy || has_sent { 0 } else { silent_checks + 1 };
         }
-        let is_gone = link.has_hung_up()
+        let is_gone = socket_state.has_hung_up()
             && hang_up_timer.get_or_insert_with(|| Timer::after(HALF_CLOSE_GRACE)).tick(HALF_CLOSE_GRACE)
             && is_busy;
         if is_gone || silent_checks >= CHECKS_PER_TIMEOUT { Poll::Ready(None) } else { Poll::Pending }

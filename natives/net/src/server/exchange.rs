@@ -93,15 +93,15 @@ impl Future for Answer {
     type Output = std::result::Result<Response<Outgoing>, Infallible>;
 
     fn poll(mut self: Pin<&mut Self>, context: &mut Context) -> Poll<Self::Output> {
-        let is_dying = self.peer.server.phase.get() == Phase::Dying;
+        let is_terminating = self.peer.server.phase.get() == Phase::Terminating;
         let response = match self.stage {
             Stage::Refused(status) => self.refusal(status),
             Stage::Dispatched(id) => match self.take_response(id) {
                 Some(response) => response,
-                None if is_dying => self.refusal(StatusCode::SERVICE_UNAVAILABLE),
+                None if is_terminating => self.refusal(StatusCode::SERVICE_UNAVAILABLE),
                 None => return Poll::Pending,
             },
-            _ if is_dying => self.refusal(StatusCode::SERVICE_UNAVAILABLE),
+            _ if is_terminating => self.refusal(StatusCode::SERVICE_UNAVAILABLE),
             _ => {
                 self.dispatch(context);
                 return Poll::Pending;
@@ -235,7 +235,7 @@ pub fn upgrade(call: &mut Call) -> Result<()> {
         _ = map.try_insert(header::CONNECTION, HeaderValue::from_static("upgrade"));
         _ = map.try_insert(header::UPGRADE, HeaderValue::from_static("websocket"));
         _ = map.try_insert(header::SEC_WEBSOCKET_ACCEPT, key);
-        exchange.peer.successor.replace(Some(channel));
+        exchange.peer.upgrade.replace(Some(channel));
         Ok(true)
     })?;
     call.reply(upgraded == Some(true))
@@ -243,6 +243,6 @@ pub fn upgrade(call: &mut Call) -> Result<()> {
 
 /// `remoteAddress(id)` returns `[address, port]`.
 pub fn remote_address(call: &mut Call) -> Result<()> {
-    let address = with_exchange(call, |exchange| Ok(exchange.peer.link.peer_address()))?.flatten();
+    let address = with_exchange(call, |exchange| Ok(exchange.peer.socket_state.peer_address()))?.flatten();
     call.reply(address.map(|address| (address.ip().to_canonical().to_string(), address.port())))
 }

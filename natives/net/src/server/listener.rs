@@ -45,16 +45,16 @@ struct Member {
 }
 
 /// An accepted connection, counted against one agent until it is dropped.
-pub struct Share(Arc<Member>);
+pub struct Assignment(Arc<Member>);
 
-impl Share {
+impl Assignment {
     fn new(member: &Arc<Member>) -> Self {
         member.connections.fetch_add(1, Relaxed);
         Self(member.clone())
     }
 }
 
-impl Drop for Share {
+impl Drop for Assignment {
     fn drop(&mut self) {
         self.0.connections.fetch_sub(1, Relaxed);
     }
@@ -142,7 +142,7 @@ pub fn accept(server: &Rc<Server>, at_most: usize) {
         }
         match socket::accept4(&listener.socket, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC).map(TcpStream::from) {
             Ok(stream) => match listener.less_busy_than(&acceptor.member) {
-                Some(share) => offer(server, stream, share),
+                Some(assignment) => offer(server, stream, assignment),
                 None => serve_here(server, stream),
             },
             Err(Errno::EMFILE | Errno::ENFILE | Errno::ENOBUFS | Errno::ENOMEM) => return pause(server.clone()),
@@ -162,35 +162,35 @@ fn pause(server: Rc<Server>) {
 }
 
 impl Listener {
-    fn less_busy_than(&self, own: &Member) -> Option<Share> {
+    fn less_busy_than(&self, own: &Member) -> Option<Assignment> {
         let load = |member: &Member| member.connections.load(Relaxed);
         let members = self.members.lock();
         let least_busy =
             members.iter().filter(|member| !member.is_stalled.load(Relaxed)).min_by_key(|member| load(member));
-        least_busy.filter(|member| load(member) < load(own)).map(Share::new)
+        least_busy.filter(|member| load(member) < load(own)).map(Assignment::new)
     }
 }
 
 fn serve_here(server: &Rc<Server>, stream: TcpStream) {
-    server.spawn(connection::serve(server.clone(), stream, Share::new(&server.acceptor.member)));
+    server.spawn(connection::serve(server.clone(), stream, Assignment::new(&server.acceptor.member)));
 }
 
-fn offer(server: &Rc<Server>, stream: TcpStream, share: Share) {
-    let other = share.0.clone();
-    let offered = Arc::new(Mutex::new(Some((stream, share))));
+fn offer(server: &Rc<Server>, stream: TcpStream, assignment: Assignment) {
+    let other = assignment.0.clone();
+    let offered = Arc::new(Mutex::new(Some((stream, assignment))));
     let kept = offered.clone();
     other.remote.post(move |_| {
         if let Some(server) = Server::current().filter(|server| server.phase.get() == Phase::Serving) {
             let mut offered = offered.lock();
             server.acceptor.member.is_stalled.store(false, Relaxed);
-            offered.take().into_iter().for_each(|(stream, _share)| serve_here(&server, stream));
+            offered.take().into_iter().for_each(|(stream, _assignment)| serve_here(&server, stream));
         }
     });
     let own = server.clone();
     server.spawn(async move {
         sleep(OFFER_TIMEOUT).await;
         let mut kept = kept.lock();
-        if let Some((stream, _share)) = kept.take() {
+        if let Some((stream, _assignment)) = kept.take() {
             other.is_stalled.store(true, Relaxed);
             serve_here(&own, stream);
         }

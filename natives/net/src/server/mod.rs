@@ -34,7 +34,7 @@ enum Phase {
     /// No new connections; the others end after their current exchanges.
     Draining,
     /// The agent is being destroyed, and no script will run again.
-    Dying,
+    Terminating,
 }
 
 /// One agent's part of the server.
@@ -96,7 +96,7 @@ impl Drop for Entry {
 
 /// `start(onRequest, onAbort, maxBodyBytes, timeoutMs, maxConnections)`
 fn start(call: &mut Call) -> Result<()> {
-    let limits = Limits { max_bytes: call.arg(2)?, patience: Duration::from_millis(call.arg(3)?) };
+    let limits = Limits { max_bytes: call.arg(2)?, timeout: Duration::from_millis(call.arg(3)?) };
     let (on_request, on_abort, max_connections) = (call.arg(0)?, call.arg(1)?, call.arg(4)?);
     let (acceptor, tls) = Acceptor::join()?;
     let server = Rc::new(Server {
@@ -116,7 +116,7 @@ fn start(call: &mut Call) -> Result<()> {
     });
     call.state::<Current>().0.get_or_init(|| server.clone());
     executor::on_agent_end(move || {
-        server.enter(Phase::Dying);
+        server.enter(Phase::Terminating);
         server.exchanges.borrow().values().for_each(Exchange::wake);
     });
     Ok(())

@@ -4,6 +4,7 @@ pub mod dial;
 mod socket;
 mod stream;
 pub mod tls;
+mod verifier;
 
-pub use socket::{Link, Socket, allow_many_sockets, probe_while_silent};
+pub use socket::{Socket, SocketState, allow_many_sockets, probe_while_silent};
 pub use stream::Stream;

@@ -26,7 +26,7 @@ const SECONDS_BETWEEN_PROBES: u32 = 10;
 
 /// What can be known about a socket after it has been handed to a protocol.
 #[derive(Default)]
-pub struct Link {
+pub struct SocketState {
     task: Cell<TaskId>,
     readable: Cell<bool>,
     writable: Cell<bool>,
@@ -41,7 +41,7 @@ pub struct Link {
     pub last_write: Cell<Option<Instant>>,
 }
 
-impl Link {
+impl SocketState {
     fn would_block<T>(&self) -> io::Result<T> {
         self.task.set(current_task());
         Err(WouldBlock.into())
@@ -95,7 +95,7 @@ pub struct Socket {
     // Declared first, so that it is dropped before the descriptor is closed.
     _watch: Watch,
     stream: TcpStream,
-    pub link: Rc<Link>,
+    pub state: Rc<SocketState>,
 }
 
 /// Raises the soft limit on descriptors, commonly 1,024, to the hard one.
@@ -116,26 +116,26 @@ pub fn probe_while_silent(socket: &impl AsFd) -> nix::Result<()> {
 impl Socket {
     /// `stream` must be non-blocking.
     pub fn new(stream: TcpStream) -> io::Result<Self> {
-        let link = Rc::new(Link::default());
-        link.task.set(current_task());
-        link.writable.set(true);
-        link.descriptor.set(Some(stream.as_raw_fd()));
-        let state = link.clone();
+        let state = Rc::new(SocketState::default());
+        state.task.set(current_task());
+        state.writable.set(true);
+        state.descriptor.set(Some(stream.as_raw_fd()));
+        let watched = state.clone();
         let on_ready = move |_: &mut Scope, events: EpollFlags| {
             let broken = EpollFlags::EPOLLHUP | EpollFlags::EPOLLERR;
             if events.intersects(broken | EpollFlags::EPOLLRDHUP) {
-                state.hung_up.set(true);
+                watched.hung_up.set(true);
             }
-            if events.contains(EpollFlags::EPOLLIN) || state.hung_up.get() {
-                state.readable.set(true);
+            if events.contains(EpollFlags::EPOLLIN) || watched.hung_up.get() {
+                watched.readable.set(true);
             }
             if events.intersects(broken | EpollFlags::EPOLLOUT) {
-                state.writable.set(true);
+                watched.writable.set(true);
             }
-            state.task.get().wake();
+            watched.task.get().wake();
         };
         let interest = EpollFlags::EPOLLIN | EpollFlags::EPOLLOUT | EpollFlags::EPOLLRDHUP | EpollFlags::EPOLLET;
-        Ok(Self { _watch: Agent::current().watch(stream.as_fd(), interest, on_ready)?, stream, link })
+        Ok(Self { _watch: Agent::current().watch(stream.as_fd(), interest, on_ready)?, stream, state })
     }
 
     /// Starts connecting; once that has finished, [`Self::connected`] tells the outcome.
@@ -147,17 +147,17 @@ impl Socket {
         let stream = TcpStream::from(socket::socket(family, SockType::Stream, flags, None)?);
         stream.set_nodelay(true)?;
         match socket::connect(stream.as_raw_fd(), &address) {
-            Ok(()) | Err(Errno::EINPROGRESS) => Self::new(stream).inspect(|socket| socket.link.writable.set(false)),
+            Ok(()) | Err(Errno::EINPROGRESS) => Self::new(stream).inspect(|socket| socket.state.writable.set(false)),
             Err(errno) => Err(errno.into()),
         }
     }
 
     pub fn has_finished_connecting(&self) -> bool {
-        self.link.writable.get()
+        self.state.writable.get()
     }
 
     pub fn connected(self) -> io::Result<Self> {
-        let error = if self.link.has_hung_up() { self.stream.take_error()? } else { None };
+        let error = if self.state.has_hung_up() { self.stream.take_error()? } else { None };
         error.map_or(Ok(self), Err)
     }
 
@@ -166,23 +166,23 @@ impl Socket {
     }
 
     fn receive(&self, room: usize, receive: impl FnOnce(i32) -> nix::Result<usize>) -> io::Result<usize> {
-        let link = &*self.link;
-        if link.timed_out.get() {
+        let state = &*self.state;
+        if state.timed_out.get() {
             return Err(Errno::ETIMEDOUT.into());
         }
-        if !link.readable.get() {
-            return link.would_block();
+        if !state.readable.get() {
+            return state.would_block();
         }
         match receive(self.stream.as_raw_fd()) {
             Ok(count) => {
-                link.received.set(link.received.get() + count as u64);
+                state.received.set(state.received.get() + count as u64);
                 // An end that has been announced will not be announced again.
-                link.readable.set(count == room || count == 0 || link.hung_up.get());
+                state.readable.set(count == room || count == 0 || state.hung_up.get());
                 Ok(count)
             }
             Err(Errno::EAGAIN) => {
-                link.readable.set(false);
-                link.would_block()
+                state.readable.set(false);
+                state.would_block()
             }
             Err(errno) => Err(errno.into()),
         }
@@ -202,21 +202,21 @@ impl Socket {
     }
 
     fn send(&self, send: impl FnOnce(i32) -> nix::Result<usize>) -> io::Result<usize> {
-        let link = &*self.link;
-        if !link.writable.get() {
-            return link.would_block();
+        let state = &*self.state;
+        if !state.writable.get() {
+            return state.would_block();
         }
         match send(self.stream.as_raw_fd()) {
             Ok(count) => {
-                link.sent.set(link.sent.get() + count as u64);
-                if link.timed.get() {
-                    link.last_write.set(Some(Instant::now()));
+                state.sent.set(state.sent.get() + count as u64);
+                if state.timed.get() {
+                    state.last_write.set(Some(Instant::now()));
                 }
                 Ok(count)
             }
             Err(Errno::EAGAIN) => {
-                link.writable.set(false);
-                link.would_block()
+                state.writable.set(false);
+                state.would_block()
             }
             Err(errno) => Err(errno.into()),
         }
@@ -231,7 +231,7 @@ impl AsFd for Socket {
 
 impl Drop for Socket {
     fn drop(&mut self) {
-        self.link.descriptor.set(None);
+        self.state.descriptor.set(None);
     }
 }
 

@@ -1,6 +1,6 @@
 //! A socket under any number of layers of TLS (two through an HTTPS proxy), for both `std::io` and hyper.
 
-use super::{Link, Socket};
+use super::{Socket, SocketState};
 use crate::executor::yield_now;
 use crate::time::timeout;
 use hyper::body::{Buf, Bytes};
@@ -64,8 +64,8 @@ impl Stream {
         }
     }
 
-    pub fn link(&self) -> Rc<Link> {
-        self.socket().link.clone()
+    pub fn socket_state(&self) -> Rc<SocketState> {
+        self.socket().state.clone()
     }
 
     pub fn agreed_on_http2(&self) -> bool {

@@ -2,12 +2,13 @@
 
 use super::Stream;
 use super::dial::off_thread;
+use super::verifier::Verifier;
 use crate::failure::{failure, from_io};
 use heddle_runtime::bind::{Error, Result};
 use rustls::crypto::CryptoProvider;
 use rustls::pki_types::pem::PemObject;
 use rustls::pki_types::{CertificateDer, PrivateKeyDer, ServerName};
-use rustls::{ClientConfig, ClientConnection, RootCertStore, ServerConfig};
+use rustls::{ClientConfig, ClientConnection, ServerConfig};
 use std::io;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
@@ -15,7 +16,23 @@ use std::sync::{Arc, OnceLock};
 const HTTP1: &[u8] = b"http/1.1";
 const HTTP2: &[u8] = b"h2";
 
-static CLIENT: OnceLock<Result<Arc<ClientConfig>>> = OnceLock::new();
+/// Which servers' certificates a client accepts.
+#[derive(Clone, Copy, Debug, Default, PartialEq)]
+pub enum Trust {
+    #[default]
+    Roots,
+    /// For a load test with `insecureSkipTLSVerify`.
+    Any,
+}
+
+impl Trust {
+    pub fn from_flag(skips_verification: Option<bool>) -> Self {
+        if skips_verification == Some(true) { Self::Any } else { Self::Roots }
+    }
+}
+
+/// One for each kind of [`Trust`], so that they share no sessions.
+static CLIENTS: [OnceLock<Result<Arc<ClientConfig>>>; 2] = [const { OnceLock::new() }; 2];
 
 #[expect(deprecated, reason = "ring lacks post-quantum key exchange, but is linked already for node:crypto")]
 fn provider() -> Arc<CryptoProvider> {
@@ -35,34 +52,35 @@ fn unusable(path: &Path, reason: impl std::fmt::Display) -> Error {
     failure("ERR_TLS_CONFIG", format!("Could not use {}: {reason}", path.display()))
 }
 
-fn load_client_config() -> Result<Arc<ClientConfig>> {
-    let mut roots = RootCertStore::empty();
-    roots.add_parsable_certificates(rustls_native_certs::load_native_certs().certs);
+fn load_client_config(trust: Trust) -> Result<Arc<ClientConfig>> {
+    let mut roots = rustls_native_certs::load_native_certs().certs;
     if let Some(path) = std::env::var_os("NODE_EXTRA_CA_CERTS").filter(|path| !path.is_empty()) {
-        roots.add_parsable_certificates(read_certificates(path.as_ref())?);
+        roots.extend(read_certificates(path.as_ref())?);
     }
     let builder = ClientConfig::builder_with_provider(provider()).with_safe_default_protocol_versions();
     Ok(Arc::new(
         builder
             .map_err(|error| failure("ERR_TLS_CONFIG", error.to_string()))?
-            .with_root_certificates(roots)
+            .dangerous()
+            .with_custom_certificate_verifier(Arc::new(Verifier::new(trust, roots, &provider())))
             .with_no_client_auth(),
     ))
 }
 
 /// Reads the roots on first use, off the loop.
-pub async fn client_config() -> Result<Arc<ClientConfig>> {
-    match CLIENT.get() {
+pub async fn client_config(trust: Trust) -> Result<Arc<ClientConfig>> {
+    let cell = &CLIENTS[trust as usize];
+    match cell.get() {
         Some(config) => config.clone(),
-        None => off_thread(|| CLIENT.get_or_init(load_client_config).clone()).get().await,
+        None => off_thread(move || cell.get_or_init(|| load_client_config(trust)).clone()).get().await,
     }
 }
 
-pub async fn secure_client(stream: Stream, host: &str, offer_http2: bool) -> Result<Stream> {
+pub async fn secure_client(stream: Stream, host: &str, trust: Trust, offer_http2: bool) -> Result<Stream> {
     let failed = |error| from_io(&error, &format!("secure the connection to {host}"));
     let name = ServerName::try_from(host.to_owned()).map_err(|error| failed(io::Error::other(error)))?;
     let protocols = if offer_http2 { vec![HTTP2.into(), HTTP1.into()] } else { vec![HTTP1.into()] };
-    let session = ClientConnection::new_with_alpn(client_config().await?, name, protocols);
+    let session = ClientConnection::new_with_alpn(client_config(trust).await?, name, protocols);
     stream.secure(session.map_err(|error| failed(io::Error::other(error)))?).await.map_err(failed)
 }
 

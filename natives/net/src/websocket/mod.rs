@@ -8,6 +8,7 @@ use crate::client::{Stopwatch, USER_AGENT};
 use crate::executor::{self, TaskId};
 use crate::failure::failure;
 use crate::time::timeout;
+use crate::transport::tls::Trust;
 use crate::transport::{Stream, probe_while_silent};
 use crate::wire::{Latin1, header_block, read_headers};
 use heddle_runtime::Agent;
@@ -33,7 +34,7 @@ const MESSAGE_OVERHEAD: usize = 64;
 
 /// The first argument of the listener. `js/web/websocket.js` has the rest.
 #[derive(Clone, Copy)]
-enum Notice {
+enum Event {
     Handshake,
     Message,
     Closed,
@@ -70,7 +71,7 @@ impl Channel {
 
     /// The last notice. Only the first call has an effect.
     fn finish(&self, code: u16, reason: String, error: Option<Error>, bytes: (u64, u64)) {
-        self.notify((Notice::Closed as u8, code, reason, error, bytes));
+        self.notify((Event::Closed as u8, code, reason, error, bytes));
         self.listener.take();
         self.outbox.take();
     }
@@ -91,7 +92,7 @@ impl Channel {
 
     /// Runs the connection of a client whose upgrade the server has granted.
     pub async fn accept(self: Rc<Self>, stream: Stream, max_message: usize) {
-        self.notify((Notice::Handshake as u8,));
+        self.notify((Event::Handshake as u8,));
         pump::run(&self, stream, Role::Server, max_message).await.close(true).await;
     }
 }
@@ -103,13 +104,14 @@ fn create(call: &mut Call) -> Result<()> {
     call.reply(Resource::new(Channel { listener, outbox, buffered, overflowed, task }))
 }
 
-/// `connect(channel, httpUrl, headers, protocols)`, the last joined by commas.
+/// `connect(channel, httpUrl, headers, protocols, skipsVerification)`. The protocols are joined by commas.
 fn connect(call: &mut Call) -> Result<()> {
     let Resource::<Channel>(channel) = call.arg(0)?;
     let (Latin1::<Bytes>(url), Latin1(headers), protocols): (_, _, String) = (call.arg(1)?, call.arg(2)?, call.arg(3)?);
+    let trust = Trust::from_flag(call.arg(4)?);
     let (hold, owner) = (Agent::current().hold(), channel.clone());
     channel.task.set(executor::spawn(async move {
-        let opened = Box::pin(timeout(HANDSHAKE_TIMEOUT, shake_hands(&owner, &url, &headers, &protocols))).await;
+        let opened = Box::pin(timeout(HANDSHAKE_TIMEOUT, shake_hands(&owner, &url, &headers, &protocols, trust))).await;
         match opened.unwrap_or_else(|| Err(failure("ETIMEDOUT", "The server did not answer the handshake in time"))) {
             Ok(stream) => _ = pump::run(&owner, stream, Role::Client, MAX_CLIENT_MESSAGE).await.finish_tls(),
             Err(error) => owner.fail(error),
@@ -120,10 +122,16 @@ fn connect(call: &mut Call) -> Result<()> {
 }
 
 /// RFC 6455, 4.1.
-async fn shake_hands(channel: &Channel, url: &[u8], extra_headers: &Bytes, protocols: &str) -> Result<Stream> {
+async fn shake_hands(
+    channel: &Channel,
+    url: &[u8],
+    extra_headers: &Bytes,
+    protocols: &str,
+    trust: Trust,
+) -> Result<Stream> {
     let mut stopwatch = Stopwatch::start();
     let (origin, target) = split_url(url);
-    let (route, key) = (Route::new(origin)?, generate_key());
+    let (route, key) = (Route::new(origin, trust)?, generate_key());
     let mut request = Request::get(target)
         .header(header::HOST, &route.host_header)
         .header(header::CONNECTION, "Upgrade")
@@ -141,7 +149,7 @@ async fn shake_hands(channel: &Channel, url: &[u8], extra_headers: &Bytes, proto
 
     let (stream, setup) = route.open(true).await?;
     _ = probe_while_silent(stream.socket());
-    stopwatch.connected(&stream.link(), Some(setup), false);
+    stopwatch.connected(&stream.socket_state(), Some(setup), false);
     let (response, stream) = upgrade(stream, request).await?;
     stopwatch.answered();
     let headers = &response.headers;
@@ -160,7 +168,7 @@ async fn shake_hands(channel: &Channel, url: &[u8], extra_headers: &Bytes, proto
         None
     };
     let status = response.status.as_u16();
-    channel.notify((Notice::Handshake as u8, problem.is_some(), status, header_block(headers), stopwatch.finish()));
+    channel.notify((Event::Handshake as u8, problem.is_some(), status, header_block(headers), stopwatch.finish()));
     stream.filter(|_| problem.is_none()).ok_or_else(|| {
         failure(
             "ERR_WEBSOCKET_HANDSHAKE",

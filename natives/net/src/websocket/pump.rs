@@ -1,6 +1,6 @@
 //! Moves messages between an open WebSocket and its script, and reads no faster than the script listens.
 
-use super::{Channel, Notice};
+use super::{Channel, Event};
 use crate::executor;
 use crate::failure::{failure, from_io};
 use crate::time::Timer;
@@ -39,13 +39,13 @@ struct Pump<'a> {
     script_is_behind: Rc<Cell<bool>>,
     peer_close: Option<(u16, String)>,
     /// With its length, and the bytes that had been sent when it was set.
-    patience: Option<(Timer, (Duration, u64))>,
+    deadline: Option<(Timer, (Duration, u64))>,
 }
 
 /// Returns the stream when the WebSocket is over.
 pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usize) -> Stream {
-    let link = stream.link();
-    link.timed.set(false);
+    let socket_state = stream.socket_state();
+    socket_state.timed.set(false);
     channel.task.set(executor::current_task());
     let config = WebSocketConfig::default()
         .read_buffer_size(READ_BUFFER)
@@ -58,12 +58,12 @@ pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usi
         unanswered_pings: 0,
         script_is_behind: Rc::default(),
         peer_close: None,
-        patience: None,
+        deadline: None,
     });
     let fault = poll_fn(|_| pump.step().err().map_or(Poll::Pending, Poll::Ready)).await;
     match pump.peer_close.take() {
-        Some((code, reason)) => channel.finish(code, reason, None, link.take_counts()),
-        None => channel.finish(ABNORMAL_CLOSURE, String::new(), Some(pump.explain(fault)), link.take_counts()),
+        Some((code, reason)) => channel.finish(code, reason, None, socket_state.take_counts()),
+        None => channel.finish(ABNORMAL_CLOSURE, String::new(), Some(pump.explain(fault)), socket_state.take_counts()),
     }
     pump.socket.into_inner()
 }
@@ -92,15 +92,15 @@ impl Pump<'_> {
         }
         let limit = match self.socket.can_write() {
             true if self.unflushed == 0 => {
-                self.patience = None;
+                self.deadline = None;
                 return Ok(());
             }
             true => STALL_TIMEOUT,
             false => CLOSE_TIMEOUT,
         };
-        let wait = (limit, self.socket.get_ref().socket().link.sent.get());
-        self.patience.take_if(|(_, earlier)| *earlier != wait);
-        let (timer, _) = self.patience.get_or_insert_with(|| (Timer::after(limit), wait));
+        let wait = (limit, self.socket.get_ref().socket().state.sent.get());
+        self.deadline.take_if(|(_, earlier)| *earlier != wait);
+        let (timer, _) = self.deadline.get_or_insert_with(|| (Timer::after(limit), wait));
         if timer.has_rung() { Err(system_fault(Errno::ETIMEDOUT)) } else { Ok(()) }
     }
 
@@ -125,8 +125,8 @@ impl Pump<'_> {
             let Some(message) = unless_blocked(self.socket.read())? else { break };
             (count, bytes) = (count + 1, bytes + message.len());
             match message {
-                Message::Text(text) => self.channel.notify((Notice::Message as u8, text.to_string())),
-                Message::Binary(data) => self.channel.notify((Notice::Message as u8, bind::Bytes(data.into()))),
+                Message::Text(text) => self.channel.notify((Event::Message as u8, text.to_string())),
+                Message::Binary(data) => self.channel.notify((Event::Message as u8, bind::Bytes(data.into()))),
                 Message::Ping(_) => self.unanswered_pings += 1,
                 Message::Close(frame) => {
                     let parts = frame.map(|frame| (frame.code.into(), frame.reason.to_string()));
