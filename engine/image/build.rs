@@ -1,9 +1,13 @@
 //! Makes the snapshot from `js/core/`, and a code cache for each other module.
 
+// By its path, so that the snapshot is not made again after each change to the engine crate.
+#[path = "../src/private_name.rs"]
+mod private_name;
 #[path = "src/sources.rs"]
 mod sources;
 
 use heddle_snapshot::{GLOBAL_LOADER, PLATFORM_BRAND, V8_FLAGS, compile, external_references, private, wrap};
+use private_name::as_symbol;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
 use std::{env, fs, process};
@@ -97,12 +101,6 @@ fn run_core(scope: &mut v8::PinScope, core: &'static v8::OneByteConst) -> Option
     let exports = script.run(scope)?.cast::<v8::Function>().call(scope, engine.into(), &[engine.into()])?;
     scope.add_context_data(context, exports);
     Some(())
-}
-
-#[allow(unsafe_code, reason = "V8's API hides that a private name is a symbol")]
-fn as_symbol(private: v8::Local<v8::Private>) -> v8::Local<v8::Value> {
-    // SAFETY: it is one, and JavaScript can use it as a key. Reflection never shows it.
-    unsafe { std::mem::transmute(private) }
 }
 
 fn write_builtins(out: &Path, core: &'static v8::OneByteConst) {

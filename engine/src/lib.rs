@@ -4,4 +4,9 @@
 #[macro_use]
 pub mod symbols;
 
+pub mod heap;
+pub mod isolate;
+pub mod latin1;
 pub mod overrides;
+pub mod private_name;
+pub mod stack;

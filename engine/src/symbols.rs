@@ -28,5 +28,19 @@ symbols! {
         invalid_size = "_ZN2v84base21FatalNoSecurityImpactEPKcz",
     }
     used {
+        literal_map = "_ZN2v88internal7Factory25ObjectLiteralMapFromCacheENS0_12DirectHandleINS0_13NativeContextEEEi",
+        construct_root_allocator = "_ZN2v88internal23StrongRootAllocatorBaseC1EPNS_7IsolateE",
+        allocate_roots = "_ZN2v88internal23StrongRootAllocatorBase13allocate_implEm",
+        deallocate_roots = "_ZN2v88internal23StrongRootAllocatorBase15deallocate_implEPmm",
+        set_date = "_ZN2v88internal6JSDate8SetValueEPNS0_7IsolateEd",
+        new_filler = "_ZN2v88internal7Factory15NewFillerObjectEiNS0_19AllocationAlignmentENS0_14AllocationTypeENS0_16AllocationOriginE",
+        write_barrier = "_ZN2v88internal12WriteBarrier8ForRangeINS0_14FullObjectSlotEEEvPNS0_4HeapENS0_6TaggedINS0_10HeapObjectEEET_S9_",
+        new_raw_string = "_ZN2v88internal11FactoryBaseINS0_7FactoryEE19NewRawOneByteStringEj\
+            NS0_14AllocationTypeENS0_14AllocationHintE",
+        set_stack_limit = "_ZN2v87Isolate13SetStackLimitEm",
+        collect_garbage = "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonE\
+            NS_15GCCallbackFlagsENS_4base11StrongAliasINS0_24PerformHeapLimitCheckTagEbEE\
+            NS6_INS0_37PerformIneffectiveMarkCompactCheckTagEbEE",
+        microtask_count_offset = "_ZN2v88internal14MicrotaskQueue11kSizeOffsetE",
     }
 }

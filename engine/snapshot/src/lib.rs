@@ -13,7 +13,7 @@ pub const V8_FLAGS: &[&str] = &[
     "--initial-old-space-size=48",
     // Freeing buffers on another thread contends for malloc's locks: it doubles the CPU cost of a small one.
     "--no-concurrent-array-buffer-sweeping",
-    // That pass can make a loop impossible to terminate: see `detect_unrollable_loops` in cli/src/v8_overrides/.
+    // That pass can make a loop impossible to terminate: see `detect_unrollable_loops` in engine/src/overrides/.
     #[cfg(not(feature = "loop-unrolling"))]
     "--no-turboshaft-loop-unrolling",
 ];

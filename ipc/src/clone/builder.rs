@@ -3,10 +3,10 @@
 //! The first object of a shape is made through V8's API. The rest take its hidden class, and are written straight
 //! into the heap, for as long as their values fit that class.
 
-use super::heap::{Roots, Stack, make_view};
 use super::part::buffer_of;
 use super::wire::{split, split_payload};
 use super::{Host, shapes, wire};
+use heddle_engine::heap::{Roots, Stack, make_view};
 use v8::{Local, PinScope, Value};
 
 /// A large message lets V8 see to interrupts, such as termination, after this many pages of the heap at most.

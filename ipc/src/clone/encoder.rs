@@ -1,11 +1,11 @@
 //! Turns plain data into words. Every case here must give what V8's serializer would.
 
-use super::heap::{Body, Classes, Elements, Frozen, Item, Kind, Roots, Text};
 use super::identity::Identities;
 use super::wire::{self, MAX_INLINE_BYTES, MAX_INLINE_TEXT};
 use super::writer::{End, Step, Writer};
 use super::{Draft, MAX_MESSAGE_BYTES, Part};
 use crate::page::HEADER_WORDS;
+use heddle_engine::heap::{Body, Classes, Elements, Frozen, Item, Kind, Roots, Text};
 
 /// Deeper values go to V8's serializer, which watches the stack. This many levels fit in what a thread
 /// keeps for native code.
@@ -29,7 +29,7 @@ pub struct Encoder {
 
 impl Encoder {
     pub fn new(brand: v8::Global<v8::Private>) -> Self {
-        Self { brand, classes: Classes::default(), identities: Identities::default(), slots: [0; _] }
+        Self { brand, classes: Classes::new(super::shapes::register), identities: Identities::default(), slots: [0; _] }
     }
 
     pub fn is_platform_object(&mut self, scope: &mut v8::PinScope, object: v8::Local<v8::Object>) -> bool {

@@ -12,7 +12,7 @@ const KEPT_OBJECTS: usize = 1 << 17;
 const KEPT_REGIONS: usize = 256;
 const REGION_BYTES: usize = 256 << 10;
 /// No two objects begin within one of these.
-const GRAIN_BYTES: usize = 16;
+const GRAIN_BYTES: usize = heddle_engine::heap::SMALLEST_OBJECT;
 const RECENT_REGIONS: usize = 16;
 
 type Marks = [u64; REGION_BYTES / GRAIN_BYTES / 64];

@@ -8,7 +8,6 @@
 
 mod builder;
 mod encoder;
-mod heap;
 mod identity;
 mod part;
 mod recent_texts;
@@ -19,7 +18,7 @@ mod wire;
 mod writer;
 
 pub use builder::{Beside, Builder, Failure};
-pub use heap::{Roots, make_view, named_property_count, view_kind, watch_collections};
+pub use heddle_engine::heap::{Roots, make_view, view_kind};
 pub use part::{Memory, Part, buffer_of};
 pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};

@@ -102,9 +102,7 @@ impl Part {
     #[inline]
     pub(crate) fn prefetch(&self) {
         if let Self::Buffer(Memory(store)) = self {
-            // SAFETY: a `shared_ptr` is the addresses of its object and of its counts.
-            let addresses = unsafe { std::mem::transmute_copy::<_, [*const u8; 2]>(store) };
-            addresses.into_iter().for_each(|address| prefetch(address, 64));
+            heddle_engine::heap::addresses_of(store).into_iter().for_each(|address| prefetch(address, 64));
         }
     }
 

@@ -2,8 +2,8 @@
 //!
 //! So a string that is sent to many workers is copied once, and one that comes back is the original.
 
-use super::heap::is_identical;
 use super::text::Units;
+use heddle_engine::heap::is_identical;
 use std::collections::VecDeque;
 use std::sync::{Arc, Weak};
 

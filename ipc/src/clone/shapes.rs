@@ -9,7 +9,6 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 const MAX_SHAPES: usize = 4096;
-pub(super) const MAX_KEYS: usize = super::heap::MOST_LITERAL_KEYS;
 const MAX_KEY_TEXT: usize = 2048;
 
 pub type Keys = Arc<[Vec<u16>]>;

@@ -6,9 +6,9 @@
 
 use super::MAX_MESSAGE_BYTES;
 use super::encoder::Stop;
-use super::heap::Text;
 use super::wire::{self, MAX_PAYLOAD, PAYLOAD_SHIFT, padded_words};
 use crate::page::HEADER_WORDS;
+use heddle_engine::heap::Text;
 use std::ptr::NonNull;
 
 /// The end of what has been written. A writer has only one at a time.

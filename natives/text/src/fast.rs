@@ -68,7 +68,7 @@ extern "C" fn utf8_length(_: Value, text: &FastApiOneByteString) -> u32 {
 }
 
 extern "C" fn named_property_count(_: Value, value: Value) -> i32 {
-    heddle_ipc::clone::named_property_count(value)
+    heddle_engine::heap::named_property_count(value)
 }
 
 extern "C" fn is_proxy(_: Value, value: Value) -> bool {

@@ -4,7 +4,6 @@ mod base64;
 mod buffer;
 mod decoder;
 mod fast;
-mod in_place;
 mod simd;
 mod strings;
 mod utf8;

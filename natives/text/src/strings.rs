@@ -1,6 +1,5 @@
 //! Makes and reads V8's strings with as few copies as can be.
 
-use crate::in_place;
 use crate::simd::{self, Unit};
 use heddle_runtime::bind::{Error, Result, Scope};
 use std::borrow::Cow;
@@ -93,7 +92,7 @@ pub fn build_latin1<'s>(
     fill: impl FnOnce(ValueViewData, &mut [u8]),
 ) -> Result<JsString<'s>> {
     if (STACK_UNITS..EXTERNAL_UNITS).contains(&length) {
-        return in_place::latin1_string(scope, length, source, fill).ok_or_else(too_long);
+        return heddle_engine::latin1::latin1_string(scope, length, source, fill).ok_or_else(too_long);
     }
     check_length(length)?;
     let string = try_build(scope, length, |scope, units| {

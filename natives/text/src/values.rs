@@ -21,7 +21,7 @@ pub fn install(exports: &mut Exports) {
         "namedPropertyCount",
         |call| {
             let value = call.arg(0)?;
-            call.reply(heddle_ipc::clone::named_property_count(value))
+            call.reply(heddle_engine::heap::named_property_count(value))
         },
         crate::fast::NAMED_PROPERTY_COUNT,
     );

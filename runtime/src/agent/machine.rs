@@ -41,12 +41,12 @@ impl Machine {
             .set_max_old_generation_size_in_bytes(limits.old_generation)
             .set_max_young_generation_size_in_bytes(limits.young_generation);
         let (mut isolate, tasks) =
-            crate::agent::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
+            heddle_engine::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
         crate::memory::heap_limit::enforce(&mut isolate);
         guard::guard(&mut isolate, limits.array_buffers);
-        heddle_ipc::clone::watch_collections(&mut isolate);
+        heddle_engine::heap::watch_collections(&mut isolate);
         crate::observe::vitals::watch_heap(&mut isolate);
         (setup.prepare_isolate)(&mut isolate);
         Self { prepared: None, tasks, isolate, is_reusable: true }

@@ -6,7 +6,6 @@ pub(crate) mod machine;
 pub(crate) mod natives;
 pub(crate) mod realm;
 pub(crate) mod remote;
-pub(crate) mod stack;
 pub(crate) mod unblock;
 
 use crate::agent::realm::{Hook, Realm};

@@ -1,6 +1,7 @@
 //! The tasks that V8 wants run on an isolate's own thread: `Atomics.waitAsync`, wasm compilation, finalizers and
 //! steps of garbage collection. They are queued here, from any thread, and wake the loop.
 
+use heddle_engine::isolate::address;
 use heddle_ipc::{Letter, Mailbox};
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
@@ -66,12 +67,6 @@ impl V8Tasks {
             mailbox.post(Letter::Nudge);
         }
     }
-}
-
-#[allow(unsafe_code, reason = "the crate does not give an isolate's address as a number")]
-fn address(isolate: &v8::Isolate) -> usize {
-    // SAFETY: the type is a transparent pointer, and it serves only as a key.
-    unsafe { std::mem::transmute::<v8::UnsafeRawIsolatePtr, *mut c_void>(isolate.as_raw_isolate_ptr()).addr() }
 }
 
 pub struct Platform;

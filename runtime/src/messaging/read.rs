@@ -198,7 +198,7 @@ pub(super) fn receive(call: &mut Call) -> Result<()> {
         entry.port.lend_page()
     });
     let Some(mut page) = page else { return Ok(()) };
-    if first(&page).parts > 0 && !crate::agent::stack::has_room(STACK_FOR_PARTS) {
+    if first(&page).parts > 0 && !heddle_engine::stack::has_room(STACK_FOR_PARTS) {
         messaging.return_page(id, page);
         return Err(Error::range("Maximum call stack size exceeded"));
     }

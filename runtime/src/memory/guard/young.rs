@@ -5,7 +5,6 @@
 //! scavenges take long, these come less often, down to V8's own pace.
 
 use std::cell::Cell;
-use std::ffi::c_void;
 use std::time::{Duration, Instant};
 
 /// Smaller buffers fill the young generation, and so cause scavenges, soon enough by themselves.
@@ -14,20 +13,6 @@ const LEAST_GROWTH: usize = 4 << 20;
 const MOST_GROWTH: usize = 64 << 20;
 /// About half of what reusing warm memory saves.
 const MOST_TIME_PER_MEGABYTE: Duration = Duration::from_micros(50);
-
-// common/globals.h
-const NEW_SPACE: i32 = 1;
-const EXTERNAL_MEMORY_PRESSURE: i32 = 7;
-
-unsafe extern "C" {
-    /// The constructor of a `StrongRootAllocatorBase`, whose one field is the isolate's heap.
-    #[link_name = "_ZN2v88internal23StrongRootAllocatorBaseC1EPNS_7IsolateE"]
-    fn find_heap(heap: &mut *mut c_void, isolate: v8::UnsafeRawIsolatePtr);
-    #[link_name = "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonE\
-        NS_15GCCallbackFlagsENS_4base11StrongAliasINS0_24PerformHeapLimitCheckTagEbEE\
-        NS6_INS0_37PerformIneffectiveMarkCompactCheckTagEbEE"]
-    fn collect(heap: *mut c_void, space: i32, reason: i32, flags: i32, checks_limit: bool, checks_progress: bool);
-}
 
 /// All sizes are of what this thread's isolate holds outside its heap.
 struct Pace {
@@ -89,11 +74,6 @@ pub(super) fn make_room(isolate: &mut v8::Isolate, bytes: usize) {
     });
     // Without an agent, a context is being read from the snapshot, and the heap is not in a state to be collected.
     if is_due && crate::Agent::try_current().is_some() {
-        let mut heap = std::ptr::null_mut();
-        // SAFETY: the signatures are V8's, and this is the call that V8 makes before it allocates a buffer (heap.cc).
-        unsafe {
-            find_heap(&mut heap, isolate.as_raw_isolate_ptr());
-            collect(heap, NEW_SPACE, EXTERNAL_MEMORY_PRESSURE, 0, true, true);
-        }
+        heddle_engine::isolate::scavenge(isolate);
     }
 }

@@ -13,11 +13,9 @@ const KEPT_SLOTS: usize = 1 << 14;
 pub(super) struct Allocator(pub *mut c_void);
 
 unsafe extern "C" {
-    #[link_name = "_ZN2v88internal23StrongRootAllocatorBaseC1EPNS_7IsolateE"]
-    fn construct(allocator: *mut Allocator, isolate: v8::UnsafeRawIsolatePtr);
-    #[link_name = "_ZN2v88internal23StrongRootAllocatorBase13allocate_implEm"]
+    #[link_name = symbol!(allocate_roots)]
     fn allocate(allocator: *const Allocator, slots: usize) -> Slot;
-    #[link_name = "_ZN2v88internal23StrongRootAllocatorBase15deallocate_implEPmm"]
+    #[link_name = symbol!(deallocate_roots)]
     fn deallocate(allocator: *const Allocator, start: Slot, slots: usize);
 }
 
@@ -34,13 +32,11 @@ pub struct Roots {
 type Slot = *mut Item<'static>;
 
 impl Roots {
+    #[inline]
     pub fn new(isolate: &v8::Isolate) -> Self {
-        let mut allocator = Allocator(std::ptr::null_mut());
-        // SAFETY: the signatures are V8's, and this is the isolate's thread.
-        let start = unsafe {
-            construct(&mut allocator, isolate.as_raw_isolate_ptr());
-            allocate(&allocator, FIRST_SLOTS)
-        };
+        let allocator = Allocator(crate::isolate::heap_of(isolate));
+        // SAFETY: the signature is V8's, and this is the isolate's thread.
+        let start = unsafe { allocate(&allocator, FIRST_SLOTS) };
         Self { allocator, start, end: start, used: start, limit: start.wrapping_add(FIRST_SLOTS) }
     }
 
@@ -173,6 +169,7 @@ impl Item<'_> {
 }
 
 impl Drop for Roots {
+    #[inline]
     fn drop(&mut self) {
         // SAFETY: the block came from `allocate`, and the owner keeps the isolate alive.
         unsafe { deallocate(&self.allocator, self.start, self.index_of(self.limit)) }

@@ -7,7 +7,7 @@
 //! Nothing moves or changes while a [`Frozen`] lives: it borrows the only scope, and V8 collects garbage only on
 //! this thread, when it allocates. Its background threads read and mark, but do not write what is read here.
 //! [`young`] has the rules for writing.
-#![allow(unsafe_code, reason = "reads and writes V8's heap")]
+#![allow(clippy::len_without_is_empty, reason = "nothing asks")]
 
 mod classes;
 mod containers;
@@ -25,11 +25,13 @@ pub use objects::{Elements, named_property_count};
 pub use roots::Roots;
 pub use stack::Stack;
 pub use strings::Text;
-pub use views::{make_view, view_kind};
+pub use views::{addresses_of, make_view, view_kind};
 
 use std::marker::PhantomData;
 
 const WORD: usize = 8;
+/// In bytes: a map and one more word.
+pub const SMALLEST_OBJECT: usize = 2 * WORD;
 
 // objects/map.h
 const MAP_INSTANCE_TYPE: usize = 12;
@@ -66,11 +68,13 @@ impl<'h, 's, 'i> Frozen<'h, 's, 'i> {
         Item::in_handle(&*value)
     }
 
+    #[inline]
     fn brand(&self) -> Item<'h> {
         Item::in_handle(&*v8::Local::new(self.scope, self.brand))
     }
 
     /// Handles for `items`, which stay valid after the heap moves again.
+    #[inline]
     pub fn keep(&self, items: Vec<Item>) -> Vec<v8::Local<'s, v8::Value>> {
         // SAFETY: a `Local` is a pointer to a slot that holds a tagged value. Copying one does not touch the heap.
         let handle = |item: &Item| unsafe { std::mem::transmute::<&Item, v8::Local<v8::Value>>(item) };
@@ -86,7 +90,7 @@ pub struct Item<'h>(usize, PhantomData<&'h ()>);
 pub enum Kind<'h> {
     Integer(i32),
     Double(f64),
-    /// In the order of [`super::wire::CONSTANT`].
+    /// 0 to 3 for `false`, `true`, `null` and `undefined`.
     Constant(usize),
     Text(Text<'h>),
     /// With its value, if that is small.
@@ -101,6 +105,7 @@ impl<'h> Item<'h> {
         Self(unsafe { *std::ptr::from_ref(handle).cast() }, PhantomData)
     }
 
+    #[inline]
     fn integer(integer: usize) -> Self {
         Self(integer << 32, PhantomData)
     }
@@ -127,6 +132,7 @@ impl<'h> Item<'h> {
     }
 
     /// The value as the public API sees it, for those of its questions that do not allocate.
+    #[inline]
     fn as_api<T>(&self) -> &T {
         const { assert!(size_of::<T>() == 0) };
         // SAFETY: as in `in_handle`; `T` is one of the crate's opaque types.
@@ -160,6 +166,7 @@ impl<'h> Item<'h> {
     }
 
     /// One of V8's markers for an element or entry that is not there.
+    #[inline]
     pub fn is_hole(self) -> bool {
         self.class().is_some_and(|(_, kind)| kind > ODDBALL_TYPE && !self.as_api::<v8::Value>().is_object())
     }
@@ -203,6 +210,7 @@ fn copy_words<T: Copy>(to: &mut [T], from: &[T]) {
 }
 
 /// V8's API compares strings only by content.
+#[inline]
 pub fn is_identical(a: v8::Local<v8::String>, b: v8::Local<v8::String>) -> bool {
     Item::in_handle(&*a) == Item::in_handle(&*b)
 }

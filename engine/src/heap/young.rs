@@ -15,9 +15,9 @@ const LARGEST_REGULAR: usize = 128 << 10;
 
 unsafe extern "C" {
     /// An isolate is its own factory. Zero stands for word alignment, the young generation and generated code.
-    #[link_name = "_ZN2v88internal7Factory15NewFillerObjectEiNS0_19AllocationAlignmentENS0_14AllocationTypeENS0_16AllocationOriginE"]
+    #[link_name = symbol!(new_filler)]
     fn new_filler(isolate: v8::UnsafeRawIsolatePtr, bytes: i32, alignment: u8, space: u8, origin: i32) -> *const usize;
-    #[link_name = "_ZN2v88internal12WriteBarrier8ForRangeINS0_14FullObjectSlotEEEvPNS0_4HeapENS0_6TaggedINS0_10HeapObjectEEET_S9_"]
+    #[link_name = symbol!(write_barrier)]
     fn write_barrier(heap: *mut c_void, object: usize, start: usize, end: usize);
 }
 
@@ -33,12 +33,9 @@ pub(super) struct Fresh(*mut usize);
 
 impl Young {
     pub fn new(isolate: &v8::Isolate) -> Self {
-        // SAFETY: the type is a transparent pointer to the isolate, which the owner keeps alive.
-        let (isolate, address) = unsafe {
-            let isolate = isolate.as_raw_isolate_ptr();
-            (isolate, std::mem::transmute::<v8::UnsafeRawIsolatePtr, *mut u8>(isolate))
-        };
-        Self { isolate, area: address.wrapping_add(ALLOCATION_TOP).cast(), refills: 0 }
+        let area = std::ptr::with_exposed_provenance_mut(crate::isolate::address(isolate) + ALLOCATION_TOP);
+        // SAFETY: the owner keeps the isolate alive.
+        Self { isolate: unsafe { isolate.as_raw_isolate_ptr() }, area, refills: 0 }
     }
 
     /// Where the next object goes, until V8 runs.
@@ -77,6 +74,7 @@ impl Young {
 impl Fresh {
     /// # Safety
     /// `object` must be a heap object. After changing it, call [`Self::record_writes`].
+    #[inline]
     pub unsafe fn reopen(object: Item) -> Self {
         Self(std::ptr::with_exposed_provenance_mut(object.0 - 1))
     }
@@ -101,6 +99,7 @@ impl Fresh {
     ///
     /// # Safety
     /// Its first `words` must all be tagged values.
+    #[inline]
     pub unsafe fn record_writes(&self, roots: &Roots, words: usize) {
         let start = self.0.addr();
         // SAFETY: the signature is V8's.

@@ -5,11 +5,11 @@
 
 use super::objects::{Elements, Field, Object, Table};
 use super::{Frozen, Item, Kind, views};
-use crate::clone::shapes;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::NonNull;
+use std::sync::Arc;
 
 // include/v8-internal.h
 pub(super) const OBJECT_TYPE: u16 = 0x421;
@@ -104,15 +104,18 @@ pub enum Body<'h> {
     },
     /// An `ArrayBuffer` of which a copy is all that a clone needs.
     Bytes(&'h [u8]),
-    /// Something that [`crate::clone::Part::capture`] takes.
+    /// A shared buffer, a long string, a big integer or a wasm module.
     Part,
     /// Unsupported, but its clone holds no other object of the message.
     Leaf,
     Unsupported,
 }
 
-#[derive(Default)]
+/// Gives a list of keys its shape, which is a number below 65,536, unless there are too many.
+type Register = fn(Arc<[Vec<u16>]>) -> Option<u32>;
+
 pub struct Classes {
+    register: Register,
     known: FxHashMap<usize, Class>,
     /// Some of those, which take no hashing to find.
     recent: [(usize, Class); RECENT_CLASSES],
@@ -120,6 +123,10 @@ pub struct Classes {
 }
 
 impl Classes {
+    pub fn new(register: Register) -> Self {
+        Self { register, known: FxHashMap::default(), recent: Default::default(), runs: Vec::new() }
+    }
+
     #[inline]
     pub(super) fn forget_if_stale(&mut self) {
         if COLLECTED.replace(false) || self.known.len() > MAX_CLASSES {
@@ -190,7 +197,8 @@ impl Classes {
         match class {
             Class::Unshaped { sightings: SIGHTINGS } => {
                 // SAFETY: only ordinary objects are `Unshaped`.
-                *class = shape_of(unsafe { Object::new(item, map) }, &mut self.runs).unwrap_or(Class::Shapeless);
+                *class = shape_of(unsafe { Object::new(item, map) }, &mut self.runs, self.register)
+                    .unwrap_or(Class::Shapeless);
             }
             Class::Unshaped { sightings } => *sightings += 1,
             _ => {}
@@ -250,8 +258,8 @@ fn may_have_cause(error: Object) -> bool {
     error.is_dictionary() || error.descriptors().iter().any(|&[key, ..]| is_cause(key))
 }
 
-fn shape_of(object: Object, known_runs: &mut Vec<Run>) -> Option<Class> {
-    if object.descriptors().len() > shapes::MAX_KEYS {
+fn shape_of(object: Object, known_runs: &mut Vec<Run>, register: Register) -> Option<Class> {
+    if object.descriptors().len() > super::MOST_LITERAL_KEYS {
         return None;
     }
     let (mut keys, mut runs) = (Vec::new(), Vec::<Run>::new());
@@ -263,7 +271,7 @@ fn shape_of(object: Object, known_runs: &mut Vec<Run>) -> Option<Class> {
             _ => runs.push(Run { first: field, count: 1 }),
         }
     }
-    let shape = shapes::register(keys.into())? as u16;
+    let shape = register(keys.into())? as u16;
     if let [fields] = runs[..] {
         return Some(Class::Shaped { shape, fields });
     }
@@ -274,6 +282,7 @@ fn shape_of(object: Object, known_runs: &mut Vec<Run>) -> Option<Class> {
 
 /// # Safety
 /// `item` must be an `ArrayBuffer`.
+#[inline]
 unsafe fn contents(item: Item<'_>) -> Option<&[u8]> {
     let buffer = item.as_api::<v8::ArrayBuffer>();
     let is_plain = !(buffer.was_detached() || buffer.is_resizable_by_user_javascript() || buffer.is_immutable());

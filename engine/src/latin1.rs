@@ -1,24 +1,23 @@
 //! Latin-1 strings that are written where they will stay. V8's public interface can only copy finished text.
-#![allow(unsafe_code, reason = "allocates a string through V8's factory, and writes its characters")]
 
-use crate::strings::JsString;
-use heddle_runtime::bind::Scope;
 use v8::{ValueView, ValueViewData};
+
+type JsString<'s> = v8::Local<'s, v8::String>;
 
 const YOUNG_GENERATION: u8 = 0;
 
 unsafe extern "C" {
     /// `FactoryBase<Factory>::NewRawOneByteString`. An isolate is its own factory, and a `MaybeHandle` is a `Local`
     /// or null.
-    #[link_name = "_ZN2v88internal11FactoryBaseINS0_7FactoryEE19NewRawOneByteStringEj\
-        NS0_14AllocationTypeENS0_14AllocationHintE"]
+    #[link_name = symbol!(new_raw_string)]
     fn new_raw_string(factory: v8::UnsafeRawIsolatePtr, length: u32, space: u8, may_grow: bool) -> *const v8::String;
 }
 
 /// The string of `length` characters, which `fill` writes while it is lent those of `source`.
 /// If `fill` leaves some out, they hold whatever the heap held, and no script may get the string.
+#[inline]
 pub fn latin1_string<'s>(
-    scope: &mut Scope<'s, '_>,
+    scope: &mut v8::PinScope<'s, '_>,
     length: usize,
     source: Option<JsString>,
     fill: impl FnOnce(ValueViewData, &mut [u8]),

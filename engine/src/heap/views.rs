@@ -1,4 +1,4 @@
-//! Typed arrays and `DataView`s.
+//! Typed arrays, `DataView`s and the memory of their buffers.
 
 use super::Item;
 
@@ -16,6 +16,7 @@ struct ViewKind {
 }
 
 /// The crate lacks this conversion for `Float16Array`.
+#[inline]
 fn as_value<View>(view: v8::Local<'_, View>) -> v8::Local<'_, v8::Value> {
     // SAFETY: every view is a value.
     unsafe { std::mem::transmute(view) }
@@ -53,6 +54,7 @@ const KINDS: [ViewKind; 14] = [
     kind!(Float16Array, is_float16_array, 2),
 ];
 
+#[inline]
 pub fn view_kind(value: &v8::Value) -> Option<u8> {
     KINDS.iter().position(|kind| (kind.is)(value)).map(|index| index as u8)
 }
@@ -61,6 +63,7 @@ pub fn view_kind(value: &v8::Value) -> Option<u8> {
 ///
 /// # Safety
 /// `item` must be a typed array or a `DataView`.
+#[inline]
 pub(super) unsafe fn extent(item: Item<'_>) -> Option<(Item<'_>, u32, u32)> {
     // SAFETY: the caller's promise.
     let (buffer, flags) = unsafe { (item.read::<Item>(VIEW_BUFFER), item.read::<u32>(VIEW_FLAGS)) };
@@ -71,6 +74,7 @@ pub(super) unsafe fn extent(item: Item<'_>) -> Option<(Item<'_>, u32, u32)> {
 }
 
 /// Fails unless `buffer` is one, and has that range, which holds whole items.
+#[inline]
 pub fn make_view<'s>(
     scope: &v8::PinScope<'s, '_>,
     kind: usize,
@@ -85,4 +89,11 @@ pub fn make_view<'s>(
     let kind = KINDS.get(kind).filter(|kind| offset + bytes <= length && bytes.is_multiple_of(kind.item_bytes))?;
     // SAFETY: inside V8 a shared buffer is the same class, and views of the two are made by the same code.
     (kind.make)(scope, unsafe { Buffer::cast_unchecked(buffer) }, offset, bytes / kind.item_bytes)
+}
+
+/// Where a backing store and its counts of references are, for prefetching.
+#[inline]
+pub fn addresses_of(store: &v8::SharedRef<v8::BackingStore>) -> [*const u8; 2] {
+    // SAFETY: a `shared_ptr` is those two addresses.
+    unsafe { std::mem::transmute_copy(store) }
 }

@@ -14,7 +14,7 @@ pub const MOST_LITERAL_KEYS: usize = 127;
 const DICTIONARY_FLAGS: usize = 2 + 5;
 
 unsafe extern "C" {
-    #[link_name = "_ZN2v88internal7Factory25ObjectLiteralMapFromCacheENS0_12DirectHandleINS0_13NativeContextEEEi"]
+    #[link_name = symbol!(literal_map)]
     fn literal_map<'s>(
         isolate: v8::UnsafeRawIsolatePtr,
         context: v8::Local<'s, v8::Context>,
@@ -24,6 +24,7 @@ unsafe extern "C" {
 
 impl Stack {
     /// Pushes an empty object that has the class, and the room, of a literal with that many keys.
+    #[inline]
     pub fn push_object(&mut self, scope: &mut v8::PinScope, keys: usize) {
         v8::scope!(let scope, scope);
         let room = keys.clamp(1, MOST_LITERAL_KEYS) as i32;
@@ -33,6 +34,7 @@ impl Stack {
     }
 
     /// Has later objects of `shape` take the class of the one on top, whose `count` keys were just added in order.
+    #[inline]
     pub fn note_class(&mut self, shape: usize, count: usize) {
         let item = self.top(1)[0];
         let Some((map, super::classes::OBJECT_TYPE)) = item.class() else { return };
@@ -45,6 +47,7 @@ impl Stack {
     }
 
     /// As [`super::maker::Maker::make_record`], into a shell from [`Self::push_object`].
+    #[inline]
     pub fn fill_record(&mut self, shape: usize, count: usize) -> bool {
         if !self.maker().fit_class(shape, count, 1) {
             return false;
@@ -69,6 +72,7 @@ impl Stack {
     }
 
     /// Gives the array on top the contents of the one below it. Both come from [`super::maker::Maker::make_array`].
+    #[inline]
     pub fn fill_array(&mut self) {
         let [full, shell] = [0, 1].map(|index| self.top(2)[index]);
         let is_array = |item: Item| item.class().is_some_and(|(map, _)| map == self.sample(Sample::ArrayMap));
@@ -83,6 +87,7 @@ impl Stack {
     }
 
     /// The keys that are small indexes, which come first among the `pairs` below `above` other values.
+    #[inline]
     pub fn leading_indexes(&self, pairs: usize, above: usize) -> impl Iterator<Item = usize> {
         let keys = self.top(pairs * 2 + above)[..pairs * 2].iter().step_by(2);
         keys.take_while(|key| key.is_integer()).map(|key| key.integer_bits() as usize)
@@ -90,6 +95,7 @@ impl Stack {
 
     /// Moves the leading pairs whose keys are dense indexes into the new object on top of all `pairs`.
     /// Returns how many those were.
+    #[inline]
     pub fn fill_elements(&mut self, pairs: usize) -> usize {
         let indexes = self.leading_indexes(pairs, 1);
         let (count, length) = indexes.fold((0, 0), |(count, length), index| (count + 1, length.max(index + 1)));
@@ -113,6 +119,7 @@ impl Stack {
     }
 
     /// Replaces the last `pairs` of names and values with an object that is a hash table.
+    #[inline]
     pub fn make_dictionary(&mut self, scope: &mut v8::PinScope, pairs: usize) -> Option<()> {
         v8::scope!(let scope, scope);
         let start = self.len() - pairs * 2;
@@ -128,6 +135,7 @@ impl Stack {
     }
 
     /// Moves the `count` distinct entries below the empty `Map` or `Set` on top into it.
+    #[inline]
     pub fn fill_table(&mut self, scope: &mut v8::PinScope, count: usize) {
         let width = match self.peek(0) {
             table if table.is_map() => 2,

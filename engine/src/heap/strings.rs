@@ -55,6 +55,7 @@ impl<'h> Text<'h> {
         self.len() << u8::from(!self.is_latin1())
     }
 
+    #[inline]
     pub fn to_utf16(self) -> Option<Vec<u16>> {
         let mut units = vec![0_u16; self.len() + WORD];
         // SAFETY: there is the room that it needs.
@@ -129,12 +130,14 @@ trait Width: Copy + Into<u16> {
 }
 
 impl Width for u8 {
+    #[inline]
     fn of(unit: u16) -> Self {
         unit as u8
     }
 }
 
 impl Width for u16 {
+    #[inline]
     fn of(unit: u16) -> Self {
         unit
     }

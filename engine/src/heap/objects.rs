@@ -38,20 +38,24 @@ const NUMBER_DICTIONARY_HEADER: usize = 4;
 struct Details(u32);
 
 impl Details {
+    #[inline]
     fn is_accessor(self) -> bool {
         self.0 & 1 != 0
     }
 
+    #[inline]
     fn is_enumerable(self) -> bool {
         self.0 & 1 << 3 == 0
     }
 
     /// In a dictionary: the order in which properties were added.
+    #[inline]
     fn order(self) -> u32 {
         self.0 >> 8
     }
 
     /// In a descriptor: where a data property's value is.
+    #[inline]
     fn field(self) -> Option<Field> {
         let is_in_descriptor = self.0 & 1 << 5 != 0;
         (!self.is_accessor() && !is_in_descriptor)
@@ -69,6 +73,7 @@ impl Field {
     /// The first in an ordinary object itself.
     pub const FIRST: Self = Self { offset: 3 * WORD as u16, in_object: true };
 
+    #[inline]
     pub fn ahead(self, fields: usize) -> Self {
         Self { offset: self.offset + (fields * WORD) as u16, ..self }
     }
@@ -144,10 +149,12 @@ impl<'h> Object<'h> {
     }
 
     /// Whether optimised code may rely on objects keeping this class.
+    #[inline]
     pub(super) fn is_stable(self) -> bool {
         self.bits() & IS_UNSTABLE == 0
     }
 
+    #[inline]
     pub fn is_dictionary(self) -> bool {
         self.bits() & IS_DICTIONARY != 0
     }
@@ -166,6 +173,7 @@ impl<'h> Object<'h> {
     }
 
     /// Key, value and details of each slot. An unused slot's key is `undefined` or a hole.
+    #[inline]
     fn dictionary(self) -> &'h [[Item<'h>; 3]] {
         if self.is_dictionary() {
             // SAFETY: the properties of an object in dictionary mode are a `NameDictionary`.
@@ -176,6 +184,7 @@ impl<'h> Object<'h> {
     }
 
     /// The key and place of each property that is cloned. `None` stands for one that has no place: a getter.
+    #[inline]
     pub(super) fn fields(self) -> impl Iterator<Item = (Item<'h>, Option<Field>)> {
         let described = self.descriptors().iter().map(|&[key, details, _]| (key, Details(details.integer_bits())));
         described
@@ -205,6 +214,7 @@ impl<'h> Object<'h> {
         self.index_properties().is_none_or(|pairs| !pairs.is_empty())
     }
 
+    #[inline]
     fn index_properties(self) -> Option<Pairs<'h>> {
         // SAFETY: for these kinds, the elements are a `FixedArray` of values or a `NumberDictionary`.
         let slots = || unsafe { slots(self.at(ELEMENTS)) };
@@ -224,6 +234,7 @@ impl<'h> Object<'h> {
     }
 
     /// Every property that is cloned, or `None` if one has a getter. Names come in the order of their creation.
+    #[inline]
     pub fn properties(self) -> Option<Pairs<'h>> {
         let mut pairs = self.index_properties()?;
         pairs.reserve(self.descriptors().len());
@@ -276,6 +287,7 @@ impl<'h> Object<'h> {
 }
 
 /// The order, key and value of each enumerable entry whose key is wanted, or `None` if one has a getter.
+#[inline]
 fn data_entries<'h>(
     entries: &'h [[Item<'h>; 3]],
     is_wanted: impl Fn(Item) -> bool + Copy,
@@ -292,16 +304,19 @@ fn data_entries<'h>(
 
 impl Item<'_> {
     /// Whether it or one of its prototypes carries the brand that `defineInterface` gives.
+    #[inline]
     pub fn is_platform_object(self, heap: &Frozen) -> bool {
         self.has_brand(heap) || self.inherits_brand(heap)
     }
 
+    #[inline]
     pub(super) fn has_brand(self, heap: &Frozen) -> bool {
         let Some((map, super::classes::OBJECT_TYPE)) = self.class() else { return false };
         let (object, brand) = (Object { item: self, map }, heap.brand());
         object.descriptors().iter().chain(object.dictionary()).any(|entry| entry[0] == brand)
     }
 
+    #[inline]
     pub(super) fn inherits_brand(self, heap: &Frozen) -> bool {
         // SAFETY: every map has a prototype. That of a proxy's map, and of null's, is `null`.
         let prototype = |item: &Self| item.class().map(|(map, _)| unsafe { map.read::<Self>(MAP_PROTOTYPE) });
@@ -323,16 +338,19 @@ impl<'h> Table<'h> {
 
     /// # Safety
     /// `collection` must be a `Map` (`entry_size` 3) or a `Set` (2).
+    #[inline]
     pub(super) unsafe fn new(collection: Item<'h>, entry_size: usize) -> Self {
         // SAFETY: the caller's promise.
         Self { slots: unsafe { slots(collection.read(Self::TABLE)) }, entry_size }
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.slots[0].integer_bits() as usize
     }
 
     /// Each is a key, and in a map its value.
+    #[inline]
     pub fn entries(&self) -> impl Iterator<Item = &'h [Item<'h>]> + use<'h> {
         let [live, deleted, buckets] = [0, 1, 2].map(|index| self.slots[index].integer_bits() as usize);
         let used = self.slots[Self::HEADER + buckets..].chunks_exact(self.entry_size).take(live + deleted);

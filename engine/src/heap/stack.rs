@@ -11,11 +11,11 @@ use super::{Item, WORD};
 const DATE_WORDS: usize = 12;
 
 unsafe extern "C" {
-    #[link_name = "_ZN2v88internal6JSDate8SetValueEPNS0_7IsolateEd"]
+    #[link_name = symbol!(set_date)]
     fn set_date(date: usize, isolate: v8::UnsafeRawIsolatePtr, time: f64);
 }
 
-/// The first four are in the order of [`crate::clone::wire::CONSTANT`].
+/// The first four are in the order of [`super::Kind::Constant`].
 #[derive(Clone, Copy)]
 pub(super) enum Sample {
     Undefined = 3,
@@ -38,7 +38,7 @@ pub(super) enum Sample {
 const DATE_MAP: usize = Sample::Utf16Map as usize + 1;
 
 /// Belongs to one context, and must be dropped before its isolate. Its methods need an open handle scope,
-/// which is why a [`crate::clone::builder::Builder`] calls them only while it has one.
+/// which is why the builder of messages calls them only while it has one.
 pub struct Stack {
     pub(super) young: Young,
     pub(super) values: Roots,
@@ -118,14 +118,17 @@ impl Stack {
         self.replace_top(count, Item::in_handle(&*value));
     }
 
+    #[inline]
     pub fn len(&self) -> usize {
         self.values.len()
     }
 
+    #[inline]
     pub fn truncate(&mut self, length: usize) {
         self.values.truncate(length);
     }
 
+    #[inline]
     pub fn clear(&mut self) {
         self.values.clear();
     }
@@ -135,6 +138,7 @@ impl Stack {
         Maker::new(self)
     }
 
+    #[inline]
     pub fn forget_growth(&mut self) {
         self.young.refills = 0;
     }

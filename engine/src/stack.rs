@@ -1,11 +1,11 @@
 //! How deep scripts may go in this thread's stack.
-#![allow(unsafe_code, reason = "gives V8 an address in the stack")]
 
 use std::cell::Cell;
 
 thread_local!(static LIMIT: Cell<usize> = const { Cell::new(0) });
 
 /// Whether scripts may go that much deeper than the caller.
+#[inline]
 pub fn has_room(bytes: usize) -> bool {
     std::ptr::from_ref(&bytes).addr().saturating_sub(bytes) > LIMIT.get()
 }
@@ -17,7 +17,7 @@ pub fn create_with_stack<T>(
     create: impl FnOnce(v8::CreateParams) -> (v8::OwnedIsolate, T),
 ) -> (v8::OwnedIsolate, T) {
     unsafe extern "C" {
-        #[link_name = "_ZN2v87Isolate13SetStackLimitEm"]
+        #[link_name = symbol!(set_stack_limit)]
         fn set_stack_limit(isolate: v8::UnsafeRawIsolatePtr, limit: usize);
     }
     let limit = std::ptr::from_ref(&bytes).addr().saturating_sub(bytes);

@@ -19,7 +19,7 @@ const TAGGED: u32 = 4;
 const ANY_CLASS: usize = 1 << 32;
 const WEAK: usize = 2;
 
-/// Has the two places that it writes to in registers, for the reason in `clone/writer.rs`. While it lives, V8 runs
+/// Has the two places that it writes to in registers, for the reason in `ipc/src/clone/writer.rs`. While it lives, V8 runs
 /// only to allocate.
 pub struct Maker<'a> {
     stack: &'a mut Stack,
