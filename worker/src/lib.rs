@@ -7,8 +7,6 @@ mod directory;
 mod embed;
 mod locks;
 mod placement;
-mod pool;
-mod share;
 mod shared;
 mod stats;
 mod threads;
@@ -24,7 +22,7 @@ use heddle_runtime::bind::Binding;
 use heddle_runtime::{Environment, Launch, Machine, Setup};
 
 const BINDINGS: &[&[Binding]] = &[
-    &[children::BINDING, embed::BINDING, locks::BINDING, pool::BINDING, share::BINDING, stats::BINDING],
+    &[children::BINDING, embed::BINDING, locks::BINDING, stats::BINDING],
     heddle_runtime::BINDINGS,
     heddle_modules::BINDINGS,
     heddle_system::BINDINGS,
@@ -34,6 +32,7 @@ const BINDINGS: &[&[Binding]] = &[
     heddle_compression::BINDINGS,
     heddle_crypto::BINDINGS,
     heddle_net::BINDINGS,
+    heddle_parallel::BINDINGS,
 ];
 
 fn start_engine(v8_flags: Vec<String>, own_bindings: &'static [Binding], is_embedded: bool) {

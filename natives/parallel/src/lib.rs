@@ -1,0 +1,8 @@
+//! The native functions behind `Pool` and `share`.
+
+mod pool;
+mod share;
+
+use heddle_runtime::bind::Binding;
+
+pub const BINDINGS: &[Binding] = &[pool::BINDING, share::BINDING];
