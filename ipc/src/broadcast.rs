@@ -88,7 +88,7 @@ impl Member {
         for (_, inbox) in self.members.read().inboxes.iter().filter(|(order, _)| **order != self.order) {
             self.copy.copy_from(message).ok_or(Refusal::OutOfMemory)?;
             match inbox.queue.push(&mut self.copy, sender, inbox.has_sibling, None) {
-                Ok(token) => sent(&inbox.queue.2, token),
+                Ok(token) => sent(&inbox.queue.tally, token),
                 Err(_) => outcome = Err(Refusal::QueueFull),
             }
         }

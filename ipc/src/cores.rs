@@ -11,6 +11,11 @@ pub fn available() -> usize {
     *AVAILABLE
 }
 
+#[inline]
+pub fn current_core() -> usize {
+    nix::sched::sched_getcpu().unwrap_or(0)
+}
+
 /// Agents and I/O threads that are running, spinning, or woken and about to run.
 pub fn awake() -> usize {
     AWAKE.load(Relaxed)

@@ -82,7 +82,7 @@ impl Handoff {
         if !message.parts.is_empty() {
             prefetch(parcel.wrapping_byte_add(offset_of!(Parcel, part)), size_of::<Part>());
         }
-        let core = crate::placement::current_core() as u16;
+        let core = crate::cores::current_core() as u16;
         if self.state.compare_exchange(epoch, FILLING, Acquire, Relaxed).is_err() {
             return false;
         }

@@ -23,7 +23,7 @@ pub enum Letter {
 
 impl Letter {
     pub(crate) fn port(token: u32) -> Self {
-        Self::Port { token, core: crate::placement::current_core() as u32 }
+        Self::Port { token, core: crate::cores::current_core() as u32 }
     }
 }
 

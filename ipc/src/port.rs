@@ -62,17 +62,23 @@ struct Queued {
     closed: bool,
 }
 
-/// One direction of a channel, on cache lines of its own, and how many messages are left in the page being read.
+/// One direction of a channel, on cache lines of its own.
 #[derive(Default)]
 #[repr(align(128))]
-pub(crate) struct Queue(Mutex<Queued>, CachePadded<AtomicUsize>, pub(crate) Tally);
+pub(crate) struct Queue {
+    queued: Mutex<Queued>,
+    /// How many messages are left in the page that the receiver has taken out to read.
+    left_in_page: CachePadded<AtomicUsize>,
+    pub(crate) tally: Tally,
+}
 
 /// Tells any thread how many messages a port has not begun.
 pub struct Gauge(Arc<Queue>);
 
 impl Gauge {
     pub fn unread(&self) -> usize {
-        self.0.0.lock().pages.iter().map(|(page, _)| page.messages).sum::<usize>() + self.0.1.load(Relaxed)
+        let Queue { queued, left_in_page, .. } = &*self.0;
+        queued.lock().pages.iter().map(|(page, _)| page.messages).sum::<usize>() + left_in_page.load(Relaxed)
     }
 }
 
@@ -87,7 +93,7 @@ impl Queue {
         route: Option<&mut Option<Route>>,
     ) -> Result<Option<u32>, QueueFull> {
         let bytes = message.bytes();
-        let mut guard = self.0.lock();
+        let mut guard = self.queued.lock();
         let queued = &mut *guard;
         if queued.closed {
             return Ok(None);
@@ -128,7 +134,7 @@ impl Queue {
     }
 
     pub(crate) fn is_full(&self) -> bool {
-        self.0.lock().bytes >= MAX_QUEUED_BYTES
+        self.queued.lock().bytes >= MAX_QUEUED_BYTES
     }
 }
 
@@ -152,20 +158,20 @@ impl Port {
     }
 
     pub fn incoming_tally(&self) -> &Tally {
-        &self.incoming.2
+        &self.incoming.tally
     }
 
     pub fn outgoing_tally(&self) -> &Tally {
-        &self.outgoing.2
+        &self.outgoing.tally
     }
 
     /// Takes out the page being read, for its next message at least.
     pub fn lend_page(&mut self) -> Option<Box<Page>> {
-        self.reading.take().inspect(|page| self.incoming.1.store(page.messages.saturating_sub(1), Relaxed))
+        self.reading.take().inspect(|page| self.incoming.left_in_page.store(page.messages.saturating_sub(1), Relaxed))
     }
 
     pub fn return_page(&mut self, page: Box<Page>) {
-        self.incoming.1.store(page.messages, Relaxed);
+        self.incoming.left_in_page.store(page.messages, Relaxed);
         self.reading = Some(page);
     }
 
@@ -201,7 +207,7 @@ impl Port {
     #[inline]
     pub fn expect_send(&self) {
         if !self.route.as_ref().is_some_and(|route| route.has_served) {
-            prefetch(&self.outgoing.0, size_of::<Mutex<Queued>>());
+            prefetch(&self.outgoing.queued, size_of::<Mutex<Queued>>());
         }
     }
 
@@ -212,7 +218,7 @@ impl Port {
 
     /// Sets or removes the listener, who is told of later messages only. Returns how many wait already.
     pub fn listen(&mut self, listener: Option<Listener>) -> usize {
-        let mut queued = self.incoming.0.lock();
+        let mut queued = self.incoming.queued.lock();
         if let Some(former) = std::mem::replace(&mut queued.listener, listener) {
             former.mailbox.handoff.outdate_routes();
         }
@@ -221,7 +227,7 @@ impl Port {
     }
 
     pub fn unread(&self) -> usize {
-        self.unread_with(&self.incoming.0.lock())
+        self.unread_with(&self.incoming.queued.lock())
     }
 
     fn unread_with(&self, queued: &Queued) -> usize {
@@ -230,7 +236,7 @@ impl Port {
 
     /// Whether the other end is gone and everything that it sent has been read.
     pub fn has_ended(&self) -> bool {
-        let queued = self.incoming.0.lock();
+        let queued = self.incoming.queued.lock();
         queued.closed && queued.pages.is_empty() && self.reading.as_ref().is_none_or(|page| page.messages == 0)
     }
 
@@ -241,10 +247,10 @@ impl Port {
             if !page.is_read() {
                 return false;
             }
-            prefetch(&self.incoming.0, size_of::<Mutex<Queued>>());
+            prefetch(&self.incoming.queued, size_of::<Mutex<Queued>>());
             page.clear();
         }
-        let mut queued = self.incoming.0.lock();
+        let mut queued = self.incoming.queued.lock();
         if let Some(spare) = self.reading.take() {
             queued.spare = Some(spare);
         }
@@ -262,12 +268,12 @@ impl Drop for Port {
     fn drop(&mut self) {
         self.listen(None);
         let unread = {
-            let mut queued = self.incoming.0.lock();
+            let mut queued = self.incoming.queued.lock();
             (queued.closed, queued.bytes) = (true, 0);
             std::mem::take(&mut queued.pages)
         };
         let listener = {
-            let mut queued = self.outgoing.0.lock();
+            let mut queued = self.outgoing.queued.lock();
             queued.closed = true;
             queued.listener.clone()
         };
@@ -280,18 +286,18 @@ impl Drop for Port {
 
 /// Unread messages can hold ports with unread messages, to any depth: drop them in a loop, not by recursion.
 fn discard(pages: impl Iterator<Item = Page>) {
-    thread_local!(static DOOMED: RefCell<Option<Vec<Page>>> = const { RefCell::new(None) });
+    thread_local!(static TO_DROP: RefCell<Option<Vec<Page>>> = const { RefCell::new(None) });
     let pages: Vec<_> = pages.filter(|page| !page.parts.is_empty()).collect();
     if pages.is_empty() {
         return;
     }
-    _ = DOOMED.try_with(|doomed| {
-        let is_outermost = doomed.borrow().is_none();
-        doomed.borrow_mut().get_or_insert_default().extend(pages);
+    _ = TO_DROP.try_with(|to_drop| {
+        let is_outermost = to_drop.borrow().is_none();
+        to_drop.borrow_mut().get_or_insert_default().extend(pages);
         if is_outermost {
-            let next = || doomed.borrow_mut().as_mut()?.pop();
+            let next = || to_drop.borrow_mut().as_mut()?.pop();
             while next().is_some() {}
-            doomed.take();
+            to_drop.take();
         }
     });
 }

@@ -4,8 +4,9 @@
 //! whole life. So a worker begins on the core of its parent, which is usually about to wait for it, and spares prepare
 //! elsewhere.
 
-use heddle_ipc::placement::{current_core, leave, wake_on};
+use heddle_ipc::cores::current_core;
 use heddle_runtime::available_cores;
+use heddle_runtime::placement::{leave, wake_on};
 use nix::unistd::Pid;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 

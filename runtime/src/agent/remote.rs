@@ -16,8 +16,9 @@ pub enum Exit {
     OutOfMemory,
 }
 
+/// Why the agent ends, and what is needed to stop it.
 #[derive(Default)]
-struct Fate {
+struct Termination {
     /// The first reason to end is the one that counts.
     exit: Option<Exit>,
     /// Set only while this agent has the isolate, so that a late `terminate` cannot hit the next one.
@@ -27,7 +28,7 @@ struct Fate {
     unblocker: Option<Unblocker>,
 }
 
-impl Fate {
+impl Termination {
     fn unblock(&mut self) {
         self.unblocker = self.unblocker.take().or_else(|| Unblocker::start(self.thread?));
     }
@@ -39,13 +40,19 @@ struct Shared {
     ending: AtomicBool,
     /// Its current task is not to finish.
     terminating: AtomicBool,
-    fate: Mutex<Fate>,
+    termination: Mutex<Termination>,
+    /// Each [`CollectionGuard`] is a further reference.
+    collection_guards: Arc<()>,
     vitals: Vitals,
 }
 
 /// It exists before the agent's thread does, and may outlive it.
 #[derive(Clone)]
 pub struct Remote(Arc<Shared>);
+
+/// An unreachable worker is not collected while one of these exists. Keep one with whatever ends with the agent and can
+/// be seen from others, such as a blob URL. It holds no loop open, and may be dropped on any thread.
+pub struct CollectionGuard(#[expect(dead_code, reason = "counted by its references")] Arc<()>);
 
 impl Remote {
     /// An agent that keeps `companion`'s group alive while it is busy or, with none, is the root of its own.
@@ -58,7 +65,8 @@ impl Remote {
             mailbox,
             ending: false.into(),
             terminating: false.into(),
-            fate: Mutex::default(),
+            termination: Mutex::default(),
+            collection_guards: Arc::default(),
             vitals: Vitals::default(),
         }))
     }
@@ -78,10 +86,26 @@ impl Remote {
         self.0.vitals.stats()
     }
 
-    /// Whether nothing but a message on its one port could make it run again.
+    /// Whether nothing but a message on its one port could make it run again, and no other agent would notice its end.
     pub fn is_dormant(&self) -> bool {
-        let Shared { mailbox, vitals, .. } = &*self.0;
-        mailbox.sleeper.is_idle() && !vitals.is_alert.load(Relaxed) && vitals.ports.lock().len() == 1
+        let Shared { mailbox, vitals, collection_guards, .. } = &*self.0;
+        mailbox.sleeper.is_idle()
+            && !vitals.is_alert.load(Relaxed)
+            && vitals.ports.lock().len() == 1
+            && Arc::strong_count(collection_guards) == 1
+    }
+
+    pub fn prevent_collection(&self) -> CollectionGuard {
+        CollectionGuard(self.0.collection_guards.clone())
+    }
+
+    pub fn count_ports(&self) -> usize {
+        self.0.vitals.ports.lock().len()
+    }
+
+    /// The same for agents that keep each other alive while one of them is busy.
+    pub(crate) fn group_id(&self) -> usize {
+        Arc::as_ptr(&self.0.mailbox.sleeper.group()).addr()
     }
 
     /// Stops the agent, whatever it is doing.
@@ -117,53 +141,53 @@ impl Remote {
     }
 
     pub(crate) fn end(&self, exit: Exit) {
-        let fate = &mut *self.0.fate.lock();
-        self.mark(fate, exit);
+        let termination = &mut *self.0.termination.lock();
+        self.mark(termination, exit);
         self.0.terminating.store(true, Relaxed);
-        if let Some(isolate) = &fate.isolate {
+        if let Some(isolate) = &termination.isolate {
             isolate.terminate_execution();
             self.0.mailbox.post(Letter::Nudge);
         }
-        fate.unblock();
+        termination.unblock();
     }
 
     /// On the agent's own thread.
     pub(crate) fn expect_blocking(&self) {
-        let fate = &mut *self.0.fate.lock();
-        fate.thread = Some(gettid());
+        let termination = &mut *self.0.termination.lock();
+        termination.thread = Some(gettid());
         if self.is_terminating() {
-            fate.unblock();
+            termination.unblock();
         }
     }
 
     /// No further task runs, but the current one finishes.
     pub(crate) fn end_after_this_task(&self, exit: Exit) {
-        self.mark(&mut self.0.fate.lock(), exit);
+        self.mark(&mut self.0.termination.lock(), exit);
     }
 
     pub(crate) fn end_for_lack_of_memory(&self) {
-        self.0.fate.lock().exit = Some(Exit::OutOfMemory);
+        self.0.termination.lock().exit = Some(Exit::OutOfMemory);
         self.end(Exit::OutOfMemory);
     }
 
-    fn mark(&self, fate: &mut Fate, exit: Exit) {
-        fate.exit.get_or_insert(exit);
+    fn mark(&self, termination: &mut Termination, exit: Exit) {
+        termination.exit.get_or_insert(exit);
         self.0.ending.store(true, Relaxed);
     }
 
     pub(crate) fn attach(&self, isolate: &v8::Isolate) {
         self.0.vitals.set_running(true);
-        self.0.fate.lock().isolate = Some(isolate.thread_safe_handle());
+        self.0.termination.lock().isolate = Some(isolate.thread_safe_handle());
     }
 
     pub(crate) fn detach(&self) -> Exit {
         self.0.vitals.set_running(false);
         self.0.vitals.ports.lock().clear();
-        let mut fate = self.0.fate.lock();
-        (fate.thread, fate.unblocker) = (None, None);
-        if let Some(isolate) = fate.isolate.take() {
+        let mut termination = self.0.termination.lock();
+        (termination.thread, termination.unblocker) = (None, None);
+        if let Some(isolate) = termination.isolate.take() {
             isolate.cancel_terminate_execution();
         }
-        fate.exit.unwrap_or(Exit::Code(0))
+        termination.exit.unwrap_or(Exit::Code(0))
     }
 }

@@ -3,7 +3,8 @@
 #![allow(unsafe_code, reason = "reads a cell of shared memory")]
 
 use crate::bind::{Call, Error, Result, Value};
-use heddle_ipc::{Spinner, cores};
+use crate::event_loop::spin::Spinner;
+use heddle_ipc::cores;
 use std::sync::atomic::{AtomicI32, Ordering::Relaxed};
 use std::time::Instant;
 

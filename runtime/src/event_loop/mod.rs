@@ -6,22 +6,25 @@
 pub(crate) mod alarms;
 pub(crate) mod atomics_wait;
 pub(crate) mod cells;
+mod gather;
+pub mod placement;
 pub(crate) mod reactor;
+pub(crate) mod spin;
 pub(crate) mod v8_tasks;
+mod wait;
 
 use crate::bind::Scope;
 use crate::trace::{self, Phase};
 use crate::{Agent, call_builtin};
-use heddle_ipc::placement::Crowding;
-use heddle_ipc::{Gatherer, Letter, Rest, Spinner};
-use std::sync::atomic::Ordering::Relaxed;
+use gather::Gatherer;
+use heddle_ipc::{Letter, Rest};
+use placement::Crowding;
+use spin::Spinner;
 use std::time::{Duration, Instant};
 
 /// The most letters that one turn takes from the mailbox, and the time after which it takes no more.
 const POLL_LETTERS: usize = 1024;
 const POLL_TIME: Duration = Duration::from_millis(2);
-/// Asking V8 for the heap's size takes as long as a message does, so not every sleep does it.
-const HEAP_NOTE_TIME: Duration = Duration::from_micros(200);
 
 pub fn run(agent: &Agent, scope: &mut Scope) {
     let mut turns = Turns {
@@ -68,7 +71,9 @@ impl Turns<'_> {
         let agent = self.agent;
         self.now = Instant::now();
         agent.remote.vitals().note_phase(self.now, false);
-        if agent.realm.cells.next_timer.get() <= agent.clock(self.now) {
+        let time = agent.clock(self.now);
+        agent.realm.cells.phase_began.set(time);
+        if agent.realm.cells.next_timer.get() <= time {
             agent.run_hook(scope, &agent.realm.hooks.run_timers, &[]);
         }
         while !agent.is_ending()
@@ -101,70 +106,6 @@ impl Turns<'_> {
         }
     }
 
-    /// The first half of the poll phase: spins, then sleeps, until there is something to do.
-    fn wait(&mut self, scope: &mut Scope) -> Rest {
-        trace::rest();
-        let agent = self.agent;
-        let (mailbox, reactor) = (agent.remote.mailbox(), agent.reactor.get());
-        let vitals = agent.remote.vitals();
-        vitals.requests.store(agent.requests.len(), Relaxed);
-        let has_mail = || !mailbox.is_empty();
-        let is_busy = self.has_runnable_task() || agent.is_ending();
-        if !is_busy && agent.requests.is_empty() {
-            self.gatherer.pause(agent.messaging.received.take(), agent.messaging.has_sent.take());
-        }
-        self.has_just_waited = !is_busy && !has_mail();
-        if !self.has_just_waited {
-            reactor.inspect(|reactor| reactor.wait(Some(Duration::ZERO)));
-            return Rest::Awake;
-        }
-        let began = Instant::now();
-        vitals.note_phase(began, true);
-        let has_work =
-            if self.spinner.is_willing() { self.spin(began) } else { self.spinner.give_way(began, has_mail) };
-        let rest = match has_work {
-            true => Rest::Awake,
-            false => {
-                if self.heap_noted.is_none_or(|noted| began - noted > HEAP_NOTE_TIME) {
-                    self.heap_noted = Some(began);
-                    vitals.note_heap(scope);
-                }
-                vitals.is_alert.store(self.is_alert(), Relaxed);
-                // A CPU profile then shows the sleep as "(idle)".
-                scope.set_idle(true);
-                mailbox.sleeper.lie_down(!self.has_pending_work(scope), has_mail)
-            }
-        };
-        let timeout = || if rest == Rest::Asleep { self.time_to_next_deadline() } else { Some(Duration::ZERO) };
-        match reactor {
-            Some(reactor) => reactor.wait(timeout()),
-            None if rest == Rest::Asleep => mailbox.sleeper.block(timeout()),
-            None => {}
-        }
-        if rest == Rest::Asleep {
-            mailbox.sleeper.rise();
-        }
-        scope.set_idle(false);
-        self.now = Instant::now();
-        if rest == Rest::Asleep {
-            self.spinner.slept(self.now - began, has_mail());
-        }
-        vitals.note_phase(self.now, false);
-        rest
-    }
-
-    /// True if work came.
-    fn spin(&mut self, began: Instant) -> bool {
-        let (agent, mailbox) = (self.agent, self.agent.remote.mailbox());
-        mailbox.handoff.open_during(
-            |is_handed| self.spinner.spin(began, || is_handed() || !mailbox.is_empty()),
-            |message| {
-                self.crowding.note_letter(message.senders_core());
-                agent.messaging.accept(message);
-            },
-        )
-    }
-
     fn poll(&mut self, scope: &mut Scope) {
         trace::phase(Phase::Poll);
         let agent = self.agent;
@@ -191,7 +132,7 @@ impl Turns<'_> {
         }
         agent.messaging.deliver(agent, scope, now);
         agent.reactor.get().inspect(|reactor| reactor.dispatch(agent, scope));
-        if self.next_v8_task.is_some_and(|deadline| deadline <= self.now) {
+        if self.is_v8_task_due() {
             self.run_v8_tasks(scope);
         }
     }
@@ -246,22 +187,15 @@ impl Turns<'_> {
         cells.awaited_immediates.get() | cells.tasks.get() | cells.closes.get() != 0
             || agent.messaging.has_ready_ports()
             || !agent.deferred.borrow().is_empty()
+            || self.is_v8_task_due()
     }
 
-    fn is_alert(&self) -> bool {
-        let cells = &self.agent.realm.cells;
-        cells.next_timer.get().is_finite() || cells.has_lasting_effects() || self.agent.reactor.get().is_some()
+    /// Such a task may settle a promise, so the agent is not idle before it has run.
+    fn is_v8_task_due(&self) -> bool {
+        self.next_v8_task.is_some_and(|deadline| deadline <= self.now)
     }
 
     fn has_pending_work(&self, scope: &Scope) -> bool {
         self.agent.is_held() || scope.has_pending_background_tasks()
-    }
-
-    fn time_to_next_deadline(&self) -> Option<Duration> {
-        let (agent, cells) = (self.agent, &self.agent.realm.cells);
-        let milliseconds = cells.next_timer.get().min(cells.next_frame.get()).max(0.0);
-        let scripted = Duration::try_from_secs_f64(milliseconds / 1e3).ok().map(|since| agent.origin + since);
-        let deadline = [scripted, agent.alarms.next_deadline(), self.next_v8_task].into_iter().flatten().min()?;
-        Some(deadline.saturating_duration_since(Instant::now()))
     }
 }

@@ -9,7 +9,8 @@
 use super::Lane;
 use super::jobs::{DEEP, Job, Jobs};
 use crate::bind::{Error, Result};
-use heddle_ipc::{Spinner, cores};
+use crate::event_loop::spin::Spinner;
+use heddle_ipc::cores;
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use std::collections::VecDeque;

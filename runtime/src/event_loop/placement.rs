@@ -3,8 +3,8 @@
 //! Linux tends to put threads that wake each other on the same core, and takes tens of milliseconds to part them.
 //! No thread stays confined: each is only moved, and is then free to run anywhere again.
 
-use crate::cores;
-use nix::sched::{CpuSet, sched_getaffinity, sched_getcpu, sched_setaffinity};
+use heddle_ipc::cores::{self, current_core};
+use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
 use std::time::{Duration, Instant};
 
@@ -12,11 +12,6 @@ use std::time::{Duration, Instant};
 const CROWDED_LETTERS: u32 = 8;
 const SHORTEST_STAY: Duration = Duration::from_millis(1);
 const LONGEST_STAY: Duration = Duration::from_millis(500);
-
-#[inline]
-pub fn current_core() -> usize {
-    sched_getcpu().unwrap_or(0)
-}
 
 /// Runs `action` while `thread` may use only the cores that `choose` makes of those that it has.
 fn confined<T>(thread: Pid, choose: impl FnOnce(CpuSet) -> nix::Result<CpuSet>, action: impl FnOnce() -> T) -> T {

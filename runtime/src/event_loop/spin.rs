@@ -1,6 +1,6 @@
 //! Waiting briefly without sleeping. Waking a sleeper takes tens of microseconds; a spinner sees work in under one.
 
-use crate::cores;
+use heddle_ipc::cores;
 use std::cell::Cell;
 use std::time::{Duration, Instant};
 
