@@ -11,7 +11,7 @@ module.exports = {
   times: new Float64Array(memory, 0, TIMES).fill(Infinity, 0, 2),
   NEXT_TIMER: 0,
   NEXT_FRAME: 1,
-  /** When the current port's visit began. */
+  /** When the loop last began a turn, woke from sleep, or began to deliver a port's messages. */
   VISIT_BEGAN: 2,
 
   counts: new Int32Array(memory, TIMES * 8, COUNTS),

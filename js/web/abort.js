@@ -1,8 +1,13 @@
 // https://dom.spec.whatwg.org/#aborting-ongoing-activities
+//
+// A signal from `any` or `timeout` is known to its sources, or has a timer, only while it is observed: while it has a
+// listener, an algorithm or an observed follower. Otherwise nothing refers to it, and it works out on demand whether it
+// would have aborted by now.
 
+const { now } = require('core/agent');
 const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('core/events');
-const { reportException } = require('core/loop');
-const { setTimeout } = require('web/timers');
+const { contextForTask, reportException } = require('core/loop');
+const { setTimeoutAt, timersRunUpTo } = require('web/timers');
 const {
   INTERNAL,
   checkInternal,
@@ -15,42 +20,99 @@ const {
 /** @param {string} message @param {string} name */
 const exception = (message, name) => new (require('base/dom-exception').DOMException)(message, name);
 
+const timeoutError = () => exception('The operation was aborted due to timeout', 'TimeoutError');
+
+let signalsMade = 0;
+let abortsMade = 0;
+
 class State {
+  serial = ++signalsMade;
   aborted = false;
   /** @type {unknown} */
   reason;
+  /** When it aborted, on the timers' clock, and as which in turn. A timeout that passed unobserved has no turn. */
+  abortTime = 0;
+  abortTurn = 0;
   /** @type {Set<() => void> | undefined} */
   algorithms;
+  isObserved = false;
   /** Of a signal made by `any`: the signals that it follows, none of them made so. @type {State[] | undefined} */
   sources;
-  /**
-   * The signals that follow this one. A long-lived source must not keep them all alive, so it holds one strongly
-   * only while that has a listener or an algorithm.
-   * @type {Map<WeakRef<State>, State | undefined> | undefined}
-   */
+  /** The observed signals that follow this one. @type {Set<State> | undefined} */
   followers;
-  /** How many followers there may be before the dead ones are swept out. */
-  sweepAt = 16;
-  /** @type {WeakRef<State> | undefined} */
-  key;
+  /** Of a signal made by `timeout`. @type {{ deadline: number, context: unknown, timer?: { close(): void } } | undefined} */
+  timeout;
+  /** While its abort is announced: who hears of it, oldest first, and whose turn it is. @type {{ queue: State[], index: number } | undefined} */
+  announcing;
 
   /** @param {AbortSignal} signal */
   constructor(signal) {
     this.signal = signal;
   }
 
-  updateRetention() {
-    if (this.key === undefined || this.aborted) return;
-    const isObserved = Boolean(this.algorithms?.size) || tableOf(this.signal).of('abort').length > 0;
-    for (const source of this.sources ?? []) source.followers?.set(this.key, isObserved ? this : undefined);
+  /** Brings `aborted` and `reason` up to date. */
+  current() {
+    if (this.aborted || this.isObserved) return this;
+    if (this.timeout !== undefined && this.timeout.deadline <= timersRunUpTo()) {
+      this.abortTime = this.timeout.deadline;
+      this.markAborted(timeoutError());
+    }
+    if (this.sources === undefined) return this;
+    /** @type {State | undefined} */
+    let first;
+    for (const source of this.sources) {
+      if (source.current().aborted && (first === undefined || source.abortedBefore(first))) first = source;
+    }
+    if (first !== undefined) {
+      this.markAborted(first.reason);
+      first.announceAlsoTo(this);
+    }
+    return this;
   }
 
-  /** @param {WeakRef<State>} key */
-  addFollower(key) {
-    const followers = (this.followers ??= new Map());
-    if (followers.set(key, undefined).size < this.sweepAt) return;
-    for (const known of followers.keys()) if (known.deref() === undefined) followers.delete(known);
-    this.sweepAt = followers.size * 2 + 16;
+  /** @param {State} other */
+  abortedBefore(other) {
+    if (this.abortTurn > 0 && other.abortTurn > 0) return this.abortTurn < other.abortTurn;
+    return this.abortTime === other.abortTime ? this.abortTurn < other.abortTurn : this.abortTime < other.abortTime;
+  }
+
+  /** A follower may get its first listener while the listeners of older signals run. @param {State} follower */
+  announceAlsoTo(follower) {
+    if (this.announcing === undefined) return;
+    const { queue, index } = this.announcing;
+    if (follower.serial < queue[index].serial) return;
+    let place = queue.length;
+    while (queue[place - 1].serial > follower.serial) place--;
+    queue.splice(place, 0, follower);
+  }
+
+  /** @param {unknown} reason */
+  markAborted(reason) {
+    this.aborted = true;
+    this.reason = reason;
+    this.updateObservation();
+    this.sources = this.followers = this.timeout = undefined;
+  }
+
+  updateObservation() {
+    const { sources, timeout } = this.current();
+    if (sources === undefined && timeout === undefined) return;
+    const isObserved =
+      !this.aborted &&
+      Boolean(this.algorithms?.size || this.followers?.size || tableOf(this.signal).of('abort').length);
+    if (isObserved === this.isObserved) return;
+    this.isObserved = isObserved;
+    if (timeout !== undefined) {
+      timeout.timer?.close();
+      timeout.timer = isObserved
+        ? setTimeoutAt(timeout.deadline, () => abortSignal(this.signal, timeoutError()), timeout.context).unref()
+        : undefined;
+    }
+    for (const source of sources ?? []) {
+      if (isObserved) (source.followers ??= new Set()).add(this);
+      else source.followers?.delete(this);
+      source.updateObservation();
+    }
   }
 }
 
@@ -83,12 +145,11 @@ class AbortSignal extends EventTarget {
   /** Its timer holds nothing open. @param {number} milliseconds */
   static timeout(milliseconds) {
     requireArguments(arguments.length, 1, 'AbortSignal.timeout');
-    const delay = Math.min(toEnforcedInteger(milliseconds, 'The timeout'), 2 ** 31 - 1);
+    const delay = Math.max(toEnforcedInteger(milliseconds, 'The timeout'), 1);
     const signal = createSignal();
-    setTimeout(
-      () => abortSignal(signal, exception('The operation was aborted due to timeout', 'TimeoutError')),
-      delay,
-    ).unref();
+    const state = signal.#state;
+    state.timeout = { deadline: now() + delay, context: contextForTask(), timer: undefined };
+    tableOf(signal).onChange = () => state.updateObservation();
     return signal;
   }
 
@@ -100,14 +161,14 @@ class AbortSignal extends EventTarget {
   }
 
   get aborted() {
-    return this.#state.aborted;
+    return this.#state.current().aborted;
   }
   get reason() {
-    return this.#state.reason;
+    return this.#state.current().reason;
   }
 
   throwIfAborted() {
-    if (this.#state.aborted) throw this.#state.reason;
+    if (this.#state.current().aborted) throw this.#state.reason;
   }
 }
 defineEventHandler(AbortSignal.prototype, 'abort');
@@ -126,32 +187,25 @@ const createSignal = (Class = /** @type {any} */ (AbortSignal)) => new Class(INT
 function followSignals(signal, signals) {
   const state = stateOf(signal);
   const states = signals.map(stateOf);
-  const aborted = states.find((source) => source.aborted);
+  const aborted = states.find((source) => source.current().aborted);
   if (aborted) return abortSignal(signal, aborted.reason);
-  state.key = new WeakRef(state);
   state.sources = states.flatMap((source) => source.sources ?? [source]);
-  for (const source of state.sources) source.addFollower(state.key);
-  tableOf(signal).onChange = () => state.updateRetention();
+  tableOf(signal).onChange = () => state.updateObservation();
 }
 
 /** @param {AbortSignal} signal @param {unknown} [reason] */
 function abortSignal(signal, reason) {
   const state = stateOf(signal);
-  if (state.aborted) return;
+  if (state.current().aborted) return;
   if (reason === undefined) reason = exception('This operation was aborted', 'AbortError');
-  const affected = [state];
-  for (const key of state.followers?.keys() ?? []) {
-    const follower = key.deref();
-    if (follower && !follower.aborted) affected.push(follower);
-  }
+  const queue = state.followers ? [state, ...state.followers].sort((a, b) => a.serial - b.serial) : [state];
+  state.abortTime = timersRunUpTo();
+  state.abortTurn = ++abortsMade;
   // All are marked before any is told.
-  for (const each of affected) {
-    each.aborted = true;
-    each.reason = reason;
-    each.followers = undefined;
-    if (each.key) for (const source of each.sources ?? []) source.followers?.delete(each.key);
-  }
-  for (const each of affected) {
+  for (const each of queue) each.markAborted(reason);
+  const announcing = (state.announcing = { queue, index: 0 });
+  for (; announcing.index < queue.length; announcing.index++) {
+    const each = queue[announcing.index];
     for (const algorithm of each.algorithms ?? []) {
       try {
         algorithm();
@@ -162,6 +216,7 @@ function abortSignal(signal, reason) {
     each.algorithms = undefined;
     fireEvent(each.signal, new Event('abort'));
   }
+  state.announcing = undefined;
 }
 
 /**
@@ -170,11 +225,11 @@ function abortSignal(signal, reason) {
  */
 function onAbort(signal, algorithm) {
   const state = stateOf(signal);
-  if (!state.aborted) (state.algorithms ??= new Set()).add(algorithm);
-  state.updateRetention();
+  if (!state.current().aborted) (state.algorithms ??= new Set()).add(algorithm);
+  state.updateObservation();
   return () => {
     state.algorithms?.delete(algorithm);
-    state.updateRetention();
+    state.updateObservation();
   };
 }
 

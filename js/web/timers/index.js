@@ -1,7 +1,7 @@
 // setTimeout and setInterval. They return Node's Timeout objects, which also convert to HTML's numeric ids.
 
 const { agent } = require('core/agent');
-const { counts, CLOSING, HOLDS, URGENT } = require('core/cells');
+const { counts, times, CLOSING, HOLDS, URGENT, VISIT_BEGAN } = require('core/cells');
 const { SafeMap, assign, globalObject } = require('core/intrinsics');
 const { checkpoint, contextForTask, invoke, phases } = require('core/loop');
 const { native } = require('core/require');
@@ -137,12 +137,32 @@ function clearInterval(timer = 0) {
   clearTimeout(timer);
 }
 
+/**
+ * A timer for the runtime's own use, in its exact place among the others.
+ * @param {number} deadline on the agent's clock @param {() => void} callback @param {unknown} context
+ */
+function setTimeoutAt(deadline, callback, context) {
+  const timer = new Timeout(callback, 1, undefined, 0);
+  const now = native.now();
+  timer._context = context;
+  dequeue(timer);
+  enqueue(timer, now, deadline - now);
+  return timer;
+}
+
+/** The deadline of the timer that is running, or Infinity. A typed array takes it without an allocation. */
+const running = new Float64Array([Infinity]);
+
+/** A timer with this deadline would have had its turn by now. It does not change during a task. */
+const timersRunUpTo = () => (running[0] === Infinity ? times[VISIT_BEGAN] : running[0]);
+
 function runTimers() {
-  const began = native.now();
+  const began = (times[VISIT_BEGAN] = native.now());
   for (let count = 1; counts[CLOSING] === 0; count++) {
     if (counts[URGENT] !== 0) phases.runUrgent();
     const timer = /** @type {Timeout | undefined} */ (firstDue(began));
-    if (timer === undefined) return;
+    if (timer === undefined) break;
+    running[0] = timer._deadline;
     // An interval counts from the start of its callback.
     if (timer._flags & REPEATS) timer.refresh();
     else dequeue(timer);
@@ -150,8 +170,18 @@ function runTimers() {
     invoke(timer._onTimeout, followsHtml ? globalObject : timer, timer._args, timer._context);
     if (timer._list === undefined) deactivate(timer, 0);
     checkpoint();
-    if (count % PHASE_STRIDE === 0 && native.now() - began > PHASE_MILLISECONDS) return;
+    if (count % PHASE_STRIDE === 0 && native.now() - began > PHASE_MILLISECONDS) break;
   }
+  running[0] = Infinity;
 }
 
-module.exports = { Timeout, setTimeout, setInterval, clearTimeout, clearInterval, runTimers };
+module.exports = {
+  Timeout,
+  setTimeout,
+  setInterval,
+  clearTimeout,
+  clearInterval,
+  setTimeoutAt,
+  timersRunUpTo,
+  runTimers,
+};
