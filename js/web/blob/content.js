@@ -21,27 +21,66 @@ function concatBytes(chunks) {
 /** Below this length, copying a text is cheaper than sharing its bytes. */
 const SHORT_TEXT = 4096;
 
+/** Neighbouring chunks are joined up to this length, so that a blob made of many small ones has few. */
+const SHORT_CHUNK = 4096;
+
+/** The chunks of nested blobs, in order. They may nest to any depth. @param {(Uint8Array | BlobState)[]} parts */
+function flatten(parts) {
+  /** @type {Uint8Array[]} */
+  const chunks = [];
+  /** @type {Uint8Array[]} */
+  let run = [];
+  let runLength = 0;
+  function endRun() {
+    if (run.length > 0) chunks.push(run.length === 1 ? run[0] : concatBytes(run));
+    run = [];
+    runLength = 0;
+  }
+  const stack = parts.toReversed();
+  for (let part; (part = stack.pop()) !== undefined;) {
+    if (part instanceof BlobState) {
+      const inner = typeof part.content === 'string' ? part.chunks() : part.content;
+      for (let i = inner.length - 1; i >= 0; i--) stack.push(inner[i]);
+    } else {
+      if (runLength + part.length > SHORT_CHUNK) endRun();
+      run.push(part);
+      runLength += part.length;
+    }
+  }
+  endRun();
+  return chunks;
+}
+
 class BlobState {
   #size = -1;
+  /** Whether the content has other blobs in it. They are flattened on first use, so appending takes constant time. */
+  #isNested = false;
 
-  /** @param {string | Uint8Array[]} content a text is encoded only when its bytes are needed @param {string} type */
+  /** @param {string | (Uint8Array | BlobState)[]} content a text is encoded only when its bytes are needed @param {string} type */
   constructor(content, type) {
     this.content = content;
     this.type = type;
+    if (typeof content === 'string') return;
+    this.#size = 0;
+    for (const part of content) {
+      this.#isNested ||= part instanceof BlobState;
+      this.#size += part instanceof BlobState ? part.size : part.length;
+    }
   }
 
   get size() {
     if (this.#size < 0) {
       const { content } = this;
-      this.#size =
-        typeof content === 'string' ? text.utf8Length(content) : content.reduce((sum, chunk) => sum + chunk.length, 0);
+      this.#size = typeof content === 'string' ? text.utf8Length(content) : this.whole().length;
     }
     return this.#size;
   }
 
   chunks() {
     if (typeof this.content === 'string') this.content = [encodeUtf8(this.content)];
-    return this.content;
+    else if (this.#isNested) this.content = flatten(this.content);
+    this.#isNested = false;
+    return /** @type {Uint8Array[]} */ (this.content);
   }
 
   /** All the bytes, for reading only. */
@@ -52,7 +91,7 @@ class BlobState {
 
   /** All the bytes, for a script to keep. */
   copy() {
-    return typeof this.content === 'string' ? encodeUtf8(this.content) : concatBytes(this.content);
+    return typeof this.content === 'string' ? encodeUtf8(this.content) : concatBytes(this.chunks());
   }
 
   /** @param {number} start @param {number} end */

@@ -22,12 +22,15 @@ function toPart(part) {
   return blobState(part) ?? toUSVString(part);
 }
 
+/** A reference to a blob of at most this many bytes would cost more than a copy. */
+const TINY_BLOB = 256;
+
 /**
  * Other blobs' bytes are shared, and each run of parts between them is copied into one buffer.
  * @param {Part[]} parts
  */
 function toContent(parts) {
-  /** @type {Uint8Array[]} */
+  /** @type {(Uint8Array | BlobState)[]} */
   const chunks = [];
   /** @type {Uint8Array[]} */
   let run = [];
@@ -45,12 +48,12 @@ function toContent(parts) {
     if (typeof part === 'string') {
       if (text.length + part.length > binding('text').maxStringLength) endText();
       text += part;
-    } else if (part instanceof BlobState) {
+    } else if (part instanceof BlobState && part.size > TINY_BLOB) {
       endRun();
-      for (const chunk of part.chunks()) chunks.push(chunk);
+      chunks.push(part);
     } else {
       endText();
-      run.push(part);
+      run.push(part instanceof BlobState ? part.whole() : part);
     }
   }
   if (chunks.length === 0 && run.length === 0) return text;

@@ -27,8 +27,50 @@ pub const BINDING: Binding = Binding {
 
 type SharedCache = Arc<Mutex<Cache>>;
 
-/// In order of creation. Lock this before a cache, never after.
-static CACHES: Mutex<Vec<(String, SharedCache)>> = Mutex::new(Vec::new());
+/// The caches that have a name.
+struct Storage {
+    by_name: BTreeMap<String, u64>,
+    /// By the number in `by_name`, which is their order of creation.
+    by_age: BTreeMap<u64, (String, SharedCache)>,
+    /// The sum of their sizes.
+    size: usize,
+}
+
+/// Lock this before a cache, never after.
+static STORAGE: Mutex<Storage> = Mutex::new(Storage { by_name: BTreeMap::new(), by_age: BTreeMap::new(), size: 0 });
+
+impl Storage {
+    fn get(&self, name: &str) -> Option<SharedCache> {
+        Some(self.by_age[self.by_name.get(name)?].1.clone())
+    }
+
+    fn create(&mut self, name: String) -> SharedCache {
+        let (age, cache) = (self.by_age.last_key_value().map_or(0, |(last, _)| last + 1), SharedCache::default());
+        self.by_name.insert(name.clone(), age);
+        self.by_age.insert(age, (name, cache.clone()));
+        cache
+    }
+
+    /// A cache that a script still holds goes on working, but no longer counts against the others.
+    fn delete(&mut self, name: &str) -> Option<SharedCache> {
+        let (_, cache) = self.by_age.remove(&self.by_name.remove(name)?)?;
+        let mut deleted = cache.lock();
+        deleted.is_deleted = true;
+        self.size -= deleted.size;
+        drop(deleted);
+        Some(cache)
+    }
+
+    /// Keeps the total size true across a change to `cache`. `change` also gets the most that the cache may hold.
+    fn update<T>(&mut self, cache: &SharedCache, change: impl FnOnce(&mut Cache, usize) -> T) -> T {
+        let counted = |cache: &Cache| if cache.is_deleted { 0 } else { cache.size };
+        let mut cache = cache.lock();
+        let others = self.size - counted(&cache);
+        let outcome = change(&mut cache, QUOTA.saturating_sub(others));
+        self.size = others + counted(&cache);
+        outcome
+    }
+}
 
 /// Names and combined values in turn.
 type Headers = Vec<String>;
@@ -99,6 +141,7 @@ struct Cache {
     entries: BTreeMap<Key, Entry>,
     puts: u64,
     size: usize,
+    is_deleted: bool,
 }
 
 type Key = (String, u64);
@@ -162,34 +205,30 @@ impl Cache {
 }
 
 fn names(call: &mut Call) -> Result<()> {
-    let names = CACHES.lock().iter().map(|(name, _)| name.clone()).collect();
+    let names = STORAGE.lock().by_age.values().map(|(name, _)| name.clone()).collect();
     call.reply(List::<String>(names))
 }
 
 /// `open(name, create)`
 fn open(call: &mut Call) -> Result<()> {
     let (name, create): (String, bool) = (call.arg(0)?, call.arg(1)?);
-    let mut caches = CACHES.lock();
-    let mut cache = caches.iter().find(|(known, _)| *known == name).map(|(_, cache)| cache.clone());
-    if cache.is_none() && create {
-        caches.push((name, cache.insert(SharedCache::default()).clone()));
-    }
-    drop(caches);
+    let mut storage = STORAGE.lock();
+    let cache = storage.get(&name).or_else(|| create.then(|| storage.create(name)));
+    drop(storage);
     call.reply(cache.map(Resource::new))
 }
 
-/// A cache that a script still holds goes on working, but no longer counts against the others.
 fn delete_cache(call: &mut Call) -> Result<()> {
     let name: String = call.arg(0)?;
-    let deleted = CACHES.lock().extract_if(.., |(known, _)| *known == name).count();
-    call.reply(deleted > 0)
+    let deleted = STORAGE.lock().delete(&name);
+    call.reply(deleted.is_some())
 }
 
 /// `find(cache, query, limit)`. Without a cache it searches them all, and without a query it finds everything.
 fn find(call: &mut Call) -> Result<()> {
     let caches: Vec<SharedCache> = match call.arg::<Option<Resource<SharedCache>>>(0)? {
         Some(cache) => vec![(*cache).clone()],
-        None => CACHES.lock().iter().map(|(_, cache)| cache.clone()).collect(),
+        None => STORAGE.lock().by_age.values().map(|(_, cache)| cache.clone()).collect(),
     };
     let (query, limit): (Option<Query>, usize) = (call.arg(1)?, call.arg(2)?);
     let mut found = Vec::new();
@@ -204,16 +243,12 @@ fn find(call: &mut Call) -> Result<()> {
 /// `put(cache, entries)`: nothing, or why they were refused.
 fn put(call: &mut Call) -> Result<()> {
     let (cache, List(entries)): (Resource<SharedCache>, _) = (call.arg(0)?, call.arg(1)?);
-    let caches = CACHES.lock();
-    let others = caches.iter().filter(|(_, other)| !Arc::ptr_eq(other, &cache)).map(|(_, other)| other.lock().size);
-    let room = QUOTA.saturating_sub(others.sum());
-    let outcome = cache.lock().put(entries, room);
-    drop(caches);
+    let outcome = STORAGE.lock().update(&cache, |cache, room| cache.put(entries, room));
     call.reply(outcome.err())
 }
 
 fn delete_entries(call: &mut Call) -> Result<()> {
     let (cache, query): (Resource<SharedCache>, Query) = (call.arg(0)?, call.arg(1)?);
-    let removed = cache.lock().remove(&query);
+    let removed = STORAGE.lock().update(&cache, |cache, _| cache.remove(&query));
     call.reply(!removed.is_empty())
 }
