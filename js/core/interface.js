@@ -55,17 +55,32 @@ function checkInternal(key) {
   if (key !== INTERNAL) throw Object.assign(new TypeError('Illegal constructor'), { code: 'ERR_ILLEGAL_CONSTRUCTOR' });
 }
 
+/** The brand of an object that must not be cloned. Unlike an interface's, it does not pass to the object's heirs. */
+const UNCLONEABLE = { __proto__: null };
+
 /** The name and clone rule of the closest interface that `object` has. @param {object} object @returns {(CloneRule & { name: string }) | undefined} */
 function interfaceOf(object) {
-  /** @type {any} */
-  let prototype = object;
-  while (prototype !== null && prototype[engine.platformBrand] === undefined) prototype = getPrototypeOf(prototype);
-  return prototype?.[engine.platformBrand];
+  for (let /** @type {any} */ holder = object; holder !== null; holder = getPrototypeOf(holder)) {
+    const brand = holder[engine.platformBrand];
+    if (brand !== undefined && brand !== UNCLONEABLE) return brand;
+  }
+  return undefined;
 }
 
 /** @param {any} object */
 function markUncloneable(object) {
-  object[engine.platformBrand] ??= { __proto__: null, name: 'An object that is marked as uncloneable' };
+  object[engine.platformBrand] ??= UNCLONEABLE;
 }
 
-module.exports = { defineInterface, markUncloneable, interfaceOf, requireArguments, checkInternal, INTERNAL };
+/** @param {any} object */
+const isMarkedUncloneable = (object) => object[engine.platformBrand] === UNCLONEABLE;
+
+module.exports = {
+  defineInterface,
+  markUncloneable,
+  isMarkedUncloneable,
+  interfaceOf,
+  requireArguments,
+  checkInternal,
+  INTERNAL,
+};

@@ -1,7 +1,7 @@
 // Structured clone's questions about platform objects, which runtime/src/messaging/ asks by these names.
 
 const { Endpoint } = require('core/endpoint');
-const { interfaceOf } = require('core/interface');
+const { interfaceOf, isMarkedUncloneable } = require('core/interface');
 const { MessageChannel, createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('web/message-port');
 const { load, loaded } = require('core/require');
 
@@ -17,11 +17,21 @@ function ruleFor(id) {
 }
 
 /** @param {object} object */
+function inheritsMark(object) {
+  let holder = Object.getPrototypeOf(object);
+  while (holder !== null && !isMarkedUncloneable(holder)) holder = Object.getPrototypeOf(holder);
+  return holder !== null;
+}
+
+/** @param {object} object */
 function describe(object) {
   // A class's prototype has its interface's brand, but is no instance of it.
   const isPrototype = Object.getOwnPropertyDescriptor(object, 'constructor')?.value?.prototype === object;
   if (isPrototype || object === loaded('node/process')?.env) return [undefined, { ...object }];
+  if (isMarkedUncloneable(object)) refuse('An object that is marked as uncloneable could not be cloned.');
   const rule = interfaceOf(object);
+  // It only inherits from a marked object.
+  if (rule === undefined && inheritsMark(object)) return [undefined, { ...object }];
   if (rule?.serialize) return [`${rule.module} ${rule.name}`, rule.serialize(object)];
   if (rule?.transfer || isMessagePort(object) || object instanceof MessageChannel) {
     refuse('Object that needs transfer was found in message but not listed in transferList');
