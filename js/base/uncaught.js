@@ -5,7 +5,6 @@
 // A shared worker has nobody above it: as in HTML its error stops nothing, but the exit status becomes 1.
 
 const { agent, exit } = require('core/agent');
-const { Endpoint } = require('core/endpoint');
 const { Event, dispatch, fireEvent, tableOf } = require('core/events');
 const { globalObject } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
@@ -16,7 +15,6 @@ const { ErrorEvent, PromiseRejectionEvent } = require('web/event-kinds');
 /** @typedef {import('base/error-report').Report} Report */
 
 const UNSETTLED_AWAIT_STATUS = 13;
-const MAIN_AGENT = 0;
 
 /** @param {object} target @param {string} type */
 const isHeard = (target, type) => tableOf(target).of(type).length > 0;
@@ -56,21 +54,27 @@ function offerAsEvent(target, report, error) {
   return !(target === globalObject ? fireEvent(target, event) : dispatch(target, tableOf(target), event, true));
 }
 
+/** @type {((error: unknown) => void) | undefined} */
+let interceptor;
+
+/** Errors that no listener has dealt with go to `handler` and no further. @param {(error: unknown) => void} handler */
+function interceptUncaught(handler) {
+  interceptor = handler;
+}
+
 /** @param {Report} report @param {unknown} error */
 function passUp(report, error) {
+  if (interceptor !== undefined && error !== null) return interceptor(error);
   if (agent.kind === 'thread') return loaded('node/internal/threads/inside').die(error, report);
   if (agent.parent !== undefined && agent.kind !== 'shared') return agent.parent.control({ uncaught: report });
   print(report.text);
   if (report.wasHeard) return;
   if (agent.kind === 'main') exit(1);
-  const [near, far] = Endpoint.pair();
-  near.close();
-  binding('agents').connect(MAIN_AGENT, far.detach(), 'base/uncaught');
+  binding('agents').failProgram();
 }
 
-/** In the main agent: a shared worker had an error that nobody listened for. @param {number} port */
-function connect(port) {
-  new Endpoint(port).close();
+/** In the main agent: a shared worker had an error that nobody listened for. */
+function markFailed() {
   agent.exitCode ||= 1;
 }
 
@@ -110,7 +114,7 @@ function reportFromWorker(worker, { uncaught: report, loadFailed }, cause = null
     passUp(report, error);
 }
 
-/** @param {object} worker @param {import('core/start').StartRecord} record */
+/** @param {object | undefined} worker @param {import('core/start').StartRecord} record */
 function reportOutOfMemory(worker, { name, url }) {
   const error = require('agents/spawn').outOfMemoryError(`The worker ${name || url}`);
   reportFromWorker(worker, { uncaught: plainReport(`${error.code}: ${error.message}`, url) }, error);
@@ -161,5 +165,6 @@ module.exports = {
   reportRejection,
   reportLateHandler,
   reportUnsettledAwait,
-  connect,
+  interceptUncaught,
+  markFailed,
 };

@@ -47,6 +47,8 @@ interface Bindings {
     close(port: number): void;
     closeWhenCollected(port: number, owner: object): void;
     unread(port: number): number;
+    /** The same for agents that keep each other alive while one of them is busy. */
+    group(): number;
     copy<T>(value: T, transfers: object[] | undefined): T;
     markUntransferable(object: object): void;
     isUntransferable(object: object): boolean;
@@ -55,6 +57,8 @@ interface Bindings {
     leaveBroadcast(port: number): void;
   };
   agents: {
+    /** What a pool starts its workers with. */
+    createLauncher(limits: (number | undefined)[] | undefined): Resource;
     /** Gives `port` to a new agent, and returns that agent's id. */
     spawn(
       port: number,
@@ -66,6 +70,13 @@ interface Bindings {
     terminate(id: number): void;
     /** Whether only a message from this agent could make that one run again. */
     isDormant(id: number): boolean;
+    /** Says whether this agent can be reached without its `Worker` object, and so must not be collected. */
+    preventCollection(isReachable: boolean): void;
+    /** Has the program's main agent call `markFailed` in base/uncaught. */
+    failProgram(): void;
+    /** Notes that a thread's parent wants a copy of what it writes to `descriptor`. */
+    requestOutput(agent: number, descriptor: number): void;
+    isOutputRequested(descriptor: number): boolean;
     /** Has an agent call `connect(port)` in a built-in module. With no such agent, the port closes. */
     connect(agent: number, port: number, module: string): void;
     /** Old generation, young generation, stack and buffers, in MiB, with the defaults filled in. */
@@ -76,9 +87,9 @@ interface Bindings {
       connection: number,
       starter: number,
       limits: (number | undefined)[] | undefined,
-      onOutOfMemory: () => void,
-    ): void;
-    /** Gives up this shared worker's key. It ends once it has seen to the connections made so far. */
+      onEnd: (isOutOfMemory: boolean, id: number) => void,
+    ): number;
+    /** Gives up this shared worker's key. It ends once the connections made so far have arrived. */
     withdrawShared(): void;
   };
   locks: {

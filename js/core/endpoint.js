@@ -1,7 +1,7 @@
 // One end of a channel, under MessagePort, Worker, a worker's own scope and BroadcastChannel alike.
 
 const { counts, times, VISIT_BEGAN, WAITING } = require('core/cells');
-const { checkpoint } = require('core/loop');
+const { checkpoint, setAsyncContext } = require('core/loop');
 const { fireMessage, fireMessageError } = require('core/message-event');
 const { native } = require('core/require');
 
@@ -31,6 +31,8 @@ class Endpoint {
   onControl;
   /** Called when the other end is gone and all its messages have been read. @type {(() => void) | undefined} */
   onEnd;
+  /** The async context of its handlers: for a script's object, the one in which that was made. @type {unknown} */
+  context;
   isStarted = false;
 
   /** @param {number} id */
@@ -91,13 +93,16 @@ class Endpoint {
  */
 function deliver(id, label, values, ports) {
   const endpoint = /** @type {Endpoint} */ (listening[id]);
+  const { context } = endpoint;
   if (label === FAILED) {
+    setAsyncContext(context);
     if (endpoint.target && endpoint.listeners) return fireMessageError(endpoint.target, endpoint.listeners, values);
     if (endpoint.onMessageError) return endpoint.onMessageError(values);
     throw values;
   }
   for (let count = 1; ; count++, ports = undefined) {
     const data = values[count - 1];
+    if (context !== undefined) setAsyncContext(context);
     if (label === CONTROL) endpoint.onControl?.(data);
     else if (endpoint.target === undefined || endpoint.listeners === undefined) endpoint.onMessage?.(data, ports);
     else fireMessage(endpoint.target, endpoint.listeners, data, ports);
@@ -111,8 +116,10 @@ function deliver(id, label, values, ports) {
 /** @param {number} id */
 function portEnded(id) {
   const endpoint = listening[id];
-  endpoint?.close();
-  endpoint?.onEnd?.();
+  if (endpoint === undefined) return;
+  endpoint.close();
+  setAsyncContext(endpoint.context);
+  endpoint.onEnd?.();
 }
 
 module.exports = { Endpoint, deliver, portEnded };

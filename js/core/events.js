@@ -12,7 +12,7 @@ const {
   isPrototypeOf,
 } = require('core/intrinsics');
 const { Listeners, CAPTURE, HANDLER, NODE_STYLE, ONCE, PASSIVE, REMOVED } = require('core/listeners');
-const { checkpoint, reportException } = require('core/loop');
+const { checkpoint, getAsyncContext, reportException, setAsyncContext } = require('core/loop');
 
 const globalListeners = new Listeners();
 
@@ -108,6 +108,8 @@ function dispatch(target, table, event, isTask) {
   const list = table.of(type);
   setTarget(event, target);
   changeFlags(event, DISPATCHING | (isTask ? TRUSTED : 0), 0);
+  // A checkpoint clears the async context, which the next listener needs too.
+  const context = isTask && list.length > 1 ? getAsyncContext() : undefined;
   let isCapturing = list.length > 0 && (list[0].flags & CAPTURE) !== 0;
   for (let i = 0, count = flagsOf(event) & STOPPED ? 0 : list.length; i < count; i++) {
     const listener = list[i];
@@ -119,6 +121,7 @@ function dispatch(target, table, event, isTask) {
     if (flags & REMOVED) continue;
     if (flags & ONCE) table.remove(type, listener);
     if (flags & PASSIVE) changeFlags(event, IN_PASSIVE_LISTENER, 0);
+    if (context !== undefined) setAsyncContext(context);
     try {
       callListener(target, listener, event);
     } catch (error) {

@@ -153,9 +153,9 @@ function runPending() {
 /** @param {boolean} isBusy whether other tasks wait */
 const runFrame = (isBusy) => phases.runFrame(isBusy);
 
-/** @param {() => void} callback runs in the next close phase */
-function queueClose(callback) {
-  closes.push({ callback, args: undefined, context: undefined });
+/** @param {() => void} callback runs in the next close phase @param {unknown} [context] its async context */
+function queueClose(callback, context) {
+  closes.push({ callback, args: undefined, context });
   counts[CLOSES] = 1;
 }
 

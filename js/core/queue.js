@@ -3,30 +3,30 @@
  * @template T
  */
 class Queue {
-  /** @typedef {{ item: T, next: Link | undefined }} Link */
-  /** @type {Link | undefined} */
+  /** @typedef {{ item: T, next: Entry | undefined }} Entry */
+  /** @type {Entry | undefined} */
   #first;
-  /** @type {Link | undefined} */
+  /** @type {Entry | undefined} */
   #last;
   size = 0;
 
   /** @param {T} item */
   push(item) {
-    const link = { item, next: undefined };
-    if (this.#last === undefined) this.#first = link;
-    else this.#last.next = link;
-    this.#last = link;
+    const entry = { item, next: undefined };
+    if (this.#last === undefined) this.#first = entry;
+    else this.#last.next = entry;
+    this.#last = entry;
     this.size++;
   }
 
   /** The queue must not be empty. */
   shift() {
-    const link = /** @type {Link} */ (this.#first);
-    this.#first = link.next;
-    // A dead link in the old generation would otherwise keep all later ones from being collected young.
-    link.next = undefined;
+    const entry = /** @type {Entry} */ (this.#first);
+    this.#first = entry.next;
+    // A dead entry in the old generation would otherwise keep all later ones from being collected young.
+    entry.next = undefined;
     if (--this.size === 0) this.#last = undefined;
-    return link.item;
+    return entry.item;
   }
 }
 

@@ -4,7 +4,7 @@ const { agent } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
 const { EventTarget, defineEventHandler, tableOf } = require('core/events');
 const { defineInterface } = require('core/interface');
-const { hold, isClosing, release } = require('core/loop');
+const { contextForTask, hold, isClosing, release } = require('core/loop');
 
 const native = binding('ports');
 
@@ -37,6 +37,7 @@ class BroadcastChannel extends EventTarget {
     this.#name = `${name}`;
     this.#endpoint = new Endpoint(native.joinBroadcast(this.#name));
     this.#endpoint.target = this;
+    this.#endpoint.context = contextForTask();
     this.#endpoint.listeners = tableOf(this);
     this.#endpoint.listeners.onChange = () => this.#updateHold();
     this.#endpoint.listen();

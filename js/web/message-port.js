@@ -8,7 +8,7 @@ const { Event, EventTarget, defineEventHandler, fireEvent, tableOf } = require('
 const { defineInterface, requireArguments } = require('core/interface');
 const { assign, defineProperty, setPrototypeOf } = require('core/intrinsics');
 const { HANDLER, NODE_STYLE, ONCE } = require('core/listeners');
-const { checkCallback, hold, queueClose, release } = require('core/loop');
+const { checkCallback, contextForTask, hold, queueClose, release } = require('core/loop');
 const { fireMessage, fireMessageError } = require('core/message-event');
 
 const rarely = () => require('node/internal/threads/ports');
@@ -22,38 +22,124 @@ let isDetached;
 /** Gives up the port's id for a transfer. @type {(port: MessagePort) => number} */
 let detachPort;
 
+/** What the two ports of a MessageChannel share while both are in the agent that made them. */
+class LocalChannel {
+  isSplit = false;
+  /** Those of its ports that follow Node, and so must hear when the other leaves. @type {Set<NodeRules> | undefined} */
+  followers;
+
+  split() {
+    this.isSplit = true;
+    this.followers?.forEach((rules) => rules.updateHold());
+  }
+}
+
 /**
  * Outside `node:` threads a listening port holds nothing open, but pools written for Node count on one that does.
- * So Node's listeners hold the agent for as long as it has a live `node:` Worker, which might send to them.
+ * So a port that awaits a thread holds the agent for as long as that has a live `node:` Worker.
  */
-let listeningPorts = 0;
+let portsAwaitingThreads = 0;
 let liveThreads = 0;
 
 /** @param {number} ports @param {number} threads what to add to each count */
 function countForNode(ports, threads) {
-  if (listeningPorts > 0 && liveThreads > 0) release();
-  listeningPorts += ports;
+  if (portsAwaitingThreads > 0 && liveThreads > 0) release();
+  portsAwaitingThreads += ports;
   liveThreads += threads;
-  if (listeningPorts > 0 && liveThreads > 0) hold();
+  if (portsAwaitingThreads > 0 && liveThreads > 0) hold();
 }
+
+/**
+ * What Node's ports do beyond HTML's: they pause without a listener, and hold their agent open. A port gets these rules
+ * with its first `on('message')` or `ref()`, and in a `node:` thread with any message listener.
+ */
+class NodeRules {
+  /** @type {'nothing' | 'while threads live' | 'always'} */
+  #holds = 'nothing';
+  #isHolding = false;
+  #isAwaitingThreads = false;
+  #hasHadNodeListener = false;
+  isInListener = false;
+  #port;
+  #endpoint;
+  #channel;
+
+  /** @param {MessagePort} port @param {Endpoint} endpoint @param {LocalChannel | undefined} channel */
+  constructor(port, endpoint, channel) {
+    this.#port = port;
+    this.#endpoint = endpoint;
+    this.#channel = channel;
+  }
+
+  get hasRef() {
+    return this.#holds !== 'nothing';
+  }
+
+  /** @param {number} flags the new message listener's */
+  listenerAdded(flags) {
+    const isNodeStyle = (flags & NODE_STYLE) !== 0;
+    const isFirst = tableOf(this.#port).message.length === 1;
+    if (isNodeStyle || isInThread()) this.#endpoint.listen();
+    if (isNodeStyle && !this.#hasHadNodeListener) this.#trackListeners();
+    if (isFirst && isInThread()) this.setHold('always');
+    else if (isFirst && isNodeStyle && this.#holds === 'nothing') this.setHold('while threads live');
+  }
+
+  lastListenerRemoved() {
+    if (this.#hasHadNodeListener || isInThread()) this.#endpoint.listen(false);
+    if (this.#holds !== 'always' || isInThread()) this.setHold('nothing');
+  }
+
+  #trackListeners() {
+    const port = this.#port;
+    const table = tableOf(port);
+    this.#hasHadNodeListener = true;
+    this.#endpoint.onMessage = (data, ports) => {
+      this.isInListener = true;
+      fireMessage(port, table, data, ports);
+      this.isInListener = false;
+    };
+    this.#endpoint.onMessageError = (error) => fireMessageError(port, table, error);
+    this.#endpoint.target = undefined;
+  }
+
+  /** @param {'nothing' | 'while threads live' | 'always'} holds */
+  setHold(holds) {
+    if (holds !== 'nothing' && this.#endpoint.isClosed) return;
+    this.#holds = holds;
+    if (holds === 'always') this.#endpoint.listen(this.#endpoint.isStarted);
+    if (holds !== 'while threads live') this.#channel?.followers?.delete(this);
+    else if (this.#channel) (this.#channel.followers ??= new Set()).add(this);
+    this.updateHold();
+  }
+
+  updateHold() {
+    const isHolding = this.#holds === 'always';
+    if (isHolding !== this.#isHolding) (isHolding ? hold : release)();
+    this.#isHolding = isHolding;
+    // No thread can send to a port whose other end has never left this agent.
+    const isAwaiting = this.#holds === 'while threads live' && this.#channel?.isSplit !== false;
+    if (isAwaiting !== this.#isAwaitingThreads) countForNode(isAwaiting ? 1 : -1, 0);
+    this.#isAwaitingThreads = isAwaiting;
+  }
+}
+
+const isInThread = () => agent.kind === 'thread';
 
 class MessagePort extends EventTarget {
   #endpoint;
-  #isReferenced = false;
-  #isDetached = false;
-  /** Whether it is one of `listeningPorts`. */
-  #isCounted = false;
-  /** With Node's listeners, messages wait while there is none. */
-  #pausesWhenUnheard = false;
-  #isInListener = false;
   #channel;
+  #isDetached = false;
+  /** @type {NodeRules | undefined} */
+  #nodeRules;
 
-  /** @param {Endpoint} endpoint @param {number} channel the same for both ports of a MessageChannel, until they move */
+  /** @param {Endpoint} endpoint @param {LocalChannel} [channel] */
   constructor(endpoint, channel) {
     super();
     this.#endpoint = endpoint;
     this.#channel = channel;
     endpoint.target = this;
+    endpoint.context = contextForTask();
     endpoint.listeners = tableOf(this);
     endpoint.listeners.onChange = (/** @type {string} */ type, /** @type {number=} */ added) =>
       this.#onListenerChange(type, added);
@@ -67,7 +153,8 @@ class MessagePort extends EventTarget {
     isDetached = (port) => port.#isDetached;
     detachPort = (port) => {
       port.#isDetached = true;
-      port.#reference(false);
+      port.#nodeRules?.setHold('nothing');
+      port.#channel?.split();
       if (!port.#endpoint.isClosed) return port.#endpoint.detach();
       // Its other end has closed already, which the receiver should learn too.
       const ends = Endpoint.pair();
@@ -81,50 +168,24 @@ class MessagePort extends EventTarget {
     const endpoint = this.#endpoint;
     if (type === 'close') endpoint.listen(endpoint.isStarted);
     if (type !== 'message') return;
-    // HTML starts a port only for `onmessage`. Node starts it for any listener, and holds it until the last is gone.
-    const followsNode = agent.kind === 'thread';
-    const count = tableOf(this).message.length;
-    if (added !== undefined && (followsNode || added & (HANDLER | NODE_STYLE))) endpoint.listen();
-    if (added !== undefined && added & NODE_STYLE && !this.#pausesWhenUnheard) this.#deliverAsNode();
-    if (count === 0 && (followsNode || this.#pausesWhenUnheard)) endpoint.listen(false);
-    if (followsNode && count === (added === undefined ? 0 : 1)) this.#reference(count === 1);
-    else if (count === 0) this.#count(false);
-    else if (count === 1 && added !== undefined && added & NODE_STYLE) this.#count(!endpoint.isClosed);
+    if (added === undefined) {
+      if (tableOf(this).message.length === 0) this.#nodeRules?.lastListenerRemoved();
+      return;
+    }
+    // HTML starts a port for `onmessage`, but not for `addEventListener`.
+    if (added & HANDLER) endpoint.listen();
+    if (added & NODE_STYLE || isInThread()) this.#followNode().listenerAdded(added);
   }
 
-  #deliverAsNode() {
-    const table = tableOf(this);
-    this.#pausesWhenUnheard = true;
-    this.#endpoint.onMessage = (data, ports) => {
-      this.#isInListener = true;
-      fireMessage(this, table, data, ports);
-      this.#isInListener = false;
-    };
-    this.#endpoint.onMessageError = (error) => fireMessageError(this, table, error);
-    this.#endpoint.target = undefined;
-  }
-
-  /** @param {boolean} isCounted */
-  #count(isCounted) {
-    countForNode(+isCounted - +this.#isCounted, 0);
-    this.#isCounted = isCounted;
-  }
-
-  /** @param {boolean} isWanted */
-  #reference(isWanted) {
-    if (!isWanted) this.#count(false);
-    if (isWanted === this.#isReferenced || (isWanted && this.#endpoint.isClosed)) return;
-    this.#isReferenced = isWanted;
-    if (!isWanted) return release();
-    hold();
-    this.#endpoint.listen(this.#endpoint.isStarted);
+  #followNode() {
+    return (this.#nodeRules ??= new NodeRules(this, this.#endpoint, this.#channel));
   }
 
   #finish() {
     queueClose(() => {
-      this.#reference(false);
+      this.#nodeRules?.setHold('nothing');
       fireEvent(this, new Event('close'));
-    });
+    }, this.#endpoint.context);
   }
 
   /** @param {unknown} message @param {unknown} [options] */
@@ -139,7 +200,7 @@ class MessagePort extends EventTarget {
       if (list.length > 1) rarely().refuseDuplicate(list);
       throw error;
     }
-    for (let i = 0; this.#channel !== 0 && i < list.length; i++) {
+    for (let i = 0; this.#channel !== undefined && i < list.length; i++) {
       const object = list[i];
       if (#channel in object && object.#channel === this.#channel && !endpoint.isClosed) rarely().warnOfLostChannel();
     }
@@ -154,22 +215,22 @@ class MessagePort extends EventTarget {
     this.#isDetached = true;
     if (typeof callback === 'function') this.once('close', callback);
     if (this.#endpoint.isClosed) return;
-    if (this.#isInListener && tableOf(this).message.length > 0)
+    if (this.#nodeRules?.isInListener && tableOf(this).message.length > 0)
       rarely().deliverRest(this, this.#endpoint, tableOf(this));
     this.#endpoint.close();
     this.#finish();
   }
 
   ref() {
-    this.#reference(true);
+    this.#followNode().setHold('always');
   }
 
   unref() {
-    this.#reference(false);
+    this.#nodeRules?.setHold('nothing');
   }
 
   hasRef() {
-    return this.#isReferenced || this.#isCounted;
+    return this.#nodeRules?.hasRef ?? false;
   }
 
   /** @param {string} type @param {Function} listener */
@@ -228,9 +289,7 @@ function addNodeListener(port, type, listener, flags) {
 }
 
 /** @param {Endpoint} endpoint */
-const createPort = (endpoint) => new MessagePort(endpoint, 0);
-
-let channelsMade = 0;
+const createPort = (endpoint) => new MessagePort(endpoint);
 
 class MessageChannel {
   #port1;
@@ -238,8 +297,9 @@ class MessageChannel {
 
   constructor() {
     const ends = Endpoint.pair();
-    this.#port1 = new MessagePort(ends[0], ++channelsMade);
-    this.#port2 = new MessagePort(ends[1], channelsMade);
+    const channel = new LocalChannel();
+    this.#port1 = new MessagePort(ends[0], channel);
+    this.#port2 = new MessagePort(ends[1], channel);
   }
 
   get port1() {

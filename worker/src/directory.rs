@@ -11,6 +11,8 @@ struct Entry {
     remote: Remote,
     /// The id of the agent that it descends from: the main program or, in a host, one of its scripts.
     program: u32,
+    /// A bit for each descriptor of which its parent wants a copy: see `js/node/internal/threads/output.js`.
+    requested_output: u32,
 }
 
 static AGENTS: Mutex<BTreeMap<u32, Entry>> = Mutex::new(BTreeMap::new());
@@ -20,7 +22,7 @@ pub fn enrol(companion: Option<&Remote>) -> Remote {
     let remote = Remote::new(companion);
     let mut agents = AGENTS.lock();
     let program = current_program(&agents).unwrap_or(remote.id());
-    agents.insert(remote.id(), Entry { remote: remote.clone(), program });
+    agents.insert(remote.id(), Entry { remote: remote.clone(), program, requested_output: 0 });
     remote
 }
 
@@ -67,4 +69,28 @@ pub fn connect(call: &mut Call) -> Result<()> {
         hand_port(&agent, port, module);
     }
     Ok(())
+}
+
+/// Has the current program exit with 1 when it ends, unless it sets another status of failure.
+pub fn fail_program(_: &mut Call) -> Result<()> {
+    if let Some(main) = main_agent() {
+        main.post(|scope| {
+            Agent::current().run_task(scope, |scope| call_builtin(scope, "base/uncaught", "markFailed", ()).map(drop));
+        });
+    }
+    Ok(())
+}
+
+/// `requestOutput(agentId, descriptor)`
+pub fn request_output(call: &mut Call) -> Result<()> {
+    let (id, descriptor): (u32, u32) = (call.arg(0)?, call.arg(1)?);
+    AGENTS.lock().entry(id).and_modify(|entry| entry.requested_output |= 1 << descriptor);
+    Ok(())
+}
+
+/// `isOutputRequested(descriptor)`
+pub fn is_output_requested(call: &mut Call) -> Result<()> {
+    let descriptor: u32 = call.arg(0)?;
+    let requested = AGENTS.lock().get(&Agent::current().id).map_or(0, |entry| entry.requested_output);
+    call.reply(requested & (1 << descriptor) != 0)
 }

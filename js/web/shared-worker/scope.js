@@ -7,14 +7,17 @@ const { defineInterface } = require('core/interface');
 const { globalObject } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
 const { MessageEvent } = require('core/message-event');
+const { Queue } = require('core/queue');
 const { runScript } = require('core/start');
 const { WorkerGlobalScope, becomeNamedWorker } = require('core/worker-scope');
 
 class SharedWorkerGlobalScope extends WorkerGlobalScope {}
 defineInterface(SharedWorkerGlobalScope);
 
-/** Connections wait here until the script has run or has a listener. @type {Endpoint[] | undefined} */
-let waiting = [];
+/** Connections that have not been answered yet. @type {Queue<Endpoint>} */
+const waiting = new Queue();
+/** Whether the script has run or has a listener. */
+let isAccepting = false;
 /** The type and credentials that the worker was started with. */
 let ownSettings = '';
 /** @type {import('base/error-report').Report | undefined} */
@@ -25,18 +28,19 @@ function start(settings, record) {
   ownSettings = settings;
   becomeNamedWorker(SharedWorkerGlobalScope);
   defineEventHandler(globalObject, 'connect');
-  tableOf(globalObject).onChange = (type) => type === 'connect' && admitWaiting();
-  runScript(record, admitWaiting);
+  tableOf(globalObject).onChange = (type) => type === 'connect' && startAccepting();
+  runScript(record, startAccepting);
 }
 
-function admitWaiting() {
-  const connections = waiting ?? [];
-  waiting = undefined;
-  for (const connection of connections) queueTask(() => admit(connection));
+function startAccepting() {
+  if (isAccepting) return;
+  isAccepting = true;
+  for (let left = waiting.size; left > 0; left--) queueTask(answerNext);
 }
 
-/** @param {Endpoint} connection */
-function admit(connection) {
+function answerNext() {
+  if (waiting.size === 0) return;
+  const connection = waiting.shift();
   const { port, settings } = connection.receive()?.message ?? {};
   const mismatch = `The shared worker ${agent.url} is running with another type or other credentials`;
   const refusal =
@@ -50,16 +54,16 @@ function admit(connection) {
 
 /** Called by worker/src/shared.rs. @param {number} id */
 function connect(id) {
-  const connection = new Endpoint(id);
-  if (waiting) waiting.push(connection);
-  else queueTask(() => admit(connection));
+  waiting.push(new Endpoint(id));
+  if (loadFailure) answerNext();
+  else if (isAccepting) queueTask(answerNext);
 }
 
 /** Tells everyone who has connected that the script did not load. Whoever comes later starts afresh. @param {import('base/error-report').Report} report */
 function refuseConnections(report) {
   loadFailure = report;
   binding('agents').withdrawShared();
-  admitWaiting();
+  while (waiting.size > 0) answerNext();
 }
 
 module.exports = { start, connect, refuseConnections };

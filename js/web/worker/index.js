@@ -6,25 +6,25 @@ const { EventTarget, defineEventHandler } = require('core/events');
 const { defineInterface, requireArguments } = require('core/interface');
 
 class Worker extends EventTarget {
-  #link;
+  #handle;
 
   /** @param {unknown} url @param {unknown} [options] */
   constructor(url, options = undefined) {
     requireArguments(arguments.length, 1, 'Worker');
     super();
-    this.#link = new (require('web/worker/link').Link)(this, url, options);
+    this.#handle = new (require('web/worker/handle').WorkerHandle)(this, url, options);
   }
 
   /** @param {unknown} message @param {unknown} [options] */
   postMessage(message, options = undefined) {
-    const { endpoint } = this.#link;
+    const { endpoint } = this.#handle;
     requireArguments(arguments.length, 1, 'Worker.postMessage');
-    if (endpoint.target === undefined) this.#link.hold(this);
+    if (endpoint.target === undefined) this.#handle.hold(this);
     endpoint.post(message, toTransferList(options));
   }
 
   terminate() {
-    this.#link.terminate();
+    this.#handle.terminate();
   }
 }
 defineEventHandler(Worker.prototype, 'message', 'messageerror', 'error');

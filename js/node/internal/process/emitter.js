@@ -29,6 +29,12 @@ if (agent.kind === 'main') {
     const number = signalNumber(name);
     if (number) require('node/internal/process/signals').unlisten(number);
   });
+} else if (agent.kind === 'dedicated') {
+  // With this listener `postMessageToThread` reaches the worker by its id, even if nobody has its Worker object.
+  process.on('newListener', (name) => name === 'workerMessage' && binding('agents').preventCollection(true));
+  process.on('removeListener', (name) => {
+    if (name === 'workerMessage') binding('agents').preventCollection(process.listenerCount(name) > 0);
+  });
 }
 
 module.exports = { EMITTER: EventEmitter.prototype };

@@ -5,7 +5,7 @@
 const { agent } = require('core/agent');
 
 const [UNDECIDED, WANTED, UNWANTED] = [0, 1, 2];
-/** How much is copied to a parent that has not answered, as a blocked one will not. */
+/** How much is copied to a parent that has neither answered, as a blocked one will not, nor asked for the stream. */
 const MOST_UNANSWERED_BYTES = 4 << 20;
 const BYTES_PER_MESSAGE = 32;
 
@@ -29,7 +29,9 @@ function echo(descriptor, data) {
   if (interest === undefined) return capture(descriptor, data, (interest = new Int32Array(new SharedArrayBuffer(12))));
   const answer = Atomics.load(interest, descriptor);
   if (answer === UNWANTED) return;
-  if (answer === UNDECIDED && (unansweredBytes += data.length + BYTES_PER_MESSAGE) > MOST_UNANSWERED_BYTES) return;
+  const isPastLimit =
+    answer === UNDECIDED && (unansweredBytes += data.length + BYTES_PER_MESSAGE) > MOST_UNANSWERED_BYTES;
+  if (isPastLimit && !binding('agents').isOutputRequested(descriptor)) return;
   capture(descriptor, data);
 }
 

@@ -12,9 +12,9 @@ function deliverRest(port, endpoint, table) {
     try {
       const next = endpoint.receive();
       if (next === undefined) return;
-      queueClose(() => fireMessage(port, table, next.message, undefined));
+      queueClose(() => fireMessage(port, table, next.message, undefined), endpoint.context);
     } catch (error) {
-      queueClose(() => fireMessageError(port, table, error));
+      queueClose(() => fireMessageError(port, table, error), endpoint.context);
     }
   }
 }

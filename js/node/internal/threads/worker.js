@@ -3,7 +3,16 @@
 const { effectiveLimits, spawn } = require('agents/spawn');
 const { toTransferList } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
-const { hold, nextTick, release, reportException, runTask } = require('core/loop');
+const {
+  contextForTask,
+  hold,
+  nextTick,
+  queueTask,
+  release,
+  reportException,
+  runTask,
+  setAsyncContext,
+} = require('core/loop');
 const { countForNode, createPort } = require('web/message-port');
 const { load, loaded } = require('core/require');
 const { EventEmitter } = require('node/events');
@@ -47,6 +56,8 @@ class Worker extends EventEmitter {
   #questions = [];
   /** @type {((code: number) => void)[]} */
   #terminations = [];
+  /** Set while the thread has ended, and its last messages are being delivered. @type {(() => void) | undefined} */
+  #afterBacklog;
 
   /** @param {unknown} filename @param {any} [options] */
   constructor(filename, options = {}) {
@@ -75,15 +86,17 @@ class Worker extends EventEmitter {
       port.close();
       throw error;
     }
+    port.context = this.#child.endpoint.context = contextForTask();
     this.#child.endpoint.onControl = (news) => this.#hear(news);
     port.onMessage = (message) => this.#emitMessage(message);
     port.onMessageError = (error) => this.#tell('messageerror', error);
     // Messages wait while nobody listens.
     this.on('newListener', (/** @type {unknown} */ name) => name === 'message' && port.listen());
-    this.on(
-      'removeListener',
-      (/** @type {unknown} */ name) => name === 'message' && port.listen(this.listenerCount(name) > 0),
-    );
+    this.on('removeListener', (/** @type {unknown} */ name) => {
+      if (name !== 'message') return;
+      port.listen(this.listenerCount(name) > 0);
+      if (this.#afterBacklog) queueTask(() => port.isStarted || this.#afterBacklog?.());
+    });
     this.ref();
     countForNode(0, 1);
     const process = loaded('node/process');
@@ -120,18 +133,32 @@ class Worker extends EventEmitter {
     else if (!this.#isOnline) this.#comeOnline();
   }
 
-  /** @param {number} code @param {import('agents/spawn').ExitReason} reason */
+  /**
+   * `exit` follows the messages that are heard. The loop delivers them within its budget, as while the thread ran.
+   * @param {number} code @param {import('agents/spawn').ExitReason} reason
+   */
   #exit(code, reason) {
-    for (
-      let left = this.#port.isClosed ? 0 : binding('ports').unread(this.#port.id);
-      left > 0 && this.#port.isStarted;
-      left--
-    ) {
-      runTask(() => this.#emitMessage(this.#port.receive()?.message));
-    }
+    const port = this.#port;
+    let left = port.isClosed || !port.isStarted ? 0 : binding('ports').unread(port.id);
+    if (left === 0) return this.#finish(code, reason);
+    this.#afterBacklog = () => this.#finish(code, reason);
+    /** @param {((value: any) => void) | undefined} handler */
+    const counting = (handler) => (/** @type {unknown} */ value) => {
+      handler?.(value);
+      if (--left === 0) queueTask(() => this.#afterBacklog?.());
+    };
+    port.onMessage = counting(port.onMessage);
+    port.onMessageError = counting(port.onMessageError);
+  }
+
+  /** @param {number} code @param {import('agents/spawn').ExitReason} reason */
+  #finish(code, reason) {
+    this.#afterBacklog = undefined;
     this.#port.close();
+    setAsyncContext(this.#port.context);
     if (reason === 'out of memory') runTask(() => this.emit('error', outOfMemory()));
     else if (this.#failure) runTask(() => this.#fail());
+    setAsyncContext(this.#port.context);
     this.unref();
     countForNode(0, -1);
     this.#child = undefined;
@@ -163,6 +190,7 @@ class Worker extends EventEmitter {
       // A copy that nobody reads is dropped.
       if (!this.#isCaptured[descriptor]) this.#streams[descriptor].resume();
       if (this.#interest) require('node/internal/threads/output').answerEcho(this.#interest, this.#streams);
+      else if (this.#child) binding('agents').requestOutput(this.#child.id, descriptor);
     }
     return this.#streams[descriptor];
   }

@@ -1,34 +1,35 @@
 // Ties a Worker object to its agent.
 //
-// The link keeps the object, and so its listeners, alive for as long as the agent could send something. An agent that is
-// dormant can only answer. So after each garbage collection, the links of dormant agents let go, and if the script has
+// The handle keeps the object, and so its listeners, alive for as long as the agent could send something. An agent that is
+// dormant can only answer. So after each garbage collection, the handles of dormant agents let go, and if the script has
 // let go too, the next collection takes the object and the agent is ended.
 
 const { spawn } = require('agents/spawn');
 const { tableOf } = require('core/events');
 const { SafeMap } = require('core/intrinsics');
+const { contextForTask } = require('core/loop');
 const { fireMessage } = require('core/message-event');
 const { readWorkerArguments } = require('web/worker/scripts');
 
-/** @type {Map<number, Link>} */
-const links = new SafeMap();
+/** @type {Map<number, WorkerHandle>} */
+const handles = new SafeMap();
 
-/** Holds no link for the object that only marks a collection. @type {FinalizationRegistry<Link | undefined>} */
-const registry = new FinalizationRegistry((link) => (link === undefined ? sweep() : link.terminate()));
+/** Holds no handle for the object that only marks a collection. @type {FinalizationRegistry<WorkerHandle | undefined>} */
+const registry = new FinalizationRegistry((handle) => (handle === undefined ? sweep() : handle.terminate()));
 let isWatching = false;
 
 function watchForCollection() {
-  if (!isWatching && links.size > 0) registry.register({}, undefined);
-  isWatching = links.size > 0;
+  if (!isWatching && handles.size > 0) registry.register({}, undefined);
+  isWatching = handles.size > 0;
 }
 
 function sweep() {
-  links.forEach((link) => link.letGoIfDormant());
+  handles.forEach((handle) => handle.letGoIfDormant());
   isWatching = false;
   watchForCollection();
 }
 
-class Link {
+class WorkerHandle {
   #child;
   /** Set once it has let go. @type {WeakRef<object> | undefined} */
   #weakly;
@@ -38,7 +39,7 @@ class Link {
     this.#child = this.#start(readWorkerArguments('dedicated', url, options));
     this.endpoint = this.#child.endpoint;
     this.hold(worker);
-    links.set(this.#child.id, this);
+    handles.set(this.#child.id, this);
     watchForCollection();
   }
 
@@ -47,13 +48,14 @@ class Link {
     const child = spawn(record, {
       resourceLimits,
       onExit: (_, reason) => {
-        links.delete(child.id);
+        handles.delete(child.id);
         const worker = this.#worker();
         if (worker && reason === 'out of memory') require('base/uncaught').reportOutOfMemory(worker, record);
       },
     });
+    child.endpoint.context = contextForTask();
     child.endpoint.onControl = (news) => require('base/uncaught').reportFromWorker(this.#worker(), news);
-    // Only postMessageToThread can wake a dormant agent without this one's knowing.
+    // In case something other than this agent has woken it.
     child.endpoint.onMessage = (data, ports) => {
       const worker = this.#worker();
       if (worker) fireMessage(worker, tableOf(worker), data, ports);
@@ -86,4 +88,4 @@ class Link {
   }
 }
 
-module.exports = { Link };
+module.exports = { WorkerHandle };
