@@ -64,8 +64,14 @@ fn member<'s>(scope: &mut Scope<'s, '_>, key: &str) -> Result<Value<'s>> {
         "title" => "heddle".to_js(scope),
         "version" => format!("v{NODE_VERSION}").to_js(scope),
         "versions" => {
-            let versions =
-                [("node", NODE_VERSION), ("heddle", env!("CARGO_PKG_VERSION")), ("v8", v8::V8::get_version())];
+            // "OpenSSL", the number, then a date. Asking does not initialise the library.
+            let openssl = openssl::version::version().split(' ').nth(1).unwrap_or_default();
+            let versions = [
+                ("node", NODE_VERSION),
+                ("heddle", env!("CARGO_PKG_VERSION")),
+                ("v8", v8::V8::get_version()),
+                ("openssl", openssl),
+            ];
             Record(versions.into()).to_js(scope)
         }
         _ => call_builtin(scope, "node/internal/process/members", "create", (key,)),
