@@ -2,10 +2,12 @@
 import assert from 'node:assert/strict';
 
 // A copy of the list of parts at each step would not finish in time.
-let long = new Blob([]);
-for (let i = 0; i < 100_000; i++) long = new Blob(i % 2 ? [long, 'b'] : ['a', long]);
-assert.equal(long.size, 100_000);
-assert.equal(await long.text(), 'a'.repeat(50_000) + 'b'.repeat(50_000));
+for (const tail of ['b', Uint8Array.of(98)]) {
+  let long = new Blob([]);
+  for (let i = 0; i < 60_000; i++) long = new Blob(i % 2 ? [long, tail] : ['\u00e9', long]);
+  assert.equal(long.size, 90_000);
+  assert.equal(await long.text(), '\u00e9'.repeat(30_000) + 'b'.repeat(30_000));
+}
 
 let seed = 1;
 const below = (limit) => (seed = (seed * 48271) % 2147483647) % limit;

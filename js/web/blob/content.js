@@ -52,12 +52,16 @@ function flatten(parts) {
 }
 
 class BlobState {
-  #size = -1;
+  #size;
   /** Whether the content has other blobs in it. They are flattened on first use, so appending takes constant time. */
   #isNested = false;
 
-  /** @param {string | (Uint8Array | BlobState)[]} content a text is encoded only when its bytes are needed @param {string} type */
-  constructor(content, type) {
+  /**
+   * @param {string | (Uint8Array | BlobState)[]} content a text is encoded only when its bytes are needed
+   * @param {string} type @param {number} [size] of a text, if it is known
+   */
+  constructor(content, type, size = -1) {
+    this.#size = size;
     this.content = content;
     this.type = type;
     if (typeof content === 'string') return;
@@ -69,16 +73,16 @@ class BlobState {
   }
 
   get size() {
-    if (this.#size < 0) {
-      const { content } = this;
-      this.#size = typeof content === 'string' ? text.utf8Length(content) : this.whole().length;
-    }
+    if (this.#size < 0) this.#size = text.utf8Length(/** @type {string} */ (this.content));
     return this.#size;
   }
 
   chunks() {
-    if (typeof this.content === 'string') this.content = [encodeUtf8(this.content)];
-    else if (this.#isNested) this.content = flatten(this.content);
+    if (typeof this.content === 'string') {
+      const bytes = encodeUtf8(this.content);
+      this.content = [bytes];
+      this.#size = bytes.length;
+    } else if (this.#isNested) this.content = flatten(this.content);
     this.#isNested = false;
     return /** @type {Uint8Array[]} */ (this.content);
   }

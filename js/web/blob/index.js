@@ -61,6 +61,24 @@ function toContent(parts) {
   return chunks;
 }
 
+/**
+ * Blobs that are still text, and any strings among them, join as V8's strings do: without a copy.
+ * @param {Part[]} parts @param {string} type
+ */
+function joinTexts(parts, type) {
+  if (!parts.some((part) => part instanceof BlobState)) return undefined;
+  const { maxStringLength, utf8Length } = binding('text');
+  let text = '';
+  let size = 0;
+  for (const part of parts) {
+    const content = part instanceof BlobState ? part.content : part;
+    if (typeof content !== 'string' || text.length + content.length > maxStringLength) return undefined;
+    text += content;
+    size += part instanceof BlobState ? part.size : utf8Length(content);
+  }
+  return new BlobState(text, type, size);
+}
+
 /** @param {unknown} value */
 function toType(value) {
   const type = `${value}`;
@@ -74,7 +92,7 @@ function buildState(parts, options) {
   const { type = '' } = options;
   const checkedType = toType(type);
   if (isNative) parts = parts.map((part) => (typeof part === 'string' ? part.replace(/\r\n?/g, '\n') : part));
-  return new BlobState(toContent(parts), checkedType);
+  return joinTexts(parts, checkedType) ?? new BlobState(toContent(parts), checkedType);
 }
 
 /** A `[Clamp] long long`, counted from the end if it is negative. @param {any} value @param {number} size */
