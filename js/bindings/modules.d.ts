@@ -31,7 +31,8 @@ interface Bindings {
 
   commonjs: {
     /** A filename, or the URL of a built-in. */
-    resolve(specifier: string, directory: string): string;
+    /** The lists, with a NUL after each item, replace the usual extensions and `node_modules` folders. */
+    resolve(specifier: string, directory: string, extensions?: string, folders?: string): string;
     builtinUrl(specifier: string): string | undefined;
     /** Node's built-in modules, separated by spaces. */
     builtinNames(): string;

@@ -142,20 +142,25 @@ function describeSystemError(number, field) {
   return getSystemErrorMap().get(number)?.[field] ?? `Unknown system error ${number}`;
 }
 
-function getCallSites(frameCount = 10) {
-  if (typeof frameCount === 'object') return getCallSites();
+/**
+ * Positions in TypeScript are those of its source, as in a stack trace, unless `sourceMap` is false.
+ * @param {any} [frameCount] may be left out
+ * @param {{ sourceMap?: boolean }} [options]
+ */
+function getCallSites(frameCount = 10, options = undefined) {
+  if (typeof frameCount === 'object' && options === undefined) [frameCount, options] = [10, frameCount];
+  if (options !== undefined) checkType(options, 'object', 'options');
+  const { sourceMap = true } = options ?? {};
+  checkType(sourceMap, 'boolean', 'options.sourceMap');
   checkInteger(frameCount, 'frameCount', 1, 200);
   return binding('values')
     .callSites(frameCount + 1)
     .slice(1)
-    .map(([functionName, scriptName, scriptId, lineNumber, columnNumber]) => ({
-      functionName,
-      scriptId: `${scriptId}`,
-      scriptName,
-      lineNumber,
-      columnNumber,
-      column: columnNumber,
-    }));
+    .map(([functionName, scriptName, scriptId, line, generated]) => {
+      const [lineNumber, column] =
+        sourceMap && scriptName ? binding('commonjs').originalPosition(scriptName, line, generated) : [line, generated];
+      return { functionName, scriptId: `${scriptId}`, scriptName, lineNumber, columnNumber: column, column };
+    });
 }
 
 module.exports = {

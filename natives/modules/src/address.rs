@@ -1,11 +1,18 @@
 //! Conversions between paths and the URLs that name modules.
 
+use ada_url::Url;
 use heddle_runtime::bind::{Error, Result};
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, percent_encode};
+use std::ffi::OsString;
+use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
-use url::Url;
+
+/// What `pathToFileURL` escapes beyond the parser's own set. Programs compare its result with `import.meta.url`.
+const ESCAPED: &AsciiSet =
+    &CONTROLS.add(b' ').add(b'#').add(b'%').add(b'?').add(b'[').add(b'\\').add(b']').add(b'^').add(b'|').add(b'~');
 
 pub fn is_url(text: &str) -> bool {
-    Url::parse(text).is_ok()
+    Url::can_parse(text, None)
 }
 
 pub fn is_relative(specifier: &str) -> bool {
@@ -14,24 +21,22 @@ pub fn is_relative(specifier: &str) -> bool {
 
 /// `specifier` as a URL relative to `base`.
 pub fn join(base: &str, specifier: &str) -> Option<String> {
-    let base = Url::parse(base).ok();
-    Url::options().base_url(base.as_ref()).parse(specifier).ok().map(Into::into)
+    let url = Url::parse(specifier, Some(base)).or_else(|_| Url::parse(specifier, None));
+    url.ok().map(|url| url.href().to_owned())
 }
 
 /// The URL of a path, which is taken from the working directory if it is relative.
 pub fn file_url(path: &Path) -> Result<String> {
     let invalid = || Error::type_error(format!("Invalid path '{}'", path.display())).code("ERR_INVALID_ARG_VALUE");
     let absolute = std::path::absolute(path).map_err(|_| invalid())?;
-    let url = Url::from_file_path(&absolute).map_err(|()| invalid())?;
-    let slash = if absolute.as_os_str().as_encoded_bytes().ends_with(b"/") && url.path() != "/" { "/" } else { "" };
+    let url = format!("file://{}", percent_encode(absolute.as_os_str().as_encoded_bytes(), ESCAPED));
     // Parsing removes `..` segments.
-    let url = join("", &format!("{url}{slash}")).ok_or_else(invalid)?;
-    // `pathToFileURL` escapes these too, and programs compare its result with `import.meta.url`.
-    Ok(['[', ']', '^', '|', '~'].into_iter().fold(url, |url, mark| url.replace(mark, &format!("%{:X}", mark as u8))))
+    Ok(Url::parse(&url, None).map_err(|_| invalid())?.href().to_owned())
 }
 
 pub fn file_path(url: &str) -> Option<PathBuf> {
-    Url::parse(url).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()
+    let url = Url::parse(url, None).ok().filter(|url| url.protocol() == "file:" && url.host().is_empty())?;
+    Some(OsString::from_vec(percent_decode_str(url.pathname()).collect()).into())
 }
 
 /// The query and fragment, which make another module out of the same file.

@@ -1,7 +1,8 @@
 //! The export names of a CommonJS module, which its namespace needs before the module has run.
 //!
 //! This looks only around the word `exports`, so a bundle of megabytes is read in a millisecond. A name
-//! found in error is harmless: it is exported as `undefined`.
+//! found in error is harmless: it is exported as `undefined`. A parser would read every token, and Node's lexer
+//! also stops at the first computed value in `module.exports = { ... }`, and so loses the names after it.
 
 use crate::import_clause::{is_word, last_line};
 use crate::source::Source;
@@ -14,6 +15,8 @@ use std::sync::Arc;
 #[derive(Default)]
 struct Found<'a> {
     names: Vec<&'a str>,
+    /// Getters that do more than pass a variable on. Filling a namespace must not run them.
+    computed: BTreeSet<&'a str>,
     /// Specifiers whose exports this module passes on.
     forwarded: Vec<&'a str>,
 }
@@ -37,7 +40,8 @@ pub fn export_names(source: &Arc<Source>) -> BTreeSet<String> {
         });
         names.extend(declared.names.iter().cloned());
         waiting.extend(declared.forwarded.iter().filter_map(|specifier| {
-            let file = resolve::for_require(specifier, source.path.as_ref()?.parent()?.to_str()?).ok()?;
+            let file =
+                resolve::for_require(specifier, source.path.as_ref()?.parent()?.to_str()?, Default::default()).ok()?;
             files::load(&address::file_url(Path::new(&*file)).ok()?).ok()
         }));
     }
@@ -58,8 +62,12 @@ fn scan(code: &str) -> Found<'_> {
             found.names.extend(after.word().filter(|_| after.assigns()));
         } else if after.eat("[") {
             found.names.extend(after.quoted().filter(|_| after.eat("]") && after.assigns()));
-        } else if after.eat(",") && before.trim_end().ends_with("defineProperty(") {
-            found.names.extend(after.quoted());
+        } else if after.eat(",") && owner.unwrap_or(before).trim_end().ends_with("defineProperty(") {
+            let name = after.quoted();
+            if after.eat(",") && after.eat("{") && after.has_computing_getter() {
+                found.computed.extend(name);
+            }
+            found.names.extend(name);
         } else if owner.is_some() && start >= literal_end && after.assigns() {
             if after.eat("{") {
                 after.object_literal(&mut found);
@@ -78,6 +86,7 @@ fn scan(code: &str) -> Found<'_> {
         let declaration = code[..start].trim_end().strip_suffix(';').map_or("", last_line);
         found.forwarded.extend(declaration.split_once('=').and_then(|(_, value)| Cursor(value).required()));
     }
+    found.names.retain(|name| !found.computed.contains(name));
     found
 }
 
@@ -137,12 +146,44 @@ impl<'a> Cursor<'a> {
             } else {
                 let key = self.quoted().or_else(|| self.word());
                 // After `async`, `get` or `set` comes the real key.
-                found.names.extend(self.word().or(key));
+                let real_key = self.quoted().or_else(|| self.word());
+                if key == Some("get") && real_key.is_some() && !Cursor(self.0).only_returns_variable() {
+                    found.computed.extend(real_key);
+                }
+                found.names.extend(real_key.or(key));
             }
             if !self.skip_to_next_member() {
                 return;
             }
         }
+    }
+
+    /// Reads the start of a property descriptor.
+    fn has_computing_getter(&mut self) -> bool {
+        loop {
+            match self.quoted().or_else(|| self.word()) {
+                Some("get") => return !self.only_returns_variable(),
+                Some("enumerable" | "configurable" | "set") if self.skip_to_next_member() => {}
+                _ => return false,
+            }
+        }
+    }
+
+    /// Whether the function after a key is like `() { return a.b; }`, as compilers write for a re-export.
+    fn only_returns_variable(&mut self) -> bool {
+        if self.eat(":") && self.eat("function") {
+            self.word();
+        }
+        if !(self.eat("(") && self.eat(")")) {
+            return false;
+        }
+        self.eat("=>");
+        if self.eat("{") && !self.eat("return") || self.word().is_none() {
+            return false;
+        }
+        while self.eat(".") && self.word().is_some() || self.eat("[") && self.quoted().is_some() && self.eat("]") {}
+        self.eat(";");
+        self.eat("}") || self.eat(",")
     }
 
     fn skip_to_next_member(&mut self) -> bool {

@@ -117,6 +117,12 @@ impl Graph {
             }
             match compile::detecting(scope, &source)? {
                 Compiled::Module(module) => return Ok(Fetched::Module(self.add_module(scope, source, module))),
+                Compiled::Json(value) if source.path.is_some() && address::suffix(url).is_empty() => {
+                    let arguments = (source.filename(), value);
+                    let value =
+                        heddle_runtime::call_builtin(scope, "node/internal/modules/commonjs", "shareJson", arguments)?;
+                    Provider::json(scope, url, value)
+                }
                 Compiled::Json(value) => Provider::json(scope, url, value),
                 Compiled::CommonJs(function) => {
                     self.prepare(scope, &source, function);

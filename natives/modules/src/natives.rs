@@ -24,7 +24,9 @@ pub fn install(exports: &mut Exports) {
 }
 
 fn resolve(call: &mut Call) -> Result<()> {
-    let found = resolve::for_require(&call.arg::<String>(0)?, &call.arg::<String>(1)?)?;
+    let (extensions, folders): (Option<String>, Option<String>) = (call.arg(2)?, call.arg(3)?);
+    let custom = resolve::Custom { extensions: extensions.as_deref(), folders: folders.as_deref() };
+    let found = resolve::for_require(&call.arg::<String>(0)?, &call.arg::<String>(1)?, custom)?;
     call.reply(&*found)
 }
 

@@ -6,6 +6,7 @@ use once_cell::sync::Lazy;
 use oxc_resolver::{ResolveError, ResolveOptions, Resolver};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::borrow::Cow;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -18,6 +19,15 @@ enum Rules {
     ImportFromTypeScript,
     Require,
     Entry,
+}
+
+/// What a program has changed about the search of `require`. Each list has a NUL after every item.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub struct Custom<'a> {
+    /// The keys of `require.extensions`.
+    pub extensions: Option<&'a str>,
+    /// `module.paths`.
+    pub folders: Option<&'a str>,
 }
 
 fn remembered(rules: Rules, base: &str, specifier: &str, find: impl FnOnce() -> Result<String>) -> Result<Arc<str>> {
@@ -60,7 +70,7 @@ fn find_import(specifier: &str, referrer: &str) -> Result<String> {
             Some(path) => path.parent().map(Path::to_owned).unwrap_or_default(),
             None => std::env::current_dir().unwrap_or_default(),
         };
-        return match search(rules, &directory, specifier) {
+        return match search(rules, &directory, specifier, Custom::default()) {
             Ok(path) => address::file_url(&path),
             Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
             Err(error) => Err(explain(error, rules, specifier, &from())),
@@ -104,15 +114,21 @@ fn check_scheme(url: String) -> Result<String> {
 }
 
 /// The file, or the built-in's URL, that `require` loads.
-pub fn for_require(specifier: &str, directory: &str) -> Result<Arc<str>> {
+pub fn for_require(specifier: &str, directory: &str, custom: Custom) -> Result<Arc<str>> {
     if specifier.starts_with("node:") {
         return builtin(specifier).map(Into::into);
     }
-    remembered(Rules::Require, directory, specifier, || {
+    let base = match custom {
+        Custom { extensions: None, folders: None } => Cow::from(directory),
+        Custom { extensions, folders } => format!("{directory}\0{extensions:?}{folders:?}").into(),
+    };
+    remembered(Rules::Require, &base, specifier, || {
+        // A last segment of dots names a folder, never a file beside it.
+        let slash = if matches!(specifier.rsplit('/').next(), Some("." | "..")) { "/" } else { "" };
         let directory = Path::new(directory);
         // Tried first because the resolver would read `?` in a file's name as the start of a query.
         let exact = address::is_relative(specifier).then(|| real_file(&directory.join(specifier))).flatten();
-        match exact.map_or_else(|| search(Rules::Require, directory, specifier), Ok) {
+        match exact.map_or_else(|| search(Rules::Require, directory, &format!("{specifier}{slash}"), custom), Ok) {
             Ok(path) => Ok(path.to_string_lossy().into_owned()),
             Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
             Err(error) => Err(explain(error, Rules::Require, specifier, &format!(" from {}", directory.display()))),
@@ -143,7 +159,8 @@ fn real_file(path: &Path) -> Option<PathBuf> {
 }
 
 fn search_near(rules: Rules, path: &Path) -> Option<PathBuf> {
-    search(rules, path.parent()?, &format!("./{}", path.file_name()?.to_str()?)).ok()
+    let slash = if path.as_os_str().as_encoded_bytes().ends_with(b"/") { "/" } else { "" };
+    search(rules, path.parent()?, &format!("./{}{slash}", path.file_name()?.to_str()?), Custom::default()).ok()
 }
 
 struct Resolvers {
@@ -175,25 +192,49 @@ impl Resolvers {
         }
     }
 
-    fn resolve(&self, rules: Rules, directory: &Path, specifier: &str) -> std::result::Result<PathBuf, ResolveError> {
+    fn resolve(
+        &self,
+        rules: Rules,
+        directory: &Path,
+        specifier: &str,
+        custom: Custom,
+    ) -> std::result::Result<PathBuf, ResolveError> {
         let resolver = match rules {
             Rules::Import => &self.import,
             Rules::ImportFromTypeScript => &self.import_from_typescript,
             Rules::Require | Rules::Entry => &self.require,
         };
-        resolver.resolve(directory, specifier).map(|found| found.into_path_buf())
+        let customized = (custom != Custom::default()).then(|| {
+            let items = |list: &str| list.split_terminator('\0').map(String::from).collect::<Vec<_>>();
+            let mut options = resolver.options().clone();
+            if let Some(extensions) = custom.extensions {
+                options.extensions = items(extensions);
+                options.extensions.retain(|extension| extension.starts_with('.'));
+                options.extensions.push(".ts".into());
+            }
+            if let Some(folders) = custom.folders {
+                options.modules = items(folders);
+            }
+            resolver.clone_with_options(options)
+        });
+        customized.as_ref().unwrap_or(resolver).resolve(directory, specifier).map(|found| found.into_path_buf())
     }
 }
 
-fn search(rules: Rules, directory: &Path, specifier: &str) -> std::result::Result<PathBuf, ResolveError> {
+fn search(
+    rules: Rules,
+    directory: &Path,
+    specifier: &str,
+    custom: Custom,
+) -> std::result::Result<PathBuf, ResolveError> {
     static RESOLVERS: Mutex<Option<Arc<Resolvers>>> = Mutex::new(None);
     let known = RESOLVERS.lock().clone();
-    if let Some(Ok(path)) = known.map(|resolvers| resolvers.resolve(rules, directory, specifier)) {
+    if let Some(Ok(path)) = known.map(|resolvers| resolvers.resolve(rules, directory, specifier, custom)) {
         return Ok(path);
     }
     // A resolver also remembers what was missing, and the program may have made the file since.
     let fresh = Arc::new(Resolvers::new());
-    let outcome = fresh.resolve(rules, directory, specifier);
+    let outcome = fresh.resolve(rules, directory, specifier, custom);
     if outcome.is_ok() {
         *RESOLVERS.lock() = Some(fresh);
     }

@@ -85,7 +85,9 @@ impl Source {
 
     pub fn code(&self) -> std::result::Result<&Code, typescript::Failure> {
         self.code.get_or_try_init(|| match &self.path {
-            Some(path) if self.is_typescript() => typescript::transform(path, &self.original),
+            Some(path) if self.is_typescript() => {
+                typescript::transform(path, &self.original, matches!(self.declared_format(), Ok(Some(Format::Module))))
+            }
             _ => Ok(Code { text: Text::new(self.original.clone()), mapping: Vec::new() }),
         })
     }

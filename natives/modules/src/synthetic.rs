@@ -144,13 +144,26 @@ pub fn fill(scope: &mut Scope, module: v8::Local<v8::Module>) -> Result<()> {
         let value = match (key_text.as_str(), object) {
             ("default" | "module.exports", _) => exports,
             (_, Some(object)) if object.has(scope, key.into()).ok_or(Error::THROWN)? => {
-                object.get(scope, key.into()).ok_or(Error::THROWN)?
+                let is_asked_for = view.importer.is_some() || !matches!(view.provider.kind, Kind::CommonJs(_));
+                if is_asked_for { object.get(scope, key.into()) } else { get_quietly(scope, object, key.into()) }
+                    .ok_or(Error::THROWN)?
             }
             _ => view.absent_export(scope, key_text)?,
         };
         module.set_synthetic_module_export(scope, key, value).ok_or(Error::THROWN)?;
     }
     Ok(())
+}
+
+/// As in Node, a getter that throws gives `undefined`, and does not keep the other exports from being used.
+fn get_quietly<'s>(scope: &mut Scope<'s, '_>, object: v8::Local<v8::Object>, key: Value) -> Option<Value<'s>> {
+    v8::tc_scope!(let scope, scope);
+    let value = object.get(scope, key);
+    if scope.has_terminated() {
+        scope.rethrow();
+        return None;
+    }
+    value.or_else(|| Some(v8::undefined(scope).into()))
 }
 
 /// Copies the built-ins' current exports to the modules that have imported them.

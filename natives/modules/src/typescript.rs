@@ -1,9 +1,10 @@
 //! TypeScript to JavaScript, with the way back for positions.
 
-use crate::deep_stack;
 use crate::source::{Code, Position};
 use crate::text::{self, Text};
+use crate::{declarations, deep_stack};
 use oxc::allocator::Allocator;
+use oxc::ast::ast::Program;
 use oxc::codegen::{Codegen, CodegenOptions};
 use oxc::diagnostics::Diagnostics;
 use oxc::parser::{ParseOptions, Parser};
@@ -19,28 +20,39 @@ pub struct Failure {
     pub position: Position,
 }
 
-pub fn transform(path: &Path, source: &str) -> Result<Code, Failure> {
+/// `is_module` says that the name or the package makes this an ES module.
+pub fn transform(path: &Path, source: &str, is_module: bool) -> Result<Code, Failure> {
     let refuse = |message: String| Err(Failure { message, position: Position { line: 1, column: 1 } });
     if source.len() > MAX_SOURCE_BYTES {
         return refuse(format!("A TypeScript file may be at most {} MiB long", MAX_SOURCE_BYTES >> 20));
     }
-    deep_stack::run(source, || remove_types(path, source))
+    deep_stack::run(source, || remove_types(path, source, is_module))
         .unwrap_or_else(|| refuse("The TypeScript compiler failed on this file".into()))
 }
 
-fn remove_types(path: &Path, source: &str) -> Result<Code, Failure> {
-    let is_module = path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("mts"));
+fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Failure> {
     let source_type = if is_module { SourceType::mjs() } else { SourceType::unambiguous() }.with_typescript(true);
     let allocator = Allocator::default();
     // V8 has the last word on what is allowed where.
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
-    let parsed = Parser::new(&allocator, source, source_type).with_options(options).parse();
-    check(&parsed.diagnostics, source)?;
+    let parse = |text| Parser::new(&allocator, text, source_type).with_options(options).parse();
+    let analyze = |program: &Program| SemanticBuilder::new().build(program).semantic.into_scoping();
+    let parsed = parse(source);
+    check(&parsed.diagnostics, source, |offset| offset)?;
     let mut program = parsed.program;
+    let mut scoping = analyze(&program);
 
-    let scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
+    if declarations::are_in(&program, &scoping) {
+        let (lowered, mut origins) = declarations::lower(&program, &scoping, is_module).apply(source);
+        let parsed = parse(allocator.alloc_str(&lowered));
+        check(&parsed.diagnostics, source, |offset| origins.offset(offset))?;
+        program = parsed.program;
+        origins.restore(&mut program, source);
+        scoping = analyze(&program);
+    }
+
     let transformer = Transformer::new(&allocator, path, &TransformOptions::default());
-    check(&transformer.build_with_scoping(scoping, &mut program).diagnostics, source)?;
+    check(&transformer.build_with_scoping(scoping, &mut program).diagnostics, source, |offset| offset)?;
     // A file that imported only types gains an `export {}`, which would stop it from being CommonJS.
     if program.body.last().is_some_and(|last| last.span().is_empty())
         && program.body.iter().position(|statement| statement.is_module_declaration()) == Some(program.body.len() - 1)
@@ -58,15 +70,15 @@ fn remove_types(path: &Path, source: &str) -> Result<Code, Failure> {
     if let Some(map) = &mut printed.map
         && heddle_runtime::observer().is_some_and(|observer| observer.wants_source_maps)
     {
-        map.set_sources(url::Url::from_file_path(path));
+        map.set_sources(crate::address::file_url(path).ok());
         printed.code += &format!("\n//# sourceMappingURL={}", map.to_data_url());
     }
     Ok(Code { mapping, text: Text::new(printed.code.as_str().into()) })
 }
 
-fn check(diagnostics: &Diagnostics, source: &str) -> Result<(), Failure> {
+fn check(diagnostics: &Diagnostics, source: &str, origin: impl Fn(u32) -> u32) -> Result<(), Failure> {
     let Some(error) = diagnostics.errors().next() else { return Ok(()) };
-    let offset = error.labels.first().map_or(0, |label| label.offset() as usize);
+    let offset = error.labels.first().map_or(0, |label| origin(label.offset()) as usize);
     let (line, before) = text::lines(source.get(..offset).unwrap_or("")).enumerate().last().unwrap_or_default();
     let position = Position { line: line as u32 + 1, column: before.encode_utf16().count() as u32 + 1 };
     Err(Failure { message: error.message.to_string(), position })

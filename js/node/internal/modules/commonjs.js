@@ -62,8 +62,7 @@ class Module {
   load(filename) {
     this.filename = filename;
     this.paths = Module._nodeModulePaths(directoryOf(filename));
-    const run = Module._extensions[filename.slice(filename.lastIndexOf('.'))] ?? Module._extensions['.js'];
-    run(this, filename);
+    loaderOf(filename)(this, filename);
     this.loaded = true;
   }
 
@@ -89,15 +88,17 @@ class Module {
   static _resolveFilename(request, parent, _isMain, options) {
     if (native.builtinUrl(request)) return request;
     const own = parent?.filename ? directoryOf(parent.filename) : native.toPath('.');
+    const extensions = customExtensions();
     const directories = options?.paths?.map((path) => native.toPath(path)) ?? [];
     for (const directory of directories.slice(0, -1)) {
       try {
-        return native.resolve(request, directory);
+        return native.resolve(request, directory, extensions);
       } catch (error) {
         if (/** @type {{ code?: string }} */ (error).code !== 'MODULE_NOT_FOUND') throw error;
       }
     }
-    return native.resolve(request, directories.at(-1) ?? own);
+    const last = directories.at(-1);
+    return native.resolve(request, last ?? own, extensions, last ? undefined : customFolders(request, parent, own));
   }
 
   /** @param {string} directory */
@@ -111,6 +112,41 @@ class Module {
 }
 
 const compileText = Module.prototype._compile;
+const nodeModulePaths = Module._nodeModulePaths;
+
+/** @param {string[]} items */
+const toNativeList = (items) => items.map((item) => `${item}\0`).join('');
+
+/** The keys of `require.extensions`, if the program has changed them. */
+function customExtensions() {
+  const keys = Object.keys(Module._extensions);
+  const isUsual = keys.length === 3 && keys[0] === '.js' && keys[1] === '.json' && keys[2] === '.node';
+  return isUsual ? undefined : toNativeList(keys);
+}
+
+/**
+ * `module.paths`, if the program has changed it.
+ * @param {string} request
+ * @param {Module | null | undefined} parent
+ * @param {string} directory
+ */
+function customFolders(request, parent, directory) {
+  const paths = parent?.paths;
+  if (!Array.isArray(paths) || /^(\.\.?(\/|$)|\/)/.test(request) || (!parent?.filename && !paths.length))
+    return undefined;
+  const usual = nodeModulePaths(directory);
+  const isUsual = paths.length === usual.length && paths.every((path, i) => path === usual[i]);
+  return isUsual ? undefined : toNativeList(paths.map((path) => native.toPath(path || '.')));
+}
+
+/** The longest extension that has a loader decides, so `.test.js` goes before `.js`. @param {string} filename */
+function loaderOf(filename) {
+  for (let dot = filename.lastIndexOf('/') + 1; (dot = filename.indexOf('.', dot + 1)) !== -1;) {
+    const loader = Module._extensions[filename.slice(dot)];
+    if (loader) return loader;
+  }
+  return Module._extensions['.js'];
+}
 
 /** @param {string} filename @param {Module | null} [parent] `null` for the entry script */
 function loadOnce(filename, parent) {
@@ -203,4 +239,12 @@ const runMain = (filename) => loadOnce(filename, null);
 /** @param {string} filename */
 const importFile = (filename) => loadOnce(filename).exports;
 
-module.exports = { Module, requireFor, moduleAt, exposeGlobals, runMain, importFile };
+/** `import` and `require` give one value for a JSON file. @param {string} filename @param {unknown} parsed */
+function shareJson(filename, parsed) {
+  const cached = Module._cache[filename];
+  if (cached?.loaded) return cached.exports;
+  Module._cache[filename] = Object.assign(moduleAt(filename), { exports: parsed, loaded: true });
+  return parsed;
+}
+
+module.exports = { shareJson, Module, requireFor, moduleAt, exposeGlobals, runMain, importFile };
