@@ -24,6 +24,9 @@ interface Bindings {
     close: FsNative<[fd: number]>;
     /** Whether the descriptor is closed when this agent ends. */
     setOwned(fd: number, isOwned: boolean): void;
+    closeWhenCollected(handle: object, fd: number): void;
+    /** Undoes `closeWhenCollected`. */
+    keepOpen(fd: number): void;
 
     readFile: FsNative<[target: FsTarget, flags: number, asText: boolean], string | ArrayBuffer>;
     writeFile: FsNative<

@@ -80,6 +80,15 @@ function toOptions(options) {
   return options;
 }
 
+/** A copy of the options that can be spread: it has the inherited ones as its own. @param {unknown} given */
+function toOwnOptions(given) {
+  const options = toOptions(given);
+  /** @type {Record<string, any>} */
+  const copy = {};
+  for (const key in options) copy[key] = options[key];
+  return copy;
+}
+
 /** @param {Options | undefined} options @param {string} key @returns {boolean} */
 function toSwitch(options, key, fallback = false) {
   const value = options?.[key];
@@ -182,6 +191,7 @@ module.exports = {
   toInteger,
   toMode,
   toOptions,
+  toOwnOptions,
   toPath,
   toSeconds,
   toSwitch,

@@ -59,6 +59,19 @@ function* locate(path) {
   return join(yield* locate(dirname(path)), basename(path));
 }
 
+/** Refuses if one link leads into the folder of the other. @param {string} from @param {string} to @returns {Steps} */
+function* checkLinkReplacement(from, to) {
+  const wanted = resolve(dirname(from), yield [fs.readlink, from]);
+  const current = resolve(dirname(to), yield [fs.readlink, to]);
+  if (wanted === current) return;
+  if (current.startsWith(join(wanted, '/')) && (yield [fs.stat, from, IF_PRESENT])?.isDirectory()) {
+    throw refusal('ERR_FS_CP_EINVAL', `Cannot copy ${wanted} to a subdirectory of self ${current}`, to);
+  }
+  if (wanted.startsWith(join(current, '/')) && (yield [fs.stat, to, IF_PRESENT])?.isDirectory()) {
+    throw refusal('ERR_FS_CP_SYMLINK_TO_SUBDIRECTORY', `Cannot overwrite ${current} with ${wanted}`, to);
+  }
+}
+
 /** @param {string} from @param {string} to @param {Settings} settings @param {boolean} isTop @returns {Steps} */
 function* copyEntry(from, to, settings, isTop) {
   if (settings.filter && !(yield [ask, settings.filter, from, to])) return;
@@ -94,6 +107,7 @@ function* copyEntry(from, to, settings, isTop) {
     if (settings.errorOnExist) throw alreadyExists(to);
     return;
   }
+  if (existing?.isSymbolicLink() && source.isSymbolicLink()) yield* checkLinkReplacement(from, to);
   // As in Node, a link replaces only a link.
   if (existing && (existing.isSymbolicLink() || !source.isSymbolicLink())) yield [fs.unlink, to];
   if (source.isSymbolicLink()) {

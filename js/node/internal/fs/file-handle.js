@@ -3,13 +3,17 @@
 const { defineInterface } = require('core/interface');
 const { MessageChannel, endpointOf } = require('web/message-port');
 const EventEmitter = require('node/events');
-const { toOptions } = require('node/internal/fs/arguments');
+const { toOptions, toOwnOptions } = require('node/internal/fs/arguments');
 const { promised } = require('node/internal/fs/forms');
 const { BY_DESCRIPTOR: fs, BY_PATH } = require('node/internal/fs/operations');
 
 /** @typedef {import('node/internal/fs/forms').Operation} Operation */
 /** @typedef {InstanceType<typeof import('web/message-port').MessagePort>} Port */
 
+const native = binding('fs');
+
+/** The descriptor, for a stream that keeps the handle as long as it uses the number. */
+const BORROW = Symbol('borrow');
 const CLOSED = -1;
 const WEB_CHUNK_SIZE = 65536;
 
@@ -45,6 +49,7 @@ class FileHandle extends EventEmitter {
   constructor(fd) {
     super();
     this.#fd = fd;
+    if (fd !== CLOSED) native.closeWhenCollected(this, fd);
   }
 
   static {
@@ -54,7 +59,8 @@ class FileHandle extends EventEmitter {
      */
     function transfer(handle) {
       const { port1, port2 } = new MessageChannel();
-      binding('fs').setOwned(handle.#fd, false);
+      native.keepOpen(handle.#fd);
+      native.setOwned(handle.#fd, false);
       port1.postMessage(handle.#fd);
       port1.close();
       handle.#fd = CLOSED;
@@ -65,19 +71,27 @@ class FileHandle extends EventEmitter {
       // A port cannot be read while the message that brings it is being decoded.
       const handle = new FileHandle(CLOSED);
       handle.#arrival = port;
-      require('core/loop').nextTick(() => handle.fd);
+      require('core/loop').nextTick(() => handle[BORROW]());
       return handle;
     }
-    const canTransfer = (/** @type {FileHandle} */ handle) => handle.fd !== CLOSED && handle.#pendingCount === 0;
+    const canTransfer = (/** @type {FileHandle} */ handle) => handle[BORROW]() !== CLOSED && handle.#pendingCount === 0;
     defineInterface(this, { clone: { module: 'node/internal/fs/file-handle', canTransfer, transfer, receive } });
   }
 
+  /** A script that has seen the number may use it without the handle, so collection no longer closes it. */
   get fd() {
+    const fd = this[BORROW]();
+    native.keepOpen(fd);
+    return fd;
+  }
+
+  [BORROW]() {
     if (this.#arrival !== undefined) {
       this.#fd = Number(endpointOf(this.#arrival).receive()?.message);
       this.#arrival.close();
       this.#arrival = undefined;
-      binding('fs').setOwned(this.#fd, true);
+      native.setOwned(this.#fd, true);
+      native.closeWhenCollected(this, this.#fd);
     }
     return this.#fd;
   }
@@ -85,7 +99,7 @@ class FileHandle extends EventEmitter {
   /** @param {string} syscall @param {Operation} operation @param {unknown[]} args @returns {Promise<any>} */
   #run(syscall, operation, ...args) {
     return new Promise((resolve, reject) => {
-      if (this.fd === CLOSED) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
+      if (this[BORROW]() === CLOSED) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
       operation(
         (error, result) => {
           if (error) reject(error);
@@ -177,12 +191,12 @@ class FileHandle extends EventEmitter {
 
   /** @param {unknown} [options] */
   createReadStream(options) {
-    return require('node/fs').createReadStream(undefined, { ...toOptions(options), fd: this });
+    return require('node/fs').createReadStream(undefined, { ...toOwnOptions(options), fd: this });
   }
 
   /** @param {unknown} [options] */
   createWriteStream(options) {
-    return require('node/fs').createWriteStream(undefined, { ...toOptions(options), fd: this });
+    return require('node/fs').createWriteStream(undefined, { ...toOwnOptions(options), fd: this });
   }
 
   /** @param {unknown} [options] */
@@ -207,4 +221,4 @@ class FileHandle extends EventEmitter {
   }
 }
 
-module.exports = { FileHandle, isChunked };
+module.exports = { BORROW, FileHandle, isChunked };

@@ -1,7 +1,7 @@
 // `fs.ReadStream` and `fs.WriteStream`.
 
 const { checkInteger, outOfRange } = require('base/errors');
-const { bufferClass, toFd, toOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
+const { bufferClass, toFd, toOwnOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
 const { Readable, Writable, finished } = require('node/stream');
 
 const FILE = Symbol('file');
@@ -12,6 +12,9 @@ const READ_SIZE = 65536;
  * @typedef {import('node/internal/fs/arguments').Options} Options
  * @typedef {Record<string, any> & { [FILE]: StreamFile }} FileStream
  */
+
+/** @param {any} handle a `FileHandle`, or a script's stand-in for one */
+const descriptorOf = (handle) => handle[require('node/internal/fs/file-handle').BORROW]?.() ?? handle.fd;
 
 /** The descriptor behind a stream of either kind: opening it, and closing it once no call is using it. */
 class StreamFile {
@@ -35,7 +38,7 @@ class StreamFile {
         flags: options.flags ?? flags,
         mode: options.mode ?? 0o666,
       });
-    else stream.fd = toFd(this.handle?.fd ?? fd);
+    else stream.fd = toFd(this.handle ? descriptorOf(this.handle) : fd);
     stream.start = stream.pos = start;
     this.handle?.once('close', () => stream.destroy());
   }
@@ -172,7 +175,7 @@ const WRITING = {
 /** @this {any} @param {unknown} path @param {unknown} [given] @returns {any} */
 function ReadStream(path, given) {
   if (!(this instanceof ReadStream)) return Reflect.construct(ReadStream, [path, given]);
-  const options = toOptions(given);
+  const options = toOwnOptions(given);
   const { start = 0, end = Infinity, highWaterMark = READ_SIZE, autoClose = true } = options;
   Object.assign(this, { [FILE]: new StreamFile(this, path, options, 'r'), autoClose, end, bytesRead: 0 });
   if (end !== Infinity) checkInteger(end, 'end', 0);
@@ -183,7 +186,7 @@ function ReadStream(path, given) {
 /** @this {any} @param {unknown} path @param {unknown} [given] @returns {any} */
 function WriteStream(path, given) {
   if (!(this instanceof WriteStream)) return Reflect.construct(WriteStream, [path, given]);
-  const options = toOptions(given);
+  const options = toOwnOptions(given);
   const { autoClose = true, encoding, defaultEncoding = encoding || undefined } = options;
   Object.assign(this, { [FILE]: new StreamFile(this, path, options, 'w'), autoClose, bytesWritten: 0 });
   return Reflect.apply(Writable, this, [{ ...options, defaultEncoding, decodeStrings: true, autoDestroy: autoClose }]);

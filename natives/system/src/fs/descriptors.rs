@@ -3,23 +3,26 @@
 use super::Place;
 use crate::errno::During;
 use crate::sys;
-use heddle_runtime::Agent;
 use heddle_runtime::bind::{Call, Exports, FromJs, Result, Scope, ToJs, Value};
+use heddle_runtime::{Agent, CollectionGuard};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
 use nix::sys::stat::Mode;
 use parking_lot::Mutex;
+use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
 use std::fs::File;
 use std::mem::ManuallyDrop;
 use std::os::fd::AsRawFd;
 use std::path::Path;
-use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::{Arc, Weak};
 
 struct Entry {
     file: Arc<File>,
     owner: u64,
+    /// Collecting the owner would close the descriptor under another agent.
+    guard: Option<CollectionGuard>,
 }
 
 static OPEN: Mutex<BTreeMap<i32, Entry>> = Mutex::new(BTreeMap::new());
@@ -50,8 +53,9 @@ struct Opened(File);
 impl ToJs for Opened {
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
         let fd = self.0.as_raw_fd();
-        let owner = Agent::current().state::<Owner>().0;
-        OPEN.lock().insert(fd, Entry { file: Arc::new(self.0), owner });
+        let agent = Agent::current();
+        let (owner, guard) = (agent.state::<Owner>().0, Some(agent.remote().prevent_collection()));
+        OPEN.lock().insert(fd, Entry { file: Arc::new(self.0), owner, guard });
         fd.to_js(scope)
     }
 }
@@ -88,12 +92,50 @@ pub fn install(exports: &mut Exports) {
         call.offload(0, move || open(&path, flags, mode).map(Opened))
     });
     exports.function("close", close);
+    exports.function("closeWhenCollected", close_when_collected);
+    exports.function("keepOpen", |call| {
+        let fd: i32 = call.arg(0)?;
+        call.state::<Handles>().watched.borrow_mut().remove(&fd);
+        Ok(())
+    });
     exports.function("setOwned", |call| {
         let fd: i32 = call.arg(0)?;
         let owner = if call.arg(1)? { call.state::<Owner>().0 } else { NOBODY };
-        OPEN.lock().entry(fd).and_modify(|entry| entry.owner = owner);
+        let guard = (owner != NOBODY).then(|| Agent::current().remote().prevent_collection());
+        OPEN.lock().entry(fd).and_modify(|entry| (entry.owner, entry.guard) = (owner, guard));
         Ok(())
     });
+}
+
+/// A handle is so small that the process could run out of descriptors before V8 saw a reason to collect.
+const HANDLES_BEFORE_COLLECTING: usize = 512;
+
+/// The `FileHandle` objects that are the only way to their descriptors.
+#[derive(Default)]
+struct Handles {
+    watched: RefCell<BTreeMap<i32, (v8::Weak<v8::Value>, Weak<File>)>>,
+    survivors: Cell<usize>,
+}
+
+fn close_when_collected(call: &mut Call) -> Result<()> {
+    let (handle, fd): (Value, i32) = (call.arg(0)?, call.arg(1)?);
+    let Some(file) = OPEN.lock().get(&fd).map(|entry| Arc::downgrade(&entry.file)) else { return Ok(()) };
+    let expected = file.clone();
+    let close = move |_: &mut v8::Isolate| {
+        // The number may belong to another file by now.
+        let entry = OPEN.lock().extract_if(fd..=fd, |_, entry| Arc::as_ptr(&entry.file) == expected.as_ptr()).next();
+        drop(entry);
+    };
+    let handles = call.state::<Handles>();
+    let weak = v8::Weak::with_finalizer(call.scope, handle, Box::new(close));
+    let mut watched = handles.watched.borrow_mut();
+    watched.insert(fd, (weak, file));
+    if watched.len() >= HANDLES_BEFORE_COLLECTING.max(2 * handles.survivors.get()) {
+        call.scope.low_memory_notification();
+        watched.retain(|_, (_, file)| file.strong_count() > 0);
+        handles.survivors.set(watched.len());
+    }
+    Ok(())
 }
 
 pub fn open(path: &Path, flags: i32, mode: u32) -> Result<File> {

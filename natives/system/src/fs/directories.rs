@@ -86,7 +86,7 @@ fn remove(path: &Path, recursive: bool, force: bool) -> Result<()> {
 }
 
 /// One string, which is far cheaper to hand over than many: each entry's path below the root, then a NUL.
-/// If kinds are wanted, each path has its digit before it. Links to directories are not followed.
+/// If kinds are wanted, each path has its digit before it. As in Node, `opendir` follows no links.
 fn list(call: &mut Call) -> Result<()> {
     let root: Place = call.arg(1)?;
     let (as_text, with_kinds, recursive, is_opendir): (_, bool, bool, bool) =
@@ -94,8 +94,8 @@ fn list(call: &mut Call) -> Result<()> {
     let syscall = if is_opendir { "opendir" } else { "scandir" };
     call.offload(0, move || {
         let mut bytes = Vec::new();
-        let mut waiting = VecDeque::from([(root.0, Vec::new())]);
-        while let Some((folder, prefix)) = waiting.pop_front() {
+        let mut waiting = VecDeque::from([(root.0, Vec::new(), Vec::new())]);
+        while let Some((folder, prefix, holders)) = waiting.pop_front() {
             let records = read_records(&folder).at(syscall, &folder)?;
             for (name, kind) in sorted_entries(&records) {
                 let path = || folder.join(OsStr::from_bytes(name));
@@ -107,12 +107,26 @@ fn list(call: &mut Call) -> Result<()> {
                 bytes.extend(name);
                 bytes.push(0);
                 if recursive && kind == libc::DT_DIR {
-                    waiting.push_back((path(), [&prefix, name, b"/"].concat()));
+                    waiting.push_back((path(), [&prefix, name, b"/"].concat(), holders.clone()));
+                } else if recursive
+                    && kind == libc::DT_LNK
+                    && !is_opendir
+                    && let Some(holders) = follow(&path(), &holders)
+                {
+                    waiting.push_back((path(), [&prefix, name, b"/"].concat(), holders));
                 }
             }
         }
         Ok(Output { bytes, as_text })
     })
+}
+
+/// `holders` are the real folders of the links on the way here. Adds that of `link`, if it leads to a directory
+/// that contains none of them: one that does would be listed without end.
+fn follow(link: &Path, holders: &[PathBuf]) -> Option<Vec<PathBuf>> {
+    let target = link.is_dir().then(|| link.canonicalize().ok())??;
+    let holders = [holders, &[link.parent()?.canonicalize().ok()?]].concat();
+    (!holders.iter().any(|holder| holder.starts_with(&target))).then_some(holders)
 }
 
 /// The directory as the kernel lists it. `std` would allocate twice for each name.
