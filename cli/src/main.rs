@@ -53,6 +53,9 @@ enum Command {
 fn main() {
     pid_one::end_on_signals();
     let cli = Cli::parse();
+    if matches!(cli.command, Some(Command::Serve(_) | Command::Load(_))) {
+        heddle_system::outlive_output_reader();
+    }
     let record = match cli.command.unwrap_or(Command::Run(cli.run)) {
         Command::Run(run) => run.record(),
         Command::Eval(eval) => eval.record(),

@@ -6,7 +6,7 @@ const native = binding('stdio');
 
 /**
  * `process.stdout` and `process.stderr`, once they exist, each with the `write` method that it was made with.
- * @type {({ stream: { write: Function }, write: Function } | undefined)[]}
+ * @type {({ stream: { write: Function, destroy: Function, listenerCount: Function }, write: Function } | undefined)[]}
  */
 const streams = [];
 
@@ -23,13 +23,18 @@ function writeDirectly(fd, data) {
 
 /**
  * As `writeDirectly`, unless a script has replaced the stream's `write` in order to collect the console's output.
+ * A failure to write is not thrown.
  * @param {number} fd
  * @param {string | Uint8Array} data
  */
 function write(fd, data) {
   const made = streams[fd];
-  if (made !== undefined && made.stream.write !== made.write) made.stream.write(data);
-  else writeDirectly(fd, data);
+  if (made !== undefined && made.stream.write !== made.write) return void made.stream.write(data);
+  try {
+    writeDirectly(fd, data);
+  } catch (error) {
+    require('base/failed-output').reportFailedWrite(fd, error);
+  }
 }
 
 /** @param {1 | 2} fd */

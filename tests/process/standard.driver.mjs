@@ -23,7 +23,7 @@ assert.deepEqual(await run([script, 'colours'], { env: { FORCE_COLOR: '1' } }), 
 const endless = start([script, 'endless']);
 await endless.waitFor(/line/);
 endless.child.stdout.destroy();
-assert.deepEqual({ ...(await endless.ended), stdout: '' }, success(''));
+assert.deepEqual({ ...(await endless.ended), stdout: '' }, { ...success(''), status: 141 });
 
 const lines = (await run([script, 'longLines'])).stdout.trimEnd().split('\n');
 assert.equal(lines.length, 40);

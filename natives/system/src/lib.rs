@@ -16,6 +16,8 @@ mod watch;
 
 use heddle_runtime::bind::Binding;
 
+pub use stdio::outlive_output_reader;
+
 pub const BINDINGS: &[Binding] = &[
     Binding { name: "errno", install: errno::install },
     Binding { name: "fs", install: fs::install },

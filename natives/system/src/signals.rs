@@ -37,6 +37,7 @@ pub fn install(exports: &mut Exports) {
     exports.function("unlisten", |call| {
         let undo = call.state::<Listening>().undo.borrow_mut().remove(&call.arg(0)?);
         undo.into_iter().for_each(|undo| undo());
+        crate::terminal::restore_on_signals();
         Ok(())
     });
     exports.function("kill", kill);

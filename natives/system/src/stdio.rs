@@ -8,11 +8,25 @@ use nix::errno::Errno;
 use parking_lot::Mutex;
 use std::io::{ErrorKind, IsTerminal};
 use std::mem::MaybeUninit;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
+
+/// Set by the commands whose work is not their output.
+static OUTLIVES_READER: AtomicBool = AtomicBool::new(false);
 
 pub fn install(exports: &mut Exports) {
     exports.function("write", write);
     exports.function("hasColors", has_colors);
+}
+
+/// From now on, every agent drops the output that has lost its reader, and carries on.
+pub fn outlive_output_reader() {
+    OUTLIVES_READER.store(true, Ordering::Relaxed);
+}
+
+/// Whether output that has lost its reader is dropped. If not, `js/base/failed-output.js` decides.
+fn outlives_reader(fd: i32) -> bool {
+    fd == 2 || fd == 1 && (OUTLIVES_READER.load(Ordering::Relaxed) || heddle_runtime::is_embedded())
 }
 
 fn write(call: &mut Call) -> Result<()> {
@@ -36,11 +50,7 @@ fn write_whole(fd: i32, bytes: &[u8]) -> Result<()> {
     };
     Agent::current().expect_blocking();
     match sys::write_all(&sys::borrow(fd), bytes, true) {
-        Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 1 => {
-            Agent::current().exit_program(0);
-            Ok(())
-        }
-        Err(error) if error.kind() == ErrorKind::BrokenPipe && fd == 2 => Ok(()),
+        Err(error) if error.kind() == ErrorKind::BrokenPipe && outlives_reader(fd) => Ok(()),
         outcome => outcome.during("write"),
     }
 }

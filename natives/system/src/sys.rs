@@ -215,3 +215,16 @@ pub fn forward_signal(signal: Signal, pipe: &'static impl AsRawFd) -> nix::Resul
     // SAFETY: puts back what the kernel reported.
     Ok(Box::new(move || _ = unsafe { sigaction(signal, &previous) }))
 }
+
+/// Makes `signal` run `handler` once, unless it is already handled or ignored. `handler` must be safe in a signal.
+pub fn handle_once_if_default(signal: Signal, handler: extern "C" fn(i32)) {
+    let action = SigAction::new(SigHandler::Handler(handler), SaFlags::SA_RESETHAND, SigSet::empty());
+    // SAFETY: zeroes are a valid `sigaction`, a null action only reads, and the caller answers for `handler`.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        if libc::sigaction(signal as i32, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_DFL
+        {
+            _ = sigaction(signal, &action);
+        }
+    }
+}

@@ -5,8 +5,9 @@ use crate::sys;
 use heddle_runtime::bind::{Call, Callback, Exports, Result};
 use heddle_runtime::{Agent, Watch};
 use nix::sys::epoll::EpollFlags;
+use nix::sys::signal::{Signal, raise};
 use nix::sys::termios::{self, OutputFlags, SetArg, Termios};
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::{ErrorKind, IsTerminal};
@@ -53,6 +54,25 @@ pub fn restore() {
     }
 }
 
+/// While raw mode is on, has the signals that would end the process restore the terminal first.
+pub fn restore_on_signals() {
+    extern "C" fn restore_and_end(number: i32) {
+        // A handler can neither wait for the lock nor wake those who do.
+        if let Some(original) = ORIGINAL.try_lock()
+            && let Some((fd, settings)) = MutexGuard::leak(original)
+        {
+            _ = termios::tcsetattr(&*sys::borrow(*fd), SetArg::TCSANOW, settings);
+        }
+        _ = Signal::try_from(number).and_then(raise);
+    }
+    if ORIGINAL.lock().is_some() && !heddle_runtime::is_embedded() {
+        use Signal::{SIGABRT, SIGALRM, SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+        for signal in [SIGHUP, SIGINT, SIGQUIT, SIGABRT, SIGUSR1, SIGUSR2, SIGALRM, SIGTERM] {
+            sys::handle_once_if_default(signal, restore_and_end);
+        }
+    }
+}
+
 fn set_raw_mode(call: &mut Call) -> Result<()> {
     let fd = call.arg(0)?;
     restore();
@@ -67,6 +87,7 @@ fn set_raw_mode(call: &mut Call) -> Result<()> {
     termios::tcsetattr(&*sys::borrow(fd), SetArg::TCSADRAIN, &raw).during("setRawMode")?;
     *ORIGINAL.lock() = Some((fd, original));
     call.state::<RawMode>();
+    restore_on_signals();
     heddle_runtime::on_exit(restore);
     Ok(())
 }

@@ -27,7 +27,7 @@ class OutputStream extends Writable {
       writeDirectly(this.fd, chunk);
       return true;
     } catch (error) {
-      this.destroy(/** @type {Error} */ (error));
+      if (!this.#endIfUnheard(error)) this.destroy(/** @type {Error} */ (error));
       return false;
     }
   }
@@ -38,9 +38,23 @@ class OutputStream extends Writable {
     try {
       writeDirectly(this.fd, isEncoded ? require('node/buffer').Buffer.from(chunk, encoding) : chunk);
     } catch (error) {
+      this.#endIfUnheard(error);
       return callback(error);
     }
     callback();
+  }
+
+  /** `pipe` listens for an error only to emit it again. @type {(name: string | symbol, ...args: any[]) => boolean} */
+  emit(name, ...args) {
+    return (name === 'error' && this.#endIfUnheard(args[0])) || super.emit(name, ...args);
+  }
+
+  /** Ends the program if the reader has gone and nobody listens for that. Returns whether it is so. @param {unknown} error */
+  #endIfUnheard(error) {
+    const { isBrokenPipe, loseReader } = require('base/failed-output');
+    if (!isBrokenPipe(this.fd, error) || this.listenerCount('error') > 0) return false;
+    loseReader();
+    return true;
   }
 
   /**
