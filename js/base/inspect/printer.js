@@ -163,6 +163,10 @@ class Printer {
   #contents(object, level) {
     const identity = new Identity(object, this.options.showHidden);
     const shape = shapeOf(this, object, identity, kindOfObject(object));
+    if (this.options.showHidden && level <= this.maxDepth) {
+      shape.inherited = require('base/inspect/inherited').inheritedProperties(object);
+      shape.keys = [...shape.keys, ...shape.inherited.keys()];
+    }
     if (!shape.items && !shape.keys.length) return shape.base ?? shape.open + shape.close;
     if (level > this.maxDepth || this.#printedLength > MAX_OUTPUT)
       return this.style(identity.summary(object), 'special');
@@ -192,7 +196,7 @@ class Printer {
     const depth = this.#ancestors.length;
     try {
       const items = shape.items?.(level);
-      const properties = shape.keys.map((key) => this.#property(object, key, level, !shape.list));
+      const properties = shape.keys.map((key) => this.#property(object, key, level, shape));
       const { sorted } = this.options;
       const compare = typeof sorted === 'function' ? sorted : undefined;
       if (!items) return sorted ? properties.toSorted(compare) : properties;
@@ -217,11 +221,11 @@ class Printer {
     return enumerable ? text : `[${text}]`;
   }
 
-  /** @param {object} object @param {string | symbol} key @param {number} level @param {boolean} mayHang */
-  #property(object, key, level, mayHang) {
-    const property = describeProperty(object, key);
+  /** @param {object} object @param {string | symbol} key @param {number} level @param {import('base/inspect/shapes').Shape} shape */
+  #property(object, key, level, { list, inherited }) {
+    const property = inherited?.get(key) ?? describeProperty(object, key);
     const name = this.keyText(key, property.enumerable);
-    if (!mayHang || this.options.compact !== true || !('value' in property)) {
+    if (list || this.options.compact !== true || !('value' in property)) {
       return `${name}: ${this.propertyValue(object, property, level)}`;
     }
     const text = this.nested(property.value, level, 3);

@@ -23,6 +23,7 @@ const native = binding('values');
  * @property {string} open
  * @property {string} close
  * @property {(string | symbol)[]} keys
+ * @property {Map<string | symbol, PropertyDescriptor>} [inherited] those of the keys that a prototype has
  * @property {(level: number) => string[]} [items]
  * @property {ArrayLike<unknown>} [list] set if the items are indexed, and so may go in columns
  */

@@ -1,9 +1,11 @@
 // What both forms of readline.Interface share. It edits no lines: a terminal stays in its own line mode.
 
+const { now } = require('core/agent');
 const EventEmitter = require('node/events');
 const { nodeError, invalidType, abortError, checkSignal } = require('base/errors');
 const { Subscriptions, on } = require('node/internal/event-helpers');
 
+const MIN_CRLF_DELAY = 100;
 const LINE_BREAK = /\r\n|[\n\r\u2028\u2029]/;
 const RARE_BREAK = /[\r\u2028\u2029]/;
 /** How many lines may wait for a `for await` before the input is paused. */
@@ -15,6 +17,7 @@ class LineReader extends EventEmitter {
   #decoder = new (require('node/string_decoder').StringDecoder)('utf8');
   #unfinished = '';
   #endedInReturn = false;
+  #returnedAt = 0;
   #prompt;
   /** @type {{ query: string, answer: (line: string) => void } | undefined} */
   #question;
@@ -36,6 +39,8 @@ class LineReader extends EventEmitter {
     this.output = options.output;
     this.terminal = Boolean(options.terminal ?? this.output?.isTTY);
     this.#prompt = prompt;
+    // Node's default of 100 ms would let a busy machine add empty lines to a file.
+    this.crlfDelay = Math.max(MIN_CRLF_DELAY, options.crlfDelay ?? Infinity);
     this.#listening
       .listen(input, 'data', (chunk) => this.#take(chunk))
       .listen(input, 'end', () => this.#end())
@@ -50,8 +55,9 @@ class LineReader extends EventEmitter {
     let text = typeof chunk === 'string' ? chunk : this.#decoder.write(chunk);
     if (text === '') return;
     // A CRLF may be split between two chunks.
-    if (this.#endedInReturn && text[0] === '\n') text = text.slice(1);
+    if (this.#endedInReturn && text[0] === '\n' && !(now() - this.#returnedAt > this.crlfDelay)) text = text.slice(1);
     this.#endedInReturn = text.endsWith('\r');
+    if (this.#endedInReturn) this.#returnedAt = now();
     const lines = RARE_BREAK.test(text) ? text.split(LINE_BREAK) : text.split('\n');
     lines[0] = this.#unfinished + lines[0];
     this.#unfinished = /** @type {string} */ (lines.pop());
