@@ -32,3 +32,30 @@ await inHeddle(async (origin) => {
 
   assert.ok((await (await fetch(`${origin}/all-closed`)).json()) >= 5);
 }, origin);
+
+// An upload can outlast its response.
+const hasty = await serveRoutes({ '/': (_, response) => response.end('early') });
+await inHeddle(async (origin) => {
+  const controller = new AbortController();
+  const { promise: cancelled, resolve: cancel } = Promise.withResolvers();
+  const body = new ReadableStream({ start: (stream) => stream.enqueue(new Uint8Array(1)), cancel });
+  const response = await fetch(origin, { method: 'POST', duplex: 'half', body, signal: controller.signal });
+  assert.equal(await response.text(), 'early');
+  controller.abort('enough');
+  assert.equal(await cancelled, 'enough');
+}, hasty);
+
+// A signal that lives on does not keep the connection of a response that was dropped.
+await inHeddle(
+  async (origin) => {
+    const { signal } = (globalThis.lasting = new AbortController());
+    await fetch(`${origin}/unfinished`, { signal }).then(({ status }) => status);
+    await fetch(`${origin}/unfinished`, { signal }).then(({ body }) => body.locked);
+    const collecting = setInterval(globalThis.gc, 20);
+    await (await fetch(`${origin}/all-closed`)).text();
+    clearInterval(collecting);
+  },
+  origin,
+  {},
+  ['--v8-flags=--expose-gc'],
+);

@@ -53,3 +53,13 @@ assert.equal(await outcome(secure, { https_proxy: secureProxy }), 'origin undefi
 assert.deepEqual(tunnels, Array(2).fill(`localhost:${securePort}`));
 assert.equal(await outcome(secure, { https_proxy: `127.0.0.1:${proxyPort}` }), 'ERR_PROXY_TUNNEL');
 assert.equal(await outcome(plain, { all_proxy: `socks5://127.0.0.1:${proxyPort}` }), 'ERR_PROXY_INVALID');
+
+const { port } = new URL(plain);
+for (const list of [`localhost:${port}`, 'other.test localhost', '*', `[::1]:1, localhost`]) {
+  assert.equal(await outcome(plain, { http_proxy: proxy, no_proxy: list }), 'origin undefined', list);
+}
+assert.match(await outcome(plain, { http_proxy: proxy, no_proxy: 'localhost:1 host ::1' }), /^proxy/);
+for (const list of [`127.0.0.1:${port}`, '127.0.0.0/8', '*']) {
+  const env = { http_proxy: `socks://127.0.0.1:${proxyPort}`, no_proxy: list };
+  assert.equal(await outcome(plain.replace('localhost', '127.0.0.1'), env), 'origin undefined', list);
+}

@@ -26,6 +26,8 @@ assert.equal(await closed, '4000 asked');
 
 (await open()).socket.close(3000);
 await waitFor(/socket closed 3000/);
+(await open('?copy')).socket.close(1014);
+await waitFor(/socket closed 1014/);
 (await open()).socket.terminate();
 await waitFor(/socket closed 1006/);
 const greedy = await open();
@@ -38,6 +40,13 @@ const keyless = rawRequest(
   'GET /socket HTTP/1.1\r\nhost: h\r\nconnection: upgrade\r\nupgrade: websocket\r\n\r\n',
 );
 assert.match(await keyless.ended, /^HTTP\/1.1 400/);
+
+const outdated = rawRequest(
+  port,
+  'GET /socket HTTP/1.1\r\nhost: h\r\nconnection: upgrade\r\nupgrade: websocket\r\n' +
+    `sec-websocket-version: 8\r\nsec-websocket-key: ${btoa('0123456789abcdef')}\r\n\r\n`,
+);
+assert.match(await outdated.ended, /^HTTP\/1.1 400[^]*sec-websocket-version: 13\r/);
 
 const last = await open();
 assert.equal((await stop()).status, 0);

@@ -1,15 +1,17 @@
 // What a serving worker runs in place of its script: it loads and installs that script, then obeys the supervisor.
 
 const { agent } = require('core/agent');
+const { loaded } = require('core/require');
 const { drain, startServing } = require('heddle/serve/exchange');
 const scope = require('web/service-worker/scope');
 
 const modules = binding('modules');
 
 /** @typedef {import('heddle/serve/exchange').Handler} Handler */
-/** @typedef {'serve' | 'drain' | 'ping'} Order */
+/** @typedef {'SIGTERM' | 'SIGINT'} StopSignal */
+/** A signal asks for a drain. @typedef {'serve' | 'ping' | StopSignal} Command */
 /**
- * @typedef {object} News
+ * @typedef {object} Status
  * @property {'installed' | 'failed' | 'serving' | 'draining' | 'drained' | 'pong'} type
  * @property {string} [reason] of a failure
  * @property {string[]} [files] those loaded so far, if they are watched
@@ -38,34 +40,49 @@ async function install() {
   return (request) => app.fetch(request, env, context);
 }
 
+/**
+ * Calls the script's listeners for the signal, or else those for SIGTERM. The drain waits for what they return.
+ * @param {StopSignal} received
+ */
+function announceDrain(received) {
+  const process = loaded('node/process');
+  if (process === undefined) return;
+  const signal = process.listenerCount(received) > 0 ? received : 'SIGTERM';
+  const number = require('node/internal/process/signals').SIGNALS[signal];
+  for (const listener of process.rawListeners(signal)) {
+    scope.extend(Promise.try(() => Reflect.apply(listener, process, [signal, number])));
+  }
+}
+
 /** @param {import('heddle/serve/supervisor').Options} options */
 function start(options) {
   const supervisor = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
-  /** @param {News['type']} type @param {string} [reason] */
-  const tell = (type, reason) =>
+  /** @param {Status['type']} type @param {string} [reason] */
+  const report = (type, reason) =>
     supervisor.control({ type, reason, files: options.watch ? modules.loadedFiles() : undefined });
 
-  /** @param {Handler} handler @param {Order} order */
-  async function obey(handler, order) {
-    if (order === 'ping') return tell('pong');
-    if (order === 'serve') {
+  /** @param {Handler} handler @param {Command} command */
+  async function execute(handler, command) {
+    if (command === 'ping') return report('pong');
+    if (command === 'serve') {
       startServing(handler, options);
-      return tell('serving');
+      return report('serving');
     }
     const closed = drain();
-    tell('draining');
+    report('draining');
+    announceDrain(command);
     await closed;
     await scope.settled();
-    return tell('drained');
+    return report('drained');
   }
 
   install().then(
     (handler) => {
-      supervisor.onControl = (order) => obey(handler, order);
+      supervisor.onControl = (command) => execute(handler, command);
       supervisor.listen();
-      tell('installed');
+      report('installed');
     },
-    (error) => tell('failed', require('base/error-report').describeError(error).text),
+    (error) => report('failed', require('base/error-report').describeError(error).text),
   );
 }
 

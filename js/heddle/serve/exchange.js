@@ -20,9 +20,6 @@ const STATUS_OF_BODY_FAILURE = { ERR_BODY_TOO_LARGE: 413, ERR_BODY_TIMEOUT: 408 
 
 /** @type {Handler} */
 let handler;
-/** Of the previous request. */
-let lastOriginLength = 0;
-let isLastOriginNormal = false;
 
 /**
  * Requests whose handler returned a promise, until they are answered or their client goes.
@@ -43,19 +40,16 @@ function loadUpgrades() {
 }
 
 /** Null if the client's Host is not a host. @param {string} written @param {number} originLength */
-function normalizeUrl(written, originLength = lastOriginLength) {
+function normalizeUrl(written, originLength) {
   const origin = written.slice(0, originLength);
   const path = written.slice(written[originLength] === '/' ? originLength + 1 : originLength);
-  const url = ORIGIN.test(origin) ? parseHref(`${origin}/${escapeBytes(path)}`) : null;
-  lastOriginLength = originLength;
-  isLastOriginNormal = url?.startsWith(`${origin}/`) ?? false;
-  return url;
+  return ORIGIN.test(origin) ? parseHref(`${origin}/${escapeBytes(path)}`) : null;
 }
 
 /** @param {number} id @param {number} status */
-function refuse(id, status) {
+function refuse(id, status, headers = '') {
   const closing = status === 500 ? '' : 'connection:close\n';
-  native.respond(id, REFUSALS[status], status, `content-type:text/plain;charset=UTF-8\n${closing}`);
+  native.respond(id, REFUSALS[status], status, `content-type:text/plain;charset=UTF-8\n${closing}${headers}`);
   finish(id);
 }
 
@@ -95,7 +89,7 @@ function feedOf(id, reader) {
 
 /** @type {Parameters<Bindings['serve']['start']>[0]} */
 function onRequest(id, method = 'GET', writtenUrl, originLength, headers, body) {
-  const url = originLength === undefined && isLastOriginNormal ? writtenUrl : normalizeUrl(writtenUrl, originLength);
+  const url = originLength === undefined ? writtenUrl : normalizeUrl(writtenUrl, originLength);
   const content = body === undefined ? null : isWhole(body) ? body : feedOf(id, body);
   if (url === null) return refuse(id, 400);
   const request = createRequest(method, url, headers, content, id);
@@ -130,7 +124,10 @@ function answer(id, request, response) {
   }
   if (state.type === 'error') throw new TypeError('The handler gave Response.error()');
   let headers = toHeaderBlock(state.headers);
-  if (state.status === 101) return loadUpgrades().completeUpgrade(id, headers) ? undefined : refuse(id, 400);
+  if (state.status === 101) {
+    // A client that asked for another version must be told which one would do (RFC 6455, 4.4).
+    return loadUpgrades().completeUpgrade(id, headers) ? undefined : refuse(id, 400, 'sec-websocket-version:13\n');
+  }
   const statusText = state.statusText || undefined;
   const body = takeBody(state);
   if (body === null || isWhole(body)) {

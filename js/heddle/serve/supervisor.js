@@ -49,7 +49,7 @@ class Supervisor {
   /** The workers of the version that serves. @type {ServingWorker[]} */
   #current = [];
   /** Those of any version that have not exited. @type {Set<ServingWorker>} */
-  #living = new Set();
+  #running = new Set();
   #address = '';
   #isLoading = false;
   #mustLoadAgain = false;
@@ -64,8 +64,8 @@ class Supervisor {
   /** @param {number} slot */
   #spawn(slot) {
     const worker = new ServingWorker(`${slot + 1}`, this.#options, this);
-    this.#living.add(worker);
-    worker.exited.then(() => this.#living.delete(worker));
+    this.#running.add(worker);
+    worker.exited.then(() => this.#running.delete(worker));
     return worker;
   }
 
@@ -146,22 +146,25 @@ class Supervisor {
     const old = this.#current;
     this.#current = workers;
     await Promise.all(workers.map((worker) => worker.serve()));
-    await Promise.all(old.map((worker) => worker.retire()));
+    await Promise.all(old.map((worker) => worker.retire('SIGTERM')));
     const where = `${cert === null ? 'http' : 'https'}://${this.#address}/ with ${count} worker${count > 1 ? 's' : ''}`;
     return log(1, old.length === 0 ? `Serving ${where}` : `Reloaded ${where}`);
   }
 
-  /** Drains and exits. Asked a second time, it does not wait. */
-  async stop() {
-    if (this.#isStopping) return this.#living.forEach((worker) => worker.discard());
+  /**
+   * Drains and exits. Asked a second time, it does not wait.
+   * @param {import('heddle/serve/agent').StopSignal} signal
+   */
+  async stop(signal) {
+    if (this.#isStopping) return this.#running.forEach((worker) => worker.discard());
     this.#isStopping = true;
     const serving = this.#current;
     this.#current = [];
-    for (const worker of this.#living) if (!worker.hasServed) worker.discard();
-    await Promise.all(serving.map((worker) => worker.retire()));
+    for (const worker of this.#running) if (!worker.hasServed) worker.discard();
+    await Promise.all(serving.map((worker) => worker.retire(signal)));
     native.stopListening();
     log(1, 'Draining');
-    await Promise.all(Array.from(this.#living, (worker) => worker.exited));
+    await Promise.all(Array.from(this.#running, (worker) => worker.exited));
     return exit(0);
   }
 }
@@ -171,7 +174,9 @@ function start(options) {
   const supervisor = new Supervisor(options);
   const process = require('node/process');
   process.on('SIGHUP', () => supervisor.load());
-  for (const signal of ['SIGTERM', 'SIGINT']) process.on(signal, () => supervisor.stop());
+  for (const signal of /** @type {const} */ (['SIGTERM', 'SIGINT'])) {
+    process.on(signal, () => supervisor.stop(signal));
+  }
   require('core/loop').hold();
   supervisor.load();
 }

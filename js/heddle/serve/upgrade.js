@@ -1,6 +1,7 @@
 // The server's side of the WebSocket handshake.
 
 const { createResponse, headerValue, requestState, responseState } = require('web/fetch/internal');
+const { allowUpgradeResponses } = require('web/fetch/response');
 const { INTERNAL } = require('base/idl');
 const { WebSocket, channelOf, closeSocket } = require('web/websocket');
 
@@ -38,6 +39,7 @@ function offerUpgrade(request, id, protocol) {
     if (isDraining) sendAway(socket);
   });
   socket.addEventListener('close', () => openSockets.delete(socket));
+  allowUpgradeResponses();
   const response = createResponse(101, '', protocol === '' ? [] : ['sec-websocket-protocol', protocol], null, '');
   Object.assign(responseState(response) ?? {}, { type: 'default', immutable: false });
   return { socket, response };

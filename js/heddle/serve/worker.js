@@ -4,7 +4,7 @@ const { spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
 const { clearInterval, clearTimeout, setInterval, setTimeout } = require('web/timers');
 
-/** @typedef {import('heddle/serve/agent').News} News */
+/** @typedef {import('heddle/serve/agent').Status} Status */
 
 /** A worker is taken to be blocked once it has let this many checks pass without answering. */
 const CHECKS_PER_SPIN_LIMIT = 4;
@@ -22,7 +22,7 @@ class ServingWorker {
   #options;
   #observer;
   #child;
-  /** @type {Map<News['type'], () => void>} */
+  /** @type {Map<Status['type'], () => void>} */
   #awaited = new Map();
   /** Why it can no longer serve. @type {PromiseWithResolvers<string>} */
   #ended = Promise.withResolvers();
@@ -50,28 +50,28 @@ class ServingWorker {
         },
       },
     );
-    this.#child.endpoint.onControl = (news) =>
-      'uncaught' in news ? observer.onError(news.uncaught.text) : this.#hear(news);
+    this.#child.endpoint.onControl = (status) =>
+      'uncaught' in status ? observer.onError(status.uncaught.text) : this.#onStatus(status);
   }
 
-  /** @param {News} news */
-  #hear({ type, reason, files }) {
+  /** @param {Status} status */
+  #onStatus({ type, reason, files }) {
     this.#missedChecks = 0;
     if (files !== undefined) this.#observer.onFiles(files);
     if (type === 'failed') this.#end(`could not start:\n${reason}`);
     this.#awaited.get(type)?.();
   }
 
-  /** Resolves to nothing when the news comes, or to the reason why it never will. @param {News['type']} type */
+  /** Resolves to nothing when the status comes, or to the reason why it never will. @param {Status['type']} type */
   #until(type) {
     /** @type {Promise<undefined>} */
-    const heard = new Promise((resolve) => this.#awaited.set(type, () => resolve(undefined)));
-    return Promise.race([heard, this.#ended.promise]);
+    const reported = new Promise((resolve) => this.#awaited.set(type, () => resolve(undefined)));
+    return Promise.race([reported, this.#ended.promise]);
   }
 
-  /** @param {import('heddle/serve/agent').Order} order */
-  #order(order) {
-    if (!this.hasEnded) this.#child.endpoint.control(order);
+  /** @param {import('heddle/serve/agent').Command} command */
+  #command(command) {
+    if (!this.hasEnded) this.#child.endpoint.control(command);
   }
 
   /** @param {string} reason completes "The worker ..." */
@@ -104,17 +104,20 @@ class ServingWorker {
   async serve() {
     const { spinLimit } = this.#options;
     const check = () => {
-      if (this.#missedChecks === 0) this.#order('ping');
+      if (this.#missedChecks === 0) this.#command('ping');
       if (this.#missedChecks++ === CHECKS_PER_SPIN_LIMIT) this.#lose(`was blocked for over ${spinLimit} s`);
     };
     this.#watchdog = setInterval(check, (spinLimit * 1000) / CHECKS_PER_SPIN_LIMIT);
     this.hasServed = true;
-    this.#order('serve');
+    this.#command('serve');
     await this.#until('serving');
   }
 
-  /** Resolves once it accepts no more connections. It ends when its requests have, or at the drain timeout. */
-  async retire() {
+  /**
+   * Resolves once it accepts no more connections. It ends when its requests have, or at the drain timeout.
+   * @param {import('heddle/serve/agent').StopSignal} signal what its script is told
+   */
+  async retire(signal) {
     const { drainTimeout } = this.#options;
     const timer = setTimeout(
       () => this.#lose(`still had work after draining for ${drainTimeout} s`),
@@ -124,7 +127,7 @@ class ServingWorker {
       clearTimeout(timer);
       this.discard();
     });
-    this.#order('drain');
+    this.#command(signal);
     await this.#until('draining');
   }
 

@@ -8,8 +8,21 @@ const { onAbort } = require('web/abort');
 /** A long-lived signal must keep nothing of a body that was dropped unread. @type {FinalizationRegistry<() => void>} */
 const dropped = new FinalizationRegistry((stopListening) => stopListening());
 
-/** @param {WeakRef<AbortableFeed>} feed @param {AbortSignal} signal */
-const listen = (feed, signal) => onAbort(signal, () => feed.deref()?.abort(signal.reason));
+/** Apart, so that the listener shares no scope with the function. @param {AbortSignal} signal @param {WeakRef<() => void>} action */
+const listen = (signal, action) => onAbort(signal, () => action.deref()?.());
+
+/**
+ * As `onAbort`, but only for as long as the function that it returns is reachable.
+ * @param {AbortSignal} signal @param {() => void} action
+ */
+function onAbortWeakly(signal, action) {
+  const stopListening = listen(signal, new WeakRef(action));
+  dropped.register(action, stopListening, action);
+  return () => {
+    dropped.unregister(action);
+    stopListening();
+  };
+}
 
 /** @implements {BodyFeed} */
 class AbortableFeed {
@@ -23,8 +36,7 @@ class AbortableFeed {
   constructor(source, signal) {
     this.#source = source;
     this.#signal = signal;
-    this.#stopListening = listen(new WeakRef(this), signal);
-    dropped.register(this, this.#stopListening, this);
+    this.#stopListening = onAbortWeakly(signal, () => this.#abort(signal.reason));
     const { readAll } = source;
     /** @type {BodyFeed['readAll']} */
     this.readAll = readAll && (() => this.#forward(() => readAll.call(source), true));
@@ -41,11 +53,11 @@ class AbortableFeed {
       this.#rejectRead = reject;
       read().then(
         (bytes) => {
-          if (isLast || bytes === null) this.#end();
+          if (isLast || bytes === null) this.#stopListening();
           resolve(bytes);
         },
         (error) => {
-          this.#end();
+          this.#stopListening();
           reject(error);
         },
       );
@@ -54,20 +66,15 @@ class AbortableFeed {
 
   /** @param {unknown} reason */
   cancel(reason) {
-    this.#end();
+    this.#stopListening();
     return this.#source.cancel(reason);
   }
 
   /** @param {unknown} reason */
-  abort(reason) {
+  #abort(reason) {
     this.#rejectRead?.(reason);
     Promise.try(() => this.cancel(reason)).catch(() => {});
   }
-
-  #end() {
-    this.#stopListening();
-    dropped.unregister(this);
-  }
 }
 
-module.exports = { AbortableFeed };
+module.exports = { AbortableFeed, onAbortWeakly };

@@ -149,7 +149,7 @@ function followAbort(stream, signal, open) {
     open?.().cancel(signal.reason);
   }
   if (signal.aborted) return abort();
-  const stop = require('web/abort').onAbort(signal, abort);
+  const stop = require('web/fetch/abortable-feed').onAbortWeakly(signal, abort);
   streams.whenClosed(stream).then(stop, stop);
 }
 

@@ -8,7 +8,6 @@ use std::task::{Context, Poll};
 
 pub enum Source {
     Hyper(Incoming),
-    #[allow(dead_code)]
     Other(Pin<Box<dyn Body<Data = Bytes, Error = Error>>>),
 }
 

@@ -2,13 +2,12 @@
 
 use super::exchange::Handler;
 use super::listener::Assignment;
-use super::{Phase, Server};
-use crate::executor::Spawner;
+use super::{Phase, Server, http2};
 use crate::failure::failure;
 use crate::time::{Timer, timeout};
 use crate::transport::{Socket, SocketState, Stream};
 use crate::websocket::Channel;
-use hyper::server::conn::{http1, http2};
+use hyper::server::conn::http1;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::net::TcpStream;
@@ -17,10 +16,7 @@ use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
 
-const MAX_HEADER_BYTES: usize = 32 * 1024;
-const MAX_STREAMS: u32 = 256;
-const STREAM_WINDOW: u32 = 256 * 1024;
-const CONNECTION_WINDOW: u32 = 4 << 20;
+pub const MAX_HEADER_BYTES: usize = 32 * 1024;
 /// A silent connection is closed after this many checks, which together take the server's timeout.
 const CHECKS_PER_TIMEOUT: u32 = 4;
 /// While draining, an idle connection stays open this long: a request may be on its way.
@@ -34,6 +30,8 @@ pub struct Peer {
     /// The handlers and streams that the connection is waiting for.
     pub busy_count: Rc<Cell<u32>>,
     pub may_have_unread_input: Cell<bool>,
+    /// Whether only the end of the connection will mark the end of a response, as for a stream over HTTP/1.0.
+    pub is_close_delimited: Cell<bool>,
     /// The WebSocket that takes over when HTTP has ended.
     pub upgrade: RefCell<Option<Rc<Channel>>>,
     pub socket_state: Rc<SocketState>,
@@ -59,11 +57,17 @@ pub async fn serve(server: Rc<Server>, stream: TcpStream, _assignment: Assignmen
         };
         stream = secured;
     }
-    let (busy_count, may_have_unread_input, upgrade) = Default::default();
-    let peer =
-        Rc::new(Peer { server, socket_state: stream.socket_state(), busy_count, may_have_unread_input, upgrade });
+    let (busy_count, may_have_unread_input, is_close_delimited, upgrade) = Default::default();
+    let peer = Rc::new(Peer {
+        server,
+        socket_state: stream.socket_state(),
+        busy_count,
+        may_have_unread_input,
+        is_close_delimited,
+        upgrade,
+    });
     if stream.agreed_on_http2() {
-        Box::pin(serve_http2(&peer, stream)).await;
+        Box::pin(http2::serve(&peer, stream)).await;
     } else {
         serve_http1(&peer, stream).await;
     }
@@ -74,51 +78,51 @@ async fn serve_http1(peer: &Rc<Peer>, stream: Stream) {
     builder.max_header_size(MAX_HEADER_BYTES).half_close(true).header_read_timeout(None);
     let mut connection = Box::new(builder.serve_connection(stream, Handler(peer.clone())));
     let outcome = supervise(peer, DRAIN_GRACE, |context, wind_down| {
-        let outcome = connection.poll_without_shutdown(context);
-        if !wind_down || outcome.is_ready() || peer.upgrade.borrow().is_some() {
-            return outcome;
+        let mut outcome = connection.poll_without_shutdown(context);
+        if wind_down && outcome.is_pending() && peer.upgrade.borrow().is_none() {
+            Pin::new(&mut *connection).graceful_shutdown();
+            outcome = connection.poll_without_shutdown(context);
         }
-        Pin::new(&mut *connection).graceful_shutdown();
-        connection.poll_without_shutdown(context)
+        match outcome {
+            // hyper is done as soon as the last response is in its buffer. Each further poll sends more of that.
+            Poll::Ready(Ok(())) if peer.socket_state.is_write_blocked() => Poll::Pending,
+            outcome => outcome,
+        }
     });
     let Some(outcome) = outcome.await else { return };
     let (stream, unread) = {
         let parts = connection.into_parts();
         (parts.io, parts.read_buf)
     };
+    let stall_limit = peer.server.limits.timeout;
     match outcome {
-        Err(error) if error.is_parse_version_h2() => Box::pin(serve_http2(peer, stream.starting_with(unread))).await,
-        Err(error) if error.is_parse() => stream.close(true).await,
+        Err(error) if error.is_parse_version_h2() => Box::pin(http2::serve(peer, stream.starting_with(unread))).await,
+        Err(error) if error.is_parse() => stream.close(true, stall_limit).await,
         Err(_) => {}
         Ok(()) => match peer.upgrade.take() {
             Some(channel) => {
                 let max_message = peer.server.limits.max_bytes as usize;
                 Box::pin(channel.accept(stream.starting_with(unread), max_message)).await;
             }
-            None => stream.close(peer.may_have_unread_input.get()).await,
+            None => {
+                if peer.is_close_delimited.get() {
+                    peer.socket_state.set_reset_on_close(false);
+                }
+                // A client that does not expect a drain may send its next request before it has read this answer.
+                let is_unexpected = peer.server.phase.get() == Phase::Draining && peer.socket_state.unsent_bytes() > 0;
+                stream.close(peer.may_have_unread_input.get() || is_unexpected, stall_limit).await;
+            }
         },
     }
 }
 
-async fn serve_http2(peer: &Rc<Peer>, stream: Stream) {
-    let mut connection = http2::Builder::new(Spawner)
-        .max_header_list_size(MAX_HEADER_BYTES as u32)
-        .max_concurrent_streams(MAX_STREAMS)
-        .initial_stream_window_size(STREAM_WINDOW)
-        .initial_connection_window_size(CONNECTION_WINDOW)
-        .serve_connection(stream, Handler(peer.clone()));
-    let driven = supervise(peer, Duration::ZERO, |context, wind_down| {
-        if wind_down {
-            Pin::new(&mut connection).graceful_shutdown();
-        }
-        Pin::new(&mut connection).poll(context)
-    });
-    driven.await;
-}
-
 /// Polls a connection until it ends, or gives `None` when its client has gone or stalled.
 /// `drive` is told once, `grace` into a drain, to take no more requests.
-async fn supervise<T>(peer: &Peer, grace: Duration, mut drive: impl FnMut(&mut Context, bool) -> Poll<T>) -> Option<T> {
+pub async fn supervise<T>(
+    peer: &Peer,
+    grace: Duration,
+    mut drive: impl FnMut(&mut Context, bool) -> Poll<T>,
+) -> Option<T> {
     let (server, socket_state) = (&peer.server, &peer.socket_state);
     let period = server.limits.timeout / CHECKS_PER_TIMEOUT;
     let (mut check, mut silent_checks, mut sent) = (Timer::after(period), 0, socket_state.sent.get());

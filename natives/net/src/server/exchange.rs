@@ -3,7 +3,7 @@
 use super::connection::Peer;
 use super::head::Head;
 use super::{Phase, Server};
-use crate::body::{Busy, Gatherer, Outgoing};
+use crate::body::{Busy, Gatherer, Outgoing, Source};
 use crate::executor::{self, TaskId};
 use crate::websocket::{Channel, accept_key};
 use crate::wire::{Latin1, read_headers};
@@ -45,9 +45,14 @@ impl hyper::service::Service<Request<Incoming>> for Handler {
     type Error = Infallible;
     type Future = Answer;
 
-    // The head is copied out here, so that hyper can reuse the buffer that it was read into.
     fn call(&self, request: Request<Incoming>) -> Answer {
-        let peer = self.0.clone();
+        Answer::new(self.0.clone(), request.map(Source::from))
+    }
+}
+
+impl Answer {
+    // The head is copied out here, so that the buffer that it was read into can be reused.
+    pub fn new(peer: Rc<Peer>, request: Request<Source>) -> Self {
         let (mut parts, body) = request.into_parts();
         if !body.is_end_stream() {
             peer.may_have_unread_input.set(true);
@@ -65,7 +70,7 @@ impl hyper::service::Service<Request<Incoming>> for Handler {
             parts.headers.clear();
             Stage::Received { head, body, is_body_coming, websocket_key, spare_map: parts.headers }
         });
-        Answer { peer, version, stage }
+        Self { peer, version, stage }
     }
 }
 
@@ -73,7 +78,7 @@ enum Stage {
     Refused(StatusCode),
     Received {
         head: Head,
-        body: Incoming,
+        body: Source,
         is_body_coming: bool,
         websocket_key: Option<HeaderValue>,
         spare_map: HeaderMap,
@@ -136,8 +141,7 @@ impl Answer {
         });
         executor::emit(move |scope| {
             let method = (head.method != Method::GET).then(|| head.method.as_str());
-            let is_familiar = head.is_familiar(&mut server.last_origin.borrow_mut());
-            let origin_length = (!is_familiar).then_some(head.origin_length);
+            let origin_length = (!head.has_normal_url()).then_some(head.origin_length);
             server.on_request.run(scope, (id, method, Latin1(head.url()), origin_length, Latin1(head.headers()), body));
         });
     }
@@ -147,6 +151,13 @@ impl Answer {
         exchanges.get(&id).filter(|exchange| exchange.unanswered.is_none())?;
         let mut response = exchanges.remove(&id)?.response;
         self.stage = Stage::Over;
+        if self.version == Version::HTTP_10
+            && !response.body().is_whole()
+            && !response.headers().contains_key(header::CONTENT_LENGTH)
+        {
+            self.peer.is_close_delimited.set(true);
+            self.peer.socket_state.set_reset_on_close(true);
+        }
         if self.peer.server.phase.get() != Phase::Serving && response.status() != StatusCode::SWITCHING_PROTOCOLS {
             self.close_after(&mut response);
         }
@@ -191,6 +202,7 @@ impl Exchange {
     fn answer(&mut self, status: StatusCode, headers: &Bytes, body: Outgoing) -> Result<()> {
         let map = self.response.headers_mut();
         read_headers(headers, map).inspect_err(|_| map.clear())?;
+        remove_hop_by_hop(map);
         // Without a body, these two may still state the length of one.
         if !(body.is_end_stream() && (self.is_head || status == StatusCode::NOT_MODIFIED)) {
             body.correct_framing(map);
@@ -208,6 +220,25 @@ impl Exchange {
         self.unanswered = None;
         self.wake();
         Ok(())
+    }
+}
+
+/// A fetched response brings along what its server said about another connection (RFC 9110, 7.6.1).
+/// A script can still have this one closed, or name an upgrade.
+fn remove_hop_by_hop(headers: &mut HeaderMap) {
+    const ALWAYS: [&str; 3] = ["keep-alive", "proxy-connection", "trailer"];
+    if !headers.keys().any(|name| name == header::CONNECTION || ALWAYS.contains(&name.as_str())) {
+        return;
+    }
+    let lists = headers.get_all(header::CONNECTION).iter().filter_map(|value| value.to_str().ok());
+    let options: Vec<_> = lists.flat_map(|list| list.split(',')).map(|name| name.trim().to_ascii_lowercase()).collect();
+    headers.remove(header::CONNECTION);
+    for name in options.iter().map(String::as_str).chain(ALWAYS) {
+        match name {
+            "close" => _ = headers.try_append(header::CONNECTION, HeaderValue::from_static("close")),
+            "upgrade" => _ = headers.try_append(header::CONNECTION, HeaderValue::from_static("upgrade")),
+            _ => _ = headers.remove(name),
+        }
     }
 }
 

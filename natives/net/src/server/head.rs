@@ -5,6 +5,7 @@ use bytes::{BufMut, Bytes};
 use hyper::header::{HOST, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, StatusCode, Version};
+use std::net::Ipv4Addr;
 
 pub struct Head {
     pub method: Method,
@@ -53,19 +54,30 @@ impl Head {
         &self.text[self.url_length..]
     }
 
-    /// Whether the URL needs no parsing if the previous request's origin needed none. Notes this one's origin.
-    pub fn is_familiar(&self, last_origin: &mut Vec<u8>) -> bool {
+    /// Only true if a URL parser would leave the URL as it is, as it would most.
+    pub fn has_normal_url(&self) -> bool {
         let (origin, target) = self.url().split_at(self.origin_length);
-        if origin != last_origin {
-            origin.clone_into(last_origin);
-            return false;
-        }
-        is_normal(target)
+        is_normal_target(target) && str::from_utf8(origin).is_ok_and(is_normal_origin)
     }
 }
 
+fn is_normal_origin(origin: &str) -> bool {
+    let (authority, default_port) =
+        origin.strip_prefix("http://").map_or_else(|| (&origin["https://".len()..], "443"), |rest| (rest, "80"));
+    let (host, port) = authority.split_once(':').map_or((authority, None), |(host, port)| (host, Some(port)));
+    let is_normal_port =
+        |port: &str| port != default_port && !port.starts_with(['0', '+']) && port.parse::<u16>().is_ok();
+    // A parser reads a name that ends in a number as an address, and checks Punycode.
+    let is_plain_name = || {
+        host.bytes().all(|byte| matches!(byte, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-'))
+            && host.rsplit('.').next().is_some_and(|label| label.starts_with(|first: char| first.is_ascii_lowercase()))
+            && !host.contains("xn--")
+    };
+    port.is_none_or(is_normal_port) && (host.parse::<Ipv4Addr>().is_ok() || is_plain_name())
+}
+
 /// Only true of targets that a URL parser would leave as they are.
-fn is_normal(target: &[u8]) -> bool {
+fn is_normal_target(target: &[u8]) -> bool {
     let is_kept = |(index, byte): (usize, &u8)| match byte {
         b'/' => !matches!(target[index + 1..], [b'.', ..] | [b'%', b'2', b'e' | b'E', ..]),
         b'!' | b'$'..=b'&' | b'('..=b';' | b'=' | b'?'..=b'Z' | b'_' | b'a'..=b'z' | b'~' => true,

@@ -4,6 +4,7 @@
 mod connection;
 mod exchange;
 mod head;
+mod http2;
 mod listener;
 
 use crate::body::Limits;
@@ -51,7 +52,6 @@ struct Server {
     emptied: Rc<Promise<()>>,
     exchanges: RefCell<FxHashMap<u32, Exchange>>,
     last_exchange: Cell<u32>,
-    last_origin: RefCell<Vec<u8>>,
     _hold: Hold,
 }
 
@@ -111,7 +111,6 @@ fn start(call: &mut Call) -> Result<()> {
         emptied: Promise::new(),
         exchanges: RefCell::default(),
         last_exchange: Cell::new(0),
-        last_origin: RefCell::default(),
         _hold: Agent::current().hold(),
     });
     call.state::<Current>().0.get_or_init(|| server.clone());

@@ -7,4 +7,4 @@ pub mod tls;
 mod verifier;
 
 pub use socket::{Socket, SocketState, allow_many_sockets, probe_while_silent};
-pub use stream::Stream;
+pub use stream::{Stream, pending_if_blocked};

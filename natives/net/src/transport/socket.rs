@@ -2,7 +2,7 @@
 //!
 //! Readiness is edge-triggered and remembered, and a short read counts as "would block" for the next one,
 //! so a request and its answer cost one system call each.
-#![allow(unsafe_code, reason = "receives into memory that is not initialised")]
+#![allow(unsafe_code, reason = "receives into memory that is not initialised, and uses a descriptor by its number")]
 
 use crate::executor::{TaskId, current_task};
 use heddle_runtime::bind::Scope;
@@ -36,15 +36,23 @@ pub struct SocketState {
     pub sent: Cell<u64>,
     pub received: Cell<u64>,
     counted: Cell<(u64, u64)>,
-    /// Whether to keep `last_write`.
+    /// Whether to keep `last_write` and `first_read`.
     pub timed: Cell<bool>,
     pub last_write: Cell<Option<Instant>>,
+    /// Of the protocol above TLS, whose own messages are no answer.
+    pub first_read: Cell<Option<Instant>>,
 }
 
 impl SocketState {
     fn would_block<T>(&self) -> io::Result<T> {
         self.task.set(current_task());
         Err(WouldBlock.into())
+    }
+
+    pub fn note_read(&self) {
+        if self.timed.get() && self.first_read.get().is_none() {
+            self.first_read.set(Some(Instant::now()));
+        }
     }
 
     pub fn is_open(&self) -> bool {
@@ -62,6 +70,28 @@ impl SocketState {
 
     pub fn has_unread_input(&self) -> bool {
         self.readable.get()
+    }
+
+    /// Whether the last write was refused, so that its writer still holds data.
+    pub fn is_write_blocked(&self) -> bool {
+        !self.writable.get()
+    }
+
+    /// What the kernel has taken, but the peer has not acknowledged.
+    pub fn unsent_bytes(&self) -> i32 {
+        let Some(fd) = self.descriptor.get() else { return 0 };
+        let mut count = 0;
+        // SAFETY: this request writes one `int`.
+        unsafe { nix::libc::ioctl(fd, nix::libc::TIOCOUTQ, &raw mut count) };
+        count
+    }
+
+    /// While set, closing the socket resets the connection, so the peer cannot take that for the end of a message.
+    pub fn set_reset_on_close(&self, resets: bool) {
+        let Some(fd) = self.descriptor.get() else { return };
+        // SAFETY: the socket clears `descriptor` before it closes it.
+        let fd = unsafe { BorrowedFd::borrow_raw(fd) };
+        _ = socket::setsockopt(&fd, sockopt::Linger, &nix::libc::linger { l_onoff: resets.into(), l_linger: 0 });
     }
 
     /// Makes the next read ask the kernel, without waiting for the poller.

@@ -7,12 +7,12 @@ use hyper::body::{Buf, Bytes};
 use hyper::rt::ReadBufCursor;
 use std::future::poll_fn;
 use std::io::{self, BufRead, ErrorKind, IoSlice, Read, Write};
-use std::pin::Pin;
+use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
-/// How long unwanted input is discarded, so that a reset does not destroy what was sent last.
+/// How long unwanted input is discarded at least, so that a reset does not destroy what was sent last.
 const LINGER: Duration = Duration::from_secs(2);
 
 pub struct Stream {
@@ -32,7 +32,7 @@ struct Tls {
 }
 
 /// The socket has already arranged the wake-up.
-fn pending_if_blocked<T>(outcome: io::Result<T>) -> Poll<io::Result<T>> {
+pub fn pending_if_blocked<T>(outcome: io::Result<T>) -> Poll<io::Result<T>> {
     match outcome {
         Err(error) if error.kind() == ErrorKind::WouldBlock => Poll::Pending,
         outcome => Poll::Ready(outcome),
@@ -72,8 +72,11 @@ impl Stream {
         matches!(&self.layer, Layer::Tls(tls) if tls.session.alpn_protocol() == Some(b"h2"))
     }
 
-    pub async fn close(mut self, may_have_unread_input: bool) {
-        let closing = async {
+    /// Input that meets a closed socket resets it, which destroys what is still unsent. So if there may be input, this
+    /// waits until the peer has closed or has been sent everything, or has taken nothing for `stall_limit`.
+    pub async fn close(mut self, may_have_unread_input: bool, stall_limit: Duration) {
+        let socket_state = self.socket_state();
+        let mut closing = pin!(async {
             poll_fn(|_| pending_if_blocked(self.finish_tls())).await?;
             if may_have_unread_input {
                 self.socket().shut_down()?;
@@ -83,8 +86,16 @@ impl Stream {
                 }
             }
             io::Result::Ok(())
-        };
-        timeout(LINGER, closing).await;
+        });
+        let (mut unsent, mut last_progress) = (0, Instant::now());
+        while timeout(LINGER, closing.as_mut()).await.is_none() {
+            if std::mem::replace(&mut unsent, socket_state.unsent_bytes()) != unsent {
+                last_progress = Instant::now();
+            }
+            if unsent == 0 || last_progress.elapsed() >= stall_limit {
+                return;
+            }
+        }
     }
 
     /// Tells a TLS peer that nothing was cut off. The socket stays open.
@@ -200,10 +211,11 @@ impl hyper::rt::Read for Stream {
             self.unread.advance(count);
             return Poll::Ready(Ok(()));
         }
-        pending_if_blocked(match &mut self.layer {
+        let outcome = match &mut self.layer {
             Layer::Plain(socket) => socket.read_into(&mut cursor),
             Layer::Tls(tls) => tls.read_with(take).map(drop),
-        })
+        };
+        pending_if_blocked(outcome.inspect(|()| self.socket().state.note_read()))
     }
 }
 

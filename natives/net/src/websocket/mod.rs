@@ -1,5 +1,6 @@
 //! WebSocket for both roles: the script's end of a connection, and the two opening handshakes.
 
+mod close_code;
 mod pump;
 
 use crate::body::Outgoing;
@@ -69,7 +70,7 @@ impl Channel {
         }
     }
 
-    /// The last notice. Only the first call has an effect.
+    /// The last event. Only the first call has an effect.
     fn finish(&self, code: u16, reason: String, error: Option<Error>, bytes: (u64, u64)) {
         self.notify((Event::Closed as u8, code, reason, error, bytes));
         self.listener.take();
@@ -93,7 +94,7 @@ impl Channel {
     /// Runs the connection of a client whose upgrade the server has granted.
     pub async fn accept(self: Rc<Self>, stream: Stream, max_message: usize) {
         self.notify((Event::Handshake as u8,));
-        pump::run(&self, stream, Role::Server, max_message).await.close(true).await;
+        pump::run(&self, stream, Role::Server, max_message).await.close(true, pump::CLOSE_TIMEOUT).await;
     }
 }
 

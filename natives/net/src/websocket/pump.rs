@@ -1,5 +1,6 @@
 //! Moves messages between an open WebSocket and its script, and reads no faster than the script listens.
 
+use super::close_code::{CloseCodeReader, may_be_sent};
 use super::{Channel, Event};
 use crate::executor;
 use crate::failure::{failure, from_io};
@@ -13,6 +14,7 @@ use std::io::ErrorKind::WouldBlock;
 use std::rc::Rc;
 use std::task::Poll;
 use std::time::Duration;
+use tungstenite::error::ProtocolError;
 use tungstenite::protocol::frame::coding::CloseCode;
 use tungstenite::protocol::{CloseFrame, Role, WebSocketConfig};
 use tungstenite::{Error as Fault, Message, WebSocket};
@@ -26,13 +28,13 @@ const BATCH_BYTES: usize = 256 * 1024;
 /// Each ping queues a pong, so a peer that never reads may send only this many.
 const MAX_UNANSWERED_PINGS: usize = 1000;
 /// How long a closing handshake may make no progress.
-const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
+pub const CLOSE_TIMEOUT: Duration = Duration::from_secs(5);
 /// How long a peer may read nothing of what is waiting for it.
 const STALL_TIMEOUT: Duration = Duration::from_secs(60);
 
 struct Pump<'a> {
     channel: &'a Channel,
-    socket: WebSocket<Stream>,
+    socket: WebSocket<CloseCodeReader>,
     /// The part of the channel's `buffered` that the protocol has taken but the kernel has not.
     unflushed: usize,
     unanswered_pings: usize,
@@ -53,7 +55,7 @@ pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usi
         .max_frame_size(Some(max_message));
     let mut pump = Box::new(Pump {
         channel,
-        socket: WebSocket::from_raw_socket(stream, role, Some(config)),
+        socket: WebSocket::from_raw_socket(CloseCodeReader::new(stream), role, Some(config)),
         unflushed: 0,
         unanswered_pings: 0,
         script_is_behind: Rc::default(),
@@ -65,7 +67,7 @@ pub async fn run(channel: &Channel, stream: Stream, role: Role, max_message: usi
         Some((code, reason)) => channel.finish(code, reason, None, socket_state.take_counts()),
         None => channel.finish(ABNORMAL_CLOSURE, String::new(), Some(pump.explain(fault)), socket_state.take_counts()),
     }
-    pump.socket.into_inner()
+    pump.socket.into_inner().stream
 }
 
 /// `None` if it would block.
@@ -98,7 +100,7 @@ impl Pump<'_> {
             true => STALL_TIMEOUT,
             false => CLOSE_TIMEOUT,
         };
-        let wait = (limit, self.socket.get_ref().socket().state.sent.get());
+        let wait = (limit, self.socket.get_ref().stream.socket().state.sent.get());
         self.deadline.take_if(|(_, earlier)| *earlier != wait);
         let (timer, _) = self.deadline.get_or_insert_with(|| (Timer::after(limit), wait));
         if timer.has_rung() { Err(system_fault(Errno::ETIMEDOUT)) } else { Ok(()) }
@@ -129,8 +131,12 @@ impl Pump<'_> {
                 Message::Binary(data) => self.channel.notify((Event::Message as u8, bind::Bytes(data.into()))),
                 Message::Ping(_) => self.unanswered_pings += 1,
                 Message::Close(frame) => {
-                    let parts = frame.map(|frame| (frame.code.into(), frame.reason.to_string()));
-                    self.peer_close = Some(parts.unwrap_or((NO_STATUS, String::new())));
+                    let code = self.socket.get_ref().code();
+                    if code.is_some_and(|code| !may_be_sent(code)) {
+                        return Err(Fault::Protocol(ProtocolError::InvalidCloseSequence));
+                    }
+                    let reason = frame.map(|frame| frame.reason.to_string());
+                    self.peer_close = Some((code.unwrap_or(NO_STATUS), reason.unwrap_or_default()));
                 }
                 Message::Pong(_) | Message::Frame(_) => {}
             }
