@@ -59,8 +59,11 @@ Object.assign(Atomics, {
 function prepare(microtaskCount) {
   watchMicrotasks(microtaskCount);
   const { WebAssembly } = globalObject;
-  WebAssembly.compileStreaming = streaming.compileStreaming;
-  WebAssembly.instantiateStreaming = streaming.instantiateStreaming;
+  // V8 has no WebAssembly under --jitless.
+  if (WebAssembly !== undefined) {
+    WebAssembly.compileStreaming = streaming.compileStreaming;
+    WebAssembly.instantiateStreaming = streaming.instantiateStreaming;
+  }
   binding('modules');
   binding('agent');
 }

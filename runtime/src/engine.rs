@@ -2,6 +2,7 @@
 
 use crate::bind::Binding;
 use crate::event_loop::v8_tasks::Platform;
+use heddle_engine::overrides::FatalError;
 use heddle_snapshot::Image;
 use once_cell::sync::OnceCell;
 use std::time::Instant;
@@ -34,8 +35,13 @@ pub fn start_engine(setup: Setup) {
         let started = Instant::now();
         if !setup.is_embedded {
             crate::memory::malloc::keep_freed_memory();
+            // A mask outlasts `exec`, and would keep signals from scripts and from the threads that start from here.
+            _ = nix::sys::signal::SigSet::empty().thread_set_mask();
         }
-        heddle_engine::overrides::set_fatal_handler(crate::abandon);
+        heddle_engine::overrides::set_fatal_handler(|error| match error {
+            FatalError::OutOfMemory(cause) => crate::abandon(cause),
+            FatalError::Other(message) => crate::memory::abandon::abandon_after_error(message),
+        });
         heddle_engine::overrides::set_mapping_limit(crate::most_mappings);
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(&heddle_snapshot::V8_FLAGS.join(" "));

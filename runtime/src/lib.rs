@@ -1,6 +1,6 @@
 //! One agent: a thread, a V8 isolate and an event loop.
 //!
-//! [`start_engine`] sets the process up. A [`Machine`] is one thread's isolate, and runs one [`Agent`] after another.
+//! [`start_engine`] sets the process up. An [`AgentRunner`] is one thread's isolate, and runs one [`Agent`] after another.
 
 mod agent;
 pub mod bind;
@@ -14,16 +14,18 @@ mod observe;
 
 pub use agent::builtins::{builtin_ids, call_builtin, require};
 pub use agent::environment::Environment;
-pub use agent::machine::{Launch, Machine};
 pub use agent::remote::{CollectionGuard, Exit, Remote};
+pub use agent::runner::{AgentRunner, Launch};
+pub use agent::thread_state::agent_cpu_time;
+pub use agent::time_zone::announce_time_zone;
 pub use agent::{Agent, Hold};
 pub use engine::{Setup, is_embedded, start_engine, uptime};
 pub use event_loop::alarms::Alarm;
-pub use event_loop::placement;
 pub use event_loop::reactor::Watch;
 pub use exit::{exit_process, on_any_exit, on_exit, warn};
 pub use heddle_ipc::cores::available as available_cores;
-pub use memory::abandon::{abandon, on_abandon};
+pub use memory::abandon::{abandon, abandonable, drop_even_if_abandoned};
+pub use memory::external::ExternalMemory;
 pub use memory::limits::{Limits, available_memory, most_mappings};
 pub use memory::malloc::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages, return_freed_memory};
 pub use observe::observer::{Observer, observe, observer};

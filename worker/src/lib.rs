@@ -5,8 +5,8 @@
 mod children;
 mod directory;
 mod embed;
+mod launcher;
 mod locks;
-mod placement;
 mod shared;
 mod stats;
 mod threads;
@@ -19,10 +19,10 @@ pub use heddle_runtime::{Exit, Limits, exit_process};
 extern crate self as heddle_worker;
 
 use heddle_runtime::bind::Binding;
-use heddle_runtime::{Environment, Launch, Machine, Setup};
+use heddle_runtime::{AgentRunner, Environment, Launch, Setup};
 
 const BINDINGS: &[&[Binding]] = &[
-    &[children::BINDING, embed::BINDING, locks::BINDING, stats::BINDING],
+    &[children::BINDING, embed::BINDING, launcher::BINDING, locks::BINDING, stats::BINDING],
     heddle_runtime::BINDINGS,
     heddle_modules::BINDINGS,
     heddle_system::BINDINGS,
@@ -54,6 +54,6 @@ pub fn run_main(record: String, v8_flags: Vec<String>, own_bindings: &'static [B
     start_engine(v8_flags, own_bindings, false);
     let remote = directory::enrol(None);
     // Nothing is gained by tidying up just before the process ends.
-    let machine = Box::leak(Box::new(Machine::new(&Limits::for_main())));
-    machine.run(Launch { remote, environment: Environment::default(), port: None, record: Some(record) })
+    let runner = Box::leak(Box::new(AgentRunner::new(&Limits::for_main())));
+    runner.run(Launch { remote, environment: Environment::default(), port: None, record: Some(record) })
 }

@@ -3,9 +3,9 @@
 //! Making an isolate is most of the cost of starting a worker. So a thread whose worker has ended stays for a
 //! moment, makes a fresh context in its isolate, and takes the next worker that has the same limits.
 
-use crate::{directory, placement};
+use crate::directory;
 use heddle_runtime::bind::{Error, Result};
-use heddle_runtime::{Exit, Launch, Limits, Machine, available_cores, most_mappings};
+use heddle_runtime::{AgentRunner, Exit, Launch, Limits, available_cores, most_mappings};
 use nix::unistd::{Pid, gettid};
 use parking_lot::Mutex;
 use std::cell::Cell;
@@ -51,10 +51,7 @@ pub fn start(job: Job) -> Result<()> {
             .map(|index| spares.remove(index))
     };
     let outcome = match spare {
-        Some(Spare { thread, is_ready, jobs, .. }) => {
-            let send = || jobs.send(job).map_err(|_| "its thread has ended".to_owned());
-            if is_ready { placement::wake_here(thread, send) } else { send() }
-        }
+        Some(spare) => spare.jobs.send(job).map_err(|_| "its thread has ended".to_owned()),
         None => start_thread(job),
     };
     outcome.map_err(|cause| {
@@ -64,61 +61,60 @@ pub fn start(job: Job) -> Result<()> {
 }
 
 /// One of [`THREADS`], until dropped.
-struct Counted;
+struct ThreadSlot;
 
-impl Drop for Counted {
+impl Drop for ThreadSlot {
     fn drop(&mut self) {
         THREADS.fetch_sub(1, Relaxed);
     }
 }
 
 fn start_thread(job: Job) -> std::result::Result<(), String> {
-    let (others, counted) = (THREADS.fetch_add(1, Relaxed), Counted);
+    let (others, slot) = (THREADS.fetch_add(1, Relaxed), ThreadSlot);
     // The first few need no look at the kernel's setting.
     if others >= 64 && others >= MOST_WORKERS.min(most_mappings() / MAPPINGS_PER_WORKER) {
         return Err(format!("{others} are alive already, which is the limit"));
     }
     let builder = thread::Builder::new().name("heddle-worker".into()).stack_size(job.limits.thread_stack());
     let run = move || {
-        serve(job, counted);
+        heddle_runtime::abandonable(|| heddle_runtime::drop_even_if_abandoned(slot, |_| serve(job)), report_exit);
         heddle_runtime::return_freed_memory();
     };
     builder.spawn(run).map(drop).map_err(|cause| cause.to_string())
 }
 
+type ExitCallback = Box<dyn FnOnce(Exit)>;
+
+thread_local! {
+    /// It is not on the stack, so that it is also found for an abandoned worker.
+    static ON_EXIT: Cell<Option<ExitCallback>> = const { Cell::new(None) };
+}
+
 /// Tells that this thread's worker has ended.
-type Farewell = Box<dyn FnOnce(Exit)>;
-
-thread_local!(static FAREWELL: Cell<Option<Farewell>> = const { Cell::new(None) });
-
-fn say_farewell(exit: Exit) {
-    if let Some(farewell) = FAREWELL.take() {
-        farewell(exit);
+fn report_exit(exit: Exit) {
+    if let Some(on_exit) = ON_EXIT.take() {
+        on_exit(exit);
     }
 }
 
-fn serve(mut job: Job, _counted: Counted) {
-    heddle_runtime::on_abandon(|| {
-        // In place of `_counted`, whose frame is never returned to.
-        drop(Counted);
-        say_farewell(Exit::OutOfMemory);
-    });
+fn serve(mut job: Job) {
     let limits = job.limits;
-    let mut machine = Machine::new(&limits);
+    let mut runner = AgentRunner::new(&limits);
     loop {
         let remote = job.launch.remote.clone();
-        FAREWELL.set(Some(Box::new(move |exit| {
+        ON_EXIT.set(Some(Box::new(move |exit| {
             (job.on_exit)(exit);
             directory::retire(&remote);
         })));
-        let exit = machine.run(job.launch);
+        let exit = runner.run(job.launch);
         // Offered before the exit is told, so that a worker which is started in answer finds this thread.
-        let offer = machine.is_reusable().then(|| offer_spare(limits)).flatten();
-        say_farewell(exit);
+        let offer = runner.is_reusable().then(|| offer_spare(limits)).flatten();
+        report_exit(exit);
         let Some(offer) = offer else { return };
-        placement::aside(|| machine.prepare());
+        runner.prepare();
         SPARES.lock().iter_mut().filter(|spare| spare.thread == gettid()).for_each(|spare| spare.is_ready = true);
         let Some(next) = wait_as_spare(&offer) else { return };
+        crate::stats::REUSED_ISOLATES.fetch_add(1, std::sync::atomic::Ordering::Relaxed);
         job = next;
     }
 }

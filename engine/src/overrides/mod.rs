@@ -12,7 +12,7 @@ mod mappings;
 #[cfg(feature = "overrides")]
 mod pages;
 
-pub use fatal::set_fatal_handler;
+pub use fatal::{FatalError, set_fatal_handler};
 
 use std::sync::OnceLock;
 

@@ -4,6 +4,9 @@ use crate::coder::{Codec, Progress, Settings, bad_settings, failure};
 use brotli_decompressor::{BrotliDecompressStream, BrotliResult, BrotliState, StandardAlloc};
 use heddle_runtime::bind::Result;
 
+/// About what the tables of codes take.
+const TABLE_BYTES: usize = 32 << 10;
+
 pub struct Decoder(BrotliState<StandardAlloc, StandardAlloc, StandardAlloc>);
 
 impl Decoder {
@@ -25,6 +28,10 @@ impl Decoder {
 }
 
 impl Codec for Decoder {
+    fn bytes(&self) -> usize {
+        TABLE_BYTES + self.0.ringbuffer_size as usize
+    }
+
     fn run(&mut self, input: &[u8], output: &mut [u8], _flush: i32) -> Result<Progress> {
         let (mut read, mut written) = (0, 0);
         let (mut unread, mut room) = (input.len(), output.len());

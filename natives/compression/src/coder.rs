@@ -1,5 +1,6 @@
 //! Drives any codec in steps, each with a bound on its output.
 
+use heddle_runtime::ExternalMemory;
 use heddle_runtime::bind::{Error, Result};
 use std::borrow::Cow;
 
@@ -25,6 +26,9 @@ pub struct Progress {
 pub trait Codec: Send {
     /// Works until the input is used up, the output is full or the stream ends. `flush` is the library's number.
     fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress>;
+
+    /// About how much memory it holds now.
+    fn bytes(&self) -> usize;
 
     /// Takes all the input and ends the stream, if this is all there is and the codec has a quicker way for that.
     fn run_whole(&mut self, _input: &[u8], _flush: i32) -> Option<Vec<u8>> {
@@ -79,11 +83,12 @@ pub struct Coder {
     has_ended: bool,
     /// Input that the last step left, and where that stopped in it.
     kept: (Vec<u8>, usize),
+    memory: ExternalMemory,
 }
 
 impl Coder {
-    pub fn new(codec: Box<dyn Codec>, allows_members: bool) -> Self {
-        Self { codec, allows_members, has_ended: false, kept: Default::default() }
+    pub fn new(codec: Box<dyn Codec>, allows_members: bool, memory: ExternalMemory) -> Self {
+        Self { codec, allows_members, has_ended: false, kept: Default::default(), memory }
     }
 
     /// Works on `input`, or on what the last step left if that is empty, and writes at most `limit` bytes.
@@ -95,7 +100,10 @@ impl Coder {
         }
         let (kept, start) = std::mem::take(&mut self.kept);
         let (input, start) = if input.is_empty() { (kept.into(), start) } else { (input, 0) };
-        let output = self.fill(&input[start..], flush, limit, must_stop)?;
+        let output = self.fill(&input[start..], flush, limit, must_stop);
+        let is_input_kept = output.as_ref().is_ok_and(|output| output.has_more);
+        self.memory.set(self.codec.bytes() + if is_input_kept { input.len() } else { 0 });
+        let output = output?;
         if output.has_more {
             let position = input.len() - output.unread;
             self.kept = match input {

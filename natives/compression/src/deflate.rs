@@ -13,6 +13,11 @@ const FAST_MARGIN: usize = 320;
 /// libdeflate leaves shorter input uncompressed, and cannot be stopped in the middle of longer input.
 const WHOLE_LENGTHS: Range<usize> = 256..64 << 20;
 
+/// What zlib takes besides its window and its pending output: the hash table of an encoder, the codes of a decoder.
+const ENCODER_BYTES: usize = 136 << 10;
+const DECODER_BYTES: usize = 16 << 10;
+const LARGEST_WINDOW: usize = 32 << 10;
+
 /// Each with its level. libdeflate carries nothing over from one call to the next.
 static COMPRESSORS: Spares<(i32, Compressor)> = Spares::new();
 
@@ -81,6 +86,11 @@ impl Encoder {
 }
 
 impl Codec for Encoder {
+    fn bytes(&self) -> usize {
+        let DeflateConfig { window_bits, mem_level, .. } = self.config;
+        if self.stream.is_some() { ENCODER_BYTES + (4 << window_bits) + (256 << mem_level) } else { 0 }
+    }
+
     /// libdeflate is faster than zlib, but cannot stream and has only a level to set.
     fn run_whole(&mut self, input: &[u8], flush: i32) -> Option<Vec<u8>> {
         let DeflateConfig { level, .. } = self.config;
@@ -156,6 +166,10 @@ impl Decoder {
 }
 
 impl Codec for Decoder {
+    fn bytes(&self) -> usize {
+        DECODER_BYTES + LARGEST_WINDOW + self.dictionary.len()
+    }
+
     fn run(&mut self, input: &[u8], output: &mut [u8], _flush: i32) -> Result<Progress> {
         let (read_before, written_before) = (self.stream.total_in(), self.stream.total_out());
         if self.wrapper == Wrapper::Either && read_before == 0 && input.first() == Some(&GZIP_FIRST_BYTE) {

@@ -8,8 +8,8 @@ mod spares;
 mod zstd;
 
 use coder::{Codec, Coder, Output, Settings};
-use heddle_runtime::Agent;
 use heddle_runtime::bind::{Binding, Bytes, Call, Error, List, Resource, Result, Value};
+use heddle_runtime::{Agent, ExternalMemory};
 use parking_lot::Mutex;
 use std::sync::Arc;
 
@@ -53,7 +53,9 @@ fn create(call: &mut Call) -> Result<()> {
         parameters: parameters.chunks_exact(2).map(|pair| (pair[0], pair[1])).collect(),
         dictionary: call.arg::<Option<Bytes>>(2)?.map_or_else(Vec::new, |Bytes(bytes)| bytes),
     };
-    let coder = Coder::new(open(call.arg(0)?, settings)?, call.arg(3)?);
+    let codec = open(call.arg(0)?, settings)?;
+    let memory = ExternalMemory::new(call.scope, codec.bytes())?;
+    let coder = Coder::new(codec, call.arg(3)?, memory);
     call.reply(Resource::<Shared>::new(Arc::new(Mutex::new(Some(coder)))))
 }
 

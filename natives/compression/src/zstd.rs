@@ -93,6 +93,10 @@ impl Drop for Encoder {
 }
 
 impl Codec for Encoder {
+    fn bytes(&self) -> usize {
+        self.context.as_ref().map_or(0, CCtx::sizeof)
+    }
+
     fn run(&mut self, input: &[u8], output: &mut [u8], flush: i32) -> Result<Progress> {
         let directive = match flush {
             1 => Directive::ZSTD_e_flush,
@@ -143,6 +147,10 @@ impl Drop for Decoder {
 }
 
 impl Codec for Decoder {
+    fn bytes(&self) -> usize {
+        self.context.as_ref().map_or(0, DCtx::sizeof)
+    }
+
     fn run(&mut self, input: &[u8], output: &mut [u8], _flush: i32) -> Result<Progress> {
         let (mut input, mut output) = (InBuffer::around(input), OutBuffer::around(output));
         let context = self.context.as_mut().ok_or_else(bad_settings)?;

@@ -60,18 +60,20 @@ fn compile<'s, T: Copy>(
     let origin = origin(scope, script_name, (0, 0), goal == Goal::Module);
 
     let outcome = attempt(scope, |scope| {
-        let mut slot = caches.by_goal[goal as usize].lock();
+        let slot = caches.by_goal[goal as usize].lock();
         if let Some(cache) = slot.clone() {
             drop(slot);
             let mut input = script_compiler::Source::new_with_cached_data(text, Some(&origin), CachedData::new(&cache));
             return run_compiler(scope, &mut input, CompileOptions::ConsumeCodeCache).ok_or(Error::THROWN);
         }
-        let mut input = script_compiler::Source::new(text, Some(&origin));
-        let compiled = run_compiler(scope, &mut input, CompileOptions::NoCompileOptions).ok_or(Error::THROWN)?;
-        if caches.is_shared.load(Ordering::Relaxed) {
-            *slot = make_cache(scope, compiled).map(|cache| cache[..].into());
-        }
-        Ok(compiled)
+        heddle_runtime::drop_even_if_abandoned(slot, |slot| {
+            let mut input = script_compiler::Source::new(text, Some(&origin));
+            let compiled = run_compiler(scope, &mut input, CompileOptions::NoCompileOptions).ok_or(Error::THROWN)?;
+            if caches.is_shared.load(Ordering::Relaxed) {
+                **slot = make_cache(scope, compiled).map(|cache| cache[..].into());
+            }
+            Ok(compiled)
+        })
     })?;
     outcome.map_err(|caught| caught.throw_placed(scope))
 }

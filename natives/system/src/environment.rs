@@ -7,10 +7,29 @@ use v8::{Boolean, Intercepted, PropertyCallbackArguments as Info, ReturnValue};
 
 type Key<'s> = v8::Local<'s, v8::Name>;
 
+/// The handler for an index that calls the one for a name.
+macro_rules! by_index {
+    ($named:ident, $returned:ty $(, $extra:ident: $type:ty)?) => {{
+        fn indexed<'s>(scope: &mut Scope<'s, '_>, index: u32, $($extra: $type,)? info: Info<'s>, returned: $returned) -> Intercepted {
+            let key = heddle_runtime::bind::name(scope, &index.to_string());
+            $named(scope, key.into(), $($extra,)? info, returned)
+        }
+        indexed
+    }};
+}
+
 pub fn template<'s>(scope: &mut Scope<'s, '_>) -> v8::Local<'s, v8::ObjectTemplate> {
     let template = v8::ObjectTemplate::new(scope);
     let handlers = v8::NamedPropertyHandlerConfiguration::new().getter(get).query(query).enumerator(names);
     template.set_named_property_handler(handlers.setter(set).definer(define).deleter(remove));
+    // V8 takes a name of digits for an index.
+    let handlers = v8::IndexedPropertyHandlerConfiguration::new()
+        .getter(by_index!(get, ReturnValue))
+        .query(by_index!(query, ReturnValue<v8::Integer>))
+        .setter(by_index!(set, ReturnValue<Boolean>, value: Value))
+        .definer(by_index!(define, ReturnValue<Boolean>, property: &v8::PropertyDescriptor))
+        .deleter(by_index!(remove, ReturnValue<Boolean>));
+    template.set_indexed_property_handler(handlers);
     template
 }
 
@@ -63,6 +82,7 @@ fn follow_time_zone(scope: &mut Scope, name: &str, zone: Option<&str>) {
         let is_set = zone.is_some_and(|zone| [zone, "UTC"].into_iter().any(v8::icu::set_default_time_zone));
         let detection = if is_set { v8::TimeZoneDetection::Skip } else { v8::TimeZoneDetection::Redetect };
         scope.date_time_configuration_change_notification(detection);
+        heddle_runtime::announce_time_zone();
     }
 }
 

@@ -83,8 +83,10 @@ const FAST_CLOCK: &[CFunction] = &[CFunction::new(
 )];
 
 fn usage(call: &mut Call) -> Result<()> {
-    let who = if call.arg(0)? { UsageWho::RUSAGE_THREAD } else { UsageWho::RUSAGE_SELF };
-    let usage = getrusage(who).during("getrusage")?;
+    if call.arg(0)? {
+        return call.reply(heddle_runtime::agent_cpu_time());
+    }
+    let usage = getrusage(UsageWho::RUSAGE_SELF).during("getrusage")?;
     let (user, system) = (usage.user_time().num_microseconds(), usage.system_time().num_microseconds());
     if !call.arg::<bool>(1)? {
         return call.reply((user, system));

@@ -2,10 +2,12 @@
 
 pub(crate) mod builtins;
 pub(crate) mod environment;
-pub(crate) mod machine;
 pub(crate) mod natives;
 pub(crate) mod realm;
 pub(crate) mod remote;
+pub(crate) mod runner;
+pub(crate) mod thread_state;
+pub(crate) mod time_zone;
 pub(crate) mod unblock;
 
 use crate::agent::realm::{Hook, Realm};
@@ -146,6 +148,7 @@ impl Agent {
     #[inline]
     pub fn expect_blocking(&self) {
         if !self.may_block.replace(true) {
+            unblock::accept_signal();
             self.remote.expect_blocking();
         }
     }

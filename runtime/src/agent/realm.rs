@@ -58,7 +58,11 @@ impl Realm {
         let prepare = hook(scope, "prepare")?;
         let realm = Self { context: v8::Global::new(scope, context), cells, hooks };
         let microtask_count = realm.cells.microtask_count(scope);
-        realm.call(scope, &prepare, &[microtask_count.into()]).ok()?;
+        v8::tc_scope!(let scope, scope);
+        if realm.call(scope, &prepare, &[microtask_count.into()]).is_err() {
+            crate::warn(&scope.exception()?.to_rust_string_lossy(scope));
+            return None;
+        }
         Some(realm)
     }
 

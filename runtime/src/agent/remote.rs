@@ -99,13 +99,9 @@ impl Remote {
         CollectionGuard(self.0.collection_guards.clone())
     }
 
-    pub fn count_ports(&self) -> usize {
-        self.0.vitals.ports.lock().len()
-    }
-
-    /// The same for agents that keep each other alive while one of them is busy.
-    pub(crate) fn group_id(&self) -> usize {
-        Arc::as_ptr(&self.0.mailbox.sleeper.group()).addr()
+    /// Whether others can get at it other than through the port to its creator.
+    pub fn is_reachable(&self) -> bool {
+        self.0.vitals.ports.lock().len() > 1 || Arc::strong_count(&self.0.collection_guards) > 1
     }
 
     /// Stops the agent, whatever it is doing.

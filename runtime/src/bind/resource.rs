@@ -9,6 +9,10 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 /// A value that lives until its handle is collected or its agent ends. Its `Drop` must not call V8.
+///
+/// V8 sees only the handle. A value that holds more than a few KiB declares that with an [`ExternalMemory`].
+///
+/// [`ExternalMemory`]: crate::ExternalMemory
 pub struct Resource<T>(pub Rc<T>);
 
 /// A value, and the watch on its handle.

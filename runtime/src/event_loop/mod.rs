@@ -7,7 +7,7 @@ pub(crate) mod alarms;
 pub(crate) mod atomics_wait;
 pub(crate) mod cells;
 mod gather;
-pub mod placement;
+mod placement;
 pub(crate) mod reactor;
 pub(crate) mod spin;
 pub(crate) mod v8_tasks;

@@ -4,7 +4,7 @@
 //! No thread stays confined: each is only moved, and is then free to run anywhere again.
 
 use heddle_ipc::cores::{self, current_core};
-use nix::sched::{CpuSet, sched_getaffinity, sched_setaffinity};
+use nix::sched::{sched_getaffinity, sched_setaffinity};
 use nix::unistd::Pid;
 use std::time::{Duration, Instant};
 
@@ -13,27 +13,13 @@ const CROWDED_LETTERS: u32 = 8;
 const SHORTEST_STAY: Duration = Duration::from_millis(1);
 const LONGEST_STAY: Duration = Duration::from_millis(500);
 
-/// Runs `action` while `thread` may use only the cores that `choose` makes of those that it has.
-fn confined<T>(thread: Pid, choose: impl FnOnce(CpuSet) -> nix::Result<CpuSet>, action: impl FnOnce() -> T) -> T {
-    let allowed =
-        sched_getaffinity(thread).and_then(|allowed| sched_setaffinity(thread, &choose(allowed)?).map(|()| allowed));
-    let outcome = action();
-    if let Ok(allowed) = allowed {
-        _ = sched_setaffinity(thread, &allowed);
-    }
-    outcome
-}
-
-/// Has the sleeping `thread` begin on `core`, if `wake` wakes it.
-pub fn wake_on<T>(core: usize, thread: Pid, wake: impl FnOnce() -> T) -> T {
-    let mut cores = CpuSet::new();
-    confined(thread, |_| cores.set(core).map(|()| cores), wake)
-}
-
 /// Moves the calling thread elsewhere if it is on `core`.
-pub fn leave(core: usize) {
-    if current_core() == core {
-        confined(Pid::from_raw(0), |mut cores| cores.unset(core).map(|()| cores), || ());
+fn leave(core: usize) {
+    let this_thread = Pid::from_raw(0);
+    let Ok(allowed) = sched_getaffinity(this_thread) else { return };
+    let mut others = allowed;
+    if current_core() == core && others.unset(core).and_then(|()| sched_setaffinity(this_thread, &others)).is_ok() {
+        _ = sched_setaffinity(this_thread, &allowed);
     }
 }
 

@@ -2,6 +2,7 @@
 //! steps of garbage collection. They are queued here, from any thread, and wake the loop.
 
 use heddle_engine::isolate::address;
+use crate::memory::guard::pages;
 use heddle_ipc::{Letter, Mailbox};
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
@@ -95,4 +96,24 @@ impl v8::PlatformImpl for Platform {
 
     /// The platform is created without idle tasks, so V8 posts none.
     fn post_idle_task(&self, _: *mut c_void, _: v8::IdleTask) {}
+
+    fn wrap_page_allocator(&self) -> bool {
+        true
+    }
+
+    fn on_allocate_pages(&self, _: usize, alignment: usize, access: v8::PagePermission) -> bool {
+        pages::may_allocate(alignment, access)
+    }
+
+    fn on_pages_allocated(&self, start: *mut c_void, _: usize, _: v8::PagePermission) {
+        pages::note_allocated(start.addr());
+    }
+
+    fn on_set_permissions(&self, start: *mut c_void, bytes: usize, access: v8::PagePermission) -> bool {
+        pages::may_set_access(start.addr(), bytes, access)
+    }
+
+    fn on_free_pages(&self, start: *mut c_void, _: usize) {
+        pages::note_freed(start.addr());
+    }
 }

@@ -76,12 +76,13 @@ pub fn most_mappings() -> usize {
 /// The lowest limit from the process's group up to the root, which is all that a container sees.
 fn cgroup_memory(groups: &str, mount: &Path) -> Option<usize> {
     let path_after = |marker| groups.lines().find_map(|line| Some(line.split_once(marker)?.1));
-    let (mount, group, file) = match path_after(":memory:/") {
-        Some(group) => (mount.join("memory"), group, "memory.limit_in_bytes"),
-        None => (mount.to_owned(), path_after("0::/")?, "memory.max"),
+    // Past `memory.high` the kernel slows the process to a crawl, so that is as much a limit as `memory.max`.
+    let (mount, group, files): (_, _, &[_]) = match path_after(":memory:/") {
+        Some(group) => (mount.join("memory"), group, &["memory.limit_in_bytes"]),
+        None => (mount.to_owned(), path_after("0::/")?, &["memory.max", "memory.high"]),
     };
-    let limit = |group| read_to_string(mount.join(group).join(file)).ok()?.trim().parse().ok();
-    Path::new(group).ancestors().filter_map(limit).min()
+    let limit = &|group: &Path, file: &str| read_to_string(mount.join(group).join(file)).ok()?.trim().parse().ok();
+    Path::new(group).ancestors().flat_map(|group| files.iter().filter_map(move |file| limit(group, file))).min()
 }
 
 #[cfg(test)]
@@ -96,6 +97,11 @@ mod tests {
     fn version_2_takes_the_lowest_limit_on_the_way_up() {
         assert_eq!(limit("0::/pod/app\n", "v2"), Some(256 * MIB));
         assert_eq!(limit("0::/\n", "v2"), None);
+    }
+
+    #[test]
+    fn version_2_takes_the_throttling_limit_too() {
+        assert_eq!(limit("0::/pod/throttled\n", "v2"), Some(128 * MIB));
     }
 
     #[test]

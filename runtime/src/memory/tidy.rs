@@ -19,8 +19,8 @@ pub(crate) struct Tidy {
     is_due: Cell<bool>,
 }
 
-/// Call after each garbage collection.
-pub(crate) fn note_collection(agent: &Agent) {
+/// Call after each garbage collection, and when the agent gets memory that only a collection can free.
+pub(crate) fn schedule(agent: &Agent) {
     if !agent.is_ending() && !agent.tidy.is_due.replace(true) {
         wait_for_quiet(agent);
     }

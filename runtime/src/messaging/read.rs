@@ -82,8 +82,10 @@ impl Messaging {
     fn revive<'s>(&self, scope: &mut Scope<'s, '_>, parts: impl ExactSizeIterator<Item = Part>) -> Result<Revived<'s>> {
         let mut revived = Revived { parts: Vec::with_capacity(parts.len()), ports: Vec::new() };
         for part in parts {
-            if let Part::Buffer(memory) = &part {
-                crate::memory::guard::admit_buffer(scope, memory.0.byte_length())?;
+            match &part {
+                Part::Buffer(memory) => crate::memory::guard::admit_buffer(scope, memory.0.byte_length())?,
+                Part::SharedBuffer(memory) => crate::memory::guard::admit_shared_buffer(scope, memory.0.byte_length()),
+                _ => {}
             }
             let value = match part {
                 Part::Serialized(bytes) => deserialize(scope, &Scripts, &bytes, &revived.parts).ok_or(Error::THROWN)?,

@@ -88,7 +88,8 @@ impl Vitals {
 
     pub fn note_heap(&self, isolate: &mut v8::Isolate) {
         let heap = isolate.get_heap_statistics();
-        let sizes = [heap.used_heap_size(), heap.total_heap_size(), heap.heap_size_limit(), heap.external_memory()];
+        let outside = heap.external_memory() + crate::memory::external::made_in_all();
+        let sizes = [heap.used_heap_size(), heap.total_heap_size(), heap.heap_size_limit(), outside];
         self.heap.iter().zip(sizes).for_each(|(cell, size)| cell.store(size, Relaxed));
     }
 
@@ -138,7 +139,7 @@ pub(crate) fn watch_heap(isolate: &mut v8::Isolate) {
         if let Some(agent) = crate::Agent::try_current() {
             // SAFETY: V8 calls this on the isolate's own thread, once the collection is over.
             agent.remote.vitals().note_heap(&mut unsafe { v8::Isolate::from_raw_isolate_ptr(isolate) });
-            crate::memory::tidy::note_collection(&agent);
+            crate::memory::tidy::schedule(&agent);
         }
     }
     isolate.add_gc_epilogue_callback(

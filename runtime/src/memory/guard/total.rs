@@ -14,7 +14,7 @@ const PAGE: usize = 4096;
 /// The longest that agents which allocate are held up while an ended worker's memory goes.
 const RELEASE_TIME: Duration = Duration::from_secs(1);
 /// How long polling goes on after the last check.
-const PATROL_TIME: Duration = Duration::from_millis(500);
+const POLLING_TIME: Duration = Duration::from_millis(500);
 const POLL_INTERVAL: Duration = Duration::from_millis(2);
 /// In bytes a second. Polling is slower while even this could not reach the mark.
 const FASTEST_GROWTH: f64 = 4e9;
@@ -33,10 +33,10 @@ struct Watched {
     /// When a worker was last ended, and what the process used then.
     last_end: Option<(Instant, usize)>,
     /// Set while the polling thread runs.
-    patrol_until: Option<Instant>,
+    poll_until: Option<Instant>,
 }
 
-static WATCHED: Mutex<Watched> = Mutex::new(Watched { workers: Vec::new(), last_end: None, patrol_until: None });
+static WATCHED: Mutex<Watched> = Mutex::new(Watched { workers: Vec::new(), last_end: None, poll_until: None });
 
 thread_local! {
     static LISTED: Cell<Option<u32>> = const { Cell::new(None) };
@@ -57,7 +57,7 @@ pub fn check(isolate: &mut v8::Isolate) {
     if let Some(worker) = worker.filter(|_| LISTED.get() != Some(agent.id)) {
         forget_thread();
         LISTED.set(Some(agent.id));
-        agent.state::<super::Tenancy>();
+        agent.state::<super::ThreadCaches>();
         let (thread, remote, isolate) = (thread::current().id(), worker.clone(), isolate.thread_safe_handle());
         WATCHED.lock().workers.push(Worker { thread, remote, isolate, is_asked: false });
     }
@@ -68,7 +68,7 @@ pub fn check(isolate: &mut v8::Isolate) {
         return;
     }
     agent.publish_heap(isolate);
-    patrol();
+    keep_polling();
     while !agent.is_ending() && WATCHED.lock().is_making_room(worker) {
         thread::sleep(POLL_INTERVAL);
         return_freed_memory();
@@ -83,13 +83,13 @@ pub fn check_as_asked(isolate: &mut v8::Isolate) {
 }
 
 /// A heap can triple between two collections, so a thread also polls for a moment, and has workers check.
-fn patrol() {
+fn keep_polling() {
     let poll = || {
         loop {
             let headroom = lowest_mark().saturating_sub(private_bytes());
             thread::sleep(POLL_INTERVAL.max(Duration::from_secs_f64(headroom as f64 / FASTEST_GROWTH)));
             let mut watched = WATCHED.lock();
-            if watched.patrol_until.take_if(|until| *until < Instant::now()).is_some() {
+            if watched.poll_until.take_if(|until| *until < Instant::now()).is_some() {
                 return;
             }
             if private_bytes() >= lowest_mark() {
@@ -102,8 +102,8 @@ fn patrol() {
     };
     let mut watched = WATCHED.lock();
     let spawn = || thread::Builder::new().name("heddle-memory".into()).spawn(poll).is_ok();
-    if watched.patrol_until.is_some() || (!watched.workers.is_empty() && spawn()) {
-        watched.patrol_until = Some(Instant::now() + PATROL_TIME);
+    if watched.poll_until.is_some() || (!watched.workers.is_empty() && spawn()) {
+        watched.poll_until = Some(Instant::now() + POLLING_TIME);
     }
 }
 
@@ -124,7 +124,7 @@ impl Watched {
         if self.last_end.is_some_and(|(_, before)| used < before + limit.saturating_sub(before) / 3) {
             return is_releasing;
         }
-        // Shared buffers and queued messages count towards no worker. At the very end, blame the one that allocates.
+        // Queued messages count towards no worker. At the very end, blame the one that allocates.
         let last_resort = allocating.filter(|_| used > limit / 16 * 15);
         let largest = large.iter().filter(|(_, worker)| !worker.is_ending()).max_by_key(|(bytes, _)| *bytes);
         let Some(worker) = largest.map(|(_, worker)| worker).or(last_resort) else { return is_releasing };

@@ -1,10 +1,12 @@
 //! One thread's isolate. It runs one agent at a time, each in a context of its own.
 
 use crate::agent::realm::Realm;
+use crate::agent::{natives, thread_state, time_zone};
 use crate::bind::ToJs;
 use crate::engine::engine;
 use crate::event_loop::v8_tasks::V8Tasks;
-use crate::{Agent, Environment, Exit, Limits, Remote, agent::natives, event_loop, memory::guard, observer, trace};
+use crate::memory::{abandon, external, guard, heap_limit::HeapLimit};
+use crate::{Agent, Environment, Exit, Limits, Remote, event_loop, observer, trace, warn};
 use heddle_ipc::Port;
 use std::rc::Rc;
 use std::sync::Arc;
@@ -22,15 +24,20 @@ pub struct Launch {
     pub record: Option<String>,
 }
 
-pub struct Machine {
+pub struct AgentRunner {
     /// Declared before the isolate, so that it is dropped first.
     prepared: Option<Realm>,
     tasks: Arc<V8Tasks>,
+    _time_zone: time_zone::Subscription,
     isolate: v8::OwnedIsolate,
+    /// Declared after the isolate, whose callbacks use it.
+    heap_limit: Box<HeapLimit>,
+    /// The thread's, before any agent ran.
+    priority: i32,
     is_reusable: bool,
 }
 
-impl Machine {
+impl AgentRunner {
     /// The calling thread needs a stack of [`Limits::thread_stack`].
     pub fn new(limits: &Limits) -> Self {
         let setup = &engine().setup;
@@ -44,19 +51,26 @@ impl Machine {
             heddle_engine::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
-        crate::memory::heap_limit::enforce(&mut isolate);
+        let (heap_limit, _time_zone) = (HeapLimit::enforce(&mut isolate), time_zone::Subscription::new(&isolate));
         guard::guard(&mut isolate, limits.array_buffers);
         heddle_engine::heap::watch_collections(&mut isolate);
         crate::observe::vitals::watch_heap(&mut isolate);
         (setup.prepare_isolate)(&mut isolate);
-        Self { prepared: None, tasks, isolate, is_reusable: true }
+        Self {
+            prepared: None,
+            tasks,
+            _time_zone,
+            isolate,
+            heap_limit,
+            priority: thread_state::priority(),
+            is_reusable: true,
+        }
     }
 
     /// Makes the next agent's context ahead of time.
     pub fn prepare(&mut self) {
-        if self.prepared.is_none() {
-            self.prepared = Realm::new(&mut self.isolate);
-        }
+        self.prepared = Realm::new(&mut self.isolate);
+        thread_state::restart_cpu_time();
     }
 
     /// Whether nothing of the last agent could run or be seen in another.
@@ -66,11 +80,13 @@ impl Machine {
 
     /// Runs an agent to its end, and releases all that it held. The caller then retires its [`Remote`].
     pub fn run(&mut self, launch: Launch) -> Exit {
-        self.prepare();
         self.is_reusable = false;
-        let Some(realm) = self.prepared.take() else { return Exit::OutOfMemory };
+        let Some(realm) = self.prepared.take().or_else(|| Realm::new(&mut self.isolate)) else {
+            warn("the runtime could not set up its globals; check --v8-flags");
+            return Exit::Code(1);
+        };
         let Launch { remote, environment, port, record } = launch;
-        crate::memory::abandon::note_running(Some(self));
+        abandon::note_running(Some(self));
         remote.attach(&self.isolate);
         self.tasks.wake_through(Some(remote.mailbox().clone()));
 
@@ -78,7 +94,7 @@ impl Machine {
         let context = v8::Local::new(scope, &realm.context);
         let agent = {
             let scope = &mut v8::ContextScope::new(scope, context);
-            let agent = Rc::new(Agent::new(scope, realm, remote.clone(), environment, self.tasks.clone()));
+            let agent = Rc::new(Agent::new(scope, realm, remote, environment, self.tasks.clone()));
             agent.enter();
             trace::begin_agent(agent.id);
             agent.publish_heap(scope);
@@ -88,7 +104,7 @@ impl Machine {
                 agent.realm.call(scope, &agent.realm.hooks.start, &[arguments]).map(drop)
             });
             event_loop::run(&agent, scope);
-            crate::memory::abandon::note_running(None);
+            abandon::note_running(None);
             trace::end_agent();
             observer().inspect(|observer| (observer.end)(Some(scope)));
             scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
@@ -96,21 +112,23 @@ impl Machine {
             agent
         };
         self.tasks.wake_through(None);
-        let exit = remote.detach();
+        let exit = agent.remote.detach();
         context.detach_global();
 
-        let heap = scope.get_heap_statistics();
+        let (heap, shared_bytes) = (scope.get_heap_statistics(), external::close_account(scope));
         self.is_reusable = exit != Exit::OutOfMemory
             && observer().is_none()
             && !agent.realm.cells.has_lasting_effects()
             && !scope.has_pending_background_tasks()
-            && heap.used_heap_size() + heap.external_memory() < REUSABLE_BYTES;
+            && !self.heap_limit.is_raised()
+            && thread_state::priority() == self.priority
+            && heap.used_heap_size() + heap.external_memory() + shared_bytes < REUSABLE_BYTES;
         scope.clear_kept_objects();
         exit
     }
 }
 
-impl Drop for Machine {
+impl Drop for AgentRunner {
     fn drop(&mut self) {
         guard::release_guard();
         heddle_ipc::clone::forget_texts(&mut self.isolate);
