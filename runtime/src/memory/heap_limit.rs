@@ -67,10 +67,14 @@ impl HeapLimit {
     }
 
     /// V8 lowers a limit only as it removes a callback, and leaves a quarter more than the heap holds.
-    /// The callback is added first, so that no other thread finds the list empty.
+    /// A second callback comes and goes for that, so that no other thread finds the list empty.
     fn lower(&self, isolate: &mut v8::Isolate, limit: usize) {
-        isolate.add_near_heap_limit_callback(near_limit, self.as_data());
-        isolate.remove_near_heap_limit_callback(near_limit, limit);
+        extern "C" fn second(data: *mut c_void, limit: usize, initial: usize) -> usize {
+            // V8 aborts if two callbacks have one address, so the compiler must not merge this with the first.
+            std::hint::black_box(near_limit(data, limit, initial))
+        }
+        isolate.add_near_heap_limit_callback(second, self.as_data());
+        isolate.remove_near_heap_limit_callback(second, limit);
     }
 }
 
