@@ -105,6 +105,6 @@ impl Load {
             "quiet": self.quiet,
             "script": self.file,
         });
-        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": "heddle/load/conductor", "data": data })
+        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": "heddle/load/coordinator", "data": data })
     }
 }

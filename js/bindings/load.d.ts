@@ -37,10 +37,15 @@ interface Bindings {
   load: {
     /** Takes the JSON of a MetricDeclaration. */
     declare(declaration: string): void;
-    /** True if the tag may have this value. Else all that it may have, or nothing if there is no room for the tag. */
-    admit(name: string, value: string): true | string[] | undefined;
+    /** True if the tag may have this value. Else those that it has, or nothing if there is no room for the tag. */
+    admit(name: string, value: string, limit: number): true | string[] | undefined;
     /** Takes the JSON of ThresholdSource[] and of string[], and gives the reason if it refuses them. */
     configure(thresholds: string, trendStats: string): string | undefined;
+    /** What every agent gets from `settings`. */
+    setSettings(text: string | undefined): void;
+    settings(): string | undefined;
+    /** In all agents, as of their last flush or their end. */
+    pendingRequests(): number;
     /** The candidate that `word` may be a misspelling of. */
     closest(word: string, candidates: string[]): string | undefined;
     openTimeline(start: number): void;

@@ -10,7 +10,10 @@ type OutgoingBody = string | Uint8Array | Resource | null;
 /** Header blocks have a line "name:value" for each header. Those from Rust also start with a line feed. */
 interface Bindings {
   net: {
-    /** Returns a task. Only a request with a pool of its own is timed, and waits for its body. */
+    /**
+     * Returns a task. Only a request with a pool of its own is timed, and waits for its body. Its callback also gets
+     * each attempt that left and is repeated, with status 0, and the socket of a body that is still arriving.
+     */
     request(
       body: OutgoingBody,
       method: string,
@@ -24,9 +27,16 @@ interface Bindings {
         statusText: string,
         headers: string,
         body: ArrivedBody,
+        socket: Resource | undefined,
       ) => void,
     ): number;
-    cancelTask(task: number): void;
+    /** Gives the timings so far, unless the request is untimed or its callback is already due. */
+    cancelRequest(task: number, pool: Resource | undefined): NetTimings | undefined;
+    /** The bytes sent and received that no timings have included. */
+    takeByteCounts(socket: Resource): [number, number];
+    /** For the whole process: the module whose `defaultSession` serves requests that have no session. */
+    setDefaultSessionModule(name: string): void;
+    defaultSessionModule(): string | undefined;
     createPool(skipsVerification: boolean): Resource;
     closePool(pool: Resource): void;
     read(
@@ -61,7 +71,7 @@ interface Bindings {
         id: number,
         method: string | undefined,
         url: string,
-        /** Absent if the origin is the previous request's and the rest of the URL is in normal form. */
+        /** Absent if the URL is known to be in normal form. */
         originLength: number | undefined,
         headers: string,
         body: ArrivedBody | undefined,

@@ -17,6 +17,7 @@ declare module 'heddle/load' {
   export interface Options {
     /** How many users run at once. With `stages`, how many at the start; with `rate`, the most that may. */
     vus?: number;
+    /** With `iterations` and no `rate`, the longest that the test may take, by default '10m'. */
     duration?: Time;
     /** In all, not for each user. */
     iterations?: number;
@@ -26,7 +27,7 @@ declare module 'heddle/load' {
     rate?: number;
     /** @default '1s' */
     timeUnit?: Time;
-    /** With `rate`, the most users at once. By default `vus`, or 10,000. */
+    /** With `rate`, the most users at once, over all workers. By default `vus`, or 10,000. */
     maxVUs?: number;
     /** By metric, which may have a filter: 'http_req_duration{status:200}'. */
     thresholds?: Record<string, string | Threshold | (string | Threshold)[]>;
@@ -34,6 +35,8 @@ declare module 'heddle/load' {
     tags?: Tags;
     /** How long iterations in flight may go on after the end. @default '30s' */
     gracefulStop?: Time;
+    /** How long a request may take, up to the end of its body. @default '60s' */
+    requestTimeout?: Time;
     /** @default '60s' */
     setupTimeout?: Time;
     /** @default '60s' */
@@ -64,6 +67,7 @@ declare module 'heddle/load' {
     conditions: Record<string, boolean | ((value: T) => unknown)>,
     tags?: Tags,
   ): boolean;
+  /** The iteration lasts until this has ended, even if it is not awaited. */
   export function sleep(seconds: number): Promise<void>;
   /** Times `fn`, which may be async, and gives all that it starts the tag `group`. */
   export function group<T>(name: string, fn: () => T): T;
@@ -104,4 +108,6 @@ declare module 'heddle/load' {
 interface RequestInit {
   /** Under `heddle load`, tags for this request's metrics. `name` replaces its URL in the report. */
   tags?: import('heddle/load').Tags;
+  /** Under `heddle load`, replaces the option `requestTimeout` for this request. */
+  timeout?: import('heddle/load').Time;
 }

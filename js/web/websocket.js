@@ -82,6 +82,7 @@ class WebSocket extends EventTarget {
   #session;
   /** @type {import('web/http/session').SocketObserver | undefined} */
   #observer;
+  #isSilent = false;
 
   /** @param {unknown} url @param {any} [protocols] */
   constructor(url, protocols = undefined) {
@@ -102,7 +103,7 @@ class WebSocket extends EventTarget {
       throw domError('SyntaxError', 'WebSocket protocols must be distinct HTTP tokens');
     }
     this.#session = currentSession();
-    this.#observer = this.#session?.hooks.observeSocket?.(this.#url.href);
+    this.#observer = this.#session?.hooks.observeSocket(this.#url.href, () => this.#closeSilently());
     const headers = options.headers + credentialsOf(this.#url);
     const withCookies = this.#session?.addCookies(headers, this.#httpUrl) ?? headers;
     this.#channel = native.create(this.#onEvent.bind(this));
@@ -173,6 +174,13 @@ class WebSocket extends EventTarget {
     if (this.#state === CONNECTING) native.abandon(this.#channel);
     else if (this.#state === OPEN) native.close(this.#channel, code, reason);
     this.#state = Math.max(this.#state, CLOSING);
+    this.#observer?.closing();
+  }
+
+  /** A load test is over, and its script must not reconnect or count this as a failure. */
+  #closeSilently() {
+    this.#isSilent = true;
+    this.#close(1001, '');
   }
 
   /** @param {number} event @param {any} [first] @param {any} [second] @param {any} [third] @param {any} [fourth] */
@@ -192,7 +200,7 @@ class WebSocket extends EventTarget {
   #onHandshake(failed, status, headers, timings) {
     if (headers !== undefined) {
       this.#session?.storeCookies(headers, this.#httpUrl);
-      this.#observer?.handshake(status, timings);
+      this.#observer?.handshake(status, timings, failed);
     }
     if (failed || this.#state !== CONNECTING) return;
     if (headers !== undefined) this.#protocol = headerValue({ headers }, 'sec-websocket-protocol') ?? '';
@@ -216,8 +224,8 @@ class WebSocket extends EventTarget {
   #onClosed(code, reason, error, bytes) {
     const { CloseEvent, ErrorEvent } = require('web/event-kinds');
     this.#state = CLOSED;
-    this.#session?.hooks.onBytes?.(...bytes);
-    this.#observer?.closed(code, error);
+    this.#observer?.closed(error, bytes);
+    if (this.#isSilent) return;
     if (error !== undefined) fireEvent(this, new ErrorEvent('error', { error, message: error.message }));
     fireEvent(this, new CloseEvent('close', { code, reason, wasClean: error === undefined }));
   }

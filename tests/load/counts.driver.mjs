@@ -66,7 +66,7 @@ for (const flags of [
 const refused = await load(`export default () => fetch('http://127.0.0.1:${await freePort()}/');`, '--iterations', '5');
 assert.deepEqual(
   [refused.status, refused.metrics.http_req_failed.passes, refused.metrics.script_errors.count],
-  [0, 5, 5],
+  [99, 5, 5],
 );
 assert.match(refused.stdout, /5 × request failed: ECONNREFUSED/);
 assert.equal(refused.stderr.match(/Uncaught/g).length, 1, 'an error is shown once');

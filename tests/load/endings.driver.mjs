@@ -58,7 +58,7 @@ await Promise.all([
     '1300ms',
   ),
   ends(
-    0,
+    99,
     /No sample matched the threshold 'max<1'/,
     "export const options = { thresholds: { 'http_req_duration{nme:a}': ['max<1'] } }; export default () => {};",
   ),
@@ -97,7 +97,7 @@ await Promise.all([
     "export const options = { vus: 3, duration: '1s', gracefulStop: '0s' }; export default () => sleep(60);",
   ),
   ends(
-    0,
+    99,
     /2 × Error: stray/,
     "export default () => { Promise.reject(new Error('stray')); return sleep(0.01); };",
     '--iterations',

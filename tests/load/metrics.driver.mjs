@@ -71,6 +71,22 @@ assert.equal(flood.status, 0, flood.stdout);
 assert.match(flood.stdout, /too many distinct tags \(id, over 64 names\)/);
 assert.ok(statSync(flood.file).size < 200_000);
 
+// Ids and slugs use up the names, and some of them fail too.
+const shop = await serve(({ url: path }, response) =>
+  response.writeHead(/^\/(checkout|gone)/.test(path) ? 500 : 200).end(),
+);
+const crowded = await load(`
+  export const options = { thresholds: { 'http_reqs{name:/cart}': ['count==1'] } };
+  export default async function () {
+    for (let id = 0; id < 220; id++) await fetch('${shop.url}/products/' + id);
+    for (let id = 0; id < 420; id++) await fetch('${shop.url}/gone/' + 'x'.repeat(id));
+    await fetch('${shop.url}/cart');
+    for (let count = 0; count < 2; count++) await fetch('${shop.url}/checkout');
+  }`);
+assert.equal(crowded.status, 0, crowded.stdout);
+assert.match(crowded.stdout, /Failed requests\n +GET \S+\/gone\/\*: 400 of 400\n +GET \S+\/checkout: 2 of 2\n/);
+assert.ok(JSON.stringify(crowded.result).includes('/products/:id'));
+
 const outside = await run([
   'eval',
   "import { check, sleep } from 'heddle/load'; await sleep(0); check(1, { one: true });",

@@ -52,7 +52,7 @@ const page = join(folder, 'run.html');
 const run = await load(
   `
   const name = ${JSON.stringify(markup)};
-  export const options = { thresholds: { ['checks{check:' + name + '}']: ['rate==1'] } };
+  export const options = { thresholds: { ['checks{check:' + name + '}']: ['rate==1'], script_errors: ['count==1'] } };
   export default async function () {
     await group(name, () => fetch('${url}/', { tags: { name, [name]: name } }));
     await fetch("${url}/it's&lt;");

@@ -77,3 +77,10 @@ for (const { result } of arrivals) assert.ok(result.runs[0].startedAt >= startAt
 assert.equal((await report(...fewUsers.map(({ file }) => file))).status, 0);
 assert.equal((await report(fewUsers[0].file)).status, 1, 'a part of a test does not pass');
 assert.equal((await report(fewUsers[0].file, '--allow-missing')).status, 0);
+
+// Whole runs add their users only if they ran at the same time.
+const idle = (users) => load('export default () => sleep(0.1);', '--vus', users, '--duration', '1500ms');
+const together = await Promise.all([idle('3'), idle('4')]);
+const later = await idle('5');
+assert.equal((await report(...together.map(({ file }) => file), later.file)).metrics.vus.max, 7);
+assert.equal((await report(together[0].file, later.file)).metrics.vus.max, 5);

@@ -34,6 +34,30 @@ for (const { id, iteration, cookie, socket } of kept) {
 assert.ok(reset.every(({ cookie }) => cookie === undefined));
 assert.equal(new Set(reset.map(({ socket }) => socket)).size, 30);
 
+// RFC 6265 reads each of the first as a day in 1970, and the last two as no date and a day in 2069.
+const past = [
+  'Thu, 01 Jan 1970 00:00:00 UTC',
+  'Thu, 01-Jan-70 00:00:00 +0000',
+  'thu, 1 jan 1970 0:0:0',
+  'Thu Jan 01 1970 00:00:00 GMT+0000 (UTC)',
+];
+const dates = [...past, 'Thu, 31 Feb 1970 00:00:00 GMT', '1 January 69 00:00:00'];
+let cookiesLeft;
+const shop = await serve((request, response) => {
+  cookiesLeft = request.headers.cookie;
+  const expiry = (date) => (request.url === '/logout' ? `; Expires=${date}` : '');
+  response
+    .setHeader(
+      'set-cookie',
+      dates.map((date, at) => `c${at}=1${expiry(date)}`),
+    )
+    .end();
+});
+await load(
+  `export default async () => { for (const path of ['/', '/logout', '/']) await fetch('${shop.url}' + path); };`,
+);
+assert.equal(cookiesLeft, 'c4=1; c5=1');
+
 const ramp = await load(`
   const began = new Trend('began');
   export const options = {

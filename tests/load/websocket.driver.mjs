@@ -31,7 +31,28 @@ const { status, stdout, metrics } = await load(`
     socket.onmessage = () => ++heard === 2 && socket.close();
     await new Promise((resolve) => (socket.onclose = resolve));
   }`);
+const keeping = (statement) =>
+  load(
+    `const open = (socket = new WebSocket('ws://${address}/')) => new Promise((resolve, reject) => {
+      socket.onopen = () => resolve(socket);
+      socket.onclose = () => { throw new Error('closed'); };
+    });
+    export default async function (user) { ${statement}; user.socket.send('x'.repeat(1000)); }`,
+    '--iterations',
+    '4',
+  );
+const [one, piled] = await Promise.all([
+  keeping('user.socket ??= await open()'),
+  keeping('user.socket = await open()'),
+]);
 await server.stop();
+assert.deepEqual([one.status, one.metrics.ws_session_duration.count], [0, 1], 'an open socket is measured at the end');
+assert.ok(one.metrics.data_sent.count > 4000);
+assert.doesNotMatch(one.stdout, /piled up/);
+assert.match(piled.stdout, /Sockets piled up: one user had 4 /);
+
+assert.match(stdout, /6 × WebSocket refused: status 403/);
+assert.equal(metrics.ws_connect_failed.rate, 0.5);
 assert.equal(status, 0, stdout);
 const counts = ['ws_msgs_sent', 'ws_msgs_received', 'ws_connecting', 'ws_session_duration', 'http_reqs'].map(
   (name) => metrics[name].count,

@@ -1,42 +1,60 @@
-// What every worker of a load test runs: it imports the script and then obeys the conductor. One such worker reads the
-// options and runs setup and teardown. The others run users.
+// What every worker of a load test runs: it imports the script and then obeys the coordinator. One such worker reads
+// the options and runs setup and teardown. The others run users.
 
-const { agent, idleTime, now } = require('core/agent');
+const { agent, exit, idleTime, now } = require('core/agent');
 const { addGlobals } = require('core/globals');
 const { hold } = require('core/loop');
-const { clearInterval, setInterval } = require('web/timers');
-const { sleep } = require('heddle/load');
+const { interceptUncaught } = require('base/uncaught');
+const { holdBackRequests } = require('web/http/session');
+const { clearInterval, setInterval, setTimeout } = require('web/timers');
+const { countError, shouldShow, userRejectedWith } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
+const { failPendingRequests, hasPendingRequests, withTimeout } = require('heddle/load/requests');
 const { startBatching } = require('heddle/load/samples');
-const { CREATED_USERS } = require('heddle/load/schedule');
+const { hasOpenSockets } = require('heddle/load/sockets');
 const { currentTags, setTestTags, testTags } = require('heddle/load/tags');
-const { User, hasOpenSockets } = require('heddle/load/user');
+const { User, closeSockets, currentUser } = require('heddle/load/user');
 
 const native = binding('load');
 
 /** @typedef {import('heddle/load/plan').Plan} Plan */
-/** @typedef {import('heddle/load/schedule').Hand} Hand */
+/** @typedef {import('heddle/load/schedule').Partition} Partition */
 
 /**
- * One worker's part of the test. Times are on its own clock.
- * @typedef {object} Job
+ * One worker's part of the test.
+ * @typedef {object} Assignment
  * @property {Plan} plan
- * @property {Hand} hand which users and arrivals are its own
+ * @property {string} scenario
+ * @property {unknown} data from setup()
+ * @property {Partition} shard which users are this process's
+ * @property {Partition} partition which arrivals or, in the closed model, which users are its own
+ * @property {number} slot its place among the workers
+ * @property {number} workers
  * @property {Int32Array} cells
+ */
+
+/**
+ * What a model needs besides. Times are on this worker's clock.
+ * @typedef {object} Runner
  * @property {number} start
  * @property {number} end
  * @property {(user: object) => unknown} iterate
- * @property {(index: number) => User} createUser
+ * @property {(number: number) => User} createUser from 0, in the whole test
+ * @property {(slot: number, due: number) => void} passArrival
  * @property {(error: unknown) => void} onError
  */
+
+/** @typedef {Assignment & Runner} Job */
 
 const WINDOW_MILLISECONDS = 100;
 /** A worker that waited for less than this share of a window had no time to spare. */
 const SPARE_SHARE = 0.1;
-const MAX_SHOWN_ERRORS = 10;
 const SOCKET_CLOSE_MILLISECONDS = 250;
+/** After the last iteration, timers and listeners may start requests for this long. */
+const LATE_REQUEST_MILLISECONDS = 1000;
+const POLL_MILLISECONDS = 2;
 
-const conductor = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
+const coordinator = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
 /** The script's exports. @type {Record<string, any>} */
 let script;
 /** @type {Plan} */
@@ -47,21 +65,37 @@ let data;
 /** @param {unknown} error */
 const describe = (error) => require('base/error-report').describeError(error);
 
-/** @type {Set<string>} */
-const shownErrors = new Set();
+/** Once the test has cut the script off, what the script makes of that is not its fault. */
+let isStopping = false;
 
-/** @param {unknown} error thrown by an iteration */
+/** @param {unknown} error which the script did not catch */
 function onError(error) {
+  if (isStopping) return;
   let message;
   try {
     message = String(error).split('\n', 1)[0];
   } catch {
     message = 'an exception that is not text';
   }
-  testTags().with('error', message).add(BUILT_IN.scriptError, 1);
-  if (shownErrors.size >= MAX_SHOWN_ERRORS || shownErrors.has(message)) return;
-  shownErrors.add(message);
-  conductor.control({ shown: { message, text: describe(error).text } });
+  const rejected = userRejectedWith(error);
+  const user = rejected ?? currentUser();
+  if (user !== undefined) user.hasThrown = true;
+  countError(message, rejected !== undefined);
+  if (shouldShow(message)) coordinator.control({ shown: { message, text: describe(error).text } });
+}
+
+/** Waits for at least one turn of the loop. @param {() => boolean} isBusy */
+async function waitWhile(isBusy, milliseconds = Infinity) {
+  const end = now() + milliseconds;
+  do await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+  while (isBusy() && now() < end);
+}
+
+/** Timers and listeners may have requests under way that no iteration waits for. */
+async function awaitLateRequests() {
+  await waitWhile(hasPendingRequests, LATE_REQUEST_MILLISECONDS);
+  holdBackRequests();
+  if (hasPendingRequests()) await waitWhile(hasPendingRequests);
 }
 
 /** Records how busy this worker is, until the function that it returns is called. */
@@ -84,54 +118,60 @@ function watchLoop() {
   };
 }
 
-/** As in k6, a request's options may have tags. */
-function letFetchTakeTags() {
+/** As in k6, a request's options may have `tags` and `timeout`. */
+function extendFetch() {
   const { fetch: standard } = require('web/fetch');
   addGlobals({
-    /** @param {unknown} input @param {{ tags?: object }} [init] */
+    /** @param {unknown} input @param {{ tags?: object, timeout?: unknown }} [init] */
     fetch(input, init = undefined) {
       const tags = init?.tags;
-      return tags === undefined
-        ? standard(input, init)
-        : currentTags()
-            .withAll(tags)
-            .run(() => standard(input, init));
+      // Some packages pass on a `timeout` of 0 or false.
+      const timeout = init?.timeout || undefined;
+      if (tags === undefined && timeout === undefined) return standard(input, init);
+      const set = currentTags().withAll(tags);
+      const send = () => set.run(() => standard(input, init));
+      return timeout === undefined
+        ? send()
+        : withTimeout(require('heddle/load/plan').toTime(timeout, 'timeout', 1), send);
     },
   });
 }
 
 async function importScript() {
-  letFetchTakeTags();
+  extendFetch();
   let exports;
   try {
     [exports] = await binding('modules').importModule(agent.url, agent.url);
   } catch (/** @type {any} */ error) {
-    if (error?.code !== 'ERR_MODULE_NOT_FOUND' || error.url !== agent.url) throw error;
+    if (error?.code !== 'ERR_MODULE_NOT_FOUND' || error.url !== agent.url || error.line > 0) throw error;
     throw Object.assign(new Error(`Cannot find the script ${agent.url}`), { loadFailed: true });
   }
   // A CommonJS script's exports are all in its default one.
   script = typeof exports.default?.default === 'function' ? exports.default : exports;
 }
 
-/** Runs setup or teardown as user 0. @param {string} name @param {unknown[]} args */
+/** Runs setup or teardown as user 0. @param {'setup' | 'teardown'} name @param {unknown[]} args */
 async function runHook(name, ...args) {
   if (script[name] === undefined) return undefined;
-  const { session } = new User(0, undefined, plan);
+  const user = new User(0, undefined, plan.userSettings);
+  const tags = testTags().with('group', `::${name}`);
+  const began = now();
   try {
-    return await session.run(() =>
-      testTags()
-        .with('group', `::${name}`)
-        .run(() => script[name](...args)),
-    );
+    const result = await user.session.run(() => tags.run(() => script[name](...args)));
+    await user.awaitTasks();
+    return result;
   } finally {
-    session.closeConnections();
+    user.session.closeConnections();
+    tags.add(BUILT_IN[name], now() - began);
   }
 }
 
-/** @type {Omit<Job, 'start' | 'end'>} */
-let job;
+/** @type {Assignment} */
+let assignment;
+/** @type {import('heddle/load/open-model').OpenModel | undefined} */
+let openModel;
 
-const ORDERS = {
+const COMMANDS = {
   /** @param {import('heddle/load/plan').Flags} flags @returns {Promise<{ plan: Plan } | { refusal: string }>} */
   async readOptions(flags) {
     await importScript();
@@ -148,64 +188,82 @@ const ORDERS = {
       throw error;
     }
     const refusal = native.configure(JSON.stringify(plan.thresholds), JSON.stringify(plan.trendStats));
-    setTestTags(plan.tags);
+    setTestTags(plan.tags, undefined);
     return refusal === undefined ? { plan } : { refusal };
   },
 
   setup: async () => (data = await runHook('setup')),
 
-  teardown: async () => void (await runHook('teardown', data)),
+  async teardown() {
+    await runHook('teardown', data);
+    await awaitLateRequests();
+  },
 
-  /** @param {{ plan: Plan, data: unknown, hand: Hand, cells: Int32Array }} given */
+  /** @param {Assignment} given */
   async prepare(given) {
-    const { hand, cells } = given;
-    ({ plan, data } = given);
-    setTestTags(plan.tags);
+    ({ plan, data } = assignment = given);
+    setTestTags(plan.tags, given.scenario);
     await importScript();
     // Compiling these is no part of the first iteration.
     require('web/http/fetch');
     require(plan.isOpen ? 'heddle/load/open-model' : 'heddle/load/closed-model');
-    /** @param {number} index */
-    function createUser(index) {
-      Atomics.add(cells, CREATED_USERS, 1);
-      return new User(1 + hand.first + hand.stride * index, data, plan);
-    }
-    job = { plan, hand, cells, iterate: script.default, createUser, onError };
   },
 
   /** Gives the time at which its last iteration ended. @param {number} startedAt in Unix time */
   async run(startedAt) {
     const start = startedAt - agent.timeOrigin;
-    const Model = plan.isOpen
-      ? require('heddle/load/open-model').OpenModel
-      : require('heddle/load/closed-model').ClosedModel;
+    /** @type {Job} */
+    const job = {
+      ...assignment,
+      start,
+      end: start + plan.duration,
+      iterate: script.default,
+      createUser: (number) => new User(1 + number, data, plan.userSettings),
+      passArrival: (slot, due) => coordinator.control({ arrival: { slot, due: agent.timeOrigin + due } }),
+      onError,
+    };
     const stopWatching = watchLoop();
-    await new Model({ ...job, start, end: start + plan.duration }).run();
+    if (plan.isOpen) await (openModel = new (require('heddle/load/open-model').OpenModel)(job)).run();
+    else await new (require('heddle/load/closed-model').ClosedModel)(job).run();
     stopWatching();
     const ended = now();
-    // A socket's bytes and duration are known only when it has closed, which an iteration need not wait for.
-    while (hasOpenSockets() && now() < ended + SOCKET_CLOSE_MILLISECONDS) await sleep(0.005);
+    await awaitLateRequests();
     return agent.timeOrigin + ended;
+  },
+
+  /** Records what is still open, and exits. */
+  async stop() {
+    isStopping = true;
+    holdBackRequests();
+    failPendingRequests();
+    closeSockets();
+    // A socket's bytes and duration are known only when it has closed.
+    if (hasOpenSockets()) await waitWhile(hasOpenSockets, SOCKET_CLOSE_MILLISECONDS);
+    exit(0);
   },
 };
 
-/** @typedef {typeof ORDERS} Orders */
+/** @typedef {typeof COMMANDS} Commands */
 
-/** @param {{ isLive: boolean }} settings whether the conductor draws on the terminal */
+/** @param {{ isLive: boolean }} settings whether the coordinator draws on the terminal */
 function start({ isLive }) {
   if (isLive) require('heddle/load/progress').writeAroundDisplay();
   hold();
   startBatching();
-  conductor.onControl = async (/** @type {{ order: keyof Orders, argument: any }} */ { order, argument }) => {
+  interceptUncaught(onError);
+  coordinator.onControl = async (
+    /** @type {{ command: keyof Commands | 'arrival', argument: any }} */ { command, argument },
+  ) => {
+    if (command === 'arrival') return openModel?.startClaimed(argument - agent.timeOrigin);
     try {
-      const result = await ORDERS[order](argument);
+      const result = await COMMANDS[command](argument);
       native.flush();
-      conductor.control({ result });
+      coordinator.control({ result });
     } catch (error) {
-      conductor.control({ failure: describe(error) });
+      coordinator.control({ failure: describe(error) });
     }
   };
-  conductor.listen();
+  coordinator.listen();
 }
 
 module.exports = { start };

@@ -1,16 +1,20 @@
 // A number of users, each of which starts its next iteration when its last has ended.
 
 const { now } = require('core/agent');
+const { setAlarm } = require('web/alarm');
 const { setImmediate } = require('web/immediates');
 const { clearInterval, setInterval } = require('web/timers');
-const { ACTIVE_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
-const { USERS_PER_TURN } = require('heddle/load/turnstile');
+const { ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
+const { USERS_PER_TURN, throttle } = require('heddle/load/throttle');
 
 /** @typedef {import('heddle/load/user').User} User */
 
 const RAMP_MILLISECONDS = 10;
 /** Iterations that await only promises would never let the loop turn, so this often each user waits for that. */
 const SLICE_MILLISECONDS = 10;
+/** After an error, a user pauses. Each further error in a row doubles the pause. */
+const FIRST_PAUSE_MILLISECONDS = 100;
+const LONGEST_PAUSE_MILLISECONDS = 1000;
 
 class ClosedModel {
   #job;
@@ -59,19 +63,20 @@ class ClosedModel {
 
   /** @param {number} total in the whole test */
   #want(total) {
-    this.#wanted = shareOf(total, this.#job.hand);
+    this.#wanted = shareOf(total, this.#job.partition);
     this.#started = Math.min(this.#started, this.#wanted);
     if (!this.#isStarting) this.#startUsers();
   }
 
   #startUsers() {
-    const { end, cells, createUser } = this.#job;
+    const { end, cells, createUser, partition } = this.#job;
     for (let count = 0; this.#started < this.#wanted && now() < end && cells[STOPPING] === 0; count++) {
       this.#isStarting = true;
       if (count === USERS_PER_TURN) return void setImmediate(() => this.#startUsers());
       const index = this.#started++;
       if (this.#isWorking[index]) continue;
-      const user = (this.#users[index] ??= createUser(index));
+      if (this.#users[index] === undefined) Atomics.add(cells, CREATED_USERS, 1);
+      const user = (this.#users[index] ??= createUser(partition.first + partition.stride * index));
       user.session.run(() => this.#work(user, index));
     }
     this.#isStarting = false;
@@ -99,6 +104,7 @@ class ClosedModel {
     const { iterate, onError, cells, end, plan } = this.#job;
     const isCounted = plan.iterations !== undefined;
     let time = now();
+    let pause = 0;
     this.#isWorking[index] = true;
     this.#working++;
     Atomics.add(cells, ACTIVE_USERS, 1);
@@ -108,8 +114,16 @@ class ClosedModel {
       } catch (error) {
         onError(error);
       }
+      if (user.tasks > 0) await user.awaitTasks();
       time = user.endIteration(time);
-      if (time > this.#sliceEnd) {
+      pause = user.hasThrown ? Math.min(2 * pause || FIRST_PAUSE_MILLISECONDS, LONGEST_PAUSE_MILLISECONDS) : 0;
+      user.hasThrown = false;
+      if (pause > 0 && (!isCounted || cells[ITERATIONS_LEFT] > 0)) {
+        // The error skipped the script's own sleep, and a target that fails fast would be flooded.
+        const until = Math.min(time + pause, end);
+        await new Promise((resolve) => setAlarm(until, () => throttle(() => resolve(undefined))));
+        time = now();
+      } else if (time > this.#sliceEnd) {
         await this.#nextTurn();
         time = now();
       }

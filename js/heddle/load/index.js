@@ -2,13 +2,16 @@
 
 const { agent, exit, now } = require('core/agent');
 const { loaded } = require('core/require');
-const { pass } = require('heddle/load/turnstile');
+const { throttle } = require('heddle/load/throttle');
 const { checkType, invalidValue, outOfRange } = require('base/errors');
 const { setAlarm } = require('web/alarm');
 
 /** These load on first use and need a running test, so a module that only imports this one works anywhere. */
 const tags = () => require('heddle/load/tags');
 const instruments = () => require('heddle/load/instruments');
+
+/** @returns {import('heddle/load/user').User | undefined} */
+const currentUser = () => loaded('heddle/load/user')?.currentUser();
 
 const METRIC_NAME = /^[a-zA-Z_]\w{0,127}$/;
 /** A trend's histogram counts millionths in 62 bits. */
@@ -47,7 +50,15 @@ function check(value, conditions, ownTags) {
 function sleep(seconds) {
   checkType(seconds, 'number', 'seconds');
   if (!(seconds >= 0)) throw outOfRange('seconds', '>= 0', seconds);
-  return new Promise((resolve) => setAlarm(now() + seconds * 1000, () => pass(resolve)));
+  const user = currentUser();
+  user?.beginTask();
+  return new Promise((resolve) => {
+    function wake() {
+      resolve();
+      user?.endTask();
+    }
+    setAlarm(now() + seconds * 1000, () => throttle(wake));
+  });
 }
 
 /** @template T @param {object} ownTags @param {() => T} fn */
@@ -63,7 +74,12 @@ function group(name, fn) {
   const outer = currentTags();
   const set = outer.with('group', `${outer.tags.group}::${name}`);
   const began = now();
-  const end = () => set.add(instruments().BUILT_IN.group, now() - began);
+  const user = currentUser();
+  user?.beginTask();
+  function end() {
+    user?.endTask();
+    set.add(instruments().BUILT_IN.group, now() - began);
+  }
   /** @type {any} */
   let result;
   try {
@@ -79,6 +95,7 @@ function abort(reason) {
   if (loaded('heddle/load/agent') === undefined)
     throw new Error('abort() works only in the script of `heddle load` itself');
   agent.parent?.control({ abort: `the script called abort()${reason === undefined ? '' : `: ${reason}`}` });
+  require('heddle/load/requests').failPendingRequests();
   return exit(0);
 }
 

@@ -30,7 +30,10 @@ const BUILT_IN = {
     ...DATA,
   ),
   data: instrument(...DATA),
-  handshake: instrument(counter('ws_sessions'), time('ws_connecting')),
+  /** For a request of which nothing is known but that it began. */
+  lostRequest: instrument(counter('http_reqs'), rate('http_req_failed')),
+  handshake: instrument(counter('ws_sessions'), time('ws_connecting'), rate('ws_connect_failed')),
+  piledUpSockets: instrument(['piled_up_sockets', 'gauge', 'plain']),
   socketEnd: instrument(time('ws_session_duration')),
   messageSent: instrument(counter('ws_msgs_sent')),
   messageReceived: instrument(counter('ws_msgs_received')),
@@ -40,6 +43,11 @@ const BUILT_IN = {
   dropped: instrument(counter('dropped_iterations')),
   interrupted: instrument(counter('interrupted_iterations')),
   scriptError: instrument(counter('script_errors')),
+  // These two break the test. natives/load/src/live/collector.rs drops the samples that a threshold is about.
+  unjudgedError: instrument(counter('unjudged_errors')),
+  unjudgedRejection: instrument(counter('unjudged_rejections')),
+  setup: instrument(time('setup_duration')),
+  teardown: instrument(time('teardown_duration')),
   users: instrument(['vus', 'gauge', 'plain']),
   mostUsers: instrument(['vus_max', 'gauge', 'plain']),
   saturation: instrument(rate('generator_saturated')),

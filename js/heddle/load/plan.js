@@ -30,15 +30,18 @@ const { inspect } = require('base/inspect');
  * @property {Stage[]} stages
  * @property {number} users the most at once
  * @property {number | undefined} iterations
- * @property {number} duration may be Infinity
+ * @property {number} duration
  * @property {string} description
  */
 
 /** @typedef {ReturnType<typeof makePlan>} Plan */
+/** @typedef {Plan['userSettings']} UserSettings */
 
 const MAX_USERS = 1_000_000;
 const DEFAULT_MAX_USERS = 10_000;
 const MAX_ITERATIONS = 2_000_000_000;
+/** As k6's maxDuration. */
+const DEFAULT_ITERATIONS_TIME = 600_000;
 const MAX_RATE = 100_000_000;
 const MAX_STAGES = 1000;
 const DAY = 86_400_000;
@@ -57,6 +60,7 @@ const OPTIONS = [
   'thresholds',
   'tags',
   'gracefulStop',
+  'requestTimeout',
   'setupTimeout',
   'teardownTimeout',
   'noCookiesReset',
@@ -226,7 +230,8 @@ function closedLoad(options, duration, iterations) {
   const time = duration === undefined ? '' : ` ${iterations === undefined ? 'for' : 'within'} ${showTime(duration)}`;
   const count = iterations === undefined ? '' : `, ${plural(iterations, 'iteration')}`;
   const description = `${plural(users, 'user')}${count}${time}`;
-  return { isOpen: false, level: users, stages: [], users, iterations, duration: duration ?? Infinity, description };
+  duration ??= DEFAULT_ITERATIONS_TIME;
+  return { isOpen: false, level: users, stages: [], users, iterations, duration, description };
 }
 
 /**
@@ -311,11 +316,14 @@ function makePlan(exported, flags) {
     gracefulStop: toTime(options.gracefulStop ?? '30s', 'gracefulStop'),
     setupTimeout: toTime(options.setupTimeout ?? '60s', 'setupTimeout', 1),
     teardownTimeout: toTime(options.teardownTimeout ?? '60s', 'teardownTimeout', 1),
-    keepsCookies: toBoolean(options.noCookiesReset ?? true, 'noCookiesReset'),
-    keepsConnections: !toBoolean(options.noVUConnectionReuse ?? false, 'noVUConnectionReuse'),
-    skipsVerification: toBoolean(options.insecureSkipTLSVerify ?? false, 'insecureSkipTLSVerify'),
+    userSettings: {
+      requestTimeout: toTime(options.requestTimeout ?? '60s', 'requestTimeout', 1),
+      keepsCookies: toBoolean(options.noCookiesReset ?? true, 'noCookiesReset'),
+      keepsConnections: !toBoolean(options.noVUConnectionReuse ?? false, 'noVUConnectionReuse'),
+      skipsVerification: toBoolean(options.insecureSkipTLSVerify ?? false, 'insecureSkipTLSVerify'),
+    },
     startAt: flags.startAt === null ? undefined : toInstant(flags.startAt),
   };
 }
 
-module.exports = { makePlan, PlanError };
+module.exports = { makePlan, toTime, PlanError };

@@ -88,7 +88,7 @@ class Progress {
       if (span >= RATE_MILLISECONDS) this.#mark = { elapsed, iterations, requests };
     }
     const done = Math.min(1, Math.max(elapsed / goal.duration, iterations / (goal.iterations ?? Infinity)));
-    const length = goal.duration < Infinity ? ` of ${clock(goal.duration)}` : '';
+    const length = goal.iterations === undefined ? ` of ${clock(goal.duration)}` : '';
     const time = `${Math.floor(done * 100)}%  ${clock(elapsed)}${length}`;
     const lines = [`users ${users}  iterations ${iterations} (${Math.round(this.#rates.iterations)}/s)`];
     if (dropped > 0) lines[0] += `  dropped ${dropped}`;

@@ -9,16 +9,16 @@ const CAPACITY = 8192;
 const CLOCK_ROUTE = 0;
 const FLUSH_MILLISECONDS = 100;
 
-/** How many cells are in use, and then pairs of a route and a value. */
-const cells = new Float64Array(1 + CAPACITY);
+/** How many cells are in use, how many requests are pending, and then pairs of a route and a value. */
+const cells = new Float64Array(2 + CAPACITY);
 native.attach(cells.buffer);
 
 let isBatching = false;
 
-/** For the workers whose end the conductor waits for. One that the script starts may still run at the report. */
+/** For the workers whose end the coordinator waits for. One that the script starts may still run at the report. */
 function startBatching() {
   isBatching = true;
-  setInterval(() => cells[0] > 0 && native.flush(), FLUSH_MILLISECONDS);
+  setInterval(() => cells[0] + cells[1] > 0 && native.flush(), FLUSH_MILLISECONDS);
 }
 
 function flushUnlessBatching() {
@@ -32,9 +32,15 @@ function record(route, value) {
     native.flush();
     used = 0;
   }
-  cells[used + 1] = route;
-  cells[used + 2] = value;
+  cells[used + 2] = route;
+  cells[used + 3] = value;
   cells[0] = used + 2;
+}
+
+/** Those still pending when this agent ends count as failed. @param {number} count */
+function setPendingRequests(count) {
+  cells[1] = count;
+  flushUnlessBatching();
 }
 
 /** Says when the samples that follow were taken. @param {number} time on this agent's clock */
@@ -42,4 +48,4 @@ const stamp = (time) => record(CLOCK_ROUTE, agent.timeOrigin + time);
 
 const unixNow = () => agent.timeOrigin + now();
 
-module.exports = { record, stamp, startBatching, flushUnlessBatching, unixNow };
+module.exports = { record, stamp, setPendingRequests, startBatching, flushUnlessBatching, unixNow };

@@ -3,11 +3,11 @@
 /** @typedef {{ duration: number, target: number }} Stage */
 
 /**
- * Of the items 0, 1, 2 and so on, a hand has every `stride`th from `first`.
- * @typedef {{ first: number, stride: number }} Hand
+ * Of the items 0, 1, 2 and so on, a partition has every `stride`th from `first`.
+ * @typedef {{ first: number, stride: number }} Partition
  */
 
-/** How many of the first `total` items are in a hand. @param {number} total @param {Hand} hand */
+/** How many of the first `total` items are in a partition. @param {number} total @param {Partition} partition */
 const shareOf = (total, { first, stride }) => Math.max(0, Math.ceil((total - first) / stride));
 
 /** A level that moves in straight lines from one target to the next. Times are milliseconds from the start. */
@@ -56,12 +56,17 @@ class Ramp {
   }
 }
 
-/** The cells of the Int32Array that the conductor and the workers of one process share. */
+/** The cells of the Int32Array that the coordinator and the workers of one process share. */
 const STOPPING = 0;
 const ACTIVE_USERS = 1;
 const CREATED_USERS = 2;
 /** Beyond each user's first. */
 const ITERATIONS_LEFT = 3;
-const CELL_COUNT = 4;
+/** The workers that still have arrivals to come. */
+const PACING_WORKERS = 4;
+const CELLS_PER_CACHE_LINE = 16;
 
-module.exports = { Ramp, shareOf, STOPPING, ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, CELL_COUNT };
+/** The cell that counts a worker's idle users. After the last worker's, the array ends. @param {number} slot */
+const idleCellOf = (slot) => (slot + 1) * CELLS_PER_CACHE_LINE;
+
+module.exports = { Ramp, shareOf, idleCellOf, STOPPING, ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, PACING_WORKERS };

@@ -3,6 +3,7 @@
 
 const { now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
+const { nameOf } = require('heddle/load/redact');
 const { flushUnlessBatching, record, stamp } = require('heddle/load/samples');
 const { findLink, withStore } = require('base/async-context');
 
@@ -12,11 +13,14 @@ const native = binding('load');
 
 /** Stands for the values of a tag that has too many. */
 const OTHER = '(other)';
+const MAX_VALUES = 200;
+const RESERVED_NAMES = 100;
+const MAX_NAMES_PER_FOLDER = 20;
 const LONGEST_TEXT = 500;
 /** Past this many remembered sets and routes, all are forgotten, and worked out again as they are used. */
 const MAX_REMEMBERED = 20_000;
 
-/** For each tag that can take no new value, those that it has. @type {Map<string, Set<string>>} */
+/** For each tag that has refused a value, those that it has. @type {Map<string, Set<string>>} */
 const fullTags = new Map();
 /** @type {Set<TagSet>} */
 const remembering = new Set();
@@ -26,19 +30,44 @@ let remembered = 0;
 const shorten = (text) => text.slice(0, LONGEST_TEXT).toWellFormed();
 
 /**
- * The value to record, or nothing if there is no room for the tag itself.
+ * Whether the tag may have this value, given that it may have `limit` values. Nothing if there is no room for the tag.
  * @param {string} name
  * @param {string} value
  */
-function admit(name, value) {
-  let values = fullTags.get(name);
-  if (values === undefined) {
-    const answer = native.admit(name, value);
-    if (answer === true) return value;
-    if (answer === undefined) return undefined;
-    fullTags.set(name, (values = new Set(answer)));
-  }
-  return values.has(value) ? value : OTHER;
+function admit(name, value, limit = MAX_VALUES) {
+  const values = fullTags.get(name);
+  if (values?.has(value)) return true;
+  if (values !== undefined && values.size >= limit) return false;
+  const answer = native.admit(name, value, limit);
+  if (answer === undefined) return undefined;
+  if (answer === true) values?.add(value);
+  else fullTags.set(name, new Set(answer));
+  return answer === true;
+}
+
+/** How many names in reserve each folder of a site has taken. @type {Map<string, number>} */
+const namesByFolder = new Map();
+
+/**
+ * What to call a request once there are too many names. URLs that differ in an id share a name, for which there is
+ * room in reserve, and failures have a further reserve.
+ * @param {string} name
+ * @param {boolean} hasFailed
+ */
+function reserveName(name, hasFailed) {
+  const [, origin = '', path = name] = /^(\w+:\/\/[^/]*)(.*)/s.exec(name) ?? [];
+  const known = /** @type {Set<string>} */ (fullTags.get('name'));
+  // A threshold may name a path alone.
+  if (known.has(path)) return path;
+  const pattern = origin + path.replace(/\/(?!v\d+(?:\/|$))[^/\d]*\d[^/]*/g, '/:id');
+  if (known.has(pattern)) return pattern;
+  const folder = pattern.slice(0, pattern.lastIndexOf('/') + 1);
+  const key = `${hasFailed} ${folder}`;
+  const taken = namesByFolder.get(key) ?? 0;
+  const wanted = taken < MAX_NAMES_PER_FOLDER ? pattern : `${folder}*`;
+  if (!admit('name', wanted, MAX_VALUES + (hasFailed ? 3 : 1) * RESERVED_NAMES)) return OTHER;
+  namesByFolder.set(key, taken + 1);
+  return wanted;
 }
 
 function forgetAll() {
@@ -76,8 +105,22 @@ class TagSet {
 
   /** @param {string} name @param {string} wanted */
   #withUnseen(name, wanted) {
-    const value = admit(name, wanted);
-    if (value === undefined) return this;
+    const isAdmitted = admit(name, wanted);
+    return isAdmitted === undefined ? this : this.#withAdmitted(name, isAdmitted ? wanted : OTHER);
+  }
+
+  /** Adds the tag `name`, unless the script has set it. @param {string} url @param {boolean} hasFailed */
+  named(url, hasFailed) {
+    if (this.tags.name !== undefined) return this;
+    const whole = nameOf(url);
+    const known = this.#larger.get('name')?.get(whole);
+    if (known !== undefined) return known;
+    const name = shorten(whole);
+    return this.#withAdmitted('name', admit('name', name) ? name : shorten(reserveName(name, hasFailed)));
+  }
+
+  /** @param {string} name @param {string} value */
+  #withAdmitted(name, value) {
     let larger = this.#larger.get(name)?.get(value);
     if (larger === undefined) {
       this.#makeRoom();
@@ -134,10 +177,14 @@ class TagSet {
 
 let root = new TagSet({ group: '', scenario: 'default' });
 
-/** Routes that were found before the thresholds were known are forgotten too. @param {Record<string, string>} tags */
-function setTestTags(tags) {
+/**
+ * Routes that were found before the thresholds were known are forgotten too.
+ * @param {Record<string, string>} tags
+ * @param {string | undefined} scenario none for setup and teardown, as in k6
+ */
+function setTestTags(tags, scenario) {
   forgetAll();
-  root = root.withAll(tags);
+  root = new TagSet(scenario === undefined ? { group: '' } : { group: '', scenario }).withAll(tags);
 }
 
 const testTags = () => root;

@@ -1,116 +1,80 @@
-// A virtual user: its connections and cookies, and the measuring of what it does. It is its session's hooks.
+// A virtual user: its connections and cookies, and what its iteration has started. It is its session's hooks.
 
 const { now } = require('core/agent');
+const { Session, currentSession } = require('web/http/session');
+const { setImmediate } = require('web/immediates');
 const { BUILT_IN } = require('heddle/load/instruments');
+const { RequestMeter } = require('heddle/load/requests');
 const { record, stamp } = require('heddle/load/samples');
-const { currentTags, testTags } = require('heddle/load/tags');
-const { Session } = require('web/http/session');
+const { SocketMeter } = require('heddle/load/sockets');
+const { testTags } = require('heddle/load/tags');
 
 const native = binding('load');
 
-/** @typedef {import('heddle/load/tags').TagSet} TagSet */
+/** @typedef {import('heddle/load/plan').UserSettings} UserSettings */
 
-/** A query makes endless distinct URLs and may hold secrets, so it is no part of a name. @param {string} url */
-function nameOf(url) {
-  const end = url.search(/[?#]/);
-  return (end < 0 ? url : url.slice(0, end)).replace(/^(\w+:\/\/)[^/]*@/, '$1');
-}
+/** A user's sockets are piling up once this many iterations have each left more open than ever before. */
+const PILE_UP_ITERATIONS = 3;
 
-/** @param {TagSet} set @param {string} url */
-const named = (set, url) => (set.tags.name === undefined ? set.with('name', nameOf(url)) : set);
-
-/** @param {number} status */
-const isExpected = (status) => status >= 200 && status < 400;
-
-/** @param {any} error a system error, or any reason for an abort */
-const codeOf = (error) => [error?.code, error?.name].find((text) => typeof text === 'string') ?? 'aborted';
-
-/** The last request that was answered. The next one tends to be like it. */
-const last = { outer: testTags(), method: '', url: '', status: 0, tags: testTags() };
-
-/** @param {string} method @param {string} url @param {number} status @param {unknown} error */
-function tagsOfRequest(method, url, status, error) {
-  const outer = currentTags();
-  if (status === last.status && outer === last.outer && method === last.method && url === last.url) return last.tags;
-  const tags = named(outer, url)
-    .with('method', method)
-    .with('status', `${status}`)
-    .with('expected_response', `${isExpected(status)}`);
-  if (status === 0) return tags.with('error', codeOf(error));
-  last.outer = outer;
-  last.method = method;
-  last.url = url;
-  last.status = status;
-  return (last.tags = tags);
-}
-
-/** @param {TagSet} tags @param {number} sent @param {number} received */
-function recordBytes(tags, sent, received) {
-  const route = tags.routeOf(BUILT_IN.data);
-  record(route, sent);
-  record(route + 1, received);
-}
-
-let openSockets = 0;
-
-/** Measures one WebSocket. */
-class SocketMeter {
-  #began = now();
-  #tags;
-  #wasAnswered = false;
-
-  /** @param {string} url */
-  constructor(url) {
-    this.#tags = named(currentTags(), url);
-    openSockets++;
-  }
-
-  /** @param {number} status */
-  #countSession(status) {
-    this.#wasAnswered = true;
-    this.#tags = this.#tags.with('status', `${status}`);
-    const route = this.#tags.routeOf(BUILT_IN.handshake);
-    record(route, 1);
-    record(route + 1, now() - this.#began);
-  }
-
-  /** @param {number} status @param {NetTimings} timings */
-  handshake(status, timings) {
-    this.#countSession(status);
-    recordBytes(this.#tags, timings[6], timings[7]);
-  }
-
-  sent() {
-    record(this.#tags.routeOf(BUILT_IN.messageSent), 1);
-  }
-
-  received() {
-    record(this.#tags.routeOf(BUILT_IN.messageReceived), 1);
-  }
-
-  closed() {
-    if (!this.#wasAnswered) this.#countSession(0);
-    this.#tags.add(BUILT_IN.socketEnd, now() - this.#began);
-    openSockets--;
-  }
-}
+/** How to close each WebSocket and kept event stream of this agent. @type {Map<object, () => void>} */
+const sockets = new Map();
 
 class User {
   /** @type {Session} */
   session;
   /** In the open model, how late its iteration began, until a request has been charged with that. Else -1. */
   lateness = -1;
+  /** Whether it has had an uncaught error since the model last cleared this. */
+  hasThrown = false;
+  /** Its requests, sleeps and groups that have not ended. */
+  tasks = 0;
+  /** @type {(() => void) | undefined} */
+  #onIdle;
+  /** Those to tell when the iteration's function has returned. @type {(() => void)[] | undefined} */
+  #endListeners;
+  #hasReturned = false;
+  #sockets = 0;
+  #mostSockets = 0;
+  #socketPeaks = 0;
   #iterations = 0;
-  #plan;
+  #settings;
   /** @type {Resource | undefined} */
   #jar;
 
-  /** @param {number} id @param {unknown} data @param {import('heddle/load/plan').Plan} plan */
-  constructor(id, data, plan) {
+  /** @param {number} id @param {unknown} data @param {UserSettings} settings */
+  constructor(id, data, settings) {
     /** What the script is given, and may keep its own state on. */
     this.view = { id, iteration: 0, data };
-    this.#plan = plan;
-    this.session = new Session(this, plan.skipsVerification);
+    this.#settings = settings;
+    this.session = new Session(this, settings.skipsVerification);
+    this.requestTimeout = settings.requestTimeout;
+  }
+
+  beginTask() {
+    this.tasks++;
+  }
+
+  endTask() {
+    if (--this.tasks === 0) this.#onIdle?.();
+  }
+
+  /** @param {() => void} listener */
+  onIterationEnd(listener) {
+    if (this.#hasReturned) listener();
+    else (this.#endListeners ??= []).push(listener);
+  }
+
+  /** Waits for what the iteration's function started and did not await. */
+  async awaitTasks() {
+    this.#hasReturned = true;
+    for (const listener of this.#endListeners ?? []) listener();
+    do {
+      if (this.tasks > 0) await new Promise((resolve) => (this.#onIdle = () => resolve(undefined)));
+      // What follows a task may start another.
+      await new Promise((resolve) => setImmediate(resolve));
+    } while (this.tasks > 0);
+    this.#onIdle = undefined;
+    this.#hasReturned = false;
   }
 
   /** Records an iteration, and returns the time. @param {number} began */
@@ -121,9 +85,25 @@ class User {
     record(route, 1);
     record(route + 1, time - began);
     this.view.iteration = ++this.#iterations;
-    if (!this.#plan.keepsCookies) this.#jar = undefined;
-    if (!this.#plan.keepsConnections) this.session.closeConnections();
+    this.#endListeners = undefined;
+    if (this.#sockets > this.#mostSockets) {
+      this.#mostSockets = this.#sockets;
+      if (++this.#socketPeaks >= PILE_UP_ITERATIONS) testTags().add(BUILT_IN.piledUpSockets, this.#sockets);
+    }
+    if (!this.#settings.keepsCookies) this.#jar = undefined;
+    if (!this.#settings.keepsConnections) this.session.closeConnections();
     return time;
+  }
+
+  /** @param {object} socket @param {() => void} close */
+  addSocket(socket, close) {
+    sockets.set(socket, close);
+    this.#sockets++;
+  }
+
+  /** @param {object} socket */
+  removeSocket(socket) {
+    if (sockets.delete(socket)) this.#sockets--;
   }
 
   /** @param {string} url */
@@ -136,47 +116,21 @@ class User {
     native.storeCookie((this.#jar ??= native.createJar()), url, cookie);
   }
 
-  /**
-   * @param {string} method
-   * @param {string} url
-   * @param {number} status
-   * @param {NetTimings} timings
-   * @param {unknown} [error]
-   */
-  onRequest(method, url, status, timings, error) {
-    const { 1: connecting, 2: tls, 3: sending, 4: waiting, 5: receiving } = timings;
-    const blocked = timings[0] + connecting + tls;
-    let duration = sending + waiting + receiving;
-    if (this.lateness >= 0) {
-      duration += this.lateness + blocked;
-      this.lateness = -1;
-    }
-    const route = tagsOfRequest(method, url, status, error).routeOf(BUILT_IN.request);
-    stamp(now());
-    record(route, 1);
-    record(route + 1, isExpected(status) ? 0 : 1);
-    record(route + 2, duration);
-    record(route + 3, blocked);
-    record(route + 4, connecting);
-    record(route + 5, tls);
-    record(route + 6, sending);
-    record(route + 7, waiting);
-    record(route + 8, receiving);
-    record(route + 9, timings[6]);
-    record(route + 10, timings[7]);
+  /** @param {string} method @param {string} url @param {import('web/http/session').RequestClient} client */
+  observeRequest(method, url, client) {
+    return new RequestMeter(this, method, url, client);
   }
 
-  /** @param {number} sent @param {number} received */
-  onBytes(sent, received) {
-    recordBytes(currentTags(), sent, received);
-  }
-
-  /** @param {string} url */
-  observeSocket(url) {
-    return new SocketMeter(url);
+  /** @param {string} url @param {() => void} close */
+  observeSocket(url, close) {
+    return new SocketMeter(this, url, close);
   }
 }
 
-const hasOpenSockets = () => openSockets > 0;
+const currentUser = () => /** @type {User | undefined} */ (currentSession()?.hooks);
 
-module.exports = { User, hasOpenSockets };
+function closeSockets() {
+  for (const close of sockets.values()) close();
+}
+
+module.exports = { User, currentUser, closeSockets };

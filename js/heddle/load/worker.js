@@ -1,15 +1,16 @@
-// One worker of a load test, as the conductor sees it.
+// One worker of a load test, as the coordinator sees it.
 
 const { effectiveLimits, spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
+const { countError } = require('heddle/load/errors');
 
-/** @typedef {import('heddle/load/agent').Orders} Orders */
+/** @typedef {import('heddle/load/agent').Commands} Commands */
 
 /**
  * @typedef {object} Listener
  * @property {(ending: RunEnding, reason: string) => void} stop
  * @property {(message: string, text: string) => void} showError
- * @property {(message: string) => void} countError
+ * @property {(slot: number, due: number) => void} passArrival
  */
 
 /** Left alone, it would keep growing for minutes, in every worker, and its collections would pause for longer. */
@@ -21,7 +22,7 @@ class LoadWorker {
   /** @type {((result: any) => void) | undefined} */
   #answer;
   #activity = '';
-  #isDismissed = false;
+  #isStopping = false;
   hasExited = false;
   /** @type {PromiseWithResolvers<void>} */
   #exit = Promise.withResolvers();
@@ -39,42 +40,55 @@ class LoadWorker {
         resourceLimits: { maxYoungGenerationSizeMb: young },
         onExit: (code, reason) => {
           const what = reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`;
-          if (!this.#isDismissed) listener.stop('script-failure', `worker "${name}" ${what}`);
+          if (!this.#isStopping) listener.stop('script-failure', `worker "${name}" ${what}`);
           this.hasExited = true;
           this.#exit.resolve();
         },
       },
     );
-    this.#child.endpoint.onControl = (news) => this.#hear(news);
+    this.#child.endpoint.onControl = (message) => this.#onMessage(message);
   }
 
-  /** @param {any} news */
-  #hear(news) {
+  /** @param {any} message */
+  #onMessage(message) {
     const listener = this.#listener;
-    if ('result' in news) return this.#answer?.(news.result);
-    if ('abort' in news) return listener.stop('abort', news.abort);
-    const { message, text } = news.shown ?? news.uncaught ?? news.failure;
-    const summary = message.replace(/^Uncaught (\(in promise\) )?/, '').split('\n', 1)[0];
-    if ('uncaught' in news) listener.countError(summary);
+    if ('result' in message) return this.#answer?.(message.result);
+    if ('abort' in message) return listener.stop('abort', message.abort);
+    if ('arrival' in message) return listener.passArrival(message.arrival.slot, message.arrival.due);
+    const { message: line, text } = message.shown ?? message.uncaught ?? message.failure;
+    const summary = line.replace(/^Uncaught (\(in promise\) )?/, '').split('\n', 1)[0];
+    if ('uncaught' in message) countError(summary, false);
     listener.showError(summary, text);
-    if ('failure' in news) listener.stop('script-failure', `${this.#activity} failed: ${summary}`);
+    if ('failure' in message) listener.stop('script-failure', `${this.#activity} failed: ${summary}`);
     return undefined;
   }
 
   /**
-   * If the order fails, the listener is told to stop, and the promise never settles.
-   * @template {keyof Orders} Order
-   * @param {Order} order @param {string} activity the order in words @param {Parameters<Orders[Order]>[0]} [argument]
-   * @returns {Promise<Awaited<ReturnType<Orders[Order]>>>}
+   * If the command fails, the listener is told to stop, and the promise never settles.
+   * @template {keyof Commands} Command
+   * @param {Command} command @param {string} activity the command in words
+   * @param {Parameters<Commands[Command]>[0]} [argument]
+   * @returns {Promise<Awaited<ReturnType<Commands[Command]>>>}
    */
-  ask(order, activity, argument) {
+  ask(command, activity, argument) {
     this.#activity = activity;
-    this.#child.endpoint.control({ order, argument });
+    this.#child.endpoint.control({ command, argument });
     return new Promise((resolve) => (this.#answer = resolve));
   }
 
-  dismiss() {
-    this.#isDismissed = true;
+  /** Another worker has claimed one of its idle users. @param {number} due in Unix time */
+  passArrival(due) {
+    this.#child.endpoint.control({ command: 'arrival', argument: due });
+  }
+
+  /** Has it record its open requests and sockets, and exit. A script that never yields keeps it from that. */
+  stop() {
+    this.#isStopping = true;
+    this.#child.endpoint.control({ command: 'stop' });
+    return this.exited;
+  }
+
+  terminate() {
     this.#child.terminate();
     return this.exited;
   }

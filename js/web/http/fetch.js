@@ -1,7 +1,7 @@
 // Fetches over HTTP: https://fetch.spec.whatwg.org/#http-fetch, without CORS or a cache.
 
 const { now } = require('core/agent');
-const { currentSession } = require('web/http/session');
+const { currentSession, maySendRequests } = require('web/http/session');
 const { Piper, SocketFeed, declaredLength, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
 
@@ -25,6 +25,13 @@ class Fetch {
   /** The hop in flight, or 0. */
   #task = 0;
   #sentAt = 0;
+  /** Of the hop in flight, in a session. @type {import('web/http/session').RequestObserver | undefined} */
+  #observer;
+  /**
+   * Takes the observer over, for a body that has yet to arrive or be decoded.
+   * @type {import('web/http/measured-body').MeasuredBody | undefined}
+   */
+  #measured;
   #resolve;
   #reject;
   /** The response's body, while it arrives. @type {SocketFeed | undefined} */
@@ -52,7 +59,8 @@ class Fetch {
     this.headers = toHeaderBlock(request.headers);
     this.body = takeBody(request);
     const { signal } = request;
-    if (signal !== null) this.#stopListening = require('web/abort').onAbort(signal, () => this.#fail(signal.reason));
+    if (signal !== null)
+      this.#stopListening = require('web/abort').onAbort(signal, () => this.#abortBySignal(signal.reason));
   }
 
   send() {
@@ -63,11 +71,13 @@ class Fetch {
       headers += require('web/http/redirect').headersFromOptions(this);
     }
     if (session !== undefined) {
+      if (!maySendRequests() && this.redirectCount === 0) return undefined;
       if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
       this.#sentAt = now();
     }
     const outgoing = body === null || isWhole(body) ? body : this.#upload(body).pipe;
     this.#task = native.request(outgoing, this.method, url, headers, session?.pool, this.#receive.bind(this));
+    this.#observer = session?.hooks.observeRequest(this.method, url, this);
     return undefined;
   }
 
@@ -105,34 +115,49 @@ class Fetch {
   }
 
   /**
-   * @param {Error | undefined} error @param {NetTimings | undefined} timings @param {number} status
+   * @param {Error | undefined} error @param {NetTimings | undefined} timingsIfAny @param {number} status
    * @param {string} statusText @param {string} headers @param {ArrivedBody} arrived
+   * @param {Resource | undefined} socket
    */
-  #receive(error, timings, status, statusText, headers, arrived) {
+  #receive(error, timingsIfAny, status, statusText, headers, arrived, socket) {
     const body = error !== undefined ? '' : isWhole(arrived) ? arrived : new SocketFeed(arrived);
     if (this.#task === 0) return body instanceof SocketFeed ? discard(body) : undefined;
+    const observer = this.#observer;
+    const timings = /** @type {NetTimings} */ (timingsIfAny);
+    if (status === 0) return observer?.retried(timings, error);
     this.#task = 0;
-    const { session, url } = this;
-    if (session !== undefined && timings !== undefined) {
-      if (error === undefined && this.options.credentials !== 'omit') session.storeCookies(headers, url);
-      session.hooks.onRequest?.(this.method, url, status ?? 0, timings, error);
-    }
-    if (error !== undefined) return this.#fail(networkError(error));
+    if (error !== undefined) return this.#fail(networkError(error), timings);
+    const { url } = this;
+    if (this.options.credentials !== 'omit') this.session?.storeCookies(headers, url);
 
     if (isRedirect(status) && this.options.redirect !== 'manual') {
       const location = headerValue({ headers }, 'location');
       if (location !== null || this.options.redirect === 'error') {
         if (!isWhole(body)) discard(body);
         const problem = require('web/http/redirect').redirect(this, status, location ?? '');
-        return problem === undefined ? this.send() : this.#fail(networkError(problem));
+        if (problem !== undefined) return this.#fail(networkError(problem), timings);
+        this.#observer = undefined;
+        observer?.completed(status, timings);
+        return this.send();
       }
     }
     const fragment = url.indexOf('#');
     const address = fragment < 0 ? url : url.slice(0, fragment);
-    const content = this.#contentOf(status, headers, body);
+    let content = this.#contentOf(status, headers, body);
     // These two describe the bytes before decoding, and would mislead whoever stores the response or passes it on.
     const trueHeaders = content === body || content === null ? headers : headers.replace(ENCODING_HEADERS, '');
-    this.#resolve(createResponse(status, statusText, trueHeaders, content, address, this.redirectCount > 0));
+    if (observer !== undefined) {
+      this.#observer = undefined;
+      if (content === null || isWhole(content)) {
+        observer.completed(status, timings);
+      } else {
+        const { MeasuredBody } = require('web/http/measured-body');
+        content = this.#measured = new MeasuredBody(content, observer, { status, headers, timings, socket });
+      }
+    }
+    const response = createResponse(status, statusText, trueHeaders, content, address, this.redirectCount > 0);
+    if (this.#measured === undefined) this.#resolve(response);
+    else this.#measured.start().then(() => this.#resolve(response));
   }
 
   /** @param {number} status @param {string} headers @param {string | Uint8Array | SocketFeed} body */
@@ -141,13 +166,11 @@ class Fetch {
     if (isWhole(body)) {
       this.#stopListeningIfOver();
     } else {
-      const { session } = this;
       this.#feed = body;
       body.onEnd = () => {
         this.#feed = undefined;
         this.#stopListeningIfOver();
       };
-      if (session !== undefined) body.onData = (count) => session.hooks.onBytes?.(0, count);
     }
     if (hasNoBody(status) || this.method === 'HEAD') {
       if (!isWhole(body)) discard(body);
@@ -158,14 +181,27 @@ class Fetch {
   }
 
   /** @param {unknown} reason */
-  #fail(reason) {
+  #abortBySignal(reason) {
+    this.#measured?.abort(reason);
+    this.#fail(reason);
+  }
+
+  /** For the session. @param {unknown} reason */
+  abort(reason) {
+    this.#fail(reason);
+  }
+
+  /** @param {unknown} reason @param {NetTimings} [timings] of a hop that has ended */
+  #fail(reason, timings) {
     this.#hasFailed = true;
     this.#failure = reason;
     if (this.#task !== 0) {
-      native.cancelTask(this.#task);
+      timings = native.cancelRequest(this.#task, this.session?.pool);
       this.#task = 0;
-      this.session?.hooks.onRequest?.(this.method, this.url, 0, [0, 0, 0, 0, now() - this.#sentAt, 0, 0, 0], reason);
     }
+    this.#observer?.failed(timings ?? [0, 0, 0, 0, now() - this.#sentAt, 0, 0, 0], reason);
+    this.#observer = undefined;
+    this.#measured?.fail(reason);
     this.#stopListening?.();
     this.#feed?.cancel(reason);
     this.#piper?.error(reason);

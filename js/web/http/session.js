@@ -2,28 +2,48 @@
 // `fetch` and `WebSocket` find it in the async context, so scripts and their packages need no wrapper.
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
+const { load } = require('core/require');
 const { findLink, withStore } = require('base/async-context');
 
 const native = binding('net');
 
 /**
- * Hooks are called as methods, in the async context of the `fetch` or `new WebSocket`, and must not throw.
+ * Hooks are called as methods, in the async context of the request or socket, and must not throw.
  * @typedef {object} SessionHooks
  * @property {(url: string) => string} [cookiesFor] the Cookie header to add, or ''
  * @property {(url: string, setCookie: string) => void} [storeCookie] once for each Set-Cookie header
- * @property {(method: string, url: string, status: number, timings: NetTimings, error?: unknown) => void} [onRequest]
- *   once for each hop of each fetch; the status of a failure is 0
- * @property {(sent: number, received: number) => void} [onBytes] those that no request's timings include
- * @property {(url: string) => SocketObserver} [observeSocket]
+ * @property {(method: string, url: string, client: RequestClient) => RequestObserver} observeRequest for each hop
+ * @property {(url: string, close: () => void) => SocketObserver} observeSocket
+ * @property {() => void} beginTask something has begun that the user's iteration must wait for
+ * @property {() => void} endTask
+ */
+
+/**
+ * @typedef {object} RequestClient
+ * @property {(reason: unknown) => void} abort fails the request, and tells its observer so before it returns
+ */
+
+/**
+ * An HTTP client calls either `completed` or `failed`, once and last.
+ * @typedef {object} RequestObserver
+ * @property {(timings: NetTimings, error: unknown) => void} retried an attempt left and failed, and another follows
+ * @property {(status: number, timings: NetTimings) => void} completed the body has ended, or the script wants no more
+ * @property {(timings: NetTimings, error: unknown) => void} failed with the error that the script gets
+ * @property {(onIterationEnd: () => void) => void} streaming the body now arrives only as the script reads it
+ * @property {(close: () => void) => void} kept the body outlives its iteration, like a socket, and has no time-out
  */
 
 /**
  * @typedef {object} SocketObserver
- * @property {(status: number, timings: NetTimings) => void} handshake the server has answered; 101 if all is well
+ * @property {(status: number, timings: NetTimings, hasFailed: boolean) => void} handshake the server has answered
  * @property {() => void} sent a message
  * @property {() => void} received a message
- * @property {(code: number, error?: Error) => void} closed always, and last
+ * @property {() => void} closing the script has closed it
+ * @property {(error: Error | undefined, bytes: [number, number]) => void} closed always, and last
  */
+
+const defaultSessionModule = native.defaultSessionModule();
+let isHoldingBack = false;
 
 class Session {
   /** @param {SessionHooks} hooks @param {boolean} [skipsVerification] of servers' certificates */
@@ -64,6 +84,18 @@ class Session {
   }
 }
 
-const currentSession = () => /** @type {Session | undefined} */ (findLink(getAsyncContext(), Session)?.store);
+/** @returns {Session | undefined} */
+function currentSession() {
+  const session = /** @type {Session | undefined} */ (findLink(getAsyncContext(), Session)?.store);
+  if (session !== undefined || defaultSessionModule === undefined) return session;
+  return load(defaultSessionModule).defaultSession();
+}
 
-module.exports = { Session, currentSession };
+/** The load test is over, so this agent's sessions send no more requests: none could be measured to its end. */
+function holdBackRequests() {
+  isHoldingBack = true;
+}
+
+const maySendRequests = () => !isHoldingBack;
+
+module.exports = { Session, currentSession, holdBackRequests, maySendRequests };

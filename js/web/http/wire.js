@@ -45,8 +45,6 @@ class SocketFeed {
   #readCount = 0;
   /** Called once, with the cause if the network failed. @type {((cause?: Error) => void) | undefined} */
   onEnd;
-  /** @type {((byteCount: number) => void) | undefined} */
-  onData;
 
   /** @param {Resource} reader */
   constructor(reader) {
@@ -76,7 +74,6 @@ class SocketFeed {
       native.read(reader, whole, (cause, bytes, isLast) => {
         if (cause !== undefined) return this.cancel(networkError(cause, 'terminated'), cause);
         this.#rejectRead = null;
-        this.onData?.(bytes.length);
         if (isLast) this.#end();
         resolve(bytes);
       });

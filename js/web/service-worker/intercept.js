@@ -1,6 +1,7 @@
 // Sends a client's fetch to the service worker that controls it: https://w3c.github.io/ServiceWorker/#handle-fetch
 
 const { agent } = require('core/agent');
+const { loaded } = require('core/require');
 const { Body } = require('web/fetch/body');
 const { createRequest, headerList, headerValue, requestState, responseState, takeBody } = require('web/fetch/internal');
 const { recordRequest, reviveResponse } = require('web/fetch/record');
@@ -83,7 +84,11 @@ async function fetchThroughController(request, fetchDirectly, redirects = 0) {
   if (!worker?.handlesFetch) return fetchDirectly(request);
   // The registrar must know its clients, to list them and to keep a new version waiting.
   if (lastFetch === 0) linkToRegistrar().tell('registrar', 'join', [false]);
-  const response = await askWorker(linkTo(worker.id), state);
+  // In a load test the service worker measures what it sends, and the iteration waits for its answer.
+  const hooks = loaded('web/http/session')?.currentSession()?.hooks;
+  const asking = askWorker(linkTo(worker.id), state);
+  hooks?.beginTask();
+  const response = await (hooks === undefined ? asking : asking.finally(() => hooks.endTask()));
   if (response === undefined) return fetchDirectly(request);
   const answer = /** @type {import('web/fetch/response').ResponseState} */ (responseState(response));
   if (answer.type === 'error') throw networkError('The service worker responded with an error');

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
 const MAX_SHARDS: u32 = 10_000;
-/// Gauges of which each shard has a part.
+const HOOK_DURATIONS: [&str; 2] = ["setup_duration", "teardown_duration"];
+/// Gauges of which each shard, or each of several runs at the same time, has a part.
 const STACKED: [&str; 2] = ["vus", "vus_max"];
 
 #[derive(Serialize, Deserialize)]
@@ -43,6 +44,16 @@ pub struct Run {
     /// The tags that had more values than are kept.
     #[serde(default)]
     pub overflowed_tags: Vec<String>,
+}
+
+impl Run {
+    fn span(&self) -> (f64, f64) {
+        (self.started_at, self.started_at + self.duration)
+    }
+
+    fn overlaps(&self, other: &Self) -> bool {
+        self.started_at < other.span().1 && other.started_at < self.span().1
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -86,12 +97,14 @@ impl Results {
         self.whole(metric).map_or(0.0, |totals| totals.get(statistic))
     }
 
-    /// How long at least one of the runs was running.
+    /// How long at least one of the runs was running. Counters include setup and teardown, so this does too.
     pub(crate) fn seconds(&self) -> f64 {
-        let mut spans: Vec<_> = self.runs.iter().map(|run| (run.started_at, run.started_at + run.duration)).collect();
+        let mut spans: Vec<_> = self.runs.iter().map(Run::span).collect();
         spans.sort_by(|a, b| a.0.total_cmp(&b.0));
+        let hooks: f64 = HOOK_DURATIONS.iter().map(|metric| self.get(metric, Statistic::Average)).sum();
         let extend = |(total, reach): (f64, f64), (from, to): (f64, f64)| {
-            (total + (to - from.max(reach)).max(0.0), reach.max(to))
+            let hooks = if from > reach { hooks } else { 0.0 };
+            (total + hooks + (to - from.max(reach)).max(0.0), reach.max(to))
         };
         spans.into_iter().fold((0.0, 0.0), extend).0 / 1000.0
     }
@@ -132,6 +145,8 @@ impl Results {
     pub fn merge(&mut self, other: Self) -> Result<(), String> {
         self.check_belongs(&other)?;
         let is_sharded = self.shards() > 1;
+        let stacks = is_sharded || self.runs.iter().any(|ours| other.runs.iter().any(|theirs| ours.overlaps(theirs)));
+        let most_in_either = self.get("vus", Statistic::Max).max(other.get("vus", Statistic::Max));
         for (name, theirs) in other.metrics {
             let Some(ours) = self.metrics.get_mut(&name) else {
                 self.metrics.insert(name, theirs);
@@ -140,13 +155,20 @@ impl Results {
             let mut places: BTreeMap<Tags, usize> = ours.series.iter().map(|it| it.tags.clone()).zip(0..).collect();
             for series in theirs.series {
                 match places.remove(&series.tags) {
-                    Some(at) if is_sharded && STACKED.contains(&&*name) => ours.series[at].totals.stack(&series.totals),
+                    Some(at) if stacks && STACKED.contains(&&*name) => ours.series[at].totals.stack(&series.totals),
                     Some(at) => ours.series[at].totals.merge(&series.totals),
                     None => ours.series.push(series),
                 }
             }
         }
         self.timeline.merge(other.timeline);
+        // Separate runs need not peak together, which the timeline knows.
+        let peak = self.timeline.slots.iter().map(|slot| slot.users).fold(most_in_either, f64::max);
+        for series in self.metrics.get_mut("vus").filter(|_| !is_sharded).into_iter().flat_map(|it| &mut it.series) {
+            if let Totals::Gauge { value, min, max, .. } = &mut series.totals {
+                (*value, *min, *max) = (value.min(peak), min.min(peak), max.min(peak));
+            }
+        }
         self.runs.extend(other.runs);
         self.runs.sort_by_key(|run| run.shard);
         Ok(())

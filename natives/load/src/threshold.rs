@@ -1,6 +1,6 @@
 //! k6's threshold syntax: `metric{tag:value,...}` names the samples, and `p(95)<200` is what must hold of them.
 
-use crate::metric::{Statistic, Tags};
+use crate::metric::{Kind, Statistic, Tags};
 use serde::{Deserialize, Serialize};
 
 /// As the script wrote it.
@@ -12,6 +12,9 @@ pub struct Source {
     /// From this many milliseconds into the run, breaking it ends the run.
     pub abort_after: Option<f64>,
 }
+
+/// `js/heddle/load/tags.js` cuts a tag's text to this many UTF-16 units.
+const LONGEST_TAG: usize = 500;
 
 type Comparison = fn(&f64, &f64) -> bool;
 
@@ -41,6 +44,40 @@ impl Threshold {
     pub fn holds_for(&self, value: f64) -> bool {
         (self.compare)(&value, &self.limit)
     }
+
+    /// Whether no samples could break it, as with `max>=0`. Values are taken to be 0 or more.
+    pub fn always_holds(&self, kind: Kind) -> bool {
+        let most = if kind == Kind::Rate { 1.0 } else { f64::INFINITY };
+        [0.0, self.limit.clamp(0.0, most), most].into_iter().all(|value| self.holds_for(value))
+    }
+
+    /// Whether it says how many failures are allowed. `rate<=1` does, while `rate>=0` only shows a figure.
+    pub fn is_bound(&self, kind: Kind) -> bool {
+        !self.always_holds(kind) || !self.holds_for(f64::INFINITY)
+    }
+
+    /// Whether it is about samples with these tags.
+    pub fn selects(&self, tags: &Tags) -> bool {
+        self.tags.iter().all(|(name, wanted)| {
+            tags.get(name).is_some_and(|value| {
+                unquote(value) == unquote(&shorten(wanted)) || (name == "name" && path_of(value) == Some(wanted))
+            })
+        })
+    }
+}
+
+/// A tag's text as samples have it.
+pub fn shorten(text: &str) -> String {
+    String::from_utf16_lossy(&text.encode_utf16().take(LONGEST_TAG).collect::<Vec<_>>())
+}
+
+fn unquote(word: &str) -> &str {
+    word.trim().trim_matches(['"', '\''])
+}
+
+fn path_of(url: &str) -> Option<&str> {
+    let (_, rest) = url.split_once("://")?;
+    Some(&rest[rest.find('/')?..])
 }
 
 impl std::fmt::Display for Source {
@@ -70,16 +107,15 @@ fn parse_selector(text: &str) -> Result<(String, Tags), &'static str> {
     const MALFORMED: &str = "has a malformed tag filter: write metric{tag:value,tag:value}";
     let Some((metric, rest)) = text.split_once('{') else { return Ok((text.trim().into(), Tags::new())) };
     let metric = metric.trim();
-    let unquote = |word: &str| word.trim().trim_matches(['"', '\'']).to_owned();
     let mut tags = Tags::new();
     for pair in rest.trim_end().strip_suffix('}').ok_or(MALFORMED)?.split(',') {
         let (name, value) = pair.split_once(':').ok_or(MALFORMED)?;
-        let mut name = unquote(name);
+        let mut name = unquote(name).to_owned();
         // A request has one tag for both, since its name is its URL unless the script says otherwise.
         if name == "url" && (metric.starts_with("http_req") || metric.starts_with("ws_")) {
             name = "name".into();
         }
-        if name.is_empty() || tags.insert(name, unquote(value)).is_some() {
+        if name.is_empty() || tags.insert(name, unquote(value).into()).is_some() {
             return Err(MALFORMED);
         }
     }

@@ -1,6 +1,6 @@
 //! Whether a test passed, and what its reader must know before trusting the figures.
 
-use crate::metric::{Statistic, Unit};
+use crate::metric::{Kind, Statistic, Unit};
 use crate::publish::Outputs;
 use crate::render::{count, quantity};
 use crate::results::{Ending, Results, Run};
@@ -14,6 +14,20 @@ const NOTABLE_SKEW_MILLISECONDS: f64 = 1000.0;
 /// Failures to connect that the generator's own machine causes.
 const LOCAL_ERRORS: [&str; 4] = ["EMFILE", "ENFILE", "EADDRNOTAVAIL", "ENOBUFS"];
 const MAX_LISTED_SHARDS: usize = 20;
+
+/// Failures that break a test unless a threshold bounds them.
+pub struct DefaultRule {
+    /// Counts the failures that no threshold is about.
+    pub counter: &'static str,
+    /// The metric whose thresholds take the rule's place.
+    pub replaced_by: &'static str,
+    noun: &'static str,
+}
+
+pub const DEFAULT_RULES: [DefaultRule; 2] = [
+    DefaultRule { counter: "unjudged_errors", replaced_by: "script_errors", noun: "uncaught script error" },
+    DefaultRule { counter: "unjudged_rejections", replaced_by: "http_req_failed", noun: "rejected request" },
+];
 
 pub struct Verdict<'a> {
     pub judgements: Vec<Judgement<'a>>,
@@ -32,20 +46,32 @@ pub struct Judgement<'a> {
 
 pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
     let seconds = results.seconds();
-    let judge_one = |threshold| {
+    let judge_one = |threshold: &'a Threshold| {
         let (totals, value) = results.measure(threshold, seconds)?;
-        Some(Judgement { threshold, value, has_samples: totals.samples() > 0, holds: threshold.holds_for(value) })
+        let (kind, has_samples) = (results.metrics[&threshold.metric].kind, totals.samples() > 0);
+        // Nothing counted is a count of 0, but nothing measured is no latency or share.
+        let has_value = has_samples || kind == Kind::Counter || threshold.statistic == Statistic::Count;
+        let holds = if has_value { threshold.holds_for(value) } else { threshold.always_holds(kind) };
+        Some(Judgement { threshold, value, has_samples, holds })
     };
     let judged = if outputs.skip_thresholds { &[][..] } else { &results.thresholds };
     let judgements: Vec<_> = judged.iter().filter_map(judge_one).collect();
     let broken = judgements.iter().filter(|judged| !judged.holds).count();
     let total = judgements.len();
     let missing = results.missing_shards().len();
+    let mut failures = Vec::from_iter((broken > 0).then(|| format!("{broken} of {total} thresholds broken")));
+    for DefaultRule { counter, replaced_by, noun } in DEFAULT_RULES {
+        let times = results.get(counter, Statistic::Count);
+        if times > 0.0 && !outputs.skip_thresholds {
+            let plural = if times == 1.0 { "" } else { "s" };
+            failures.push(format!("{} {noun}{plural} that no threshold on {replaced_by} allows", count(times)));
+        }
+    }
 
     let (status, headline) = if let Some(run) = results.runs.iter().find(|run| run.ending != Ending::Completed) {
         (run.ending.status(), format!("STOPPED: {}", about(run, run.reason.as_deref().unwrap_or("no reason given"))))
-    } else if broken > 0 {
-        (Ending::Threshold.status(), format!("FAILED: {broken} of {total} thresholds broken"))
+    } else if !failures.is_empty() {
+        (Ending::Threshold.status(), format!("FAILED: {}", failures.join("; ")))
     } else if missing > 0 && !outputs.allow_missing {
         (INCOMPLETE_STATUS, format!("INCOMPLETE: {missing} of {} shards missing", results.shards()))
     } else if total > 0 {
@@ -61,7 +87,7 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
     for judged in judgements.iter().filter(|judged| !judged.has_samples) {
         // A counter that nothing added to has truly counted nothing.
         if judged.threshold.statistic != Statistic::Count || !judged.threshold.tags.is_empty() {
-            warnings.push(format!("No sample matched {}, so it was judged on 0.", judged.threshold.source));
+            warnings.push(format!("No sample matched {}.", judged.threshold.source));
         }
     }
     Verdict { judgements, warnings, status, headline }
@@ -132,7 +158,7 @@ fn warn_of_generator(results: &Results, warnings: &mut Vec<String>) {
 fn warn_of_iterations(results: &Results, warnings: &mut Vec<String>) {
     let troubles = [
         ("dropped_iterations", "Iterations that could not start, for lack of a free user or of time"),
-        ("interrupted_iterations", "Iterations cut off at the end, whose unfinished requests are in no figure"),
+        ("interrupted_iterations", "Iterations cut off at the end, whose unanswered requests count as failed"),
         ("script_errors", "Errors that the script threw and did not catch"),
     ];
     for (metric, text) in troubles {
@@ -140,5 +166,13 @@ fn warn_of_iterations(results: &Results, warnings: &mut Vec<String>) {
         if total > 0.0 {
             warnings.push(format!("{text}: {}.", count(total)));
         }
+    }
+    let kept = results.get("piled_up_sockets", Statistic::Max);
+    if kept > 0.0 {
+        warnings.push(format!(
+            "Sockets piled up: one user had {} WebSockets or event streams open between iterations. Close them, or \
+             keep one on the user and use it again.",
+            count(kept)
+        ));
     }
 }

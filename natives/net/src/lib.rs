@@ -14,7 +14,7 @@ mod transport;
 mod websocket;
 mod wire;
 
-use heddle_runtime::bind::{Binding, Call, Exports, Result};
+use heddle_runtime::bind::{Binding, Exports};
 
 pub const BINDINGS: &[Binding] = &[
     Binding { name: "net", install },
@@ -23,12 +23,6 @@ pub const BINDINGS: &[Binding] = &[
 ];
 
 fn install(exports: &mut Exports) {
-    exports.function("cancelTask", cancel_task);
     body::install(exports);
     client::install(exports);
-}
-
-fn cancel_task(call: &mut Call) -> Result<()> {
-    executor::cancel(executor::TaskId(call.arg(0)?));
-    Ok(())
 }

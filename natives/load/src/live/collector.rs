@@ -5,14 +5,14 @@ use crate::distribution::{COARSE, FINE};
 use crate::metric::{Kind, Metric, Series, Statistic, Tags, Totals, Unit};
 use crate::publish::Outputs;
 use crate::results::{Results, Run};
-use crate::threshold::{Source, Threshold};
+use crate::threshold::{Source, Threshold, shorten};
 use crate::timeline::{Feed, Timeline, feed_of};
+use crate::verdict::DEFAULT_RULES;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_METRICS: usize = 1000;
 const MAX_ROWS: usize = 2000;
 const MAX_TAG_NAMES: usize = 64;
-const MAX_VALUES_PER_TAG: usize = 200;
 /// The tags that heddle itself sets. Any other gets a row for each of its values.
 const SYSTEM_TAGS: [&str; 8] = ["check", "error", "expected_response", "group", "method", "name", "scenario", "status"];
 
@@ -21,6 +21,7 @@ fn breakdowns(metric: &str) -> &'static [&'static [&'static str]] {
     match metric {
         "http_req_duration" | "http_req_failed" => &[&["method", "name"]],
         "http_reqs" => &[&["status"], &["error"]],
+        "ws_sessions" => &[&["status"], &["error"]],
         "checks" => &[&["check", "group"]],
         "group_duration" => &[&["group"]],
         "script_errors" => &[&["error"]],
@@ -55,6 +56,10 @@ struct Declared {
 pub struct Collector {
     pub outputs: Outputs,
     pub is_timeline_open: bool,
+    /// Requests that have begun and not ended, as far as the agents have said.
+    pub pending_requests: f64,
+    /// While requests are measured, what an agent needs to know for that. Only JavaScript reads it.
+    pub settings: Option<String>,
     metrics: BTreeMap<String, Declared>,
     totals: Vec<Totals>,
     rows: usize,
@@ -70,6 +75,8 @@ impl Collector {
         Self {
             outputs,
             is_timeline_open: false,
+            pending_requests: 0.0,
+            settings: None,
             metrics: BTreeMap::new(),
             totals: Vec::new(),
             rows: 0,
@@ -121,20 +128,20 @@ impl Collector {
         });
         // These are never crowded out, so a threshold sees all its samples.
         for (name, value) in &threshold.tags {
-            self.tag_values.entry(name.clone()).or_default().insert(value.clone());
+            self.tag_values.entry(name.clone()).or_default().insert(shorten(value));
         }
         self.thresholds.push(threshold);
         Ok(())
     }
 
-    /// Refuses a value with all that its tag will ever have, or with nothing if there is no room for the tag itself.
-    pub fn admit(&mut self, name: String, value: String) -> Result<(), Option<Vec<String>>> {
+    /// Once a tag has `limit` values, refuses others with those. Refuses with nothing if there is no room for the tag.
+    pub fn admit(&mut self, name: String, value: String, limit: usize) -> Result<(), Option<Vec<String>>> {
         if self.tag_values.len() >= MAX_TAG_NAMES && !self.tag_values.contains_key(&name) {
             self.overflowed_tags.insert(format!("over {MAX_TAG_NAMES} names"));
             return Err(None);
         }
         let values = self.tag_values.entry(name.clone()).or_default();
-        if values.len() >= MAX_VALUES_PER_TAG && !values.contains(&value) {
+        if values.len() >= limit && !values.contains(&value) {
             self.overflowed_tags.insert(name);
             return Err(Some(values.iter().cloned().collect()));
         }
@@ -143,6 +150,12 @@ impl Collector {
     }
 
     pub fn route(&mut self, name: &str, tags: &Tags) -> Option<Route> {
+        if DEFAULT_RULES.iter().any(|rule| rule.counter == name && self.is_bounded(rule.replaced_by, tags)) {
+            return Some(Route { series: Vec::new(), feed: None });
+        }
+        // Failures have rows in reserve, so that successes cannot crowd them out.
+        let is_failure = tags.get("expected_response").is_some_and(|value| value == "false");
+        let max_rows = if is_failure { 2 * MAX_ROWS } else { MAX_ROWS };
         let metric = self.metrics.get_mut(name)?;
         let pick = |names: &[&str]| -> Option<Tags> {
             names.iter().map(|&name| Some((name.to_owned(), tags.get(name)?.clone()))).collect()
@@ -150,14 +163,13 @@ impl Collector {
         let own_tags = tags.keys().filter(|tag| has_rows_by_own_tags(name) && !SYSTEM_TAGS.contains(&tag.as_str()));
         let rows = breakdowns(name).iter().filter_map(|names| pick(names));
         let rows = rows.chain(own_tags.filter_map(|tag| pick(&[tag.as_str()])));
-        let filters = self.thresholds.iter().filter(|threshold| threshold.metric == name).map(|it| &it.tags);
-        let matching = filters.filter(|filter| filter.iter().all(|(tag, value)| tags.get(tag) == Some(value)));
+        let matching = self.thresholds.iter().filter(|it| it.metric == name && it.selects(tags)).map(|it| &it.tags);
 
         let mut series = Vec::new();
         for wanted in [Tags::new()].into_iter().chain(matching.cloned()).chain(rows) {
             if let Some(&place) = metric.series.get(&wanted) {
                 series.push(place);
-            } else if self.rows < MAX_ROWS {
+            } else if self.rows < max_rows {
                 self.rows += 1;
                 series.push(self.totals.len());
                 metric.series.insert(wanted, self.totals.len());
@@ -169,6 +181,11 @@ impl Collector {
         series.sort_unstable();
         series.dedup();
         Some(Route { series, feed: feed_of(name) })
+    }
+
+    fn is_bounded(&self, metric: &str, tags: &Tags) -> bool {
+        let mut thresholds = self.thresholds.iter().filter(|it| it.metric == metric && it.selects(tags));
+        thresholds.any(|threshold| threshold.is_bound(self.metrics[metric].kind))
     }
 
     #[inline]
@@ -196,9 +213,10 @@ impl Collector {
 
     /// Describes a threshold with `abortOnFail` that is broken by now. One that has no samples yet is not.
     pub fn aborting_threshold(&self, elapsed: f64) -> Option<String> {
+        let seconds = (elapsed + self.get("setup_duration", Statistic::Max)) / 1000.0;
         let is_broken = |threshold: &&Threshold| {
             let totals = self.find(&threshold.metric, &threshold.tags).filter(|totals| totals.samples() > 0);
-            let value = totals.and_then(|totals| totals.statistic(threshold.statistic, elapsed / 1000.0));
+            let value = totals.and_then(|totals| totals.statistic(threshold.statistic, seconds));
             value.is_some_and(|value| !threshold.holds_for(value))
         };
         let is_due = |threshold: &&Threshold| threshold.source.abort_after.is_some_and(|delay| elapsed >= delay);

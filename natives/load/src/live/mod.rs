@@ -18,6 +18,9 @@ pub const BINDINGS: &[Binding] = &[Binding {
         exports.function("declare", declare);
         exports.function("admit", admit);
         exports.function("configure", configure);
+        exports.function("setSettings", set_settings);
+        exports.function("settings", settings);
+        exports.function("pendingRequests", pending_requests);
         exports.function("closest", closest);
         exports.function("openTimeline", open_timeline);
         exports.function("closeTimeline", close_timeline);
@@ -62,7 +65,8 @@ fn declare(call: &mut Call) -> Result<()> {
 
 fn admit(call: &mut Call) -> Result<()> {
     let (name, value): (String, String) = (call.arg(0)?, call.arg(1)?);
-    let known = collector()?.admit(name, value);
+    let limit: u32 = call.arg(2)?;
+    let known = collector()?.admit(name, value, limit as usize);
     match known {
         Ok(()) => call.reply(true),
         Err(values) => call.reply(values.map(List)),
@@ -73,6 +77,22 @@ fn configure(call: &mut Call) -> Result<()> {
     let (thresholds, trend_stats) = (json_arg(call, 0)?, json_arg(call, 1)?);
     let refusal = collector()?.configure(thresholds, trend_stats).err();
     call.reply(refusal)
+}
+
+fn set_settings(call: &mut Call) -> Result<()> {
+    let settings = call.arg(0)?;
+    collector()?.settings = settings;
+    Ok(())
+}
+
+fn settings(call: &mut Call) -> Result<()> {
+    let settings = collector()?.settings.clone();
+    call.reply(settings)
+}
+
+fn pending_requests(call: &mut Call) -> Result<()> {
+    let count = collector()?.pending_requests;
+    call.reply(count)
 }
 
 fn closest(call: &mut Call) -> Result<()> {

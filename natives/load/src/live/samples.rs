@@ -1,5 +1,6 @@
 //! An agent's samples, on their way to the collector. JavaScript writes them into an array of doubles: first how many
-//! cells are in use, and then pairs of a route and a value. Route 0 says what time it is for those that follow.
+//! cells are in use, then how many requests are pending, and then pairs of a route and a value. Route 0 says what time
+//! it is for those that follow.
 
 use super::collector::Route;
 use super::{collector, json_arg};
@@ -16,6 +17,8 @@ struct Samples {
     /// Route `n` is at `n - 1`.
     routes: RefCell<Vec<Route>>,
     time: Cell<f64>,
+    /// As the collector last heard it.
+    pending_requests: Cell<f64>,
 }
 
 #[inline]
@@ -27,8 +30,9 @@ impl Samples {
     fn flush(&self) -> Result<()> {
         let (buffer, routes) = (self.buffer.borrow(), self.routes.borrow());
         let bytes: &[Cell<u8>] = buffer.as_ref().map_or(&[], |store| store);
-        let Some((used, cells)) = bytes.as_chunks::<CELL_BYTES>().0.split_first() else { return Ok(()) };
+        let [used, pending, cells @ ..] = bytes.as_chunks::<CELL_BYTES>().0 else { return Ok(()) };
         let mut collector = collector()?;
+        collector.pending_requests += read(pending) - self.pending_requests.replace(read(pending));
         for [route, value] in cells.as_chunks::<2>().0.iter().take(read(used) as usize / 2) {
             match read(route) as usize {
                 CLOCK => self.time.set(read(value)),

@@ -12,7 +12,7 @@ use crate::results::Results;
 use crate::verdict::Judgement;
 
 /// In the order in which they are shown. A script's own come after them.
-const BUILT_IN: [&str; 27] = [
+const BUILT_IN: [&str; 33] = [
     "http_reqs",
     "http_req_failed",
     "http_req_duration",
@@ -23,10 +23,12 @@ const BUILT_IN: [&str; 27] = [
     "http_req_waiting",
     "http_req_receiving",
     "ws_sessions",
+    "ws_connect_failed",
     "ws_connecting",
     "ws_session_duration",
     "ws_msgs_sent",
     "ws_msgs_received",
+    "piled_up_sockets",
     "data_sent",
     "data_received",
     "checks",
@@ -36,6 +38,10 @@ const BUILT_IN: [&str; 27] = [
     "dropped_iterations",
     "interrupted_iterations",
     "script_errors",
+    "unjudged_errors",
+    "unjudged_rejections",
+    "setup_duration",
+    "teardown_duration",
     "vus",
     "vus_max",
     "generator_saturated",
@@ -142,22 +148,37 @@ fn checks(results: &Results) -> Vec<(String, u64, u64)> {
 
 /// What went wrong and how often, the most frequent first.
 fn errors(results: &Results) -> Vec<(String, f64)> {
-    let sources: [(&str, &[&str], &str); 3] = [
+    let sources: [(&str, &[&str], &str); 5] = [
         ("http_reqs", &["status"], "status "),
         ("http_reqs", &["error"], "request failed: "),
+        ("ws_sessions", &["status"], "WebSocket refused: status "),
+        ("ws_sessions", &["error"], "WebSocket failed: "),
         ("script_errors", &["error"], ""),
     ];
     let mut errors = Vec::new();
     for (metric, tag, prefix) in sources {
         for row in results.metrics.get(metric).into_iter().flat_map(|metric| metric.rows(tag)) {
             let value = &row.tags[tag[0]];
-            if tag != ["status"] || value.parse().is_ok_and(|status: u16| status >= 400) {
+            let is_bad = |status: u16| status >= if metric == "ws_sessions" { 102 } else { 400 };
+            if tag != ["status"] || value.parse().is_ok_and(is_bad) {
                 errors.push((format!("{prefix}{value}"), row.totals.get(Statistic::Count)));
             }
         }
     }
     errors.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
     errors
+}
+
+/// Each request that has failed, with its failures and samples, the most failures first.
+fn failed_requests(results: &Results) -> Vec<(String, u64, u64)> {
+    let rows = results.metrics.get("http_req_failed").into_iter().flat_map(|metric| metric.rows(&["method", "name"]));
+    let entry = |Series { tags, totals }: &Series| {
+        let Totals::Rate { passes: failures @ 1.., samples } = *totals else { return None };
+        Some((format!("{} {}", tags["method"], tags["name"]), failures, samples))
+    };
+    let mut failed: Vec<_> = rows.filter_map(entry).collect();
+    failed.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
+    failed
 }
 
 /// Three significant digits, or all of the whole ones.

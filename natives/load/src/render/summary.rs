@@ -1,6 +1,6 @@
 //! The summary that is printed after a run.
 
-use super::{checks, count, description, errors, figures, observed, shown_series};
+use super::{checks, count, description, errors, failed_requests, figures, observed, shown_series};
 use crate::results::Results;
 use crate::verdict::Verdict;
 
@@ -47,6 +47,11 @@ fn marked(is_good: bool, text: String) -> (Option<u8>, String) {
     if is_good { (Some(GREEN), format!("✓ {text}")) } else { (Some(RED), format!("✗ {text}")) }
 }
 
+fn first_few(lines: impl ExactSizeIterator<Item = String>) -> impl Iterator<Item = (Option<u8>, String)> {
+    let rest = (lines.len() > MAX_LISTED_ERRORS).then(|| format!("and {} more", lines.len() - MAX_LISTED_ERRORS));
+    lines.take(MAX_LISTED_ERRORS).chain(rest).map(|line| (None, line))
+}
+
 pub fn summary(results: &Results, verdict: &Verdict, has_colors: bool) -> String {
     let mut printer = Printer { text: String::new(), has_colors };
     printer.line(Some(BOLD), &format!("{}: {}", results.runs[0].script, description(results)));
@@ -61,10 +66,10 @@ pub fn summary(results: &Results, verdict: &Verdict, has_colors: bool) -> String
     let check = |(name, passes, samples)| marked(passes == samples, format!("{name}: {passes} of {samples}"));
     printer.section("Checks", checks(results).into_iter().map(check));
 
-    let errors = errors(results);
-    let listed = errors.iter().take(MAX_LISTED_ERRORS).map(|(what, times)| format!("{} × {what}", count(*times)));
-    let rest = (errors.len() > MAX_LISTED_ERRORS).then(|| format!("and {} more", errors.len() - MAX_LISTED_ERRORS));
-    printer.section("Errors", listed.chain(rest).map(|line| (None, line)));
+    let errors = errors(results).into_iter().map(|(what, times)| format!("{} × {what}", count(times)));
+    printer.section("Errors", first_few(errors));
+    let failed = failed_requests(results).into_iter().map(|(name, times, of)| format!("{name}: {times} of {of}"));
+    printer.section("Failed requests", first_few(failed));
 
     let thresholds = verdict.judgements.iter().map(|judged| {
         let source = &judged.threshold.source;

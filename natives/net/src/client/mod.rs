@@ -11,6 +11,7 @@ pub use timings::Stopwatch;
 use crate::body::{Arrived, Gatherer, Outgoing};
 use crate::executor;
 use crate::failure::{cause_of, failure, from_http, io_cause};
+use crate::transport::SocketState;
 use crate::transport::tls::Trust;
 use crate::wire::{Latin1, header_block, read_headers};
 use heddle_runtime::Agent;
@@ -24,6 +25,7 @@ use pool::{Connection, Origin, Pool};
 use route::{split_url, unsendable_url};
 use std::future::poll_fn;
 use std::rc::Rc;
+use std::sync::OnceLock;
 use std::task::Poll;
 use std::time::{Duration, Instant};
 
@@ -44,8 +46,18 @@ const KNOWN_ENCODINGS: HeaderValue = HeaderValue::from_static("gzip, deflate, br
 const NO_ENCODING: HeaderValue = HeaderValue::from_static("identity");
 const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 
+/// The module that gives a session to the requests of this process that have none.
+static DEFAULT_SESSION_MODULE: OnceLock<String> = OnceLock::new();
+
 pub fn install(exports: &mut Exports) {
     exports.function("request", request);
+    exports.function("cancelRequest", cancel_request);
+    exports.function("takeByteCounts", |call| {
+        let socket_state: Resource<SocketState> = call.arg(0)?;
+        call.reply(socket_state.take_counts())
+    });
+    exports.function("setDefaultSessionModule", |call| call.arg(0).map(|name| _ = DEFAULT_SESSION_MODULE.set(name)));
+    exports.function("defaultSessionModule", |call| call.reply(DEFAULT_SESSION_MODULE.get().cloned()));
     exports.function("createPool", |call| {
         let trust = Trust::from_flag(call.arg(0)?);
         call.reply(Resource::new(Pool::new(trust)))
@@ -63,31 +75,37 @@ struct Head {
     headers: Bytes,
 }
 
-/// `request(body, method, url, headers, pool, callback)` returns a task that `cancelTask` aborts.
-/// The callback gets `(error, timings, status, statusText, headers, body)`. Only a request with a pool is timed.
+/// `request(body, method, url, headers, pool, callback)` returns a task that `cancelRequest` aborts.
+/// The callback gets `(error, timings, status, statusText, headers, body, socket)`. Only a request with a pool is
+/// timed. For each attempt that left and is repeated, its callback first gets `(error, timings, 0)`.
 fn request(call: &mut Call) -> Result<()> {
     let body: Outgoing = call.arg(0)?;
     let (Latin1(method), Latin1(url), Latin1(headers)): (Latin1<Bytes>, Latin1<Bytes>, _) =
         (call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let own_pool: Option<Resource<Pool>> = call.arg(4)?;
     let callback: Callback = call.arg(5)?;
-    let mut stopwatch = own_pool.as_ref().map(|_| Stopwatch::start());
+    let stopwatch = own_pool.as_ref().map(|_| Stopwatch::start());
     let agent = Agent::current();
     let pool = own_pool.map_or_else(|| agent.state(), |pool| pool.0);
     let head = Head::new(&pool, &method, url, headers);
     let hold = agent.hold();
+    let mut timing = Timing { stopwatch, pool };
     let task = executor::spawn(async move {
         let outcome = match &head {
-            Ok(head) => exchange(head, body, &mut stopwatch).await,
+            Ok(head) => exchange(head, body, &mut timing.stopwatch, &callback).await,
             Err(error) => Err(error.clone()),
         };
+        let stopwatch = timing.finish();
+        // The rest of the body is still to be counted.
+        let is_partial = matches!(outcome, Ok((.., Arrived::Partial(_))));
+        let socket = stopwatch.as_ref().filter(|_| is_partial).and_then(Stopwatch::socket_state).map(Resource);
         let timings = stopwatch.map(Stopwatch::finish);
         executor::emit(move |scope| {
             // The agent may have no memory left for the body.
             match outcome.and_then(|(status, reason, headers, body)| Ok((status, reason, headers, body.to_js(scope)?)))
             {
                 Ok((status, reason, headers, body)) => {
-                    callback.run(scope, ((), timings, status, reason, headers, body))
+                    callback.run(scope, ((), timings, status, reason, headers, body, socket))
                 }
                 Err(error) => callback.run(scope, (error, timings)),
             }
@@ -97,10 +115,42 @@ fn request(call: &mut Call) -> Result<()> {
     call.reply(task.0)
 }
 
+/// Leaves the timings of a request that is cancelled in its pool.
+struct Timing {
+    stopwatch: Option<Stopwatch>,
+    pool: Rc<Pool>,
+}
+
+impl Timing {
+    fn finish(mut self) -> Option<Stopwatch> {
+        self.stopwatch.take()
+    }
+}
+
+impl Drop for Timing {
+    fn drop(&mut self) {
+        if let Some(stopwatch) = self.stopwatch.take() {
+            self.pool.cancelled.set(Some(stopwatch.finish()));
+        }
+    }
+}
+
+/// `cancelRequest(task, pool)` gives the timings so far, unless the request is untimed or its callback is already due.
+fn cancel_request(call: &mut Call) -> Result<()> {
+    let (task, pool): (u64, Option<Resource<Pool>>) = (call.arg(0)?, call.arg(1)?);
+    executor::cancel(executor::TaskId(task));
+    call.reply(pool.and_then(|pool| pool.cancelled.take()))
+}
+
 type Reply = (u16, Latin1<Bytes>, Latin1<Bytes>, Arrived);
 
-async fn exchange(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) -> Result<Reply> {
-    let (mut response, body) = send(head, body, stopwatch).await?.into_parts();
+async fn exchange(
+    head: &Head,
+    body: Outgoing,
+    stopwatch: &mut Option<Stopwatch>,
+    callback: &Callback,
+) -> Result<Reply> {
+    let (mut response, body) = send(head, body, stopwatch, callback).await?.into_parts();
     let reason = match response.extensions.remove::<ReasonPhrase>() {
         Some(reason) => reason.into(),
         None if response.version == Version::HTTP_2 => Bytes::new(),
@@ -133,7 +183,12 @@ async fn gather_what_has_arrived(body: &mut Gatherer) {
 }
 
 /// Sends the request again only if the server cannot have seen it, or if it is idempotent and its connection was stale.
-async fn send(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) -> Result<Response<Incoming>> {
+async fn send(
+    head: &Head,
+    body: Outgoing,
+    stopwatch: &mut Option<Stopwatch>,
+    callback: &Callback,
+) -> Result<Response<Incoming>> {
     let can_repeat = body.is_whole() && head.method.is_idempotent();
     let mut body = Some(body);
     let mut may_reuse = true;
@@ -164,12 +219,18 @@ async fn send(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>) ->
             unsent.is_some() && setup.is_none()
         };
         let was_stale = setup.is_none() && was_cut_off(&error);
+        let has_left = unsent.is_none() && !(is_http2 && error.is_canceled());
         if was_unseen {
             body = unsent.map(Request::into_body).or_else(|| spare?.rewind());
         } else if was_stale && can_repeat && may_reuse {
             (body, may_reuse) = (spare, false);
         } else {
             return Err(from_http(&error, "get a response"));
+        }
+        if let Some(stopwatch) = stopwatch.as_mut().filter(|_| has_left && body.is_some()) {
+            let timings = std::mem::replace(stopwatch, Stopwatch::start()).finish();
+            let (error, callback) = (from_http(&error, "get a response"), callback.clone());
+            executor::emit(move |scope| callback.run(scope, (error, timings, 0u16)));
         }
         head.origin.retire(&socket_state);
         let has_answered = std::mem::replace(&mut answer_count, head.origin.answer_count.get()) != answer_count;

@@ -29,6 +29,8 @@ const CONNECTION_WINDOW: u32 = 256 << 20;
 
 #[derive(Default)]
 pub struct Pool {
+    /// Those of the request that has just been cancelled.
+    pub cancelled: Cell<Option<super::timings::Timings>>,
     pub trust: Trust,
     origins: RefCell<FxHashMap<Box<[u8]>, Rc<Origin>>>,
 }
@@ -93,7 +95,7 @@ impl Connection {
 
 impl Pool {
     pub fn new(trust: Trust) -> Self {
-        Self { trust, origins: RefCell::default() }
+        Self { cancelled: Cell::default(), trust, origins: RefCell::default() }
     }
 
     pub fn origin(&self, name: &[u8]) -> Result<Rc<Origin>> {

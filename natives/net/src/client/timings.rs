@@ -32,13 +32,19 @@ impl Stopwatch {
     /// On a `shared` connection no write is known to be this request's, so its sending counts as waiting.
     pub fn connected(&mut self, socket_state: &Rc<SocketState>, setup: Option<Setup>, shared: bool) {
         socket_state.timed.set(!shared);
+        socket_state.first_read.set(None);
         (self.socket_state, self.setup, self.connected) =
             (Some(socket_state.clone()), setup.unwrap_or_default(), Some(Instant::now()));
     }
 
     pub fn answered(&mut self) {
         self.sent = self.socket_state.as_ref().and_then(|socket_state| socket_state.last_write.take());
-        self.answered = Some(Instant::now());
+        let first_read = self.socket_state.as_ref().and_then(|socket_state| socket_state.first_read.get());
+        self.answered = Some(first_read.unwrap_or_else(Instant::now));
+    }
+
+    pub fn socket_state(&self) -> Option<Rc<SocketState>> {
+        self.socket_state.clone()
     }
 
     pub fn finish(self) -> Timings {

@@ -4,10 +4,21 @@
 const { exit, now } = require('core/agent');
 const { hold } = require('core/loop');
 const { clearInterval, setInterval } = require('web/timers');
+const { hasShownAny, shouldShow } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { Progress } = require('heddle/load/progress');
+const { redact } = require('heddle/load/redact');
+const { recordLostRequests } = require('heddle/load/requests');
 const { unixNow } = require('heddle/load/samples');
-const { ACTIVE_USERS, CELL_COUNT, CREATED_USERS, ITERATIONS_LEFT, STOPPING, shareOf } = require('heddle/load/schedule');
+const {
+  ACTIVE_USERS,
+  CREATED_USERS,
+  ITERATIONS_LEFT,
+  PACING_WORKERS,
+  STOPPING,
+  idleCellOf,
+  shareOf,
+} = require('heddle/load/schedule');
 const { setTestTags, testTags } = require('heddle/load/tags');
 const { LoadWorker } = require('heddle/load/worker');
 const process = require('node/process');
@@ -29,11 +40,13 @@ const TICK_MILLISECONDS = 100;
 const JUDGE_MILLISECONDS = 1000;
 /** How long iterations in flight get when a test is stopped early. */
 const STOP_MILLISECONDS = 2000;
+/** How long a worker gets to record what is still open. */
+const EXIT_MILLISECONDS = 1000;
 /** A worker in a blocking system call cannot be terminated, and is left behind after this long. */
-const DISMISS_MILLISECONDS = 2000;
+const TERMINATE_MILLISECONDS = 2000;
 /** The first arrival is due this long after the order to run, so that it is not late for that alone. */
 const LEAD_MILLISECONDS = 2;
-const MAX_SHOWN_ERRORS = 10;
+const SCENARIO = 'default';
 
 /**
  * The value of the first promise to settle, or nothing after that long.
@@ -48,14 +61,18 @@ async function within(milliseconds, ...promises) {
   return Promise.race([...promises, promise]).finally(cancel);
 }
 
-class Conductor {
+/** For heddle/load/default-session, in any agent. @param {Plan} plan @param {string | undefined} scenario */
+function measureAllRequests({ userSettings, tags }, scenario) {
+  native.setSettings(JSON.stringify({ settings: userSettings, tags, scenario }));
+}
+
+class Coordinator {
   #flags;
   #progress;
-  #cells = new Int32Array(new SharedArrayBuffer(CELL_COUNT * Int32Array.BYTES_PER_ELEMENT));
+  #mostWorkers;
+  #cells;
   /** @type {LoadWorker[]} */
   #workers = [];
-  /** @type {Set<string>} */
-  #shownErrors = new Set();
   /** Each phase waits for this as well, and then makes a new one. @type {PromiseWithResolvers<undefined>} */
   #stopped = Promise.withResolvers();
   #signals = 0;
@@ -70,6 +87,8 @@ class Conductor {
     } = flags;
     const id = Math.random().toString(36).slice(2);
     this.#flags = flags;
+    this.#mostWorkers = flags.workers ?? binding('agent').availableCores();
+    this.#cells = new Int32Array(new SharedArrayBuffer(idleCellOf(this.#mostWorkers) * Int32Array.BYTES_PER_ELEMENT));
     this.#progress = new Progress(flags.quiet);
     this.#run = {
       id,
@@ -91,7 +110,7 @@ class Conductor {
 
   /** The first reason is the one that is reported. @param {RunEnding} ending @param {string} reason */
   #noteEnding(ending, reason) {
-    if (this.#isGoing) Object.assign(this.#run, { ending, reason: reason.toWellFormed() });
+    if (this.#isGoing) Object.assign(this.#run, { ending, reason: redact(reason).toWellFormed() });
   }
 
   /** @param {RunEnding} ending @param {string} reason */
@@ -109,14 +128,12 @@ class Conductor {
 
   /** @param {string} message @param {string} text */
   showError(message, text) {
-    if (this.#shownErrors.size >= MAX_SHOWN_ERRORS || this.#shownErrors.has(message)) return;
-    this.#shownErrors.add(message);
-    this.#progress.warn(text);
+    if (shouldShow(message)) this.#progress.warn(text);
   }
 
-  /** @param {string} message */
-  countError(message) {
-    testTags().with('error', message).add(BUILT_IN.scriptError, 1);
+  /** @param {number} slot @param {number} due */
+  passArrival(slot, due) {
+    this.#workers[slot].passArrival(due);
   }
 
   /** Nothing if the time runs out or the test is stopped meanwhile. @template T @param {Promise<T>} work */
@@ -131,11 +148,11 @@ class Conductor {
   }
 
   /** Resolves to the exit status. */
-  async conduct() {
-    const director = new LoadWorker('setup', this.#progress.isLive, this);
-    const options = await this.#await(director.ask('readOptions', 'loading the script', this.#flags));
+  async run() {
+    const setupWorker = new LoadWorker('setup', this.#progress.isLive, this);
+    const options = await this.#await(setupWorker.ask('readOptions', 'loading the script', this.#flags));
     if (options === undefined) {
-      if (this.#shownErrors.size === 0) this.#progress.warn(`heddle: ${this.#run.reason}`);
+      if (!hasShownAny()) this.#progress.warn(`heddle: ${this.#run.reason}`);
       return EARLY_STATUSES.get(this.#run.ending) ?? SCRIPT_FAILURE_STATUS;
     }
     if ('refusal' in options.value) {
@@ -144,18 +161,22 @@ class Conductor {
     }
     const { plan } = options.value;
     this.#run.plan = plan.description;
-    setTestTags(plan.tags);
+    setTestTags(plan.tags, SCENARIO);
 
-    const setup = await this.#await(director.ask('setup', 'setup()'), plan.setupTimeout);
+    measureAllRequests(plan, undefined);
+    const setup = await this.#await(setupWorker.ask('setup', 'setup()'), plan.setupTimeout);
     if (setup === undefined) {
       this.#noteEnding('setup-timeout', 'setup() did not end within setupTimeout');
     } else {
       await this.#applyLoad(plan, setup.value);
-      const mayTearDown = this.#signals < 2 && !director.hasExited;
-      const teardown = mayTearDown && (await this.#await(director.ask('teardown', 'teardown()'), plan.teardownTimeout));
+      measureAllRequests(plan, undefined);
+      const mayTearDown = this.#signals < 2 && !setupWorker.hasExited;
+      const teardown =
+        mayTearDown && (await this.#await(setupWorker.ask('teardown', 'teardown()'), plan.teardownTimeout));
       if (!teardown) this.#noteEnding('teardown-timeout', 'teardown() did not end within teardownTimeout');
     }
-    await within(DISMISS_MILLISECONDS, director.dismiss());
+    await this.#stopWorkers([setupWorker]);
+    recordLostRequests(native.pendingRequests());
     this.#progress.clear();
     return native.finish(JSON.stringify(this.#run));
   }
@@ -170,7 +191,10 @@ class Conductor {
     const cells = this.#cells;
     if (iterations !== undefined && !plan.isOpen) cells[ITERATIONS_LEFT] = iterations - users;
 
-    const workers = (this.#run.workers = Math.min(users, this.#flags.workers ?? binding('agent').availableCores()));
+    const workers = (this.#run.workers = Math.min(users, this.#mostWorkers));
+    cells[PACING_WORKERS] = workers;
+    // What the script's top level does is not measured.
+    native.setSettings(undefined);
     this.#workers = Array.from(
       { length: workers },
       (_, slot) => new LoadWorker(`${slot + 1}`, this.#progress.isLive, this),
@@ -178,15 +202,24 @@ class Conductor {
     await this.#await(
       Promise.all(
         this.#workers.map((worker, slot) => {
-          const hand = { first: shard.first + shard.stride * slot, stride: shard.stride * workers };
-          return worker.ask('prepare', 'loading the script', { plan, data, hand, cells });
+          const partition = { first: shard.first + shard.stride * slot, stride: shard.stride * workers };
+          return worker.ask('prepare', 'loading the script', {
+            plan,
+            scenario: SCENARIO,
+            data,
+            shard,
+            partition,
+            slot,
+            workers,
+            cells,
+          });
         }),
       ),
     );
     if (this.#isGoing && plan.startAt !== undefined) await this.#waitUntil(plan.startAt);
     if (this.#isGoing) await this.#runUsers(plan, iterations);
 
-    await within(DISMISS_MILLISECONDS, Promise.all(this.#workers.map((worker) => worker.dismiss())));
+    await this.#stopWorkers(this.#workers);
     if (cells[ACTIVE_USERS] > 0) testTags().add(BUILT_IN.interrupted, cells[ACTIVE_USERS]);
     if (this.#isGoing && cells[ITERATIONS_LEFT] > 0) testTags().add(BUILT_IN.dropped, cells[ITERATIONS_LEFT]);
     testTags().add(BUILT_IN.mostUsers, cells[CREATED_USERS]);
@@ -194,6 +227,12 @@ class Conductor {
     // Workers that failed while they were being stopped must not cut teardown short.
     this.#stopped = Promise.withResolvers();
     this.#progress.clear();
+  }
+
+  /** @param {LoadWorker[]} workers */
+  async #stopWorkers(workers) {
+    await within(EXIT_MILLISECONDS, Promise.all(workers.map((worker) => worker.stop())));
+    await within(TERMINATE_MILLISECONDS, Promise.all(workers.map((worker) => worker.terminate())));
   }
 
   /** @param {number} instant in Unix time */
@@ -211,13 +250,16 @@ class Conductor {
     this.#progress.say(`Running ${script}: ${plan.description}${shards > 1 ? `, shard ${shard}/${shards}` : ''}`);
     const startedAt = (this.#run.startedAt = unixNow() + (plan.isOpen ? LEAD_MILLISECONDS : 0));
     native.openTimeline(startedAt);
+    measureAllRequests(plan, SCENARIO);
     const ended = Promise.all(this.#workers.map((worker) => worker.ask('run', 'the run', startedAt)));
 
     let judgedAt = 0;
+    let hasTicked = false;
     const ticker = setInterval(() => {
       const elapsed = unixNow() - startedAt;
       const users = Atomics.load(this.#cells, ACTIVE_USERS);
       testTags().add(BUILT_IN.users, users);
+      hasTicked = true;
       this.#progress.update(elapsed, { duration: plan.duration, iterations }, users);
       if (elapsed - judgedAt < JUDGE_MILLISECONDS || !this.#isGoing) return;
       judgedAt = elapsed;
@@ -230,6 +272,7 @@ class Conductor {
     if (outcome === undefined && isGentle)
       outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
     clearInterval(ticker);
+    if (!hasTicked) testTags().add(BUILT_IN.users, this.#cells[CREATED_USERS]);
     this.#run.duration = Math.max(startedAt, ...(outcome?.value ?? [unixNow()])) - startedAt;
   }
 }
@@ -237,10 +280,11 @@ class Conductor {
 /** @param {import('heddle/load/plan').Flags} flags */
 function start(flags) {
   for (const [name, value] of flags.env) process.env[name] = value;
-  const conductor = new Conductor(flags);
-  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => conductor.interrupt(signal));
+  binding('net').setDefaultSessionModule('heddle/load/default-session');
+  const coordinator = new Coordinator(flags);
+  for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => coordinator.interrupt(signal));
   hold();
-  conductor.conduct().then(exit);
+  coordinator.run().then(exit);
 }
 
 module.exports = { start };

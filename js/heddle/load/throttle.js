@@ -8,23 +8,23 @@ const USERS_PER_TURN = 32;
 
 /** @type {Queue<() => void>} */
 const waiting = new Queue();
-let passed = 0;
+let released = 0;
 
 function nextTurn() {
-  passed = 0;
-  while (waiting.size > 0 && passed < USERS_PER_TURN) letPass(waiting.shift());
+  released = 0;
+  while (waiting.size > 0 && released < USERS_PER_TURN) release(waiting.shift());
 }
 
 /** @param {() => void} resume */
-function letPass(resume) {
-  if (passed++ === 0) setImmediate(nextTurn);
+function release(resume) {
+  if (released++ === 0) setImmediate(nextTurn);
   resume();
 }
 
 /** Calls `resume` now or, in order of arrival, in a later turn. @param {() => void} resume */
-function pass(resume) {
-  if (passed < USERS_PER_TURN) letPass(resume);
+function throttle(resume) {
+  if (released < USERS_PER_TURN) release(resume);
   else waiting.push(resume);
 }
 
-module.exports = { pass, USERS_PER_TURN };
+module.exports = { throttle, USERS_PER_TURN };

@@ -1,0 +1,202 @@
+// Measures and times out HTTP requests, whichever client makes them. A client gets a RequestMeter from its session's
+// `observeRequest`, and tells it how the request ends.
+
+const { now } = require('core/agent');
+const { getAsyncContext, setAsyncContext } = require('core/loop');
+const { findLink, withStore } = require('base/async-context');
+const { clearTimeout, setTimeout } = require('web/timers');
+const { rejections } = require('heddle/load/errors');
+const { BUILT_IN } = require('heddle/load/instruments');
+const { flushUnlessBatching, record, setPendingRequests, stamp } = require('heddle/load/samples');
+const { currentTags, testTags } = require('heddle/load/tags');
+
+/** @typedef {import('heddle/load/tags').TagSet} TagSet */
+/** @typedef {import('heddle/load/user').User} User */
+/** @typedef {import('web/http/session').RequestObserver} RequestObserver */
+/** @typedef {import('web/http/session').RequestClient} RequestClient */
+
+/** Each look for time-outs visits every pending request, so looks are at least this far apart. */
+const SHORTEST_CHECK_MILLISECONDS = 10;
+const LONGEST_CHECK_MILLISECONDS = 60_000;
+/** The `error` tag of a request that was still pending when the test ended. */
+const UNANSWERED = 'unanswered';
+
+/** @param {number} status */
+const isExpected = (status) => status >= 200 && status < 400;
+
+/** @param {any} error a system error, or any reason for an abort */
+const codeOf = (error) =>
+  [error?.code, error?.cause?.code, error?.name].find((text) => typeof text === 'string') ?? 'aborted';
+
+/** The last request that was answered. The next one tends to be like it. */
+const last = { outer: testTags(), method: '', url: '', status: 0, tags: testTags() };
+
+/** @param {TagSet} outer @param {string} method @param {string} url @param {number} status @param {unknown} error */
+function tagsOfRequest(outer, method, url, status, error) {
+  if (status === last.status && outer === last.outer && method === last.method && url === last.url) return last.tags;
+  const tags = outer
+    .named(url, !isExpected(status))
+    .with('method', method)
+    .with('status', `${status}`)
+    .with('expected_response', `${isExpected(status)}`);
+  if (status === 0) return tags.with('error', codeOf(error));
+  last.outer = outer;
+  last.method = method;
+  last.url = url;
+  last.status = status;
+  return (last.tags = tags);
+}
+
+/** In no order. @type {RequestMeter[]} */
+const pending = [];
+let nextCheck = Infinity;
+/** @type {import('web/timers').Timeout | undefined} */
+let checkTimer;
+
+/** @param {number} deadline */
+function checkAt(deadline) {
+  const delay = Math.min(Math.max(deadline - now(), SHORTEST_CHECK_MILLISECONDS), LONGEST_CHECK_MILLISECONDS);
+  clearTimeout(checkTimer);
+  checkTimer = setTimeout(timeOutRequests, Math.ceil(delay)).unref();
+  nextCheck = deadline;
+}
+
+function timeOutRequests() {
+  const time = now();
+  nextCheck = Infinity;
+  const { DOMException } = require('base/dom-exception');
+  for (const { client, timeout } of pending.filter(({ deadline }) => deadline <= time)) {
+    client.abort(new DOMException(`The request did not end within its time-out of ${timeout} ms`, 'TimeoutError'));
+  }
+  const earliest = pending.reduce((least, { deadline }) => Math.min(least, deadline), Infinity);
+  if (earliest < nextCheck) checkAt(earliest);
+}
+
+/** @implements {RequestObserver} */
+class RequestMeter {
+  #user;
+  #method;
+  #url;
+  #tags = currentTags();
+  /** In `pending`, or -1. */
+  #index = pending.push(this) - 1;
+
+  /** @param {User} user @param {string} method @param {string} url @param {RequestClient} client */
+  constructor(user, method, url, client) {
+    this.#user = user;
+    this.#method = method;
+    this.#url = url;
+    this.client = client;
+    this.timeout = /** @type {number} */ (findLink(getAsyncContext(), RequestMeter)?.store ?? user.requestTimeout);
+    this.deadline = now() + this.timeout;
+    if (this.deadline < nextCheck) checkAt(this.deadline);
+    setPendingRequests(pending.length);
+    user.beginTask();
+  }
+
+  /**
+   * Records one request that left. Every measured request comes through here.
+   * @param {number} status 0 for a failure @param {NetTimings} timings @param {unknown} error
+   */
+  #record(status, timings, error) {
+    const { 1: connecting, 2: tls, 3: sending, 4: waiting, 5: receiving } = timings;
+    const user = this.#user;
+    const blocked = timings[0] + connecting + tls;
+    let duration = sending + waiting + receiving;
+    if (user.lateness >= 0) {
+      duration += user.lateness + blocked;
+      user.lateness = -1;
+    }
+    const tags = tagsOfRequest(this.#tags, this.#method, this.#url, status, error);
+    const route = tags.routeOf(BUILT_IN.request);
+    stamp(now());
+    record(route, 1);
+    record(route + 1, isExpected(status) ? 0 : 1);
+    record(route + 2, duration);
+    record(route + 3, blocked);
+    record(route + 4, connecting);
+    record(route + 5, tls);
+    record(route + 6, sending);
+    record(route + 7, waiting);
+    record(route + 8, receiving);
+    record(route + 9, timings[6]);
+    record(route + 10, timings[7]);
+    return tags;
+  }
+
+  /** @param {NetTimings} timings @param {unknown} error */
+  retried(timings, error) {
+    this.#record(0, timings, error);
+    flushUnlessBatching();
+  }
+
+  /** @param {number} status @param {NetTimings} timings */
+  completed(status, timings) {
+    this.#record(status, timings, undefined);
+    this.#end();
+  }
+
+  /** @param {NetTimings} timings @param {unknown} error */
+  failed(timings, error) {
+    this.#record(0, timings, error).add(BUILT_IN.unjudgedRejection, 1);
+    if (Object(error) === error) rejections.set(/** @type {object} */ (error), this.#user);
+    this.#end();
+  }
+
+  /** @param {() => void} onIterationEnd */
+  streaming(onIterationEnd) {
+    this.#user.onIterationEnd(onIterationEnd);
+  }
+
+  /** @param {() => void} close */
+  kept(close) {
+    this.#leavePending();
+    this.#user.addSocket(this, close);
+  }
+
+  #end() {
+    if (this.#index >= 0) return this.#leavePending();
+    this.#user.removeSocket(this);
+    return flushUnlessBatching();
+  }
+
+  #leavePending() {
+    const moved = /** @type {RequestMeter} */ (pending.pop());
+    if (moved !== this) pending[(moved.#index = this.#index)] = moved;
+    this.#index = -1;
+    setPendingRequests(pending.length);
+    this.#user.endTask();
+  }
+}
+
+/** Calls `fn`, whose requests have this time-out. @template T @param {number} milliseconds @param {() => T} fn */
+function withTimeout(milliseconds, fn) {
+  const outer = getAsyncContext();
+  setAsyncContext(withStore(outer, RequestMeter, milliseconds));
+  try {
+    return fn();
+  } finally {
+    setAsyncContext(outer);
+  }
+}
+
+const hasPendingRequests = () => pending.length > 0;
+
+/** The test is over, and the script is about to be. */
+function failPendingRequests() {
+  const reason = Object.assign(new Error('The test ended before the request did'), { code: UNANSWERED });
+  for (const { client } of pending.slice()) client.abort(reason);
+}
+
+/** For the pending requests of workers that were terminated before they could record them. @param {number} count */
+function recordLostRequests(count) {
+  const tags = testTags().withAll({ status: 0, expected_response: false, error: UNANSWERED });
+  for (let left = count; left > 0; left--) {
+    const route = tags.routeOf(BUILT_IN.lostRequest);
+    record(route, 1);
+    record(route + 1, 1);
+    tags.add(BUILT_IN.unjudgedRejection, 1);
+  }
+}
+
+module.exports = { RequestMeter, codeOf, withTimeout, hasPendingRequests, failPendingRequests, recordLostRequests };
