@@ -2,8 +2,8 @@
 #![allow(unsafe_code, reason = "defines the allocators of Rust and C++")]
 
 use heddle_runtime::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages};
-use nix::libc::{self, c_void};
-use std::alloc::{GlobalAlloc, Layout, handle_alloc_error};
+use nix::libc;
+use std::alloc::{GlobalAlloc, Layout};
 
 /// What `malloc` gives.
 const ALIGNMENT: usize = 16;
@@ -77,35 +77,4 @@ unsafe impl GlobalAlloc for Allocator {
     }
 }
 
-// A program may replace C++'s `operator new` and `operator delete`. The library's forms for arrays call these,
-// and those with an alignment use `malloc`'s kin by themselves.
-
-// SAFETY: the signature is that of `void* operator new(size_t)`, which aborts where exceptions are off.
-#[unsafe(export_name = "_Znwm")]
-extern "C" fn new(bytes: usize) -> *mut c_void {
-    let block = allocate_block(bytes);
-    if block.is_null() {
-        handle_alloc_error(Layout::array::<u8>(bytes).unwrap_or(Layout::new::<u8>()));
-    }
-    block
-}
-
-// SAFETY: the signature begins that of `void* operator new(size_t, const std::nothrow_t&)`.
-#[unsafe(export_name = "_ZnwmRKSt9nothrow_t")]
-extern "C" fn try_new(bytes: usize) -> *mut c_void {
-    allocate_block(bytes)
-}
-
-// SAFETY: the signature is that of `void operator delete(void*)`.
-#[unsafe(export_name = "_ZdlPv")]
-unsafe extern "C" fn delete(block: *mut c_void) {
-    // SAFETY: C++ deletes only null, or what `new` gave.
-    unsafe { free_block(block) }
-}
-
-// SAFETY: the signature begins that of `void operator delete(void*, size_t)`.
-#[unsafe(export_name = "_ZdlPvm")]
-unsafe extern "C" fn delete_sized(block: *mut c_void) {
-    // SAFETY: as in `delete`.
-    unsafe { free_block(block) }
-}
+heddle_engine::replace_cxx_allocator!(allocate_block, free_block);

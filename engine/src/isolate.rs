@@ -1,10 +1,7 @@
 //! What an isolate knows or can do, but V8's API does not offer.
 
+use crate::layout::{EXTERNAL_MEMORY_PRESSURE, NEW_SPACE};
 use std::ffi::c_void;
-
-// common/globals.h
-const NEW_SPACE: i32 = 1;
-const EXTERNAL_MEMORY_PRESSURE: i32 = 7;
 
 unsafe extern "C" {
     /// The constructor of a `StrongRootAllocatorBase`, whose one field is the isolate's heap.

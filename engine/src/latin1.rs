@@ -1,10 +1,9 @@
 //! Latin-1 strings that are written where they will stay. V8's public interface can only copy finished text.
 
+use crate::layout::YOUNG_GENERATION;
 use v8::{ValueView, ValueViewData};
 
 type JsString<'s> = v8::Local<'s, v8::String>;
-
-const YOUNG_GENERATION: u8 = 0;
 
 unsafe extern "C" {
     /// `FactoryBase<Factory>::NewRawOneByteString`. An isolate is its own factory, and a `MaybeHandle` is a `Local`

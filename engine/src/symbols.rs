@@ -3,10 +3,14 @@
 /// Defines `symbol!(name)`, for use in `link_name` and `export_name`, and the lists.
 macro_rules! symbols {
     (wrapped { $($wrapped:ident = $old:expr,)* } used { $($used:ident = $name:expr,)* }) => {
-        #[allow(unused_macros, reason = "the build script needs only the lists")]
         macro_rules! symbol {
             $(($wrapped) => { $old };)*
             $(($used) => { $name };)*
+        }
+        /// An array of what a macro gives for each symbol, in the order of the lists.
+        #[allow(unused_macros, reason = "only the checks use it")]
+        macro_rules! each_symbol {
+            ($apply:ident) => { [$($apply!($old),)* $($apply!($name),)*] };
         }
         /// The linker sends V8's calls of these to `overrides/`.
         pub const WRAPPED: &[&str] = &[$($old),*];
@@ -42,5 +46,8 @@ symbols! {
             NS_15GCCallbackFlagsENS_4base11StrongAliasINS0_24PerformHeapLimitCheckTagEbEE\
             NS6_INS0_37PerformIneffectiveMarkCompactCheckTagEbEE",
         microtask_count_offset = "_ZN2v88internal14MicrotaskQueue11kSizeOffsetE",
+        // These two serve only the checks.
+        collect_all_garbage = "_ZN2v88internal4Heap26CollectAllAvailableGarbageENS0_23GarbageCollectionReasonE",
+        int32_value = "_ZNK2v85Value10Int32ValueENS_5LocalINS_7ContextEEE",
     }
 }

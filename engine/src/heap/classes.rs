@@ -5,17 +5,12 @@
 
 use super::objects::{Elements, Field, Object, Table};
 use super::{Frozen, Item, Kind, views};
+use crate::layout::*;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
 use std::ptr::NonNull;
 use std::sync::Arc;
-
-// include/v8-internal.h
-pub(super) const OBJECT_TYPE: u16 = 0x421;
-
-// objects/js-objects.h
-const DATE_VALUE: usize = 24;
 
 const MAX_CLASSES: usize = 8192;
 const RECENT_CLASSES: usize = 32;
@@ -259,7 +254,7 @@ fn may_have_cause(error: Object) -> bool {
 }
 
 fn shape_of(object: Object, known_runs: &mut Vec<Run>, register: Register) -> Option<Class> {
-    if object.descriptors().len() > super::MOST_LITERAL_KEYS {
+    if object.descriptors().len() > MOST_LITERAL_KEYS {
         return None;
     }
     let (mut keys, mut runs) = (Vec::new(), Vec::<Run>::new());

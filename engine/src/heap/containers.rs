@@ -2,16 +2,11 @@
 //!
 //! A container in a cycle exists before its contents do, as an empty *shell*. That is then on top of them.
 
-use super::maker::HEADER_WORDS;
-use super::objects::{Field, Object, Table};
+use super::objects::{Field, Object};
 use super::stack::{Sample, Stack};
 use super::young::Fresh;
-use super::{Item, Kind, WORD};
-
-/// objects/js-objects.h: from this many on, a literal is a dictionary.
-pub const MOST_LITERAL_KEYS: usize = 127;
-/// objects/dictionary.h: the word of a `NameDictionary` that says that it may have `toJSON` or `then`.
-const DICTIONARY_FLAGS: usize = 2 + 5;
+use super::{Item, Kind};
+use crate::layout::*;
 
 unsafe extern "C" {
     #[link_name = symbol!(literal_map)]
@@ -37,7 +32,7 @@ impl Stack {
     #[inline]
     pub fn note_class(&mut self, shape: usize, count: usize) {
         let item = self.top(1)[0];
-        let Some((map, super::classes::OBJECT_TYPE)) = item.class() else { return };
+        let Some((map, OBJECT_TYPE)) = item.class() else { return };
         // SAFETY: it is an ordinary object.
         let object = unsafe { Object::new(item, map) };
         let in_order = (0..count).map(|index| Some(Field::FIRST.ahead(index)));
@@ -53,7 +48,7 @@ impl Stack {
             return false;
         }
         let (shell, map) = (self.top(1)[0], self.classes.get(shape));
-        let Some((old_map, super::classes::OBJECT_TYPE)) = shell.class() else { return false };
+        let Some((old_map, OBJECT_TYPE)) = shell.class() else { return false };
         // SAFETY: this is what V8 does to add fields that have room: the values, and then the map. Nothing depends on
         // an object keeping a class that is not stable.
         unsafe {
@@ -99,7 +94,7 @@ impl Stack {
     pub fn fill_elements(&mut self, pairs: usize) -> usize {
         let indexes = self.leading_indexes(pairs, 1);
         let (count, length) = indexes.fold((0, 0), |(count, length), index| (count + 1, length.max(index + 1)));
-        let is_bare = |item: Item| matches!(item.class(), Some((_, super::classes::OBJECT_TYPE)));
+        let is_bare = |item: Item| matches!(item.class(), Some((_, OBJECT_TYPE)));
         if count == 0 || length > count * 4 + 16 || !is_bare(self.top(1)[0]) {
             return 0;
         }
@@ -129,7 +124,7 @@ impl Stack {
         let object = v8::Object::with_prototype_and_properties(scope, prototype, &names, &Vec::from_iter(column(1)));
         let object = Item::in_handle(&*object);
         // SAFETY: its properties are a `NameDictionary`. V8's API leaves the flag unset, and setting it is always right.
-        unsafe { Fresh::reopen(object.read(WORD)).put(DICTIONARY_FLAGS, Item::integer(1)) };
+        unsafe { Fresh::reopen(object.read(PROPERTIES)).put(DICTIONARY_FLAGS, Item::integer(1)) };
         self.replace_top(pairs * 2, object);
         Some(())
     }
@@ -142,8 +137,8 @@ impl Stack {
             table if table.is_set() => 1,
             _ => unreachable!("the builder has just pushed it"),
         };
-        let (values, capacity) = (count * width, count.next_power_of_two().max(4));
-        let (bucket_count, none) = (capacity / 2, Item::integer(usize::MAX));
+        let (values, capacity) = (count * width, count.next_power_of_two().max(LEAST_TABLE_CAPACITY));
+        let (bucket_count, none) = (capacity / ENTRIES_PER_BUCKET, Item::integer(usize::MAX));
         for index in (self.len() - 1 - values..).step_by(width).take(count) {
             // A table compares strings by their address (builtins/builtins-collections-gen.cc).
             if matches!(self.values.get(index).kind(), Kind::Text(text) if !text.is_internalized()) {
@@ -154,12 +149,12 @@ impl Stack {
         }
         // SAFETY: this is the layout that `Table` reads, and every slot is written. Hashing allocates nothing.
         unsafe {
-            let length = Table::HEADER + bucket_count + capacity * (width + 1);
+            let length = TABLE_HEADER + bucket_count + capacity * (width + 1);
             let mut table = self.maker().items(length, Sample::ItemsMap);
             let owner = self.top(1)[0];
-            table.put(0, owner.read::<Item>(Table::TABLE).read::<Item>(0));
+            table.put(0, owner.read::<Item>(COLLECTION_TABLE).read::<Item>(0));
             table.put(2, [count, 0, bucket_count].map(Item::integer));
-            let (buckets, entries) = table.slice(2 + Table::HEADER, length - Table::HEADER).split_at_mut(bucket_count);
+            let (buckets, entries) = table.slice(2 + TABLE_HEADER, length - TABLE_HEADER).split_at_mut(bucket_count);
             buckets.fill(none);
             entries[count * (width + 1)..].fill(self.sample(Sample::Undefined));
             let sources = self.top(values + 1)[..values].chunks_exact(width);
@@ -169,8 +164,8 @@ impl Stack {
                 entry[width] = std::mem::replace(bucket, Item::integer(index));
             }
             let collection = Fresh::reopen(owner);
-            collection.put(Table::TABLE / WORD, table.item());
-            collection.record_writes(&self.values, Table::TABLE / WORD + 1);
+            collection.put(COLLECTION_TABLE / WORD, table.item());
+            collection.record_writes(&self.values, COLLECTION_TABLE / WORD + 1);
             self.replace_top(values + 1, owner);
         }
     }

@@ -3,21 +3,16 @@
 use super::objects::Object;
 use super::stack::{Sample, Stack};
 use super::young::Fresh;
-use super::{BIGINT_LENGTH_SHIFT, Item, Roots, WORD, copy_words};
+use super::{Item, Roots, copy_words};
+use crate::layout::*;
 
-/// objects/js-objects.h: the map, the properties and the elements.
-pub(super) const HEADER_WORDS: usize = 3;
-/// objects/name.h
-const EMPTY_HASH: u32 = 3;
-
-// objects/property-details.h, field-type.cc
-const REPRESENTATION_SHIFT: u32 = 6;
-const SMALL_INTEGER: u32 = 1;
-const DOUBLE: u32 = 2;
-const HEAP_OBJECT: u32 = 3;
-const TAGGED: u32 = 4;
-const ANY_CLASS: usize = 1 << 32;
-const WEAK: usize = 2;
+// This file and `containers.rs` write objects word by word, in this order.
+const _: () = {
+    assert!(HEAP_NUMBER_VALUE == WORD && BIGINT_BITS == WORD && BIGINT_DIGITS == 2 * WORD);
+    assert!(STRING_HASH == WORD && STRING_LENGTH == WORD + 4 && CHARACTERS == 2 * WORD);
+    assert!(FIXED_ARRAY_LENGTH == WORD && FIXED_ARRAY_ITEMS == 2 * WORD && TABLE_HEADER == 3);
+    assert!(PROPERTIES == WORD && ELEMENTS == 2 * WORD && HEADER_WORDS == 3 && ARRAY_LENGTH == 3 * WORD);
+};
 
 /// Has the two places that it writes to in registers, for the reason in `ipc/src/clone/writer.rs`. While it lives, V8 runs
 /// only to allocate.
@@ -263,7 +258,7 @@ impl<'a> Maker<'a> {
             }
             while index < count {
                 let ([_, details, kind], value) = (class.descriptors()[index], self.last(count + above)[index]);
-                let representation = details.integer_bits() >> REPRESENTATION_SHIFT & 7;
+                let representation = details.integer_bits() >> REPRESENTATION_SHIFT & REPRESENTATION_MASK;
                 let fits = match value.class() {
                     _ if representation == TAGGED => true,
                     None if representation == DOUBLE => {

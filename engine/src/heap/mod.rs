@@ -1,8 +1,6 @@
 //! Reads values where V8 keeps them, and writes new ones there.
 //!
-//! This module alone knows V8's private layout, as of V8 15.8 on x86-64 without pointer compression. Each offset
-//! names the header that it comes from. `tests/clone/` compares what is read and made here with V8's own serializer.
-//! Check every constant against V8's source before changing the `v8` crate's version.
+//! The offsets are in `layout.rs`. `tests/clone/` compares what is read and made here with V8's own serializer.
 //!
 //! Nothing moves or changes while a [`Frozen`] lives: it borrows the only scope, and V8 collects garbage only on
 //! this thread, when it allocates. Its background threads read and mark, but do not write what is read here.
@@ -20,35 +18,17 @@ mod views;
 mod young;
 
 pub use classes::{Body, Classes, watch_collections};
-pub use containers::MOST_LITERAL_KEYS;
 pub use objects::{Elements, named_property_count};
 pub use roots::Roots;
 pub use stack::Stack;
 pub use strings::Text;
 pub use views::{addresses_of, make_view, view_kind};
 
+use crate::layout::*;
 use std::marker::PhantomData;
 
-const WORD: usize = 8;
 /// In bytes: a map and one more word.
 pub const SMALLEST_OBJECT: usize = 2 * WORD;
-
-// objects/map.h
-const MAP_INSTANCE_TYPE: usize = 12;
-
-// include/v8-internal.h, objects/instance-type.h
-const LAST_STRING_TYPE: u16 = 0x7f;
-const BIGINT_TYPE: u16 = 0x81;
-const HEAP_NUMBER_TYPE: u16 = 0x82;
-const ODDBALL_TYPE: u16 = 0x83;
-const HEAP_NUMBER_VALUE: usize = 8;
-const ODDBALL_KIND: usize = 40;
-const ODDBALL_NULL: i32 = 3;
-
-// objects/bigint.h
-const BIGINT_BITS: usize = 8;
-const BIGINT_LENGTH_SHIFT: u32 = 8;
-const BIGINT_DIGITS: usize = 16;
 
 /// Proof that the heap stands still.
 pub struct Frozen<'h, 's, 'i> {
@@ -107,7 +87,7 @@ impl<'h> Item<'h> {
 
     #[inline]
     fn integer(integer: usize) -> Self {
-        Self(integer << 32, PhantomData)
+        Self(integer << INTEGER_SHIFT, PhantomData)
     }
 
     #[inline]
@@ -123,12 +103,12 @@ impl<'h> Item<'h> {
 
     #[inline]
     fn is_integer(self) -> bool {
-        self.0 & 1 == 0
+        self.0 & OBJECT_TAG == 0
     }
 
     #[inline]
     pub fn integer_bits(self) -> u32 {
-        (self.0 >> 32) as u32
+        (self.0 >> INTEGER_SHIFT) as u32
     }
 
     /// The value as the public API sees it, for those of its questions that do not allocate.
@@ -144,7 +124,7 @@ impl<'h> Item<'h> {
     #[inline]
     unsafe fn read<T: Copy>(self, offset: usize) -> T {
         // SAFETY: the caller's promise.
-        unsafe { std::ptr::with_exposed_provenance::<T>(self.0 - 1 + offset).read() }
+        unsafe { std::ptr::with_exposed_provenance::<T>(self.0 - OBJECT_TAG + offset).read() }
     }
 
     /// # Safety
@@ -152,7 +132,7 @@ impl<'h> Item<'h> {
     #[inline]
     unsafe fn slice<T>(self, offset: usize, count: usize) -> &'h [T] {
         // SAFETY: the caller's promise, and the heap stands still for `'h`.
-        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.0 - 1 + offset), count) }
+        unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.0 - OBJECT_TAG + offset), count) }
     }
 
     /// The hidden class and its instance type, unless this is a small integer.

@@ -1,37 +1,7 @@
 //! The properties, elements and entries of objects.
 
-use super::{Frozen, Item, Kind, WORD};
-
-// objects/map.h
-const MAP_INSTANCE_WORDS: usize = 8;
-const MAP_BITS_2: usize = 15;
-const MAP_BITS_3: usize = 16;
-const MAP_PROTOTYPE: usize = 24;
-const MAP_DESCRIPTORS: usize = 40;
-const IS_DICTIONARY: u32 = 1 << 21;
-const IS_DEPRECATED: u32 = 1 << 24;
-const IS_UNSTABLE: u32 = 1 << 25;
-
-// objects/js-objects.h, js-array.h, fixed-array.h, descriptor-array.h
-const PROPERTIES: usize = 8;
-const ELEMENTS: usize = 16;
-const ARRAY_LENGTH: usize = 24;
-const FIXED_ARRAY_LENGTH: usize = 8;
-const FIXED_ARRAY_ITEMS: usize = 16;
-const DESCRIPTORS: usize = 24;
-
-// objects/elements-kind.h
-const PACKED_SMI: u8 = 0;
-const HOLEY_SMI: u8 = 1;
-const PACKED_VALUES: u8 = 2;
-const PACKED_DOUBLE: u8 = 4;
-const HOLEY_DOUBLE: u8 = 5;
-const LAST_DENSE: u8 = 11;
-const DICTIONARY_ELEMENTS: u8 = 13;
-
-// objects/hash-table.h, dictionary.h: the slots before the first entry
-const NAME_DICTIONARY_HEADER: usize = 6;
-const NUMBER_DICTIONARY_HEADER: usize = 4;
+use super::{Frozen, Item, Kind};
+use crate::layout::*;
 
 /// objects/property-details.h
 #[derive(Clone, Copy)]
@@ -40,26 +10,28 @@ struct Details(u32);
 impl Details {
     #[inline]
     fn is_accessor(self) -> bool {
-        self.0 & 1 != 0
+        self.0 & IS_ACCESSOR != 0
     }
 
     #[inline]
     fn is_enumerable(self) -> bool {
-        self.0 & 1 << 3 == 0
+        self.0 & NOT_ENUMERABLE == 0
     }
 
     /// In a dictionary: the order in which properties were added.
     #[inline]
     fn order(self) -> u32 {
-        self.0 >> 8
+        self.0 >> ORDER_SHIFT
     }
 
     /// In a descriptor: where a data property's value is.
     #[inline]
     fn field(self) -> Option<Field> {
-        let is_in_descriptor = self.0 & 1 << 5 != 0;
-        (!self.is_accessor() && !is_in_descriptor)
-            .then_some(Field { offset: (self.0 >> 19 & 0x7ff) as u16 * WORD as u16, in_object: self.0 & 1 << 30 != 0 })
+        let is_in_descriptor = self.0 & IS_IN_DESCRIPTOR != 0;
+        (!self.is_accessor() && !is_in_descriptor).then_some(Field {
+            offset: (self.0 >> FIELD_WORD_SHIFT & FIELD_WORD_MASK) as u16 * WORD as u16,
+            in_object: self.0 & IS_IN_OBJECT != 0,
+        })
     }
 }
 
@@ -71,7 +43,7 @@ pub(super) struct Field {
 
 impl Field {
     /// The first in an ordinary object itself.
-    pub const FIRST: Self = Self { offset: 3 * WORD as u16, in_object: true };
+    pub const FIRST: Self = Self { offset: (HEADER_WORDS * WORD) as u16, in_object: true };
 
     #[inline]
     pub fn ahead(self, fields: usize) -> Self {
@@ -107,7 +79,7 @@ unsafe fn slots<'h>(array: Item<'h>) -> &'h [Item<'h>] {
 #[inline]
 pub fn named_property_count(value: v8::Local<v8::Value>) -> i32 {
     let item = Item::in_handle(&*value);
-    let class = item.class().filter(|&(_, kind)| kind == super::classes::OBJECT_TYPE || value.is_array());
+    let class = item.class().filter(|&(_, kind)| kind == OBJECT_TYPE || value.is_array());
     // SAFETY: it is such an object, and nothing here can start a collection.
     let object = class.map(|(map, _)| unsafe { Object::new(item, map) });
     object.filter(|object| !object.is_dictionary()).map_or(-1, |object| object.descriptors().len() as i32)
@@ -161,13 +133,13 @@ impl<'h> Object<'h> {
 
     #[inline]
     fn elements_kind(self) -> u8 {
-        self.in_map::<u8>(MAP_BITS_2) >> 2
+        self.in_map::<u8>(MAP_BITS_2) >> ELEMENTS_KIND_SHIFT
     }
 
     /// Key, details and type of each property. Empty for a dictionary.
     #[inline]
     pub(super) fn descriptors(self) -> &'h [[Item<'h>; 3]] {
-        let count = self.bits() >> 10 & 0x3ff;
+        let count = self.bits() >> OWN_DESCRIPTORS_SHIFT & OWN_DESCRIPTORS_MASK;
         // SAFETY: a map's descriptor array has at least its own descriptors.
         unsafe { self.in_map::<Item>(MAP_DESCRIPTORS).slice(DESCRIPTORS, count as usize) }
     }
@@ -311,7 +283,7 @@ impl Item<'_> {
 
     #[inline]
     pub(super) fn has_brand(self, heap: &Frozen) -> bool {
-        let Some((map, super::classes::OBJECT_TYPE)) = self.class() else { return false };
+        let Some((map, OBJECT_TYPE)) = self.class() else { return false };
         let (object, brand) = (Object { item: self, map }, heap.brand());
         object.descriptors().iter().chain(object.dictionary()).any(|entry| entry[0] == brand)
     }
@@ -332,16 +304,12 @@ pub struct Table<'h> {
 }
 
 impl<'h> Table<'h> {
-    pub(super) const TABLE: usize = 24;
-    /// The numbers of entries, of deleted entries and of buckets.
-    pub(super) const HEADER: usize = 3;
-
     /// # Safety
     /// `collection` must be a `Map` (`entry_size` 3) or a `Set` (2).
     #[inline]
     pub(super) unsafe fn new(collection: Item<'h>, entry_size: usize) -> Self {
         // SAFETY: the caller's promise.
-        Self { slots: unsafe { slots(collection.read(Self::TABLE)) }, entry_size }
+        Self { slots: unsafe { slots(collection.read(COLLECTION_TABLE)) }, entry_size }
     }
 
     #[inline]
@@ -353,7 +321,7 @@ impl<'h> Table<'h> {
     #[inline]
     pub fn entries(&self) -> impl Iterator<Item = &'h [Item<'h>]> + use<'h> {
         let [live, deleted, buckets] = [0, 1, 2].map(|index| self.slots[index].integer_bits() as usize);
-        let used = self.slots[Self::HEADER + buckets..].chunks_exact(self.entry_size).take(live + deleted);
+        let used = self.slots[TABLE_HEADER + buckets..].chunks_exact(self.entry_size).take(live + deleted);
         used.filter(move |entry| deleted == 0 || !entry[0].is_hole()).map(|entry| &entry[..entry.len() - 1])
     }
 }

@@ -2,13 +2,11 @@
 //!
 //! No hidden class is made here. Each is taken from a sample that V8 made.
 
-use super::maker::{HEADER_WORDS, Maker};
+use super::Item;
+use super::maker::Maker;
 use super::roots::Roots;
 use super::young::Young;
-use super::{Item, WORD};
-
-/// objects/js-objects.h: the header, the time, and eight fields of local time.
-const DATE_WORDS: usize = 12;
+use crate::layout::*;
 
 unsafe extern "C" {
     #[link_name = symbol!(set_date)]
@@ -161,7 +159,7 @@ impl Stack {
         unsafe {
             let mut object = self.maker().object(DATE_WORDS, |stack| stack.samples.get(DATE_MAP));
             object.slice(HEADER_WORDS, DATE_WORDS - HEADER_WORDS).fill(Item::NOTHING);
-            set_date(object.item().0 - 1, self.young.isolate, time);
+            set_date(object.item().0 - OBJECT_TAG, self.young.isolate, time);
             self.values.push(object.item());
         }
         Some(())

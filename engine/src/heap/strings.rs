@@ -1,24 +1,7 @@
 //! The characters of a string in any of V8's representations (objects/string.h), without flattening it.
 
-use super::{Item, WORD};
-
-const LENGTH: usize = 12;
-const CHARACTERS: usize = 16;
-/// A rope's left half, a slice's parent, or the string that a thin one stands for.
-const FIRST: usize = 16;
-/// A rope's right half, a slice's offset, or an external string's characters.
-const SECOND: usize = 24;
-
-// objects/instance-type.h
-const REPRESENTATION: u16 = 7;
-const SEQUENTIAL: u16 = 0;
-const ROPE: u16 = 1;
-const EXTERNAL: u16 = 2;
-const SLICED: u16 = 3;
-const THIN: u16 = 5;
-const ONE_BYTE: u16 = 8;
-const UNCACHED: u16 = 16;
-const NOT_INTERNALIZED: u16 = 64;
+use super::Item;
+use crate::layout::*;
 
 #[derive(Clone, Copy)]
 pub struct Text<'h> {
@@ -37,7 +20,7 @@ impl<'h> Text<'h> {
     #[inline]
     pub fn len(self) -> usize {
         // SAFETY: every string has a length.
-        unsafe { self.item.read::<u32>(LENGTH) as usize }
+        unsafe { self.item.read::<u32>(STRING_LENGTH) as usize }
     }
 
     #[inline]
@@ -81,7 +64,7 @@ impl<'h> Text<'h> {
     unsafe fn copy_whole<Unit: Width>(self, to: *mut Unit) -> Option<()> {
         // SAFETY: as for `copy_to`. A sequential string holds its characters, and is whole words long.
         unsafe {
-            if self.kind & REPRESENTATION != SEQUENTIAL || self.is_latin1() != (size_of::<Unit>() == 1) {
+            if self.kind & STRING_REPRESENTATION != SEQUENTIAL || self.is_latin1() != (size_of::<Unit>() == 1) {
                 return self.copy_range(0, self.len(), to);
             }
             let words = self.item.slice::<[u8; WORD]>(CHARACTERS, self.bytes().div_ceil(WORD));
@@ -100,18 +83,18 @@ impl<'h> Text<'h> {
                 let item = self.item.read::<Item>(offset);
                 item.class().map(|(_, kind)| Text::new(item, kind))
             };
-            let characters: *const u8 = match self.kind & REPRESENTATION {
+            let characters: *const u8 = match self.kind & STRING_REPRESENTATION {
                 ROPE if length == self.len() => {
-                    let left = part(FIRST)?;
+                    let left = part(STRING_FIRST)?;
                     left.copy_whole(to)?;
-                    return part(SECOND)?.copy_whole(to.add(left.len()));
+                    return part(STRING_SECOND)?.copy_whole(to.add(left.len()));
                 }
                 SEQUENTIAL => self.item.slice(CHARACTERS, 0).as_ptr(),
-                EXTERNAL if self.kind & UNCACHED == 0 => self.item.read(SECOND),
-                THIN => return part(FIRST)?.copy_range(start, length, to),
+                EXTERNAL if self.kind & UNCACHED == 0 => self.item.read(STRING_SECOND),
+                THIN => return part(STRING_FIRST)?.copy_range(start, length, to),
                 SLICED => {
-                    let offset = self.item.read::<Item>(SECOND).integer_bits() as usize;
-                    return part(FIRST)?.copy_range(start + offset, length, to);
+                    let offset = self.item.read::<Item>(STRING_SECOND).integer_bits() as usize;
+                    return part(STRING_FIRST)?.copy_range(start + offset, length, to);
                 }
                 _ => return None,
             };

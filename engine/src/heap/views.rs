@@ -1,10 +1,7 @@
 //! Typed arrays, `DataView`s and the memory of their buffers.
 
 use super::Item;
-
-// objects/js-array-buffer.h
-const VIEW_BUFFER: usize = 32;
-const VIEW_FLAGS: usize = 40;
+use crate::layout::*;
 
 type Make = for<'s> fn(&v8::PinScope<'s, '_>, Buffer<'s>, usize, usize) -> Option<v8::Local<'s, v8::Value>>;
 type Buffer<'s> = v8::Local<'s, v8::ArrayBuffer>;
@@ -67,7 +64,7 @@ pub fn view_kind(value: &v8::Value) -> Option<u8> {
 pub(super) unsafe fn extent(item: Item<'_>) -> Option<(Item<'_>, u32, u32)> {
     // SAFETY: the caller's promise.
     let (buffer, flags) = unsafe { (item.read::<Item>(VIEW_BUFFER), item.read::<u32>(VIEW_FLAGS)) };
-    let follows_resizing = flags & 3 != 0;
+    let follows_resizing = flags & FOLLOWS_RESIZING != 0;
     let view = item.as_api::<v8::ArrayBufferView>();
     let [offset, bytes] = [view.byte_offset(), view.byte_length()].map(|size| i32::try_from(size).ok());
     (!follows_resizing).then_some((buffer, offset? as u32, bytes? as u32))

@@ -3,18 +3,14 @@
 //! The same rules hold. Any allocation may collect garbage, so no [`Item`] may be kept across one. A new object must be
 //! whole before the next, and until then needs no write barrier.
 
+use super::Item;
 use super::roots::Roots;
-use super::{Item, WORD};
+use crate::layout::*;
 use std::ffi::c_void;
 use std::marker::PhantomData;
 
-/// include/v8-internal.h: `top` and `limit` follow `start` at `kNewAllocationInfoOffset`.
-const ALLOCATION_TOP: usize = 200 + WORD;
-/// common/globals.h: `kMaxRegularHeapObjectSize`
-const LARGEST_REGULAR: usize = 128 << 10;
-
 unsafe extern "C" {
-    /// An isolate is its own factory. Zero stands for word alignment, the young generation and generated code.
+    /// An isolate is its own factory. Zero stands for word alignment and generated code.
     #[link_name = symbol!(new_filler)]
     fn new_filler(isolate: v8::UnsafeRawIsolatePtr, bytes: i32, alignment: u8, space: u8, origin: i32) -> *const usize;
     #[link_name = symbol!(write_barrier)]
@@ -67,7 +63,9 @@ impl Young {
     fn refill(&mut self, bytes: usize) -> Fresh {
         self.refills += 1;
         // SAFETY: the signature is V8's. No object that existed in another heap has more bytes than an `int` counts.
-        Fresh(std::ptr::with_exposed_provenance_mut(unsafe { *new_filler(self.isolate, bytes as i32, 0, 0, 0) } - 1))
+        Fresh(std::ptr::with_exposed_provenance_mut(
+            unsafe { *new_filler(self.isolate, bytes as i32, 0, YOUNG_GENERATION, 0) } - OBJECT_TAG,
+        ))
     }
 }
 
@@ -76,7 +74,7 @@ impl Fresh {
     /// `object` must be a heap object. After changing it, call [`Self::record_writes`].
     #[inline]
     pub unsafe fn reopen(object: Item) -> Self {
-        Self(std::ptr::with_exposed_provenance_mut(object.0 - 1))
+        Self(std::ptr::with_exposed_provenance_mut(object.0 - OBJECT_TAG))
     }
 
     /// # Safety
@@ -103,11 +101,11 @@ impl Fresh {
     pub unsafe fn record_writes(&self, roots: &Roots, words: usize) {
         let start = self.0.addr();
         // SAFETY: the signature is V8's.
-        unsafe { write_barrier(roots.allocator.0, start + 1, start, start + words * WORD) }
+        unsafe { write_barrier(roots.allocator.0, start + OBJECT_TAG, start, start + words * WORD) }
     }
 
     #[inline(always)]
     pub fn item(&self) -> Item<'static> {
-        Item(self.0.expose_provenance() + 1, PhantomData)
+        Item(self.0.expose_provenance() + OBJECT_TAG, PhantomData)
     }
 }

@@ -1,5 +1,6 @@
 //! Functions of V8 that waste time or memory, lose an interrupt, or get in a debugger's way.
 
+use crate::layout::{MAYBE_VALUE, STUB_CACHE_BYTES};
 use nix::libc;
 
 /// V8's sampler asks Abseil for the CPU's frequency and discards the answer, and Abseil sleeps for 3 ms to measure it.
@@ -10,8 +11,6 @@ extern "C" fn nominal_cpu_frequency() -> f64 {
     2.5e9
 }
 
-/// The tables at the start of a `StubCache` (ic/stub-cache.h): 4,096 and 1,024 entries of three words.
-const STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * 8;
 pub(super) const PAGE: usize = 4096;
 
 /// The constructor would fill the tables with zeros, which [`initialize_stub_cache`] has the kernel do.
@@ -40,7 +39,10 @@ unsafe extern "C" fn initialize_stub_cache(cache: *mut u8) {
 }
 
 /// Where a `LoopUnrollingAnalyzer` (turboshaft/loop-unrolling-reducer.h) refers to its `stack_checks_to_remove_`.
+/// No API leads to an analyzer, so the build cannot check this. Each use does: the set is a field of the graph that
+/// the analyzer's first word points to.
 const STACK_CHECKS_TO_REMOVE: usize = 0xf8;
+const MOST_GRAPH_BYTES: usize = 1024;
 
 /// V8 drops the interrupt check of each short inner loop that this lists, and where such a loop has none, the outer
 /// loop's in its place. Nothing could then stop `for (;;) new Array(1000).fill(0)`. So the list is left empty.
@@ -55,6 +57,8 @@ unsafe extern "C" fn detect_unrollable_loops(analyzer: *mut u8) {
     // which frees whatever the set takes meanwhile.
     unsafe {
         let set = analyzer.add(STACK_CHECKS_TO_REMOVE).cast::<*mut std::mem::MaybeUninit<[usize; 3]>>().read();
+        let place_in_graph = set.addr().wrapping_sub(analyzer.cast::<usize>().read());
+        assert!((1..MOST_GRAPH_BYTES).contains(&place_in_graph), "this V8 differs in STACK_CHECKS_TO_REMOVE");
         let empty = set.read();
         detect(analyzer);
         set.write(empty);
@@ -85,6 +89,8 @@ struct MaybeInt {
     has_value: bool,
     value: i32,
 }
+
+const _: () = assert!(std::mem::offset_of!(MaybeInt, value) == MAYBE_VALUE);
 
 /// Only the inspector calls this. A script from the snapshot belongs to no context, and V8 will not step over such a
 /// script. So it counts as part of the first context of its inspector, which is the agent's.

@@ -4,12 +4,12 @@
 //! is faulted in, and takes up the TLB, 4 KiB at a time. Only that last stays so for a thread's first pages, because
 //! an idle worker uses little of each.
 
+use crate::layout::HEAP_PAGE;
 use nix::libc::{self, c_void};
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::{Mutex, PoisonError};
 
-pub const HEAP_PAGE: usize = 256 << 10;
 const HUGE_PAGE: usize = 2 << 20;
 const SPARSE_PAGES: usize = 24;
 

@@ -1,11 +1,8 @@
 //! V8's way to the kernel's pages.
 
 use super::{functions::PAGE, heap_pages, mappings};
+use crate::layout::{HEAP_PAGE, NO_ACCESS, READ_WRITE};
 use nix::libc::c_void;
-
-// v8::PageAllocator::Permission
-const NO_ACCESS: i32 = 0;
-const READ_WRITE: i32 = 2;
 
 unsafe extern "C" {
     #[link_name = concat!("__real_", symbol!(allocate_pages))]
@@ -27,7 +24,7 @@ unsafe extern "C" fn allocate(
     let map_at = |hint, bytes, alignment| unsafe { map(this, hint, bytes, alignment, access) };
     match (access, alignment) {
         (NO_ACCESS, PAGE) => mappings::reserve_buffer(|| map_at(hint, bytes, alignment)),
-        (READ_WRITE, heap_pages::HEAP_PAGE) => {
+        (READ_WRITE, HEAP_PAGE) => {
             heap_pages::allocate(bytes, |bytes, alignment| map_at(std::ptr::null_mut(), bytes, alignment))
         }
         _ => map_at(hint, bytes, alignment),

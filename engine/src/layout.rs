@@ -1,0 +1,166 @@
+//! Every offset, size and constant that is taken from V8's source, for x86-64 without pointer compression.
+//!
+//! The build script compares each with values that V8 makes (`check/`), and a test shows that it notices a wrong one.
+//! Offsets and sizes are in bytes unless they say otherwise.
+
+/// Defines the constants and, for the checks, a table of them.
+macro_rules! layout {
+    ($($(#[$doc:meta])* $name:ident: $type:ty = $value:expr;)*) => {
+        $($(#[$doc])* pub const $name: $type = $value;)*
+
+        #[allow(non_camel_case_types, clippy::upper_case_acronyms, reason = "named as the constants are")]
+        #[derive(Clone, Copy, Debug, PartialEq)]
+        pub enum Entry { $($name),* }
+
+        pub const TABLE: &[(Entry, usize)] = &[$((Entry::$name, $name as usize)),*];
+    };
+}
+
+pub const VERSION: &str = "15.8.62.23";
+pub const TARGET: &str = "x86_64-unknown-linux-gnu";
+pub const WORD: usize = 8;
+
+layout! {
+    // include/v8-internal.h
+    /// A small integer is the upper half of its word.
+    INTEGER_SHIFT: u32 = 32;
+    /// Added to the address of a heap object.
+    OBJECT_TAG: usize = 1;
+    /// Added again for a weak reference.
+    WEAK: usize = 2;
+    /// In an isolate: `top` and `limit` follow `start` at `kNewAllocationInfoOffset`.
+    ALLOCATION_TOP: usize = 200 + WORD;
+
+    // objects/instance-type.h
+    LAST_STRING_TYPE: u16 = 0x7f;
+    BIGINT_TYPE: u16 = 0x81;
+    HEAP_NUMBER_TYPE: u16 = 0x82;
+    ODDBALL_TYPE: u16 = 0x83;
+    OBJECT_TYPE: u16 = 0x421;
+    STRING_REPRESENTATION: u16 = 7;
+    SEQUENTIAL: u16 = 0;
+    ROPE: u16 = 1;
+    EXTERNAL: u16 = 2;
+    SLICED: u16 = 3;
+    THIN: u16 = 5;
+    ONE_BYTE: u16 = 8;
+    UNCACHED: u16 = 16;
+    NOT_INTERNALIZED: u16 = 64;
+
+    // objects/heap-number.h, oddball.h, bigint.h
+    HEAP_NUMBER_VALUE: usize = 8;
+    ODDBALL_KIND: usize = 40;
+    /// `false` and `true` are 0 and 1, and `undefined` follows `null`.
+    ODDBALL_NULL: i32 = 3;
+    /// The lowest is the sign.
+    BIGINT_BITS: usize = 8;
+    BIGINT_LENGTH_SHIFT: u32 = 8;
+    BIGINT_DIGITS: usize = 16;
+
+    // objects/name.h, string.h
+    STRING_HASH: usize = 8;
+    EMPTY_HASH: u32 = 3;
+    STRING_LENGTH: usize = 12;
+    CHARACTERS: usize = 16;
+    /// A rope's left half, a slice's parent, or the string that a thin one stands for.
+    STRING_FIRST: usize = 16;
+    /// A rope's right half, a slice's offset, or an external string's characters.
+    STRING_SECOND: usize = 24;
+
+    // objects/map.h
+    MAP_INSTANCE_WORDS: usize = 8;
+    MAP_INSTANCE_TYPE: usize = 12;
+    MAP_BITS_2: usize = 15;
+    MAP_BITS_3: usize = 16;
+    MAP_PROTOTYPE: usize = 24;
+    MAP_DESCRIPTORS: usize = 40;
+    ELEMENTS_KIND_SHIFT: u32 = 2;
+    OWN_DESCRIPTORS_SHIFT: u32 = 10;
+    OWN_DESCRIPTORS_MASK: u32 = 0x3ff;
+    IS_DICTIONARY: u32 = 1 << 21;
+    IS_DEPRECATED: u32 = 1 << 24;
+    IS_UNSTABLE: u32 = 1 << 25;
+
+    // objects/js-objects.h, js-array.h, fixed-array.h, descriptor-array.h
+    PROPERTIES: usize = 8;
+    ELEMENTS: usize = 16;
+    /// The map, the properties and the elements.
+    HEADER_WORDS: usize = 3;
+    /// With more, a literal is a dictionary.
+    MOST_LITERAL_KEYS: usize = 127;
+    ARRAY_LENGTH: usize = 24;
+    FIXED_ARRAY_LENGTH: usize = 8;
+    FIXED_ARRAY_ITEMS: usize = 16;
+    /// Each is a key, its details and its type.
+    DESCRIPTORS: usize = 24;
+    DATE_VALUE: usize = 24;
+    /// The header, the time, and eight fields of local time.
+    DATE_WORDS: usize = 12;
+
+    // objects/elements-kind.h
+    PACKED_SMI: u8 = 0;
+    HOLEY_SMI: u8 = 1;
+    PACKED_VALUES: u8 = 2;
+    PACKED_DOUBLE: u8 = 4;
+    HOLEY_DOUBLE: u8 = 5;
+    LAST_DENSE: u8 = 11;
+    DICTIONARY_ELEMENTS: u8 = 13;
+
+    // objects/property-details.h, field-type.cc
+    IS_ACCESSOR: u32 = 1;
+    NOT_ENUMERABLE: u32 = 1 << 3;
+    IS_IN_DESCRIPTOR: u32 = 1 << 5;
+    IS_IN_OBJECT: u32 = 1 << 30;
+    FIELD_WORD_SHIFT: u32 = 19;
+    FIELD_WORD_MASK: u32 = 0x7ff;
+    /// In a dictionary: the order in which properties were added.
+    ORDER_SHIFT: u32 = 8;
+    REPRESENTATION_SHIFT: u32 = 6;
+    REPRESENTATION_MASK: u32 = 7;
+    SMALL_INTEGER: u32 = 1;
+    DOUBLE: u32 = 2;
+    HEAP_OBJECT: u32 = 3;
+    TAGGED: u32 = 4;
+    ANY_CLASS: usize = 1 << 32;
+
+    // objects/hash-table.h, dictionary.h
+    /// The slots before the first entry. An entry is a key, a value and details.
+    NAME_DICTIONARY_HEADER: usize = 6;
+    NUMBER_DICTIONARY_HEADER: usize = 4;
+    /// The word of a `NameDictionary` that is 1 if it may have `toJSON` or `then`.
+    DICTIONARY_FLAGS: usize = 2 + 5;
+
+    // objects/js-collection.h, ordered-hash-table.h
+    COLLECTION_TABLE: usize = 24;
+    /// The slots for the numbers of entries, of deleted entries and of buckets.
+    TABLE_HEADER: usize = 3;
+    ENTRIES_PER_BUCKET: usize = 2;
+    LEAST_TABLE_CAPACITY: usize = 4;
+
+    // objects/js-array-buffer.h
+    VIEW_BUFFER: usize = 32;
+    VIEW_FLAGS: usize = 40;
+    /// It tracks its buffer's length, or that buffer is resizable.
+    FOLLOWS_RESIZING: u32 = 3;
+
+    // common/globals.h
+    /// `kMaxRegularHeapObjectSize`
+    LARGEST_REGULAR: usize = 128 << 10;
+    HEAP_PAGE: usize = 256 << 10;
+    /// An `AllocationType`.
+    YOUNG_GENERATION: u8 = 0;
+    /// An `AllocationSpace`.
+    NEW_SPACE: i32 = 1;
+    /// A `GarbageCollectionReason`.
+    EXTERNAL_MEMORY_PRESSURE: i32 = 7;
+
+    // ic/stub-cache.h
+    /// Two tables, of 4,096 and 1,024 entries of three words. The isolate is the one field after them.
+    STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * WORD;
+
+    // include/v8-platform.h, v8-maybe.h
+    NO_ACCESS: i32 = 0;
+    READ_WRITE: i32 = 2;
+    /// In a `Maybe<int>`, which begins with whether it has one.
+    MAYBE_VALUE: usize = 4;
+}
