@@ -7,9 +7,33 @@
 use crate::Page;
 use crate::clone::Part;
 use crate::prefetch::prefetch;
-use std::cell::UnsafeCell;
 use std::mem::offset_of;
-use std::sync::atomic::{AtomicU64, Ordering::*};
+use std::sync::atomic::Ordering::*;
+
+#[cfg(test)]
+use loom::{cell::UnsafeCell, sync::atomic::AtomicU64, thread};
+#[cfg(not(test))]
+use std::{sync::atomic::AtomicU64, thread};
+
+#[cfg(test)]
+mod model;
+
+/// The standard cell with the interface of loom's, which must see where each use begins and ends.
+#[cfg(not(test))]
+#[repr(transparent)]
+struct UnsafeCell<T>(std::cell::UnsafeCell<T>);
+
+#[cfg(not(test))]
+impl<T> UnsafeCell<T> {
+    fn new(value: T) -> Self {
+        Self(value.into())
+    }
+
+    #[inline(always)]
+    fn with_mut(&self, action: impl FnOnce(*mut T)) {
+        action(self.0.get());
+    }
+}
 
 /// With the state and the rest of a [`Parcel`]'s head, four cache lines.
 const MOST_WORDS: usize = 60;
@@ -44,7 +68,7 @@ unsafe impl Sync for Handoff {}
 impl Default for Handoff {
     fn default() -> Self {
         let parcel = Parcel { token: 0, core: 0, length: 0, has_part: false, words: [0; _], part: None };
-        Self { state: AtomicU64::new(CLOSED), parcel: parcel.into(), epoch: AtomicU64::new(FIRST_EPOCH) }
+        Self { state: AtomicU64::new(CLOSED), parcel: UnsafeCell::new(parcel), epoch: AtomicU64::new(FIRST_EPOCH) }
     }
 }
 
@@ -77,7 +101,7 @@ impl Handoff {
     #[inline]
     pub(crate) fn give(&self, epoch: u64, token: u32, message: &mut Page) -> bool {
         // These lines then come at the same time as the first.
-        let parcel = self.parcel.get();
+        let parcel = &raw const self.parcel;
         prefetch(parcel, offset_of!(Parcel, words) + message.inline_bytes());
         if !message.parts.is_empty() {
             prefetch(parcel.wrapping_byte_add(offset_of!(Parcel, part)), size_of::<Part>());
@@ -86,14 +110,16 @@ impl Handoff {
         if self.state.compare_exchange(epoch, FILLING, Acquire, Relaxed).is_err() {
             return false;
         }
-        // SAFETY: see `Sync`.
-        let parcel = unsafe { &mut *parcel };
-        (parcel.token, parcel.core, parcel.length) = (token, core, message.words.len() as u8);
-        parcel.words[..message.words.len()].copy_from_slice(&message.words);
-        parcel.has_part = !message.parts.is_empty();
-        if parcel.has_part {
-            parcel.part = message.parts.pop_front();
-        }
+        self.parcel.with_mut(|parcel| {
+            // SAFETY: see `Sync`.
+            let parcel = unsafe { &mut *parcel };
+            (parcel.token, parcel.core, parcel.length) = (token, core, message.words.len() as u8);
+            parcel.words[..message.words.len()].copy_from_slice(&message.words);
+            parcel.has_part = !message.parts.is_empty();
+            if parcel.has_part {
+                parcel.part = message.parts.pop_front();
+            }
+        });
         self.state.store(FULL, Release);
         true
     }
@@ -108,13 +134,13 @@ impl Handoff {
         loop {
             match self.state.load(Acquire) {
                 FULL => break,
-                FILLING => std::thread::yield_now(),
+                FILLING => thread::yield_now(),
                 _ if self.state.compare_exchange(epoch, CLOSED, Relaxed, Relaxed).is_ok() => return outcome,
                 _ => {}
             }
         }
         // SAFETY: see `Sync`. It stays full, which is as good as closed, until the agent opens it again.
-        receive(Handed(unsafe { &mut *self.parcel.get() }));
+        self.parcel.with_mut(|parcel| receive(Handed(unsafe { &mut *parcel })));
         true
     }
 }
