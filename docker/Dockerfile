@@ -2,8 +2,10 @@
 
 # Any Debian image with Rust 1.95, C and C++ compilers, curl and CA roots. The final image takes its C library from it.
 ARG BUILDER=rust:1.95-bookworm
+# heddle runs only on x86-64. Another machine, such as an Arm laptop, builds and runs it under emulation.
+ARG PLATFORM=linux/amd64
 
-FROM ${BUILDER} AS compile
+FROM --platform=${PLATFORM} ${BUILDER} AS compile
 # A URL, or a *.a.gz file in docker/. Without it, tools/provide-v8 gets the library.
 ARG V8_ARCHIVE=
 ARG CARGO_BUILD_JOBS=default
@@ -21,15 +23,15 @@ RUN --mount=type=cache,id=heddle-build,target=/cache,sharing=locked \
     cp /cache/target/release/heddle /heddle
 
 # `--build-context binary=target/release` replaces this stage, so that nothing is compiled.
-FROM scratch AS binary
+FROM --platform=${PLATFORM} scratch AS binary
 COPY --from=compile /heddle /heddle
 
-FROM ${BUILDER} AS gather
+FROM --platform=${PLATFORM} ${BUILDER} AS gather
 COPY --from=binary heddle /heddle
 COPY LICENSE docker/gather-files /
 RUN /gather-files /heddle /LICENSE /image
 
-FROM scratch
+FROM --platform=${PLATFORM} scratch
 LABEL org.opencontainers.image.title="heddle" \
       org.opencontainers.image.description="A runtime for parallel JavaScript"
 COPY --from=gather /image /

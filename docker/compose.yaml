@@ -2,6 +2,7 @@
 
 x-heddle: &heddle
   image: ${IMAGE:-heddle}
+  platform: linux/amd64
   networks: [closed]
   volumes:
     - ./scenarios:/app:ro,z
