@@ -53,7 +53,7 @@ impl Page {
     }
 
     #[inline]
-    pub(crate) fn bytes(&self) -> usize {
+    pub fn bytes(&self) -> usize {
         let parts = if self.parts.is_empty() { 0 } else { self.parts.iter().map(Part::bytes).sum() };
         self.inline_bytes() + parts
     }
@@ -65,7 +65,7 @@ impl Page {
 
     /// Moves the messages of `other`, of which none has been read, to the end of this page.
     #[inline]
-    pub(crate) fn append(&mut self, other: &mut Page) {
+    pub fn append(&mut self, other: &mut Page) {
         self.append_inline(other);
         if !other.parts.is_empty() {
             self.parts.append(&mut other.parts);
@@ -78,8 +78,16 @@ impl Page {
         self.messages += other.messages;
     }
 
+    /// Moves the next `messages` to a page of their own.
+    pub(crate) fn split_front(&mut self, messages: usize) -> Box<Page> {
+        let (start, parts) = (self.read, self.unread().take(messages).map(|message| message.parts).sum::<usize>());
+        self.advance(messages);
+        let (words, parts) = (self.words[start..self.read].to_vec(), self.parts.drain(..parts).collect());
+        Box::new(Page { words, parts, messages, read: 0 })
+    }
+
     /// Becomes a copy of `other`. Fails if that holds something transferred, or memory runs out.
-    pub(crate) fn copy_from(&mut self, other: &Page) -> Option<()> {
+    pub fn copy_from(&mut self, other: &Page) -> Option<()> {
         self.clear();
         self.words.try_reserve(other.words.len()).ok()?;
         self.append_inline(other);

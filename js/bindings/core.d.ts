@@ -57,8 +57,6 @@ interface Bindings {
     leaveBroadcast(port: number): void;
   };
   agents: {
-    /** What a pool starts its workers with. */
-    createLauncher(limits: (number | undefined)[] | undefined): Resource;
     /** Gives `port` to a new agent, and returns that agent's id. */
     spawn(
       port: number,

@@ -1,27 +1,48 @@
 interface Bindings {
+  launcher: {
+    /** What a pool starts its workers with. */
+    create(limits: (number | undefined)[] | undefined): Resource;
+  };
   pool: {
-    /** Returns the owner's handle, and the number by which workers join. */
-    create(seats: number): [Resource, number];
-    /** Returns a ticket for a task that is cancellable. */
+    /** A task's id is its batch's number times this, plus its place in the batch. */
+    LARGEST_BATCH: number;
+    /** The number by which a pool's workers find it. */
+    nextNumber(): number;
+    /** Starts a worker for each start record, and returns the owner's handle. */
+    create(number: number, launcher: Resource, records: object[]): Resource;
+    /** Returns the settings of a task that is cancellable. */
     submit(
       pool: Resource,
       id: number,
-      message: unknown,
+      timeout: number | undefined,
+      message: { name: string; args: unknown[] },
       transfers: object[] | undefined,
       isCancellable: boolean,
     ): Resource | undefined;
-    /** True if the task had not been taken, and now never will be. */
-    claim(ticket: Resource): boolean;
-    /** Returns the seat that runs the task. */
-    abort(pool: Resource, id: number): number | undefined;
-    /** True if the seat is still at that task. It then takes no other. */
-    condemn(pool: Resource, seat: number, id: number): boolean;
-    /** Returns the task that the seat's worker ended in. */
-    vacate(pool: Resource, seat: number): number | undefined;
-    join(pool: number, seat: number): Resource;
-    /** Shows the next task's message. With none, `work` is called when there is one. */
-    take(seat: Resource, id: Float64Array): import('heddle/pool').Order | undefined;
-    isAborted(seat: Resource, id: number): boolean;
+    createDraft(): Resource;
+    /** Copies an item, and returns how many bytes it takes. */
+    addToDraft(draft: Resource, item: unknown, transfers: object[] | undefined): number;
+    /** Queues a task for each item, empties the draft, and returns the batch's settings. */
+    submitDraft(pool: Resource, id: number, timeout: number | undefined, name: string, draft: Resource): Resource;
+    cancel(pool: Resource, id: number, settings: Resource): void;
+    terminate(pool: Resource): void;
+    stopReplacing(pool: Resource): void;
+    /** Once it has been collected, `onUnreachable` is called. */
+    createSentinel(pool: number): Resource;
+
+    /** A task's flags: it is an item of a map, it has a timeout, this worker has no more of its batch. */
+    IS_ITEM: number;
+    IS_TIMED: number;
+    IS_LAST: number;
+    join(pool: number, slot: number): Resource;
+    /** Returns the next task's message, and writes its id and flags. With none the id is 0, and `work` is called when there is one. */
+    take(member: Resource, out: Float64Array): any;
+    /** The function that the item which was taken last is for. */
+    taskName(member: Resource): string;
+    isAborted(member: Resource, id: number): boolean;
+    stopClock(member: Resource): void;
+    /** Whether the current agent matters to anyone but its creator. */
+    isReachable(): boolean;
   };
   share: {
     readText(memory: ArrayBufferView, byteOffset: number, length: number, isWide: boolean): string;

@@ -61,7 +61,7 @@ declare module 'heddle' {
   export class Pool<Tasks = Record<string, (...args: any[]) => any>> implements AsyncDisposable {
     constructor(module: URL | string, options?: PoolOptions);
     readonly size: number;
-    /** How many tasks are queued or running. */
+    /** How many tasks are queued or running. A batch of `map` counts as one. */
     readonly pending: number;
 
     run<Name extends TaskName<Tasks>>(
@@ -71,7 +71,7 @@ declare module 'heddle' {
         : [args: Readonly<TaskArguments<Tasks[Name]>>, options?: RunOptions]
     ): Promise<TaskResult<Tasks[Name]>>;
 
-    /** Calls a task with each item as its one argument. Items are pulled only as fast as results are taken. */
+    /** Gives what `run(name, [item])` would for each item. Items are pulled only as fast as results are taken. */
     map<Name extends TaskName<Tasks, (item: never) => unknown>, Item extends ItemOf<Tasks[Name]>>(
       name: Name,
       items: Iterable<Item> | AsyncIterable<Item>,

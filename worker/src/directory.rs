@@ -19,11 +19,20 @@ static AGENTS: Mutex<BTreeMap<u32, Entry>> = Mutex::new(BTreeMap::new());
 
 /// Makes and lists an agent's [`Remote`].
 pub fn enrol(companion: Option<&Remote>) -> Remote {
+    enrol_in(program(), companion)
+}
+
+/// As [`enrol`], on a thread that need not run an agent. With no `program`, the new agent begins one.
+pub fn enrol_in(program: Option<u32>, companion: Option<&Remote>) -> Remote {
     let remote = Remote::new(companion);
-    let mut agents = AGENTS.lock();
-    let program = current_program(&agents).unwrap_or(remote.id());
-    agents.insert(remote.id(), Entry { remote: remote.clone(), program, requested_output: 0 });
+    let program = program.unwrap_or(remote.id());
+    AGENTS.lock().insert(remote.id(), Entry { remote: remote.clone(), program, requested_output: 0 });
     remote
+}
+
+/// That of the current agent.
+pub fn program() -> Option<u32> {
+    current_program(&AGENTS.lock())
 }
 
 fn current_program(agents: &BTreeMap<u32, Entry>) -> Option<u32> {

@@ -2,193 +2,115 @@
 
 const { toTransferList } = require('core/clone');
 const { markUncloneable } = require('core/interface');
-const { hold, release } = require('core/loop');
-const { clearTimeout, setTimeout } = require('web/timers');
-const { Crew } = require('heddle/pool/crew');
-const { abortError, checkInteger, checkType, invalidType, nodeError, outOfRange } = require('base/errors');
+const { abortError, checkInteger, checkType, invalidType, nodeError } = require('base/errors');
+const { effectiveLimits } = require('agents/spawn');
 const { resolveScript } = require('web/worker/scripts');
+const { Dispatcher } = require('heddle/pool/dispatcher');
+const { checkCancellation, checkKeys } = require('heddle/pool/options');
 
 const MOST_WORKERS = 1024;
 const DEFAULT_MAX_QUEUE = 1_000_000;
+const POOL_OPTIONS = ['size', 'maxQueue', 'name', 'resourceLimits'];
+const RUN_OPTIONS = ['transfer', 'signal', 'timeout'];
+/** @type {RunOptions} */
+const NO_OPTIONS = { transfer: undefined, signal: undefined, timeout: undefined };
 
 const native = binding('pool');
 
-/** @typedef {{ name: string, args: unknown[], isBatch: boolean, isTimed: boolean }} Order */
 /** @typedef {{ transfer?: any, signal?: import('web/abort').AbortSignal, timeout?: number }} RunOptions */
 
-/**
- * @typedef {object} Pending
- * @property {(result: any) => void} resolve
- * @property {(error: unknown) => void} reject
- * @property {{ ticket: Resource, timeout?: number, timer?: unknown, stopWatching?: () => void }} [cancellation]
- */
+/** The batch of one task that `run` submits. */
+class Call {
+  /** @type {(() => void) | undefined} */
+  stopWatching;
 
-/** @param {RunOptions} options */
-function checkCancellation({ signal, timeout }) {
-  if (signal !== undefined && !require('web/abort').isAbortSignal(signal))
-    throw invalidType('options.signal', 'an instance of AbortSignal', signal);
-  if (timeout !== undefined && !(timeout >= 0 && timeout < 2 ** 31))
-    throw outOfRange('options.timeout', '>= 0 and < 2 ** 31', timeout);
-  if (signal?.aborted) throw abortError(signal);
+  /**
+   * @param {number} id @param {number | undefined} timeout @param {Resource | undefined} settings
+   * @param {(result: unknown) => void} resolve @param {(error: unknown) => void} reject
+   */
+  constructor(id, timeout, settings, resolve, reject) {
+    this.id = id;
+    this.timeout = timeout;
+    this.settings = settings;
+    this.resolve = resolve;
+    this.reject = reject;
+  }
+
+  /** @param {number} _index @param {boolean} isOk @param {unknown} outcome */
+  answer(_index, isOk, outcome) {
+    this.stopWatching?.();
+    (isOk ? this.resolve : this.reject)(outcome);
+    return true;
+  }
+
+  /** @param {unknown} error */
+  fail(error) {
+    this.answer(0, false, error);
+  }
 }
 
-/** @param {number} timeout */
-const timeoutError = (timeout) =>
-  new (require('base/dom-exception').DOMException)(`The task took longer than ${timeout} ms`, 'TimeoutError');
-
 class Pool {
-  /** @type {Map<number, Pending>} */
-  #pending = new Map();
-  #lastId = 0;
-  #crew;
-  #size;
-  #capacity;
-  /** Why no task is accepted any more. @type {{ error: unknown } | undefined} */
-  #refusal;
-  /** Each is called once, when the next task has left. @type {Set<() => void>} */
-  #watchers = new Set();
-  /** @type {Promise<void> | undefined} */
-  #closing;
+  #dispatcher;
+  #sentinel;
 
   /** @param {unknown} module @param {{ size?: number, maxQueue?: number, name?: string, resourceLimits?: import('agents/spawn').ResourceLimits }} [options] */
-  constructor(
-    module,
-    { size = binding('agent').availableCores(), maxQueue = DEFAULT_MAX_QUEUE, name = 'pool', resourceLimits } = {},
-  ) {
+  constructor(module, options = {}) {
     if (typeof module !== 'string' && typeof Object(module).href !== 'string')
       throw invalidType('module', 'a URL or a path', module);
+    checkKeys(options, POOL_OPTIONS);
+    const { size = binding('agent').availableCores(), maxQueue = DEFAULT_MAX_QUEUE } = options;
+    const { name = 'pool', resourceLimits } = options;
     checkInteger(size, 'options.size', 1, MOST_WORKERS);
     if (maxQueue !== Infinity) checkInteger(maxQueue, 'options.maxQueue', 0);
-    this.#size = size;
-    this.#capacity = size + maxQueue;
-    this.#crew = new Crew(
-      { url: resolveScript(`${module}`), size, name, resourceLimits },
-      {
-        onStart: (id) => this.#startClock(id),
-        onSettle: (id, isOk, outcome) => this.#settle(id, isOk, outcome),
-        onBroken: (error) => this.#abandon(error),
-      },
-    );
+    if (resourceLimits != null) checkKeys(resourceLimits, Object.keys(effectiveLimits()), 'options.resourceLimits');
+    this.#dispatcher = new Dispatcher({ url: resolveScript(`${module}`), size, name, resourceLimits }, maxQueue);
+    this.#sentinel = this.#dispatcher.createSentinel();
   }
 
   get size() {
-    return this.#size;
+    return this.#dispatcher.size;
   }
 
   /** Tasks that are queued or running. */
   get pending() {
-    return this.#pending.size;
+    return this.#dispatcher.pending;
   }
 
   /** @param {string} name @param {unknown[]} [args] @param {RunOptions} [options] */
   run(name, args = [], options = undefined) {
     return new Promise((resolve, reject) => {
+      const dispatcher = this.#dispatcher;
+      checkType(name, 'string', 'name');
       if (!Array.isArray(args)) throw invalidType('args', 'an instance of Array', args);
-      this.#submit(name, args, false, options, { resolve, reject, cancellation: undefined });
+      const { signal, timeout, transfer } = options ?? NO_OPTIONS;
+      const id = dispatcher.admit();
+      if (options != null) {
+        checkKeys(options, RUN_OPTIONS);
+        checkCancellation({ signal, timeout });
+      }
+      const transfers = toTransferList(transfer);
+      const settings = native.submit(dispatcher.handle, id, timeout, { name, args }, transfers, signal !== undefined);
+      const call = new Call(id, timeout, settings, resolve, reject);
+      if (signal !== undefined) call.stopWatching = watch(signal, dispatcher, call);
+      dispatcher.track(call, this.#sentinel);
+      // A getter among the arguments may have aborted it.
+      if (signal?.aborted) dispatcher.cancel(call, abortError(signal));
     });
   }
 
   /** @param {string} name @param {any} items @param {import('heddle/pool/map').MapOptions} [options] */
   map(name, items, options = {}) {
-    return require('heddle/pool/map').map(items, options, {
-      size: this.#size,
-      check: () => checkCancellation(options),
-      hasRoom: () => this.#pending.size < this.#capacity || this.#refusal !== undefined,
-      watchers: this.#watchers,
-      submit: (batch, batchOptions, resolve, reject) =>
-        this.#submit(name, batch, true, batchOptions, { resolve, reject, cancellation: undefined }),
-    });
-  }
-
-  /** @param {string} name @param {unknown[]} args @param {boolean} isBatch @param {RunOptions | undefined} options @param {Pending} pending */
-  #submit(name, args, isBatch, options, pending) {
-    checkType(name, 'string', 'name');
-    const refusal = this.#refusal;
-    if (refusal) throw refusal.error;
-    if (options != null) checkCancellation(options);
-    if (this.#pending.size >= this.#capacity) {
-      throw nodeError(
-        RangeError,
-        'ERR_POOL_QUEUE_FULL',
-        `The pool's queue is full: maxQueue is ${this.#capacity - this.#size}`,
-      );
-    }
-    const { signal, timeout, transfer } = options ?? {};
-    const id = ++this.#lastId;
-    const isTimed = timeout !== undefined;
-    const ticket = native.submit(
-      this.#crew.queue,
-      id,
-      { name, args, isBatch, isTimed },
-      toTransferList(transfer),
-      isTimed || signal !== undefined,
-    );
-    if (this.#pending.set(id, pending).size === 1) hold();
-    // Cloning the arguments has run their getters, which may have ended the pool or aborted the signal.
-    if (this.#crew.isDismissed) return this.#settle(id, false, this.#refusal?.error);
-    if (ticket === undefined) return;
-    pending.cancellation = {
-      ticket,
-      timeout,
-      stopWatching: signal && require('web/abort').onAbort(signal, () => this.#cancel(id, abortError(signal))),
-    };
-    if (signal?.aborted) this.#cancel(id, abortError(signal));
-  }
-
-  /** @param {number} id */
-  #startClock(id) {
-    const cancellation = this.#pending.get(id)?.cancellation;
-    if (cancellation === undefined) return;
-    const { timeout = 0 } = cancellation;
-    cancellation.timer = setTimeout(() => this.#cancel(id, timeoutError(timeout)), timeout);
-  }
-
-  /** @param {number} id @param {unknown} error */
-  #cancel(id, error) {
-    const ticket = this.#pending.get(id)?.cancellation?.ticket;
-    if (ticket !== undefined) this.#crew.cancel(id, ticket);
-    this.#settle(id, false, error);
-  }
-
-  /** @param {number} id @param {boolean} isOk @param {unknown} outcome */
-  #settle(id, isOk, outcome) {
-    const pending = this.#pending.get(id);
-    if (pending === undefined) return;
-    this.#pending.delete(id);
-    if (this.#pending.size === 0) release();
-    if (pending.cancellation !== undefined) {
-      clearTimeout(pending.cancellation.timer);
-      pending.cancellation.stopWatching?.();
-    }
-    (isOk ? pending.resolve : pending.reject)(outcome);
-    if (this.#watchers.size === 0) return;
-    for (const watcher of this.#watchers) watcher();
-    this.#watchers.clear();
-  }
-
-  /** Rejects every task, now and later. @param {unknown} error */
-  #abandon(error) {
-    this.#refusal = { error };
-    this.#crew.dismiss();
-    for (const id of this.#pending.keys()) this.#settle(id, false, error);
+    return require('heddle/pool/map').map(this.#dispatcher, this.#sentinel, name, items, options);
   }
 
   /** Takes no more tasks, finishes those that it has, and ends its workers. */
   close() {
-    this.#refusal ??= { error: nodeError(Error, 'ERR_POOL_CLOSED', 'The pool is closed') };
-    return (this.#closing ??= this.#drain());
-  }
-
-  async #drain() {
-    hold();
-    while (this.#pending.size > 0) await new Promise((resolve) => this.#watchers.add(() => resolve(undefined)));
-    await this.#crew.dismiss();
-    release();
+    return this.#dispatcher.close();
   }
 
   /** Ends its workers at once. Its tasks reject. */
   terminate() {
-    this.#abandon(nodeError(Error, 'ERR_POOL_CLOSED', 'The pool was terminated'));
+    this.#dispatcher.abandon(nodeError(Error, 'ERR_POOL_CLOSED', 'The pool was terminated'));
     return this.close();
   }
 
@@ -197,5 +119,10 @@ class Pool {
   }
 }
 markUncloneable(Pool.prototype);
+
+/** @param {import('web/abort').AbortSignal} signal @param {Dispatcher} dispatcher @param {Call} call */
+function watch(signal, dispatcher, call) {
+  return require('web/abort').onAbort(signal, () => dispatcher.cancel(call, abortError(signal)));
+}
 
 module.exports = { Pool };

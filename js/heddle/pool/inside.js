@@ -1,48 +1,63 @@
-// A pool's worker. It takes one task after another from the native queue, and answers each with a control message
-// that has its id, followed by its result or by a control message with its error.
+// A pool's worker. It takes one task after another from the native queue, and answers each at once: with its result, or
+// with a control message that has its error. The task's id goes first, unless it is the one after the last.
+// An item of a `map` is a task like any other, with a message and an answer of its own.
 
 const { agent, exit, now } = require('core/agent');
-const { structuredClone } = require('core/clone');
 const { EventTarget } = require('core/events');
 const { apply } = require('core/intrinsics');
-const { checkpoint, hold, queueTask } = require('core/loop');
+const { checkpoint, hold, queueTask, release } = require('core/loop');
 const { becomeWorker } = require('core/worker-scope');
-const { current } = require('heddle/pool/task');
-
-/** @typedef {import('heddle/pool/map').BatchResult} BatchResult */
+const { RunningTask, current } = require('heddle/pool/task');
 
 /** After this long, the worker's own timers and I/O get a turn. */
 const SLICE_MILLISECONDS = 2;
+/** Moving a result takes no time, so its size counts as time. That keeps a batch's results small. */
+const MOVED_BYTES_PER_MILLISECOND = 1 << 20;
 
 const native = binding('pool');
+const { IS_ITEM, IS_LAST, IS_TIMED, LARGEST_BATCH } = native;
 const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
-const takenId = new Float64Array(1);
+/** The id and the flags of the task that was taken last. */
+const taken = new Float64Array(2);
 
 /** @type {Resource} */
-let seat;
+let member;
 /** @type {Record<string, any>} */
 let exported;
+/** The id that the owner takes the next answer to have. */
+let expectedId = 0;
+let isWorking = false;
+let isReleased = false;
+
+/** The items of one batch that this worker has been running in a row. */
+const streak = { name: '', count: 0, began: 0, movedBytes: 0 };
 
 /** @param {unknown} error */
 const pack = (error) => require('agents/errors').packError(error);
 
-/** @param {{ pool: number, seat: number }} place */
+/** @param {{ pool: number, slot: number }} place */
 async function start(place) {
   becomeWorker();
   // The owner decides when this agent ends.
   hold();
   for (const type of ['error', 'unhandledrejection'])
     EventTarget.prototype.addEventListener.call(undefined, type, failOnUncaught);
-  parent.onControl = () => current.running?.signal?.aborted;
+  parent.onControl = onRelease;
   parent.listen();
   try {
     [exported] = await binding('modules').importModule(agent.url, agent.url);
+    member = native.join(place.pool, place.slot);
   } catch (error) {
     return parent.control({ broken: pack(error) });
   }
-  seat = native.join(place.pool, place.seat);
-  parent.control({ isReady: true });
   queueTask(work);
+}
+
+/** No task will come any more, so this agent ends when it has nothing to do. A further port could still bring work. */
+function onRelease() {
+  if (isReleased || native.isReachable()) return;
+  isReleased = true;
+  release();
 }
 
 /** The task may never settle now, and its worker's state is in doubt. @param {any} event */
@@ -68,102 +83,83 @@ function findTask(name) {
 /** @param {any} value @returns {value is PromiseLike<unknown>} */
 const isThenable = (value) => typeof value?.then === 'function';
 
-/**
- * Runs some items of a `map`, and stops at the first that fails.
- * @param {Function} action @param {unknown[]} items
- * @returns {Promise<BatchResult>}
- */
-async function runBatch(action, items) {
-  const began = now();
-  const results = [];
-  try {
-    for (let i = 0; i < items.length; i++) {
-      const result = action(items[i]);
-      results[i] = isThenable(result) ? await result : result;
-    }
-  } catch (error) {
-    return { results, time: now() - began, error: pack(error) };
-  }
-  return { results, time: now() - began };
-}
-
 /** @param {unknown} result */
-function succeed(result) {
-  const { running } = current;
-  if (running === undefined) return;
-  current.running = undefined;
-  parent.control(running.id);
-  try {
-    parent.post(result, running.transfers);
-  } catch (error) {
-    if (running.isBatch) parent.post(cutAtFailure(/** @type {BatchResult} */ (result), error));
-    else parent.control({ error: pack(error) });
-  }
-}
-
-/** Keeps the results before the first that cannot be cloned. @param {BatchResult} batch @param {unknown} error */
-function cutAtFailure({ results, time }, error) {
-  const copies = [];
-  try {
-    for (let i = 0; i < results.length; i++) copies[i] = structuredClone(results[i]);
-  } catch {
-    return { results: copies, time, error: pack(error) };
-  }
-  // The fault is in what was to be transferred, which belongs to no one item.
-  return { results: [], time, error: pack(error) };
-}
+const succeed = (result) => answer(true, result);
 
 /** @param {unknown} error */
-function fail(error) {
-  if (current.running === undefined) return;
-  parent.control(current.running.id);
+const fail = (error) => answer(false, error);
+
+/** @param {boolean} isOk @param {unknown} outcome */
+function answer(isOk, outcome) {
+  const task = current.running;
+  if (task === undefined) return;
   current.running = undefined;
-  parent.control({ error: pack(error) });
+  const { id, flags, transfers } = task;
+  if (id !== expectedId) parent.control(id);
+  expectedId = id + 1;
+  if (flags & IS_ITEM) measure(task);
+  // A task that saw its signal may have returned early, and the owner may read this before it hears of the timeout.
+  if (flags & IS_TIMED && task.isAborted) parent.control({ isTimedOut: true });
+  else if (!isOk) parent.control({ error: pack(outcome) });
+  else {
+    try {
+      parent.post(outcome, transfers);
+    } catch (error) {
+      parent.control({ error: pack(error) });
+    }
+  }
+  if (flags & IS_TIMED) native.stopClock(member);
 }
 
-/** @param {number} id @returns {NonNullable<typeof current.running>} */
-const begin = (id) => ({
-  id,
-  isBatch: false,
-  isAborted: () => native.isAborted(seat, id),
-  signal: undefined,
-  transfers: undefined,
-});
+/** Tells the owner how many milliseconds an item costs, for the size of later batches. @param {RunningTask} task */
+function measure({ flags, transfers }) {
+  streak.count++;
+  if (transfers !== undefined)
+    for (const object of transfers) if (object instanceof ArrayBuffer) streak.movedBytes += object.byteLength;
+  if (!(flags & IS_LAST)) return;
+  const total = now() - streak.began + streak.movedBytes / MOVED_BYTES_PER_MILLISECOND;
+  parent.control({ cost: total / streak.count });
+}
+
+function begin() {
+  const id = taken[0];
+  const flags = taken[1];
+  current.running = new RunningTask(member, id, flags);
+  if (!(flags & IS_ITEM) || (id === expectedId && id % LARGEST_BATCH !== 0)) return;
+  streak.name = native.taskName(member);
+  streak.count = streak.movedBytes = 0;
+  streak.began = now();
+}
 
 /** False if no task waits. */
 function runNext() {
-  let order;
+  let message;
   try {
-    order = native.take(seat, takenId);
+    message = native.take(member, taken);
   } catch (error) {
-    current.running = begin(takenId[0]);
+    begin();
     fail(error);
     return true;
   }
-  if (order !== undefined) run(order, takenId[0]);
-  return order !== undefined;
-}
-
-/** @param {import('heddle/pool').Order} order @param {number} id */
-function run({ name, args, isBatch, isTimed }, id) {
-  current.running = begin(id);
+  if (taken[0] === 0) return false;
+  begin();
   try {
-    current.running.isBatch = isBatch;
-    if (isTimed) parent.control({ started: id });
-    const result = isBatch ? runBatch(findTask(name), args) : apply(findTask(name), undefined, args);
-    if (!isThenable(result)) return succeed(result);
-    Promise.resolve(result)
-      .then(succeed, fail)
-      .then(() => isWorking || queueTask(work));
+    const result =
+      taken[1] & IS_ITEM ? findTask(streak.name)(message) : apply(findTask(message.name), undefined, message.args);
+    if (isThenable(result)) Promise.resolve(result).then(succeed, fail).then(resume);
+    else succeed(result);
   } catch (error) {
     fail(error);
   }
+  return true;
 }
 
-let isWorking = false;
+const resume = () => isWorking || queueTask(work);
 
-/** Also called by worker/src/pool.rs, when a task has come for an idle worker. */
+/** Also called by natives/parallel/src/pool/workers.rs, when a task has come for an idle worker. */
 function work() {
+  // A call that was meant for the worker that this one replaces.
+  if (member === undefined) return;
   isWorking = true;
   const until = now() + SLICE_MILLISECONDS;
   while (current.running === undefined && runNext()) {
@@ -176,4 +172,7 @@ function work() {
   isWorking = false;
 }
 
-module.exports = { start, work };
+/** Called from there too, when a task of this worker's was cancelled or ran out of time. */
+const onAbort = () => current.running?.updateSignal();
+
+module.exports = { start, work, onAbort };

@@ -2,16 +2,57 @@
 
 const { nodeError } = require('base/errors');
 
-/**
- * @typedef {object} Running
- * @property {number} id
- * @property {boolean} isBatch whether it is some items of a `map`
- * @property {() => boolean} isAborted asks the owner's side, so it works while the loop is blocked
- * @property {import('web/abort').AbortSignal} [signal]
- * @property {object[]} [transfers]
- */
+class RunningTask {
+  /** @type {import('web/abort').AbortSignal | undefined} */
+  #signal;
+  #member;
+  /** @type {object[] | undefined} */
+  transfers;
 
-/** @type {{ running: Running | undefined }} */
+  /** @param {Resource} member @param {number} id @param {number} flags */
+  constructor(member, id, flags) {
+    this.#member = member;
+    this.id = id;
+    this.flags = flags;
+  }
+
+  /** Reads the pool's shared state, so it works while the loop is blocked. */
+  get isAborted() {
+    return binding('pool').isAborted(this.#member, this.id);
+  }
+
+  get signal() {
+    if (this.#signal === undefined) {
+      this.#signal = createPolledSignal(this);
+      this.updateSignal();
+    }
+    return this.#signal;
+  }
+
+  /** Aborts the signal, if the task has asked for it and has been told to stop. */
+  updateSignal() {
+    if (this.#signal !== undefined && this.isAborted) require('web/abort').abortSignal(this.#signal);
+  }
+}
+
+/** A signal that a task can also poll from a loop that never yields. @param {RunningTask} running */
+function createPolledSignal(running) {
+  const { AbortSignal, createSignal } = require('web/abort');
+  class PolledSignal extends AbortSignal {
+    get aborted() {
+      running.updateSignal();
+      return super.aborted;
+    }
+
+    throwIfAborted() {
+      running.updateSignal();
+      super.throwIfAborted();
+    }
+  }
+  return createSignal(PolledSignal);
+}
+
+/** @type {{ running: RunningTask | undefined }} */
 const current = { running: undefined };
 
 function runningTask() {
@@ -19,31 +60,9 @@ function runningTask() {
   throw nodeError(Error, 'ERR_NOT_IN_TASK', '`task` can be used only while a Pool runs a task');
 }
 
-/** A signal that a task can also poll from a loop that never yields. @param {Running} running */
-function createPolledSignal({ isAborted }) {
-  const { AbortSignal, abortSignal, createSignal } = require('web/abort');
-  /** @param {import('web/abort').AbortSignal} signal */
-  const poll = (signal) => isAborted() && abortSignal(signal);
-  class PolledSignal extends AbortSignal {
-    get aborted() {
-      poll(this);
-      return super.aborted;
-    }
-
-    throwIfAborted() {
-      poll(this);
-      super.throwIfAborted();
-    }
-  }
-  const signal = createSignal(PolledSignal);
-  poll(signal);
-  return signal;
-}
-
 const task = {
   get signal() {
-    const running = runningTask();
-    return (running.signal ??= createPolledSignal(running));
+    return runningTask().signal;
   },
 
   /** Has these parts of the result moved rather than copied. @param {object[]} objects */
@@ -52,4 +71,4 @@ const task = {
   },
 };
 
-module.exports = { task, current };
+module.exports = { RunningTask, task, current };

@@ -7,7 +7,7 @@ mod read;
 mod send;
 
 pub use read::read_message;
-pub use send::write_message;
+pub use send::{recycle_message, write_message};
 
 use crate::Agent;
 use crate::bind::{Binding, Call, Error, Exports, Result, Scope};
@@ -134,6 +134,9 @@ fn install_rest(exports: &mut Exports) {
         agent.messaging.settle_if_delivering(&agent, id);
         let unread = agent.messaging.ports.borrow().get(id as usize).map_or(0, |entry| entry.port.unread());
         call.reply(unread)
+    });
+    exports.function("group", |call| {
+        call.reply(std::sync::Arc::as_ptr(&Agent::current().remote.mailbox().sleeper.group()).addr())
     });
     exports.function("copy", send::copy);
     exports.function("markUntransferable", send::mark_untransferable);

@@ -162,6 +162,11 @@ pub fn write_message<'s>(scope: &mut Scope<'s, '_>, value: Value<'s>, transfers:
     }
 }
 
+/// Gives back a page from [`write_message`], for the next message to be written in.
+pub fn recycle_message(page: Box<Page>) {
+    Agent::current().messaging.recycle(page);
+}
+
 /// `copy(value, transfers)`: writes a message, and reads it in this same agent.
 pub(super) fn copy(call: &mut Call) -> Result<()> {
     let (agent, value, transfers): (_, _, Value) = (Agent::current(), call.arg(0)?, call.arg(1)?);

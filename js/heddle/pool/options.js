@@ -1,0 +1,25 @@
+// The checks that the options of a pool and of its methods share.
+
+const { abortError, checkType, invalidType, nodeError, outOfRange } = require('base/errors');
+
+/** A misspelt option would silently do nothing. @param {any} options @param {string[]} known @param {string} [name] */
+function checkKeys(options, known, name = 'options') {
+  checkType(options, 'object', name);
+  for (const key in options) {
+    if (known.includes(key)) continue;
+    throw nodeError(TypeError, 'ERR_INVALID_ARG_VALUE', `${name}.${key} is unknown. Use one of: ${known.join(', ')}`);
+  }
+}
+
+/** @param {{ signal?: import('web/abort').AbortSignal, timeout?: number }} options */
+function checkCancellation({ signal, timeout }) {
+  if (signal !== undefined && !require('web/abort').isAbortSignal(signal))
+    throw invalidType('options.signal', 'an instance of AbortSignal', signal);
+  if (timeout !== undefined) {
+    checkType(timeout, 'number', 'options.timeout');
+    if (!(timeout >= 0 && timeout < 2 ** 31)) throw outOfRange('options.timeout', '>= 0 and < 2 ** 31', timeout);
+  }
+  if (signal?.aborted) throw abortError(signal);
+}
+
+module.exports = { checkKeys, checkCancellation };

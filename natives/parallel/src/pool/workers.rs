@@ -1,0 +1,174 @@
+//! A pool's workers: it starts them, stops one whose task overruns, and replaces one that ends.
+//! `js/heddle/pool/workers.js` hears of each of these later, when the owner's loop gets to it.
+
+use super::LARGEST_BATCH;
+use super::watchdog::{Expiry, Watchdog};
+use heddle_ipc::work_queue::WorkQueue;
+use heddle_ipc::{Mailbox, Page, Port, Tally};
+use heddle_runtime::bind::{Arguments, Error, Result, Scope};
+use heddle_runtime::messaging::adopt_port;
+use heddle_runtime::{Agent, Exit, Remote, call_builtin};
+use parking_lot::Mutex;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
+
+/// About what an idle worker takes. V8 is told, so that it looks for unreachable pools.
+const WORKER_BYTES: i64 = 1 << 20;
+
+type OnExit = Box<dyn FnOnce(Exit) + Send>;
+
+/// Starts an agent from any thread, given the port to its creator. The crate that runs workers makes it.
+#[derive(Clone)]
+pub struct Launcher(pub Arc<dyn Fn(Port, OnExit) -> Result<Remote> + Send + Sync>);
+
+struct Slot {
+    /// The start record of each of its workers.
+    record: Page,
+    worker: Option<Remote>,
+    /// Whether the worker has loaded the module. One that ends sooner is not replaced, since the next would too.
+    has_joined: bool,
+}
+
+pub struct Pool {
+    pub number: u32,
+    pub queue: WorkQueue,
+    pub watchdog: Watchdog,
+    owner: Remote,
+    launcher: Launcher,
+    slots: Box<[Mutex<Slot>]>,
+    is_closing: AtomicBool,
+    tally: Tally,
+}
+
+pub fn tell_owner(scope: &mut Scope, export: &str, arguments: impl Arguments) {
+    Agent::current().run_task(scope, |scope| call_builtin(scope, "heddle/pool/workers", export, arguments).map(drop));
+}
+
+impl Pool {
+    pub fn new(number: u32, launcher: Launcher, records: Vec<Page>) -> Arc<Self> {
+        let slot = |record| Mutex::new(Slot { record, worker: None, has_joined: false });
+        Arc::new(Self {
+            number,
+            queue: WorkQueue::new(records.len()),
+            watchdog: Watchdog::new(records.len()),
+            owner: Agent::current().remote(),
+            launcher,
+            slots: records.into_iter().map(slot).collect(),
+            is_closing: false.into(),
+            tally: Tally::default(),
+        })
+    }
+
+    pub fn trace_name(&self, task: u64) -> u64 {
+        self.tally.name((task / LARGEST_BATCH) as u32)
+    }
+
+    pub fn start(self: &Arc<Self>) -> Result<()> {
+        self.slots.iter().enumerate().try_for_each(|(index, slot)| self.start_worker(index, &mut slot.lock()))
+    }
+
+    /// The slot's lock makes the owner hear of the start before the end.
+    fn start_worker(self: &Arc<Self>, index: usize, slot: &mut Slot) -> Result<()> {
+        let (mut outside, inside) = Port::pair();
+        let mut record = Box::<Page>::default();
+        record.copy_from(&slot.record).ok_or_else(|| Error::range("Not enough memory to start a worker"))?;
+        // The channel is new, so it has room.
+        _ = outside.send(&mut record, &Mailbox::new(None));
+        let pool = self.clone();
+        let worker = self.launcher.0(inside, Box::new(move |exit| pool.on_exit(index, exit)))?;
+        let (number, id) = (self.number, worker.id());
+        slot.worker = Some(worker);
+        self.owner.post(move |scope| {
+            scope.adjust_amount_of_external_allocated_memory(WORKER_BYTES);
+            tell_owner(scope, "onWorkerStart", (number, id, adopt_port(outside)));
+        });
+        Ok(())
+    }
+
+    pub fn join(&self, index: usize) {
+        self.slots[index].lock().has_joined = true;
+    }
+
+    /// On the thread of the worker that has ended.
+    fn on_exit(self: Arc<Self>, index: usize, exit: Exit) {
+        let mut slot = self.slots[index].lock();
+        let (number, id) = (self.number, slot.worker.take().map(|worker| worker.id()));
+        self.watchdog.clear_timeout(index);
+        let (task, to_wake) = self.queue.vacate(index);
+        let is_wanted = std::mem::take(&mut slot.has_joined) && !self.is_closing.load(SeqCst);
+        let replacement = is_wanted.then(|| self.start_worker(index, &mut slot));
+        drop(slot);
+        self.wake(to_wake);
+        let code = match exit {
+            Exit::Code(code) => Some(code),
+            Exit::Terminated => Some(1),
+            Exit::OutOfMemory => None,
+        };
+        self.owner.post(move |scope| {
+            scope.adjust_amount_of_external_allocated_memory(-WORKER_BYTES);
+            let (is_replaced, failure) = (matches!(replacement, Some(Ok(()))), replacement.and_then(Result::err));
+            tell_owner(scope, "onWorkerExit", (number, id, (code, task), (is_replaced, failure)));
+        });
+    }
+
+    #[inline]
+    pub fn wake(&self, slot: Option<usize>) {
+        if let Some(slot) = slot {
+            self.tell_worker(slot, "work");
+        }
+    }
+
+    fn tell_worker(&self, slot: usize, export: &'static str) {
+        let worker = self.slots[slot].lock().worker.clone();
+        if let Some(worker) = worker {
+            worker.post(move |scope| {
+                Agent::current()
+                    .run_task(scope, |scope| call_builtin(scope, "heddle/pool/inside", export, ()).map(drop));
+            });
+        }
+    }
+
+    pub fn start_watchdog(self: &Arc<Self>) -> Result<()> {
+        let started = self.watchdog.start(|| {
+            let pool = self.clone();
+            move || pool.watchdog.run(|slot, task, expiry| pool.expire(slot, task, expiry))
+        });
+        started.map_err(|cause| Error::new(format!("Cannot start a thread: {cause}")).code("EAGAIN"))
+    }
+
+    fn expire(self: &Arc<Self>, slot: usize, task: u64, expiry: Expiry) {
+        if expiry == Expiry::GracePeriod {
+            return self.stop_worker(slot, task);
+        }
+        // The owner is told first, so that it does not blame the task's end on the worker's.
+        let number = self.number;
+        self.owner.post(move |scope| tell_owner(scope, "onTimeout", (number, task)));
+        self.cancel(slot, task);
+    }
+
+    /// Aborts the task's signal, and replaces its worker unless it ends soon.
+    pub fn cancel(self: &Arc<Self>, slot: usize, task: u64) {
+        if self.start_watchdog().is_err() {
+            return self.stop_worker(slot, task);
+        }
+        self.watchdog.set_grace_period(slot, task, || self.queue.abort(slot, task));
+        self.tell_worker(slot, "onAbort");
+    }
+
+    fn stop_worker(&self, index: usize, task: u64) {
+        let slot = self.slots[index].lock();
+        if self.queue.stop_at(index, task) {
+            slot.worker.as_ref().inspect(|worker| worker.terminate());
+        }
+    }
+
+    pub fn stop_replacing(&self) {
+        self.is_closing.store(true, SeqCst);
+    }
+
+    pub fn terminate(&self) {
+        self.stop_replacing();
+        self.watchdog.stop();
+        self.slots.iter().filter_map(|slot| slot.lock().worker.clone()).for_each(|worker| worker.terminate());
+    }
+}
