@@ -69,12 +69,15 @@ class Latch {
   #reason = ignore;
   /** @type {Deferred | undefined} */
   #deferred;
+  /** Called when its promise is first asked for. @type {(() => void) | undefined} */
+  #onAwaited;
 
-  /** One that has settled if `stream` has. @param {{ state: string, storedError: unknown }} stream */
+  /** One that has settled if `stream` has. @param {{ state: string, storedError: unknown, onEndAwaited?: () => void }} stream */
   static forEndOf(stream) {
     const latch = new Latch();
     if (stream.state === 'closed') latch.resolve();
     else if (stream.state === 'errored') latch.reject(stream.storedError);
+    else latch.#onAwaited = stream.onEndAwaited;
     return latch;
   }
 
@@ -83,6 +86,7 @@ class Latch {
       this.#deferred = new Deferred();
       if (this.#state === 'fulfilled') this.resolve();
       else if (this.#state === 'rejected') this.#fail(this.#deferred);
+      else this.#onAwaited?.();
     }
     return this.#deferred.promise;
   }

@@ -41,6 +41,8 @@ class Readable {
   requests = new Queue();
   /** What `start` and `pull` are given. @type {object} */
   controller = this;
+  /** For a built-in stream that must know when somebody waits for its end. @type {(() => void) | undefined} */
+  onEndAwaited;
   /** @type {unknown} */
   #source;
   /** @type {Function | undefined} */

@@ -35,6 +35,8 @@ class Writable {
   lock;
   /** What `start` and `write` are given. @type {object} */
   controller = this;
+  /** For a built-in stream that must know when somebody waits for its end. @type {(() => void) | undefined} */
+  onEndAwaited;
   #highWaterMark;
   #size;
   #chunks;
