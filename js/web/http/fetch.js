@@ -110,8 +110,10 @@ class Fetch {
     };
   }
 
+  /** A response follows the signal by itself, and weakly. Only a session has to hear of an abort while it arrives. */
   #stopListeningIfOver() {
-    if (this.#isAnswered && this.#feed === undefined && this.#piper === undefined) this.#stopListening?.();
+    const isMeasuring = this.#feed !== undefined && this.session !== undefined;
+    if (this.#isAnswered && !isMeasuring && this.#piper === undefined) this.#stopListening?.();
   }
 
   /**
@@ -163,15 +165,14 @@ class Fetch {
   /** @param {number} status @param {string} headers @param {string | Uint8Array | SocketFeed} body */
   #contentOf(status, headers, body) {
     this.#isAnswered = true;
-    if (isWhole(body)) {
-      this.#stopListeningIfOver();
-    } else {
+    if (!isWhole(body)) {
       this.#feed = body;
       body.onEnd = () => {
         this.#feed = undefined;
         this.#stopListeningIfOver();
       };
     }
+    this.#stopListeningIfOver();
     if (hasNoBody(status) || this.method === 'HEAD') {
       if (!isWhole(body)) discard(body);
       return null;
