@@ -151,7 +151,8 @@ function setTimeoutAt(deadline, callback, context) {
 }
 
 /** The deadline of the timer that is running, or Infinity. A typed array takes it without an allocation. */
-const running = new Float64Array([Infinity]);
+const running = new Float64Array(1);
+running[0] = Infinity;
 
 /** A timer with this deadline would have had its turn by now. It does not change during a task. */
 const timersRunUpTo = () => (running[0] === Infinity ? times[VISIT_BEGAN] : running[0]);
