@@ -110,10 +110,13 @@ pub fn install(exports: &mut Exports) {
 /// A handle is so small that the process could run out of descriptors before V8 saw a reason to collect.
 const HANDLES_BEFORE_COLLECTING: usize = 512;
 
+/// A handle, and the file that it had when it was made.
+type Watched = (v8::Weak<v8::Value>, Weak<File>);
+
 /// The `FileHandle` objects that are the only way to their descriptors.
 #[derive(Default)]
 struct Handles {
-    watched: RefCell<BTreeMap<i32, (v8::Weak<v8::Value>, Weak<File>)>>,
+    watched: RefCell<BTreeMap<i32, Watched>>,
     survivors: Cell<usize>,
 }
 
