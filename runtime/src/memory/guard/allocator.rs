@@ -99,10 +99,13 @@ pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
 }
 
 /// V8's use counter. It may collect garbage.
-pub(super) extern "C" fn on_feature_used(isolate: &mut v8::Isolate, feature: v8::UseCounterFeature) {
+///
+/// The crate gives the first argument the wrong type: V8 passes its own isolate, not a reference to the crate's handle.
+pub(super) extern "C" fn on_feature_used(_: &mut v8::Isolate, feature: v8::UseCounterFeature) {
     if feature != v8::UseCounterFeature::kSharedArrayBufferConstructed {
         return;
     }
+    let Some(isolate) = &mut BUDGET.with(super::Budget::isolate) else { return };
     match LATEST.take() {
         Some(Allocation::Block { bytes, external }) if young::external_bytes(isolate) <= external => {
             BLOCKS.with_borrow(|blocks| blocks.count_latest_as_shared(bytes));
