@@ -22,6 +22,7 @@ run: build
 test: build node_modules
 	cargo test --release --workspace --locked
 	node tools/run-tests.mjs --heddle $(HEDDLE) $(ARGS)
+	$(if $(ARGS),,HEDDLE_V8_SERIALIZER=1 node tools/run-tests.mjs --heddle $(HEDDLE) tests/clone/)
 
 SOAK_SECONDS ?= 1200
 soak: build

@@ -51,5 +51,7 @@ interface Bindings {
   stats: {
     agents(): [id: number, kind: string, name: string, url: string, numbers: Record<string, number>][];
     ioBacklog(): number;
+    serializedMessages(): number;
+    reusedIsolates(): number;
   };
 }

@@ -15,7 +15,12 @@ function stats() {
       loop: { utilization: 1 - idle / uptime, idle, lag },
       queues: { messages, io: requests },
     }));
-  return { agents, io: { backlog: native.ioBacklog() } };
+  return {
+    agents,
+    io: { backlog: native.ioBacklog() },
+    messages: { serialized: native.serializedMessages() },
+    isolates: { reused: native.reusedIsolates() },
+  };
 }
 
 module.exports = { stats };

@@ -116,8 +116,16 @@ declare module 'heddle' {
     queues: { messages: number; io: number };
   }
 
-  /** Answers at once, even about an agent that is stuck. `backlog` counts the jobs that wait for an I/O thread. */
-  export function stats(): { agents: AgentStats[]; io: { backlog: number } };
+  /** Answers at once, even about an agent that is stuck. */
+  export function stats(): {
+    agents: AgentStats[];
+    /** The jobs that wait for an I/O thread. */
+    io: { backlog: number };
+    /** The process's messages that went whole through V8's serializer, which is the slow way. */
+    messages: { serialized: number };
+    /** The workers that began in an isolate which an earlier one left. */
+    isolates: { reused: number };
+  };
 }
 
 declare module 'heddle/serve' {

@@ -3,13 +3,19 @@
 use crate::directory;
 use heddle_runtime::bind::{Binding, Call, List, Record, Result};
 use heddle_runtime::{Agent, io_pool};
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 use std::time::Duration;
+
+/// How many workers have begun in an isolate that an earlier one left.
+pub static REUSED_ISOLATES: AtomicUsize = AtomicUsize::new(0);
 
 pub const BINDING: Binding = Binding {
     name: "stats",
     install: |exports| {
         exports.function("agents", agents);
         exports.function("ioBacklog", |call| call.reply(io_pool::backlog()));
+        exports.function("serializedMessages", |call| call.reply(heddle_ipc::clone::serialized_messages()));
+        exports.function("reusedIsolates", |call| call.reply(REUSED_ISOLATES.load(Relaxed)));
     },
 };
 

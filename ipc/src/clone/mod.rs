@@ -8,6 +8,7 @@
 
 mod builder;
 mod encoder;
+mod fallback;
 mod identity;
 mod part;
 mod recent_texts;
@@ -18,6 +19,7 @@ mod wire;
 mod writer;
 
 pub use builder::{Beside, Builder, Failure};
+pub use fallback::serialized_messages;
 pub use heddle_engine::heap::{Roots, make_view, view_kind};
 pub use part::{Memory, Part, buffer_of};
 pub use recent_texts::forget_texts;
@@ -51,12 +53,17 @@ impl Draft<'_, '_> {
 pub struct Serializer {
     encoder: std::cell::RefCell<Encoder>,
     expects_proxies: std::cell::Cell<bool>,
+    skips_fast_path: bool,
 }
 
 impl Serializer {
     /// An object is a platform object if one of its prototypes has the private property `brand`.
     pub fn new(scope: &v8::PinScope, brand: v8::Local<v8::Private>) -> Self {
-        Self { encoder: Encoder::new(v8::Global::new(scope, brand)).into(), expects_proxies: false.into() }
+        Self {
+            encoder: Encoder::new(v8::Global::new(scope, brand)).into(),
+            expects_proxies: false.into(),
+            skips_fast_path: fallback::is_forced(),
+        }
     }
 
     /// Writes the draft's value into its empty page, or throws. The first parts are placeholders for its transfers,
@@ -68,7 +75,10 @@ impl Serializer {
         host: &dyn Host,
         draft: &mut Draft<'_, 's>,
     ) -> Option<()> {
-        let outcome = self.encoder.borrow_mut().write(scope, draft, false);
+        let outcome = match self.skips_fast_path {
+            true => Err(Stop::Unsupported),
+            false => self.encoder.borrow_mut().write(scope, draft, false),
+        };
         match outcome {
             Ok(rest) if rest.is_empty() => {}
             Ok(rest) => self.write_rest(scope, host, draft, &rest)?,
@@ -126,6 +136,7 @@ impl Serializer {
         draft.begin_again();
         draft.page.parts.extend(draft.transfers.iter().map(|_| Part::Placeholder));
         self.serialize(scope, host, draft, draft.value)?;
+        fallback::note();
         let (mut writer, end) = writer::Writer::begin(std::mem::take(&mut draft.page.words));
         let Ok(end) = writer.tag(end, wire::PART, draft.page.parts.len() - 1) else {
             return host.refuse(scope, TOO_LARGE);
