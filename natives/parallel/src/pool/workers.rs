@@ -7,6 +7,7 @@ use heddle_ipc::work_queue::WorkQueue;
 use heddle_ipc::{Mailbox, Page, Port, Tally};
 use heddle_runtime::bind::{Arguments, Error, Result, Scope};
 use heddle_runtime::messaging::adopt_port;
+use heddle_runtime::trace::Departure;
 use heddle_runtime::{Agent, Exit, Remote, call_builtin};
 use parking_lot::Mutex;
 use std::sync::Arc;
@@ -72,8 +73,10 @@ impl Pool {
         let (mut outside, inside) = Port::pair();
         let mut record = Box::<Page>::default();
         record.copy_from(&slot.record).ok_or_else(|| Error::range("Not enough memory to start a worker"))?;
+        let departure = Departure::begin();
         // The channel is new, so it has room.
         _ = outside.send(&mut record, &Mailbox::new(None));
+        departure.inspect(|departure| departure.finish("postMessage", outside.outgoing_tally().next_sent()));
         let pool = self.clone();
         let worker = self.launcher.0(inside, Box::new(move |exit| pool.on_exit(index, exit)))?;
         let (number, id) = (self.number, worker.id());
