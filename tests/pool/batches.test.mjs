@@ -14,6 +14,11 @@ import { TASKS, newCells, range } from './fixtures/setup.mjs';
   }
   for await (const byte of pool.map('firstByte', chunks())) taken += byte;
   assert.equal(taken, 600);
+
+  // Large results keep batches small too, even when they take no time to make or to send.
+  const onProgress = ({ started, completed }) => assert.ok(started - completed < 20);
+  for await (const buffer of pool.map('allocate', range(200).fill(1 << 20), { onProgress }))
+    assert.equal(buffer.byteLength, 1 << 20);
 }
 
 // Another worker takes the rest of a batch whose item is stuck.

@@ -12,6 +12,9 @@ await allFreed();
 
 // Only the pool's workers have anything to do during these waits, and the process must not end.
 assert.deepEqual(await Array.fromAsync(await runOnce('rows')), [0, 1, 2]);
+const { readable, writable } = new TransformStream();
+await runOnce('fill', [writable], { transfer: [writable] });
+assert.deepEqual(await Array.fromAsync(readable), [0, 1, 2]);
 const writer = (await runOnce('slowSink')).getWriter();
 for (let i = 0; i < 5; i++) await writer.write(i);
 await writer.close();

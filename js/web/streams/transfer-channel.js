@@ -48,7 +48,7 @@ class ChannelEnd {
     this.#isPinned = end instanceof Endpoint;
     if (end instanceof Endpoint) {
       this.endpoint = end;
-      end.control({ group: binding('ports').group() });
+      this.announce();
     } else {
       this.endpoint = endpointOf(end);
       ports.set(handler, end);
@@ -79,6 +79,11 @@ class ChannelEnd {
 
   get #handler() {
     return this.#strong ?? this.#weak?.deref();
+  }
+
+  /** Has the other end's agent stay alive while it waits for this one. */
+  announce() {
+    this.endpoint.control({ group: binding('ports').group() });
   }
 
   /** @param {Handler} handler */

@@ -50,7 +50,11 @@ class Sender {
       channel.endpoint.control(null);
       channel.disconnect();
     };
-    this.stream.onEndAwaited = () => channel.pin(this);
+    this.stream.onEndAwaited = () => {
+      channel.pin(this);
+      // A pipe means to finish the stream. A plain writer may keep it open for ever, so nobody waits for that.
+      channel.announce();
+    };
     this.stream.open({ receiver: this, write: this.#write, close, abort: (reason) => channel.sendError(reason) });
   }
 
