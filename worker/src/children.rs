@@ -4,8 +4,8 @@ use crate::threads::{self, Job};
 use crate::{directory, shared};
 use heddle_runtime::bind::{Binding, Call, Callback, List, Result, Scope, Value};
 use heddle_runtime::messaging::take_port;
-use heddle_runtime::{Agent, Environment, Exit, Launch, Limits, Remote};
-use std::cell::RefCell;
+use heddle_runtime::{Agent, CollectionGuard, Environment, Exit, Launch, Limits, Remote};
+use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
 const MIB: f64 = (1 << 20) as f64;
@@ -26,6 +26,11 @@ pub const BINDING: Binding = Binding {
                 call.state::<Children>().0.borrow().get(&id).is_some_and(|child| child.remote.is_dormant());
             call.reply(is_dormant && !heddle_ipc::locks::has_claim(id))
         });
+        exports.function("preventCollection", |call| {
+            let guard = call.arg::<bool>(0)?.then(|| Agent::current().remote().prevent_collection());
+            call.state::<ScriptGuard>().0.set(guard);
+            Ok(())
+        });
         exports.function("limits", |call| {
             let Limits { old_generation, young_generation, stack, array_buffers } = limits_at(call, 0)?;
             call.reply(List(
@@ -33,10 +38,17 @@ pub const BINDING: Binding = Binding {
             ))
         });
         exports.function("connect", directory::connect);
+        exports.function("failProgram", directory::fail_program);
+        exports.function("requestOutput", directory::request_output);
+        exports.function("isOutputRequested", directory::is_output_requested);
         exports.function("connectShared", shared::connect);
         exports.function("withdrawShared", shared::withdraw);
     },
 };
+
+/// Set while the script can be reached without its `Worker` object.
+#[derive(Default)]
+struct ScriptGuard(Cell<Option<CollectionGuard>>);
 
 struct Child {
     remote: Remote,
