@@ -113,23 +113,17 @@ fn stub_cache(probe: &Probe, scope: &mut Scope) -> Option<()> {
 
 fn permissions(probe: &Probe, _: &mut Scope) -> Option<()> {
     const PAGE: usize = 4096;
-    for (entry, expected) in [(NO_ACCESS, "---p"), (READ_WRITE, "rw-p")] {
-        // V8 ends the process for a permission that it does not know. These functions use nothing of their object.
-        let (this, access) = ([0_usize; 4], i32::try_from(probe.get(entry)).ok().filter(|&access| access <= 4)?);
-        let start = call!(allocate_pages(&this => &[usize; 4], 0 => usize, PAGE => usize, PAGE => usize, access => i32) -> usize);
-        let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
-        let found = maps.lines().find_map(|line| {
-            let (range, rest) = line.split_once(' ')?;
-            let (from, to) = range.split_once('-')?;
-            (usize::from_str_radix(from, 16).ok()?..usize::from_str_radix(to, 16).ok()?)
-                .contains(&start)
-                .then_some(rest)
-        });
-        let is_right = found?.starts_with(expected);
-        call!(free_pages(&this => &[usize; 4], start => usize, PAGE => usize) -> bool);
-        probe.require(is_right)?;
-    }
-    Some(())
+    // V8 ends the process for a permission that it does not know. This function uses nothing of its object.
+    let (this, access) = ([0_usize; 4], i32::try_from(probe.get(READ_WRITE)).ok().filter(|&access| access <= 4)?);
+    let start =
+        call!(allocate_pages(&this => &[usize; 4], 0 => usize, PAGE => usize, PAGE => usize, access => i32) -> usize);
+    let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
+    let found = maps.lines().find_map(|line| {
+        let (range, rest) = line.split_once(' ')?;
+        let (from, to) = range.split_once('-')?;
+        (usize::from_str_radix(from, 16).ok()?..usize::from_str_radix(to, 16).ok()?).contains(&start).then_some(rest)
+    });
+    probe.require(found?.starts_with("rw-p"))
 }
 
 fn maybe(probe: &Probe, scope: &mut Scope) -> Option<()> {

@@ -159,7 +159,6 @@ layout! {
     STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * WORD;
 
     // include/v8-platform.h, v8-maybe.h
-    NO_ACCESS: i32 = 0;
     READ_WRITE: i32 = 2;
     /// In a `Maybe<int>`, which begins with whether it has one.
     MAYBE_VALUE: usize = 4;

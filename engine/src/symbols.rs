@@ -25,11 +25,10 @@ symbols! {
         construct_stub_cache = "_ZN2v88internal9StubCacheC1EPNS0_7IsolateE",
         detect_unrollable_loops = "_ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv",
         allocate_pages = "_ZN2v84base13PageAllocator13AllocatePagesEPvmmNS_13PageAllocator10PermissionE",
-        free_pages = "_ZN2v84base13PageAllocator9FreePagesEPvm",
         fmod = "fmod",
         context_of_script = "_ZNK2v85debug6Script9ContextIdEv",
         out_of_memory = "_ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE",
-        invalid_size = "_ZN2v84base21FatalNoSecurityImpactEPKcz",
+        fatal_message = "_ZN2v84base21FatalNoSecurityImpactEPKcz",
     }
     used {
         literal_map = "_ZN2v88internal7Factory25ObjectLiteralMapFromCacheENS0_12DirectHandleINS0_13NativeContextEEEi",

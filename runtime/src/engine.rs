@@ -42,7 +42,6 @@ pub fn start_engine(setup: Setup) {
             FatalError::OutOfMemory(cause) => crate::abandon(cause),
             FatalError::Other(message) => crate::memory::abandon::abandon_after_error(message),
         });
-        heddle_engine::overrides::set_mapping_limit(crate::most_mappings);
         let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
         v8::V8::set_flags_from_string(&heddle_snapshot::V8_FLAGS.join(" "));
         // V8 would open /dev/urandom and read 4 KiB of it for each seed, three times for each isolate.

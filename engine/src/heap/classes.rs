@@ -59,6 +59,7 @@ enum Class {
     Date,
     View(u8),
     Buffer,
+    SharedBuffer,
     Part,
     Leaf,
     #[default]
@@ -179,7 +180,8 @@ impl Classes {
                     None => Body::Unsupported,
                 },
                 Class::Buffer => contents(item).map_or(Body::Unsupported, Body::Bytes),
-                Class::Part => Body::Part,
+                Class::SharedBuffer if may_be_wasm_memory(item.as_api()) => Body::Unsupported,
+                Class::SharedBuffer | Class::Part => Body::Part,
                 Class::Leaf => Body::Leaf,
                 Class::Array | Class::Unsupported => Body::Unsupported,
             }
@@ -240,12 +242,21 @@ fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
         value if value.is_set() => Class::Set,
         value if value.is_date() => Class::Date,
         value if value.is_array_buffer() => Class::Buffer,
-        value if value.is_shared_array_buffer() || value.is_big_int() => Class::Part,
+        value if value.is_shared_array_buffer() => Class::SharedBuffer,
+        value if value.is_big_int() => Class::Part,
         value if value.is_string() || value.is_wasm_module_object() => Class::Part,
         value if value.is_reg_exp() => Class::Leaf,
         value if value.is_native_error() && !may_have_cause(object()) => Class::Leaf,
         value => views::view_kind(value).map_or(Class::Unsupported, Class::View),
     }
+}
+
+/// The buffers of a WebAssembly memory share one backing store, but each has its own length and may or may not grow.
+/// Only V8's serializer carries that. Such a memory is aligned to its pages, which `malloc`'s blocks hardly ever are.
+fn may_be_wasm_memory(buffer: &v8::SharedArrayBuffer) -> bool {
+    const WASM_PAGE: usize = 64 << 10;
+    buffer.data().is_some_and(|start| start.addr().get().is_multiple_of(WASM_PAGE))
+        && !buffer.get_backing_store().is_resizable_by_user_javascript()
 }
 
 fn may_have_cause(error: Object) -> bool {

@@ -37,7 +37,7 @@ unsafe extern "C" fn out_of_memory(_isolate: *mut libc::c_void, location: *const
 /// A script reaches this by asking a built-in for an object past V8's largest, and a user by giving flags that conflict.
 // SAFETY: the function is `void v8::base::FatalNoSecurityImpact(const char*, ...)`. Its callers pass at most five
 // further arguments, each an integer or a pointer, and those travel in the same registers as these.
-#[unsafe(export_name = concat!("__wrap_", symbol!(invalid_size)))]
+#[unsafe(export_name = concat!("__wrap_", symbol!(fatal_message)))]
 unsafe extern "C" fn fatal_message(format: *const libc::c_char, a: usize, b: usize, c: usize, d: usize, e: usize) -> ! {
     let mut buffer = [0u8; 1024];
     // SAFETY: the format is V8's, and reads only the arguments that it came with.

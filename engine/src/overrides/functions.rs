@@ -11,7 +11,7 @@ extern "C" fn nominal_cpu_frequency() -> f64 {
     2.5e9
 }
 
-pub(super) const PAGE: usize = 4096;
+const PAGE: usize = 4096;
 
 /// The constructor would fill the tables with zeros, which [`initialize_stub_cache`] has the kernel do.
 // SAFETY: the signature is that of `v8::internal::StubCache::StubCache(Isolate*)`.

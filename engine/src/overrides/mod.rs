@@ -8,17 +8,6 @@ mod functions;
 #[cfg(feature = "overrides")]
 mod heap_pages;
 #[cfg(feature = "overrides")]
-mod mappings;
-#[cfg(feature = "overrides")]
 mod pages;
 
 pub use fatal::{FatalError, set_fatal_handler};
-
-use std::sync::OnceLock;
-
-static MOST_MAPPINGS: OnceLock<fn() -> usize> = OnceLock::new();
-
-/// `most` says how many mappings the kernel allows. It is called only once there are many resizable buffers.
-pub fn set_mapping_limit(most: fn() -> usize) {
-    MOST_MAPPINGS.get_or_init(|| most);
-}

@@ -99,3 +99,29 @@ fn a_memory_limit_ends_only_the_script() {
     let script = Script::eval("for (const kept = []; ; ) kept.push({ kept: [1, 2, 3] })", options).unwrap();
     assert_eq!(script.wait(), Outcome::OutOfMemory);
 }
+
+#[test]
+fn a_blocked_script_is_stopped_and_no_signal_handler_stays() {
+    use nix::sys::signal::{SigSet, Signal};
+    let is_caught = |signal: i32| {
+        let status = std::fs::read_to_string("/proc/self/status").unwrap();
+        let mask = status.lines().find_map(|line| line.strip_prefix("SigCgt:")).unwrap();
+        u64::from_str_radix(mask.trim(), 16).unwrap() >> (signal - 1) & 1 == 1
+    };
+    let pipe = std::env::temp_dir().join(format!("heddle-silent-{}", std::process::id()));
+    nix::unistd::mkfifo(&pipe, nix::sys::stat::Mode::S_IRWXU).unwrap();
+    // A script's thread inherits this.
+    SigSet::all().thread_block().unwrap();
+    let script = eval(&format!("import fs from 'node:fs'; postMessage(0); fs.readFileSync({pipe:?})"));
+    script.recv().unwrap();
+    std::thread::sleep(Duration::from_millis(50));
+    script.stop();
+    assert_eq!(script.wait(), Outcome::Stopped);
+    std::fs::remove_file(pipe).unwrap();
+    assert!(!is_caught(nix::libc::SIGRTMAX()));
+    // Other tests may be stopping scripts too.
+    assert!((0..1000).any(|_| {
+        std::thread::sleep(Duration::from_millis(10));
+        !is_caught(Signal::SIGURG as i32)
+    }));
+}
