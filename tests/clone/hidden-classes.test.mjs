@@ -1,7 +1,9 @@
 // What an object's hidden class does not say, or stops saying, once the codec has come to trust it.
 import assert from 'node:assert/strict';
 import { markAsUncloneable } from 'node:worker_threads';
+import { watchPath } from './fixtures/path.mjs';
 
+const assertPath = watchPath();
 const trusted = (make) => {
   for (let i = 0; i < 100; i++) assert.deepEqual(structuredClone(make()), make());
   return make();
@@ -34,3 +36,4 @@ for (let shape = 0; shape < 5000; shape++) {
   }));
   assert.equal(JSON.stringify(structuredClone(rows)), JSON.stringify(rows));
 }
+assertPath(5000);

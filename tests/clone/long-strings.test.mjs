@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { seeded } from '../support/random.mjs';
 import { collect, nextMessage, startWorker } from '../support/workers.mjs';
+import { watchPath } from './fixtures/path.mjs';
 
 const { below, chance, pick } = seeded(7);
 const make = () => `${pick(['a', '베']).repeat(10_000)}${String(below(1e6)).padStart(6)}`;
@@ -12,6 +13,7 @@ const workers = Array.from({ length: 2 }, () =>
   }),
 );
 
+const assertPath = watchPath();
 for (let round = 0; round < 1500; round++) {
   if (chance(0.2)) texts[below(texts.length)] = make();
   if (chance(0.01)) await collect();
@@ -19,3 +21,4 @@ for (let round = 0; round < 1500; round++) {
   worker.postMessage(text);
   assert.deepEqual(await nextMessage(worker), [text, text.slice(-6), text.slice(1)]);
 }
+assertPath(3000);

@@ -2,12 +2,14 @@
 import assert from 'node:assert/strict';
 import { receiveMessageOnPort } from 'node:worker_threads';
 import { seeded } from '../support/random.mjs';
+import { watchPath } from './fixtures/path.mjs';
 import { assertSame, throughV8 } from './fixtures/values.mjs';
 
 const { port1, port2 } = new MessageChannel();
 const throughPort = (value) => (port1.postMessage(value), receiveMessageOnPort(port2).message);
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const { below, pick } = seeded(2);
+const assertPath = watchPath();
 
 for (const [copy, key] of [
   [structuredClone, 'local'],
@@ -122,3 +124,4 @@ for (const [copy, key] of [
   assert.equal(items.join(''), 'abcde');
 }
 port1.close();
+assertPath(100);
