@@ -79,6 +79,11 @@ fn field_places(probe: &Probe, scope: &mut Scope) -> Option<()> {
         let place = probe.shifted(details, FIELD_WORD_SHIFT) & probe.get(FIELD_WORD_MASK);
         probe.require(probe.read(holder, place * WORD, WORD)? == probe.integer(100 + index as isize))?;
     }
+    // The bits after the representation sort the keys, and so differ between fields that hold alike.
+    let representation = |index| {
+        Some(probe.shifted(descriptor(probe, object, index)?[1], REPRESENTATION_SHIFT) & probe.get(REPRESENTATION_MASK))
+    };
+    probe.require((900..1000).all(|index| representation(index) == representation(1000)))?;
     // The place takes all the bits up to that flag.
     let end = (probe.get(FIELD_WORD_MASK) + 1).unbounded_shl(probe.get(FIELD_WORD_SHIFT) as u32);
     probe.require(end == probe.get(IS_IN_OBJECT))?;
@@ -149,7 +154,7 @@ fn dictionaries(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let [first, second, hidden, getter] =
         [first, second, hidden, getter].map(|key| entry(table, NAME_DICTIONARY_HEADER, key));
     probe.require([first?[0], second?[0]] == [probe.integer(11), probe.integer(22)])?;
-    probe.require(probe.shifted(second?[1], ORDER_SHIFT) == probe.shifted(first?[1], ORDER_SHIFT) + 1)?;
+    probe.require([first?[1], second?[1]].map(|details| probe.shifted(details, ORDER_SHIFT)) == [1, 2])?;
     probe.tells(NOT_ENUMERABLE, &[hidden?[1]], &[first?[1], getter?[1]])?;
     probe.tells(IS_ACCESSOR, &[getter?[1]], &[first?[1], hidden?[1]])?;
     let flags = |object| probe.read(probe.field(object, PROPERTIES)?, probe.get(DICTIONARY_FLAGS) * WORD, WORD);
