@@ -6,7 +6,8 @@ use crate::layout::Entry::*;
 use crate::layout::WORD;
 use std::cell::Cell;
 use std::ffi::c_void;
-use v8::UnsafeRawIsolatePtr as Isolate;
+
+type Isolate = v8::UnsafeRawIsolatePtr;
 
 pub const CHECKS: &[Check] = &[
     ("the sizes of the heap's pages and objects", heap_sizes),
