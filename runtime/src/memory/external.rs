@@ -30,6 +30,8 @@ static SHAREABLE_BYTES: AtomicUsize = AtomicUsize::new(0);
 /// What this thread's isolate knows.
 struct Usage {
     account: RefCell<Option<Account>>,
+    /// The native bytes when a value was last admitted, with that value's.
+    admitted: Cell<usize>,
     /// What V8 has been told.
     reported: Cell<usize>,
     /// The least of [`SHAREABLE_BYTES`] that it has seen since its last full collection.
@@ -40,7 +42,13 @@ struct Usage {
 
 thread_local! {
     static USAGE: Usage = const {
-        Usage { account: RefCell::new(None), reported: Cell::new(0), low_water: Cell::new(None), retained: Cell::new(0) }
+        Usage {
+            account: RefCell::new(None),
+            admitted: Cell::new(0),
+            reported: Cell::new(0),
+            low_water: Cell::new(None),
+            retained: Cell::new(0),
+        }
     };
 }
 
@@ -58,7 +66,9 @@ impl ExternalMemory {
     /// Fails with a `RangeError` if the agent has no room for `bytes`. May collect garbage.
     pub fn new(isolate: &mut v8::Isolate, bytes: usize) -> Result<Self> {
         report(isolate);
-        guard::admit_native(isolate, bytes)?;
+        let held = made(&[Kind::Native]);
+        let growth = held.saturating_sub(USAGE.with(|usage| usage.admitted.replace(held.saturating_add(bytes))));
+        guard::admit_native(isolate, bytes, growth)?;
         Ok(Self::of_kind(Kind::Native, bytes))
     }
 
@@ -69,7 +79,7 @@ impl ExternalMemory {
         memory
     }
 
-    /// Call when the value has grown or shrunk. It never fails: if the limit is passed, the next allocation does.
+    /// Call when the value has grown or shrunk. It never fails: past the limit, later allocations do.
     pub fn set(&mut self, bytes: usize) {
         let change = bytes.wrapping_sub(std::mem::replace(&mut self.bytes, bytes));
         if change != 0 {

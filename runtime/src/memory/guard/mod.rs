@@ -107,10 +107,14 @@ pub fn admit_buffer(isolate: &mut v8::Isolate, bytes: usize) -> Result<()> {
     BUDGET.with(|budget| budget.spend_or_collect(isolate, bytes, false)).then_some(()).ok_or_else(too_many_buffers)
 }
 
-/// Call before a native value takes `bytes`. May collect garbage.
-pub(super) fn admit_native(isolate: &mut v8::Isolate, bytes: usize) -> Result<()> {
-    let refusal = || Error::range("Not enough memory: the agent has reached maxArrayBufferSizeMb");
-    BUDGET.with(|budget| budget.spend_or_collect(isolate, bytes, false)).then_some(()).ok_or_else(refusal)
+/// Call before a native value takes `bytes`. Earlier ones have grown by `growth` without asking. May collect garbage.
+pub(super) fn admit_native(isolate: &mut v8::Isolate, bytes: usize, growth: usize) -> Result<()> {
+    let has_room = BUDGET.with(|budget| {
+        budget.allowance.set(budget.allowance.get().saturating_sub(growth));
+        // A value that starts empty is refused too, once nothing is left.
+        budget.spend_or_collect(isolate, bytes.max(1), false)
+    });
+    has_room.then_some(()).ok_or_else(|| Error::range("Not enough memory: the agent has reached maxArrayBufferSizeMb"))
 }
 
 /// Whether a resizable buffer or a WebAssembly memory may grow. V8 does that only where garbage may be collected.

@@ -36,6 +36,7 @@ impl Drop for Receiver {
 
 pub(super) fn note_made(isolate: &mut v8::Isolate, bytes: usize) {
     external::note_shared(isolate, bytes);
+    young::make_room(isolate, bytes);
     tidy_later(bytes);
 }
 
