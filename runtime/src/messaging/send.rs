@@ -86,6 +86,7 @@ impl Messaging {
         if let Ok(buffer) = object.try_cast::<v8::ArrayBuffer>() {
             let memory = Memory(buffer.get_backing_store());
             buffer.detach(None).ok_or(Error::THROWN)?;
+            crate::memory::guard::forget_latest_allocation();
             return Ok(Part::Buffer(memory));
         }
         let answer = call_builtin(scope, PLATFORM_MODULE, "detach", (object,))?;

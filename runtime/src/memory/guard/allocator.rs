@@ -98,6 +98,12 @@ pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
     unsafe { v8::new_rust_allocator(Arc::into_raw(BLOCKS.with_borrow(Arc::clone)), &FUNCTIONS) }
 }
 
+/// Call when a buffer leaves or joins the isolate without an allocation, so that the latest is not taken for a shared one.
+#[inline]
+pub fn forget_latest_allocation() {
+    LATEST.set(None);
+}
+
 /// V8's use counter. It may collect garbage.
 ///
 /// The crate gives the first argument the wrong type: V8 passes its own isolate, not a reference to the crate's handle.

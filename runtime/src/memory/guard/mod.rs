@@ -7,7 +7,7 @@ mod shared;
 mod total;
 mod young;
 
-pub use allocator::buffer_allocator;
+pub use allocator::{buffer_allocator, forget_latest_allocation};
 pub use shared::admit_shared_buffer;
 
 use super::external::{self, Kind};

@@ -42,7 +42,7 @@ pub(super) fn note_made(isolate: &mut v8::Isolate, bytes: usize) {
 
 /// Call before giving the isolate a shared buffer from a message. May collect garbage.
 pub fn admit_shared_buffer(isolate: &mut v8::Isolate, bytes: usize) {
-    allocator::LATEST.set(None);
+    allocator::forget_latest_allocation();
     if bytes >= SMALLEST_COUNTED {
         Agent::current().state::<Receiver>();
         external::note_retained(bytes);
