@@ -26,7 +26,7 @@ test: build node_modules
 
 SOAK_SECONDS ?= 1200
 soak: build
-	SOAK_SECONDS=$(SOAK_SECONDS) $(HEDDLE) tests/faults/chaos.test.mjs
+	SOAK_SECONDS=$(SOAK_SECONDS) $(HEDDLE) tests/termination/chaos.test.mjs
 
 # In the release profile, clippy reuses the build scripts and macros that `make build` compiled.
 lint: v8 node_modules

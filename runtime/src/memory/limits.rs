@@ -90,7 +90,7 @@ mod tests {
     use super::*;
 
     fn limit(groups: &str, version: &str) -> Option<usize> {
-        cgroup_memory(groups, &Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/fixtures/cgroup").join(version))
+        cgroup_memory(groups, &Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/memory/fixtures/cgroup").join(version))
     }
 
     #[test]
