@@ -20,7 +20,7 @@ for (const signal of ['SIGINT', 'SIGTERM', 'SIGHUP']) process.on(signal, () => p
 /**
  * Runs a command in a process group of its own, which ends with it or after `seconds`.
  * `fault` says how it ended, if not with the status `expect`.
- * @returns {Promise<{ stdout: string, stderr: string, fault: string | undefined }>}
+ * @returns {Promise<{ stdout: string, stderr: string, status: number | null, fault: string | undefined }>}
  */
 export function runLimited([program, ...args], { seconds, expect = 0, ...options }) {
   const child = spawn(program, args, { ...options, detached: true, stdio: ['ignore', 'pipe', 'pipe'] });
@@ -44,7 +44,7 @@ export function runLimited([program, ...args], { seconds, expect = 0, ...options
     child.on('close', (status, signal) => {
       clearTimeout(limit);
       if (status !== expect) fault ??= signal ? `killed by ${signal}` : `status ${status}, not ${expect}`;
-      done({ ...output, fault });
+      done({ ...output, status, fault });
     }),
   );
 }

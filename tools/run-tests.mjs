@@ -1,20 +1,22 @@
 #!/usr/bin/env node
 import { execFileSync } from 'node:child_process';
 import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
-import { basename, dirname, join, relative, resolve } from 'node:path';
+import { dirname, join, relative, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findHeddle, forEachAtOnce, runLimited } from './processes.mjs';
 
 const USAGE = `Usage: node tools/run-tests.mjs [--heddle PATH] [--repeat N] [FILTER...]
 
 Runs the tests whose path contains a FILTER, or all of them:
-  tests/AREA/NAME.test.mjs    run by heddle (also .js, .cjs, .ts); passes by ending with status 0
-  tests/AREA/NAME/main.*      run by heddle; must print expected.txt, and end with the number in "status" or 0
-  tests/AREA/NAME.driver.mjs  run by Node with $HEDDLE set; passes by ending with status 0`;
+  tests/SUBJECT/NAME.test.mjs    run by heddle (also .js, .cjs, .ts); passes by ending with status 0
+  tests/SUBJECT/NAME/main.*      run by heddle; must print expected.txt, and end with the number in "status" or 0
+  tests/SUBJECT/NAME.driver.mjs  run by Node with $HEDDLE set; passes by ending with status 0`;
 
 const ROOT = resolve(import.meta.dirname, '..');
 const SECONDS = 30;
-const STRESS_SECONDS = 60;
+const SECONDS_ALONE = 60;
+/** The status of a test that cannot run on this system, as in Automake. */
+const SKIPPED = 77;
 
 const { values: options, positionals: filters } = parseArgs({
   allowPositionals: true,
@@ -36,6 +38,7 @@ function* findTests(folder) {
       cwd: folder,
       command: [heddle, 'run', main],
       stdout: readFileSync(join(folder, 'expected.txt'), 'utf8'),
+      runsAlone: existsSync(join(folder, 'alone')),
       status: existsSync(status) ? Number(readFileSync(status, 'utf8')) : 0,
     };
     return;
@@ -51,15 +54,14 @@ function* findTests(folder) {
 }
 
 const nameOf = (test) => relative(ROOT, test.path);
-const areaOf = (test) => join(ROOT, ...nameOf(test).split('/', 2));
-const isStress = (test) => basename(areaOf(test)) === 'stress';
+const subjectOf = (test) => join(ROOT, ...nameOf(test).split('/', 2));
 
-function installPackages(area) {
-  const lock = join(area, 'package-lock.json');
-  const installed = join(area, 'node_modules/.package-lock.json');
+function installPackages(subject) {
+  const lock = join(subject, 'package-lock.json');
+  const installed = join(subject, 'node_modules/.package-lock.json');
   if (!existsSync(lock) || statSync(installed, { throwIfNoEntry: false })?.mtimeMs >= statSync(lock).mtimeMs) return;
   console.log(`Installing the packages of ${relative(ROOT, dirname(lock))}`);
-  execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: area, stdio: 'inherit' });
+  execFileSync('npm', ['ci', '--ignore-scripts', '--no-audit', '--no-fund'], { cwd: subject, stdio: 'inherit' });
 }
 
 function describeDifference(actual, expected) {
@@ -78,25 +80,31 @@ const tail = (text) =>
     .map((line) => `\n    ${line.slice(0, 300)}`)
     .join('');
 
-/** What went wrong in one run, if anything. */
+/** @returns {Promise<{ skip?: string, fault?: string }>} why the test did not run, or what went wrong */
 async function runOnce(test) {
-  const { stdout, stderr, fault } = await runLimited(test.command, {
+  const { stdout, stderr, status, fault } = await runLimited(test.command, {
     cwd: test.cwd,
     env: { ...process.env, HEDDLE: heddle },
-    seconds: isStress(test) ? STRESS_SECONDS : SECONDS,
+    seconds: test.runsAlone ? SECONDS_ALONE : SECONDS,
     expect: test.status,
   });
-  if (fault) return fault + tail(stdout) + tail(stderr);
-  if (stdout !== (test.stdout ?? stdout)) return describeDifference(stdout, test.stdout) + tail(stderr);
+  if (status === SKIPPED) return { skip: stdout.trim() || 'no reason given' };
+  if (fault) return { fault: fault + tail(stdout) + tail(stderr) };
+  if (stdout !== (test.stdout ?? stdout)) return { fault: describeDifference(stdout, test.stdout) + tail(stderr) };
+  return {};
 }
 
 let passed = 0;
 let failed = 0;
+let skipped = 0;
 
 async function run(test) {
-  let fault;
-  for (let round = 0; round < options.repeat && !fault; round++) fault = await runOnce(test);
-  if (fault) {
+  let fault, skip;
+  for (let round = 0; round < options.repeat && !fault && !skip; round++) ({ fault, skip } = await runOnce(test));
+  if (skip) {
+    skipped++;
+    console.log(`SKIP ${nameOf(test)}: ${skip}`);
+  } else if (fault) {
     failed++;
     console.log(`FAIL ${nameOf(test)}: ${fault}`);
   } else passed++;
@@ -105,12 +113,16 @@ async function run(test) {
 const tests = [...findTests(join(ROOT, 'tests'))].filter(
   (test) => filters.length === 0 || filters.some((filter) => `${nameOf(test)}/`.includes(filter)),
 );
-new Set(tests.map(areaOf)).forEach(installPackages);
+new Set(tests.map(subjectOf)).forEach(installPackages);
 await forEachAtOnce(
-  tests.filter((test) => !isStress(test)),
+  tests.filter((test) => !test.runsAlone),
   2,
   run,
 );
-await forEachAtOnce(tests.filter(isStress), 1, run);
-console.log(`${passed} passed, ${failed} failed`);
+await forEachAtOnce(
+  tests.filter((test) => test.runsAlone),
+  1,
+  run,
+);
+console.log(`${passed} passed, ${failed} failed, ${skipped} skipped`);
 process.exitCode = failed > 0 || passed === 0 ? 1 : 0;
