@@ -1,4 +1,5 @@
-// The memory that the loop's two halves share. runtime/src/event_loop/cells.rs has the same layout.
+// The memory that the loop's two halves share. runtime/src/event_loop/cells.rs has the same names
+// in the same order, which tests/structure/ checks.
 
 const TIMES = 3;
 const COUNTS = 10;

@@ -1,5 +1,5 @@
 //! The memory that the loop's two halves share, so that neither calls the other just to ask.
-//! `js/core/cells.js` has the same indexes, and says what each holds.
+//! `js/core/cells.js` has the same names in the same order, and says what each holds.
 #![allow(unsafe_code, reason = "views the memory of typed arrays")]
 
 use crate::bind::Scope;
@@ -10,7 +10,7 @@ use std::cell::Cell;
 pub struct Shared {
     pub next_timer: Cell<f64>,
     pub next_frame: Cell<f64>,
-    pub phase_began: Cell<f64>,
+    pub visit_began: Cell<f64>,
     pub holds: Cell<i32>,
     pub jobs: Cell<i32>,
     pub tasks: Cell<i32>,

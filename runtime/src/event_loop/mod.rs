@@ -6,6 +6,7 @@
 pub(crate) mod alarms;
 pub(crate) mod atomics_wait;
 pub(crate) mod cells;
+mod deadlines;
 mod gather;
 mod placement;
 pub(crate) mod reactor;
@@ -72,7 +73,7 @@ impl Turns<'_> {
         self.now = Instant::now();
         agent.remote.vitals().note_phase(self.now, false);
         let time = agent.clock(self.now);
-        agent.realm.cells.phase_began.set(time);
+        agent.realm.cells.visit_began.set(time);
         if agent.realm.cells.next_timer.get() <= time {
             agent.run_hook(scope, &agent.realm.hooks.run_timers, &[]);
         }

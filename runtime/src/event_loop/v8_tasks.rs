@@ -1,14 +1,14 @@
 //! The tasks that V8 wants run on an isolate's own thread: `Atomics.waitAsync`, wasm compilation, finalizers and
 //! steps of garbage collection. They are queued here, from any thread, and wake the loop.
 
-use heddle_engine::isolate::address;
+use super::deadlines::Deadlines;
 use crate::memory::guard::pages;
+use heddle_engine::isolate::address;
 use heddle_ipc::{Letter, Mailbox};
 use once_cell::sync::Lazy;
 use parking_lot::{Mutex, RwLock};
 use rustc_hash::FxHashMap;
 use std::cell::RefCell;
-use std::collections::BTreeMap;
 use std::ffi::c_void;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -22,8 +22,7 @@ thread_local! {
 
 #[derive(Default)]
 struct Queue {
-    by_deadline: BTreeMap<(Instant, u64), v8::Task>,
-    posted: u64,
+    by_deadline: Deadlines<v8::Task>,
     mailbox: Option<Arc<Mailbox>>,
 }
 
@@ -43,7 +42,7 @@ impl V8Tasks {
     /// Call before disposing of the isolate: its tasks must not outlive it, and its address will be used again.
     pub fn forget(&self, isolate: &v8::Isolate) {
         BY_ISOLATE.write().remove(&address(isolate));
-        let tasks = std::mem::take(&mut self.0.lock().by_deadline);
+        let tasks = self.0.lock().by_deadline.take_all();
         drop(tasks);
     }
 
@@ -52,18 +51,16 @@ impl V8Tasks {
     }
 
     pub fn next_deadline(&self) -> Option<Instant> {
-        self.0.lock().by_deadline.keys().next().map(|&(deadline, _)| deadline)
+        self.0.lock().by_deadline.earliest()
     }
 
     pub fn take_due(&self, now: Instant) -> Option<v8::Task> {
-        self.0.lock().by_deadline.first_entry().filter(|first| first.key().0 <= now).map(|first| first.remove())
+        self.0.lock().by_deadline.take_due(now)
     }
 
     fn post(&self, task: v8::Task, deadline: Instant) {
         let mut queue = self.0.lock();
-        queue.posted += 1;
-        let key = (deadline, queue.posted);
-        queue.by_deadline.insert(key, task);
+        queue.by_deadline.add(deadline, task);
         if let Some(mailbox) = &queue.mailbox {
             mailbox.post(Letter::Nudge);
         }

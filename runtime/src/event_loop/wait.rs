@@ -36,7 +36,7 @@ impl Turns<'_> {
         vitals.note_phase(self.now, false);
         if rest == Rest::Asleep {
             self.spinner.slept(self.now - began, self.has_mail());
-            agent.realm.cells.phase_began.set(agent.clock(self.now));
+            agent.realm.cells.visit_began.set(agent.clock(self.now));
         }
         rest
     }

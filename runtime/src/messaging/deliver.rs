@@ -68,7 +68,7 @@ impl Messaging {
 
     /// Returns how many messages are still due.
     fn visit(&self, agent: &Agent, scope: &mut Scope, id: u32, mut due: usize, began: Instant) -> usize {
-        agent.realm.cells.phase_began.set(agent.clock(began));
+        agent.realm.cells.visit_began.set(agent.clock(began));
         let mut delivered = 0;
         // Only this visit's own look counts: the notice of what came after an earlier look may be the one in hand.
         let mut has_last_page = false;
