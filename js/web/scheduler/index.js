@@ -46,7 +46,7 @@ function noteQueue() {
 class Task {
   rank = 0;
   age = 0;
-  place = -1;
+  index = -1;
   /** @type {PromiseWithResolvers<unknown>} */
   result = Promise.withResolvers();
   /** @type {(() => void) | undefined} */
@@ -92,7 +92,7 @@ class Task {
   /** @param {unknown} reason */
   #abort(reason) {
     this.#cancelDelay?.();
-    if (this.place >= 0) this.#dequeue();
+    if (this.index >= 0) this.#dequeue();
     this.result.reject(reason);
   }
 

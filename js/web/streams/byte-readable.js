@@ -1,6 +1,6 @@
 // The state behind a byte stream and its controller: https://streams.spec.whatwg.org/#rbs-controller-class
 
-const { Queue } = require('web/streams/queue');
+const { Queue } = require('base/queue');
 const { EMPTY, Readable } = require('web/streams/readable');
 
 /** @typedef {import('web/streams/readable').ReadRequest} ReadRequest */

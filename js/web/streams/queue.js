@@ -1,51 +1,4 @@
-/**
- * First in, first out, in a ring whose length is a power of two.
- * @template T
- */
-class Queue {
-  /** @type {(T | undefined)[]} */
-  #ring = [undefined, undefined];
-  #head = 0;
-  length = 0;
-
-  /** @param {T} item */
-  push(item) {
-    if (this.length === this.#ring.length) this.#grow();
-    this.#ring[(this.#head + this.length++) & (this.#ring.length - 1)] = item;
-  }
-
-  /** The oldest item; the queue must not be empty. */
-  peek() {
-    return /** @type {T} */ (this.#ring[this.#head]);
-  }
-
-  /** Removes the oldest item; the queue must not be empty. */
-  shift() {
-    const item = this.peek();
-    this.#ring[this.#head] = undefined;
-    this.#head = (this.#head + 1) & (this.#ring.length - 1);
-    this.length--;
-    return item;
-  }
-
-  /** Empties the queue, and returns what it held. */
-  drain() {
-    const items = [];
-    while (this.length > 0) items.push(this.shift());
-    return items;
-  }
-
-  #grow() {
-    const ring = this.#ring;
-    const { length } = ring;
-    // What wrapped round moves to the new half, behind the rest.
-    for (let index = 0; index < length; index++) {
-      const wrapped = index < this.#head;
-      ring.push(wrapped ? ring[index] : undefined);
-      if (wrapped) ring[index] = undefined;
-    }
-  }
-}
+const { Queue } = require('base/queue');
 
 /** Chunks, with the total of their sizes. */
 class SizedQueue {
@@ -88,4 +41,4 @@ class SizedQueue {
   }
 }
 
-module.exports = { Queue, SizedQueue };
+module.exports = { SizedQueue };

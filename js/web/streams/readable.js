@@ -11,7 +11,8 @@ const {
   resolved,
   upon,
 } = require('web/streams/promises');
-const { Queue, SizedQueue } = require('web/streams/queue');
+const { Queue } = require('base/queue');
+const { SizedQueue } = require('web/streams/queue');
 
 const { apply } = Reflect;
 

@@ -1,7 +1,8 @@
 // The state behind a WritableStream and its controller, as one object: https://streams.spec.whatwg.org/#ws-model
 
 const { Deferred, Latch, attempt, follow, invalidState, rejected, resolved, upon } = require('web/streams/promises');
-const { Queue, SizedQueue } = require('web/streams/queue');
+const { Queue } = require('base/queue');
+const { SizedQueue } = require('web/streams/queue');
 
 const { apply } = Reflect;
 

@@ -4,6 +4,7 @@
 // clearing a timer takes constant time. Only the lists are in a heap, by the deadline of their first timer.
 
 const { times, NEXT_TIMER } = require('core/cells');
+const { placeInHeap } = require('core/heap');
 const { SafeMap } = require('core/intrinsics');
 
 /**
@@ -44,19 +45,7 @@ const isBefore = (a, b) => a.deadline < b.deadline || (a.deadline === b.deadline
 
 /** Puts `list` where it belongs, starting from `index`. @param {List} list @param {number} index */
 function place(list, index) {
-  for (;;) {
-    let other = (index - 1) >> 1;
-    if (index === 0 || !isBefore(list, heap[other])) {
-      other = index * 2 + 1;
-      if (other + 1 < heapSize && isBefore(heap[other + 1], heap[other])) other++;
-      if (other >= heapSize || !isBefore(heap[other], list)) break;
-    }
-    heap[index] = heap[other];
-    heap[index].index = index;
-    index = other;
-  }
-  heap[index] = list;
-  list.index = index;
+  placeInHeap(heap, heapSize, list, index, isBefore);
   times[NEXT_TIMER] = heap[0].deadline;
 }
 
