@@ -105,6 +105,6 @@ impl Load {
             "quiet": self.quiet,
             "script": self.file,
         });
-        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": "heddle/load/coordinator", "data": data })
+        json!({ "kind": "loadCoordinator", "url": self.file, "argv": self.args, "data": data })
     }
 }

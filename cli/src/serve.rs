@@ -75,7 +75,6 @@ impl Serve {
             "startTimeout": self.start_timeout,
             "drainTimeout": self.drain_timeout,
         });
-        let bootstrap = "heddle/serve/supervisor";
-        json!({ "kind": "main", "url": self.file, "argv": self.args, "bootstrap": bootstrap, "data": data })
+        json!({ "kind": "serveSupervisor", "url": self.file, "argv": self.args, "data": data })
     }
 }

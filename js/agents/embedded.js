@@ -17,7 +17,7 @@ class Host extends Endpoint {
     native.send(stringify(value) ?? 'null');
   }
 
-  /** @param {any} news an error that has come to the top: see web/uncaught */
+  /** @param {any} news an error that has come to the top: see base/uncaught */
   control({ uncaught: { text, wasHeard } }) {
     if (wasHeard) return void require('base/stdio').write(2, `${text}\n`);
     native.fail(text);

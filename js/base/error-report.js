@@ -64,10 +64,9 @@ function show(error) {
 function describeError(error, thrownAt, prefix = 'Uncaught') {
   const place = attempt(() => findPlace(error, thrownAt), undefined);
   const summary = attempt(() => String(error), 'exception');
-  const worker =
-    agent.kind === 'main'
-      ? ''
-      : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
+  const worker = agent.traits.ownsProcess
+    ? ''
+    : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
   const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
   return {
     message: `${prefix} ${summary}`,

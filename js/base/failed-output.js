@@ -1,7 +1,7 @@
 // What happens when standard output or error cannot be written.
 
 const { agent, exit } = require('core/agent');
-const { loaded } = require('core/require');
+const { loadedHook } = require('core/hooks');
 const { streams } = require('base/stdio');
 
 /** What a shell reports for a program that SIGPIPE ended. */
@@ -15,9 +15,9 @@ let hasToldMain = false;
  * A worker leaves the decision to the main program, whose listeners and exit handlers speak for the process.
  */
 function loseReader() {
-  if (agent.kind === 'main') {
+  if (agent.traits.ownsProcess) {
     // Exit handlers that print still run to their end, and a failure keeps its own status.
-    if (loaded('node/process')?._exiting) agent.exitCode ||= BROKEN_PIPE_STATUS;
+    if (loadedHook('process')?._exiting) agent.exitCode ||= BROKEN_PIPE_STATUS;
     else exit(BROKEN_PIPE_STATUS);
   } else if (!hasToldMain) {
     hasToldMain = true;

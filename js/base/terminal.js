@@ -1,5 +1,7 @@
 // ANSI styles, and how text looks on a terminal.
 
+const { hook } = require('core/hooks');
+
 /** The codes that turn each style on and off. Scripts may add to it. @type {Record<string, [number, number]>} */
 const colors = Object.assign(Object.create(null), {
   reset: [0, 0],
@@ -77,7 +79,7 @@ function displayWidth(text) {
 
 /** Whether to colour what is written to a stream. @param {{ isTTY?: boolean, getColorDepth?: () => number }} stream */
 function showsColors(stream) {
-  const forced = require('node/process').env.FORCE_COLOR;
+  const forced = hook('process').env.FORCE_COLOR;
   if (forced !== undefined) return ['', '1', '2', '3', 'true'].includes(forced);
   return Boolean(stream.isTTY) && (stream.getColorDepth?.() ?? 4) > 2;
 }

@@ -6,11 +6,12 @@
 
 const { agent, exit } = require('core/agent');
 const { Event, dispatch, fireEvent, tableOf } = require('core/events');
+const { hook } = require('core/hooks');
 const { globalObject } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
 const { loaded } = require('core/require');
 const { describeError, isLoadFailure, plainReport, showPlace } = require('base/error-report');
-const { ErrorEvent, PromiseRejectionEvent } = require('web/event-kinds');
+const { ErrorEvent, PromiseRejectionEvent } = hook('eventKinds');
 
 /** @typedef {import('base/error-report').Report} Report */
 
@@ -21,6 +22,9 @@ const isHeard = (target, type) => tableOf(target).of(type).length > 0;
 
 /** @param {string} text */
 const print = (text) => require('base/stdio').write(2, `${text}\n`);
+
+/** A kind whose errors are fatal or printed has its own ending for them, in this module. */
+const entryModule = () => loaded(/** @type {string} */ (agent.traits.entry));
 
 /** An error in a listener for errors must not come back to it. */
 let isReporting = false;
@@ -65,11 +69,12 @@ function interceptUncaught(handler) {
 /** @param {Report} report @param {unknown} error */
 function passUp(report, error) {
   if (interceptor !== undefined && error !== null) return interceptor(error);
-  if (agent.kind === 'thread') return loaded('node/internal/threads/inside').die(error, report);
-  if (agent.parent !== undefined && agent.kind !== 'shared') return agent.parent.control({ uncaught: report });
+  const { uncaught } = agent.traits;
+  if (uncaught === 'fatal') return entryModule().die(error, report);
+  if (uncaught === 'parent') return agent.parent?.control({ uncaught: report });
   print(report.text);
   if (report.wasHeard) return;
-  if (agent.kind === 'main') exit(1);
+  if (uncaught === 'exit') exit(1);
   binding('agents').failProgram();
 }
 
@@ -87,10 +92,9 @@ function reportException(error, place) {
 
 /** The agent's own script could not be loaded, or threw. @param {any} error @param {Place} [place] */
 function reportScriptFailure(error, place) {
-  const isWebWorker = agent.kind !== 'main' && agent.kind !== 'thread';
-  if (!isWebWorker || !isLoadFailure(error)) return reportException(error, place);
+  if (!agent.traits.followsHtml || !isLoadFailure(error)) return reportException(error, place);
   const report = describeError(error, place);
-  if (agent.kind === 'shared') return loaded('web/shared-worker/scope').refuseConnections(report);
+  if (agent.traits.uncaught === 'print') return entryModule().refuseConnections(report);
   agent.parent?.control({ uncaught: report, loadFailed: true });
   binding('agent').close();
 }
@@ -116,7 +120,7 @@ function reportFromWorker(worker, { uncaught: report, loadFailed }, cause = null
 
 /** @param {object | undefined} worker @param {import('core/start').StartRecord} record */
 function reportOutOfMemory(worker, { name, url }) {
-  const error = require('agents/spawn').outOfMemoryError(`The worker ${name || url}`);
+  const error = require('base/errors').outOfMemoryError(`The worker ${name || url}`);
   reportFromWorker(worker, { uncaught: plainReport(`${error.code}: ${error.message}`, url) }, error);
 }
 
@@ -151,7 +155,7 @@ function reportLateHandler(promise) {
 function reportUnsettledAwait() {
   if (agent.exitCode !== undefined) return;
   agent.exitCode = UNSETTLED_AWAIT_STATUS;
-  if (agent.kind !== 'main') return;
+  if (!agent.traits.ownsProcess) return;
   const place = binding('modules').stalledAwait();
   const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
   print(`${where}The program ended while a top-level await was waiting for a promise that nothing can settle.`);

@@ -1,6 +1,8 @@
 /** URL, line and column (both from 1), and the source line. */
 type Place = [url: string | undefined, line: number | undefined, column: number, sourceLine: string | undefined];
 
+type ResourceLimits = import('agents/spawn').ResourceLimits;
+
 type Definition = (require: unknown, module: { exports: any }, binding: unknown) => void;
 
 /** What the snapshot's maker gives to js/core/. */
@@ -60,8 +62,8 @@ interface Bindings {
     /** Gives `port` to a new agent, and returns that agent's id. */
     spawn(
       port: number,
-      tie: import('agents/spawn').Tie,
-      limits: (number | undefined)[] | undefined,
+      traits: import('core/agent-kinds').Traits,
+      limits: ResourceLimits | undefined,
       environment: string[] | boolean,
       onExit: (code: number, reason: import('agents/spawn').ExitReason) => void,
     ): number;
@@ -77,14 +79,14 @@ interface Bindings {
     isOutputRequested(descriptor: number): boolean;
     /** Has an agent call `connect(port)` in a built-in module. With no such agent, the port closes. */
     connect(agent: number, port: number, module: string): void;
-    /** Old generation, young generation, stack and buffers, in MiB, with the defaults filled in. */
-    limits(wanted: (number | undefined)[] | undefined): number[];
+    /** With the defaults filled in. */
+    effectiveLimits(wanted: ResourceLimits | undefined): ResourceLimits;
     /** Gives `connection` to the shared worker of that key. If none runs, starts one from the record on `starter`. */
     connectShared(
       key: string,
       connection: number,
       starter: number,
-      limits: (number | undefined)[] | undefined,
+      limits: ResourceLimits | undefined,
       onEnd: (isOutOfMemory: boolean, id: number) => void,
     ): number;
     /** Gives up this shared worker's key. It ends once the connections made so far have arrived. */

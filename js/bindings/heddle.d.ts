@@ -1,7 +1,7 @@
 interface Bindings {
   launcher: {
     /** What a pool starts its workers with. */
-    create(limits: (number | undefined)[] | undefined): Resource;
+    create(limits: ResourceLimits | undefined): Resource;
   };
   pool: {
     /** A task's id is its batch's number times this, plus its place in the batch. */
@@ -49,7 +49,12 @@ interface Bindings {
     writeText(memory: ArrayBufferView, byteOffset: number, length: number, isWide: boolean, text: string): void;
   };
   stats: {
-    agents(): [id: number, kind: string, name: string, url: string, numbers: Record<string, number>][];
+    /** Times are in milliseconds. */
+    listAgents(): ({ id: number; heap: Record<'used' | 'total' | 'limit' | 'external', number> } & Record<
+      'kind' | 'name' | 'url',
+      string
+    > &
+      Record<'uptime' | 'cpu' | 'idle' | 'lag' | 'messages' | 'requests', number>)[];
     ioBacklog(): number;
     serializedMessages(): number;
     reusedIsolates(): number;

@@ -1,11 +1,12 @@
 // Who this agent is, its clock, and its end.
 
-const { loaded, native } = require('core/require');
-
-/** @typedef {'main' | 'dedicated' | 'shared' | 'service' | 'thread' | 'pool' | 'embedded'} Kind */
+const { KINDS } = require('core/agent-kinds');
+const { hook, loadedHook } = require('core/hooks');
+const { native } = require('core/require');
 
 const agent = {
-  kind: /** @type {Kind} */ ('main'),
+  /** @type {import('core/agent-kinds').Traits} */
+  traits: KINDS.main,
   id: 0,
   name: '',
   /** Of the entry script. */
@@ -45,12 +46,12 @@ function exit(code) {
   if (code !== undefined) agent.exitCode = code;
   if (!isExiting) {
     isExiting = true;
-    const process = loaded('node/process');
+    const process = loadedHook('process');
     if (process) process._exiting = true;
     try {
       agent.emit('exit', agent.exitCode ?? 0);
     } catch (error) {
-      require('base/uncaught').reportException(error);
+      hook('uncaught').reportException(error);
     }
   }
   binding('agent').exit(Number(agent.exitCode ?? 0) | 0);

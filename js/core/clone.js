@@ -1,12 +1,13 @@
 // structuredClone, and the transfer lists that it shares with every postMessage.
 
+const { hook } = require('core/hooks');
 const { requireArguments } = require('core/interface');
 const { isArray } = require('core/intrinsics');
 
 /** @param {unknown} item */
 function toTransferable(item) {
   if ((typeof item === 'object' && item !== null) || typeof item === 'function') return item;
-  throw require('base/errors').invalidType('transfer', 'a list of objects', item);
+  throw hook('errors').invalidType('transfer', 'a list of objects', item);
 }
 
 /** A list of our own, which the script cannot change while it is in use. @param {unknown} list */
@@ -16,7 +17,7 @@ function copyTransferList(list) {
   /** @type {object[]} */
   let items = [];
   if (isArray(list)) for (let i = 0; i < list.length; i++) items[i] = toTransferable(list[i]);
-  else if (list !== undefined) items = require('base/idl').toSequence(list, toTransferable, 'The transfer list');
+  else if (list !== undefined) items = hook('idl').toSequence(list, toTransferable, 'The transfer list');
   return items.length > 0 ? items : undefined;
 }
 
@@ -24,7 +25,7 @@ function copyTransferList(list) {
 function toTransferList(options) {
   if (options === undefined || options === null) return undefined;
   if (typeof options !== 'object' && typeof options !== 'function') {
-    throw require('base/errors').invalidType('transfer', 'an iterable or an object', options);
+    throw hook('errors').invalidType('transfer', 'an iterable or an object', options);
   }
   return copyTransferList(isArray(options) || options[Symbol.iterator] != null ? options : options.transfer);
 }
@@ -37,8 +38,7 @@ function toTransferList(options) {
 function structuredClone(value, options = undefined) {
   if (options === undefined && (typeof value === 'string' || typeof value === 'number')) return value;
   requireArguments(arguments.length, 1, 'structuredClone');
-  const list =
-    options == null ? undefined : copyTransferList(require('base/idl').toDictionary(options, 'options').transfer);
+  const list = options == null ? undefined : copyTransferList(hook('idl').toDictionary(options, 'options').transfer);
   return binding('ports').copy(value, list);
 }
 

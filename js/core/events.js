@@ -3,6 +3,7 @@
 
 const { Event, cancel, changeFlags, flagsOf, isEvent, setTarget, typeOf } = require('core/event');
 const { CANCELED, DISPATCHING, IN_PASSIVE_LISTENER, STOPPED, STOPPED_AT_ONCE, TRUSTED } = require('core/event');
+const { hook } = require('core/hooks');
 const { defineInterface, requireArguments } = require('core/interface');
 const {
   callFunction,
@@ -48,12 +49,12 @@ class EventTarget {
     if (isDictionary(options)) {
       flags = (options.capture ? CAPTURE : 0) | (options.once ? ONCE : 0) | (options.passive ? PASSIVE : 0);
       signal = options.signal;
-      if (signal !== undefined && !require('web/abort').isAbortSignal(signal))
+      if (signal !== undefined && !hook('abort').isAbortSignal(signal))
         throw new TypeError('signal is not an AbortSignal');
     }
     if (callback == null || signal?.aborted || table.find(type, callback, flags & CAPTURE)) return;
     const listener = table.add(type, callback, flags);
-    if (signal) listener.stopWatchingSignal = require('web/abort').onAbort(signal, () => table.remove(type, listener));
+    if (signal) listener.stopWatchingSignal = hook('abort').onAbort(signal, () => table.remove(type, listener));
   }
 
   /** @param {string} type @param {any} callback @param {any} [options] */
@@ -71,10 +72,7 @@ class EventTarget {
     const table = tableOf(this);
     if (!isEvent(event)) throw new TypeError('EventTarget.dispatchEvent needs an Event');
     if (flagsOf(event) & DISPATCHING) {
-      throw new (require('base/dom-exception').DOMException)(
-        'The event is being dispatched already',
-        'InvalidStateError',
-      );
+      throw new (hook('domException').DOMException)('The event is being dispatched already', 'InvalidStateError');
     }
     changeFlags(event, 0, TRUSTED);
     return dispatch(this ?? globalObject, table, event, false);

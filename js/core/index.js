@@ -2,14 +2,15 @@
 
 const { memory } = require('core/cells');
 const { deliver, portEnded } = require('core/endpoint');
+const { hook } = require('core/hooks');
 const { checkpoint, runCloses, runFrame, runPending } = require('core/loop');
 const { native, load } = require('core/require');
 const { prepare, start } = require('core/start');
 
-const runTimers = () => load('web/timers').runTimers();
+const runTimers = () => hook('timers').runTimers();
 /** @type {(() => void) | undefined} */
 let immediatesPhase;
-const runImmediates = () => (immediatesPhase ??= load('web/immediates').runImmediates)();
+const runImmediates = () => (immediatesPhase ??= hook('immediates').runImmediates)();
 
 module.exports = {
   memory,

@@ -1,6 +1,7 @@
 // The listeners of one event target. A list is replaced rather than changed, so a dispatch needs no copy.
 // A long list has an index, and keeps its removed listeners until they are half of it.
 
+const { hook } = require('core/hooks');
 const { SafeMap } = require('core/intrinsics');
 
 const CAPTURE = 1;
@@ -47,7 +48,7 @@ class Listeners {
     const list = this.of(type);
     if (list.length < LONG) return undefined;
     const indexes = (this.#indexes ??= new SafeMap());
-    if (!indexes.has(type)) indexes.set(type, new (require('base/listener-index').ListenerIndex)(list));
+    if (!indexes.has(type)) indexes.set(type, new (hook('listenerIndex').ListenerIndex)(list));
     return indexes.get(type);
   }
 

@@ -2,6 +2,7 @@
 // runtime/src/event_loop/mod.rs decides when each phase runs.
 
 const { counts, times, CLOSES, CLOSING, HOLDS, JOBS, NEXT_FRAME, TASKS, URGENT } = require('core/cells');
+const { hook } = require('core/hooks');
 const { apply, then } = require('core/intrinsics');
 const { Queue } = require('core/queue');
 const { reportRejections } = require('core/rejections');
@@ -29,7 +30,7 @@ function watchMicrotasks(count) {
 
 /** @param {unknown} error */
 function reportException(error) {
-  require('base/uncaught').reportException(error);
+  hook('uncaught').reportException(error);
 }
 
 /**
@@ -74,8 +75,7 @@ function runTask(callback) {
 
 /** @param {unknown} callback */
 function checkCallback(callback) {
-  if (typeof callback !== 'function')
-    throw require('base/errors').invalidType('callback', 'of type function', callback);
+  if (typeof callback !== 'function') throw hook('errors').invalidType('callback', 'of type function', callback);
 }
 
 /** @param {Function} callback @param {unknown[]} args */

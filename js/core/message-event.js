@@ -3,6 +3,7 @@
 const { times, VISIT_BEGAN } = require('core/cells');
 const { Event, DISPATCHING, flagsOf } = require('core/event');
 const { dispatch } = require('core/events');
+const { hook } = require('core/hooks');
 const { INTERNAL, defineInterface, requireArguments } = require('core/interface');
 const { NODE_STYLE } = require('core/listeners');
 const { callFunction } = require('core/intrinsics');
@@ -30,7 +31,7 @@ class MessageEvent extends Event {
     if (init !== INTERNAL) requireArguments(arguments.length, 1, 'MessageEvent');
     super(type, init, times[VISIT_BEGAN]);
     if (init !== INTERNAL)
-      ({ data: this.#data, details: this.#details } = require('web/event-kinds').readMessageEventInit(init));
+      ({ data: this.#data, details: this.#details } = hook('eventKinds').readMessageEventInit(init));
   }
 
   static {
@@ -70,7 +71,7 @@ class MessageEvent extends Event {
     ports = [],
   ) {
     requireArguments(arguments.length, 1, 'MessageEvent.initMessageEvent');
-    const { details } = require('web/event-kinds').readMessageEventInit({ origin, lastEventId, source, ports });
+    const { details } = hook('eventKinds').readMessageEventInit({ origin, lastEventId, source, ports });
     if (flagsOf(this) & DISPATCHING) return;
     this.initEvent(type, bubbles, cancelable);
     this.#data = data;

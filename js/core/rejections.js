@@ -2,8 +2,8 @@
 // checkpoint are reported.
 
 const { counts, JOBS } = require('core/cells');
+const { hook, loadedHook } = require('core/hooks');
 const { SafeMap } = require('core/intrinsics');
-const { loaded } = require('core/require');
 
 /** @type {Map<Promise<unknown>, unknown>} */
 const unhandled = new SafeMap();
@@ -16,7 +16,7 @@ function onUnhandled(promise, reason) {
 
 /** @param {Promise<unknown>} promise */
 function onHandled(promise) {
-  if (!unhandled.delete(promise)) loaded('base/uncaught')?.reportLateHandler(promise);
+  if (!unhandled.delete(promise)) loadedHook('uncaught')?.reportLateHandler(promise);
 }
 
 /** Returns whether there were any, since listeners may then have queued more jobs. */
@@ -25,7 +25,7 @@ function reportRejections() {
   let left = unhandled.size;
   unhandled.forEach((reason, promise) => {
     // A listener's own rejections may still be handled by the microtasks that follow.
-    if (left-- > 0 && unhandled.delete(promise)) require('base/uncaught').reportRejection(promise, reason);
+    if (left-- > 0 && unhandled.delete(promise)) hook('uncaught').reportRejection(promise, reason);
   });
   return true;
 }

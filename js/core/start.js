@@ -1,11 +1,13 @@
 // An agent's life: from a fresh context to its script, and from its last task to its exit.
 
 const { agent, exit } = require('core/agent');
+const { KINDS } = require('core/agent-kinds');
 const { counts, LASTING_EFFECTS } = require('core/cells');
 const { structuredClone } = require('core/clone');
 const { Endpoint } = require('core/endpoint');
 const { Event, EventTarget } = require('core/events');
 const { addGlobals, addLazyGlobal } = require('core/globals');
+const { hook } = require('core/hooks');
 const { globalObject, then } = require('core/intrinsics');
 const { hold, queueMicrotask, release, watchMicrotasks } = require('core/loop');
 const { MessageEvent } = require('core/message-event');
@@ -15,15 +17,14 @@ const { becomeDedicatedWorker, becomeMain, becomeWorker } = require('core/worker
 /**
  * What an agent is and runs.
  * @typedef {object} StartRecord
- * @property {import('core/agent').Kind} kind
+ * @property {import('core/agent-kinds').Kind} kind
  * @property {string} url of the script; for the main program, a path will do
  * @property {'module' | 'classic' | 'commonjs'} [format] by default, Node's rules decide
  * @property {string} [source] the script itself, where the URL is only its name
  * @property {string} [name]
  * @property {string[]} [argv]
  * @property {string[]} [execArgv]
- * @property {string} [bootstrap] a built-in module whose `start(data, record)` runs in place of the script
- * @property {any} [data]
+ * @property {any} [data] for the entry module of its kind
  */
 
 addGlobals({ global: globalObject, Event, EventTarget, MessageEvent, structuredClone, queueMicrotask });
@@ -70,9 +71,9 @@ function prepare(microtaskCount) {
 
 const streaming = {
   /** @param {unknown} source @param {unknown[]} rest */
-  compileStreaming: (source, ...rest) => load('web/wasm-streaming').compileStreaming(source, ...rest),
+  compileStreaming: (source, ...rest) => hook('wasmStreaming').compileStreaming(source, ...rest),
   /** @param {unknown} source @param {unknown[]} rest */
-  instantiateStreaming: (source, ...rest) => load('web/wasm-streaming').instantiateStreaming(source, ...rest),
+  instantiateStreaming: (source, ...rest) => hook('wasmStreaming').instantiateStreaming(source, ...rest),
 };
 
 /** @param {[id: number, timeOrigin: number, port: number | undefined, json: string | undefined]} launch */
@@ -82,24 +83,24 @@ function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
   agent.parent = port === undefined ? undefined : new Endpoint(port);
   /** @type {StartRecord} */
   const record = json === undefined ? agent.parent?.receive()?.message : JSON.parse(json);
-  const { kind, url, format, name = '', argv = [], execArgv = [], bootstrap } = record;
-  agent.kind = kind;
+  const { kind, url, format, name = '', argv = [], execArgv = [] } = record;
+  const { label, globalScope, entry } = (agent.traits = KINDS[kind]);
   agent.format = format;
   agent.name = name;
   agent.argv = argv;
   agent.execArgv = execArgv;
   agent.url = json === undefined ? url : binding('modules').resolveEntry(url);
-  native.identify(kind, name, agent.url);
+  native.identify(label, name, agent.url);
 
   let onEvaluated;
-  if (kind === 'main') becomeMain();
-  else if (kind === 'dedicated') onEvaluated = becomeDedicatedWorker();
-  else if (kind === 'service') {
+  if (globalScope === 'main') becomeMain();
+  else if (globalScope === 'dedicated') onEvaluated = becomeDedicatedWorker();
+  else if (globalScope === 'service') {
     becomeWorker();
-    load('web/service-worker/scope').install();
+    hook('serviceWorkerScope').install();
   }
-  if (bootstrap === undefined) runScript(record, onEvaluated);
-  else load(bootstrap).start(record.data, record);
+  if (entry === undefined) runScript(record, onEvaluated);
+  else load(entry).start(record.data, record);
 }
 
 let isAwaitingScript = false;
@@ -114,7 +115,7 @@ function runScript({ format, source }, onEvaluated) {
   /** @param {unknown} error @param {Place} [place] */
   function fail(error, place) {
     isAwaitingScript = false;
-    require('base/uncaught').reportScriptFailure(error, place);
+    hook('uncaught').reportScriptFailure(error, place);
     onEvaluated?.();
   }
   function succeed() {
@@ -143,7 +144,7 @@ function beforeExit() {
 }
 
 function finish() {
-  if (isAwaitingScript) require('base/uncaught').reportUnsettledAwait();
+  if (isAwaitingScript) hook('uncaught').reportUnsettledAwait();
   exit();
 }
 

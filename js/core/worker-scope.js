@@ -5,6 +5,7 @@ const { agent } = require('core/agent');
 const { toTransferList } = require('core/clone');
 const { EventTarget, eventHandler, tableOf } = require('core/events');
 const { addGlobals, addLazyGlobal } = require('core/globals');
+const { HOOKS, hook } = require('core/hooks');
 const { checkInternal, defineInterface, requireArguments } = require('core/interface');
 const { defineProperty, globalObject, setPrototypeOf } = require('core/intrinsics');
 
@@ -29,22 +30,22 @@ class WorkerGlobalScope extends EventTarget {
 
   get location() {
     checkScope(this);
-    return require('web/worker/location').location;
+    return hook('workerLocation').location;
   }
 
   get navigator() {
     checkScope(this);
-    return require('web/navigator').navigator;
+    return hook('navigator').navigator;
   }
 
   get crypto() {
     checkScope(this);
-    return require('web/crypto').crypto;
+    return hook('crypto').crypto;
   }
 
   get performance() {
     checkScope(this);
-    return (performance ??= require('web/performance').performance);
+    return (performance ??= hook('performance').performance);
   }
 
   set performance(value) {
@@ -55,7 +56,7 @@ class WorkerGlobalScope extends EventTarget {
   /** @param {unknown[]} urls */
   importScripts(...urls) {
     checkScope(this);
-    require('web/worker/scripts').importScripts(urls);
+    hook('workerScripts').importScripts(urls);
   }
 }
 defineInterface(WorkerGlobalScope);
@@ -98,7 +99,7 @@ const { postMessage, close, reportError } = {
   /** @param {unknown} error */
   reportError(error) {
     requireArguments(arguments.length, 1, 'reportError');
-    require('base/uncaught').reportException(error);
+    hook('uncaught').reportException(error);
   },
 };
 
@@ -107,7 +108,7 @@ function becomeMain() {
   setPrototypeOf(globalObject, EventTarget.prototype);
   Object.defineProperties(globalObject, { ...EVENT_HANDLERS, self: replaceable('self', () => globalObject) });
   addGlobals({ reportError });
-  addLazyGlobal('Navigator', 'web/navigator');
+  addLazyGlobal('Navigator', HOOKS.navigator);
 }
 
 /** @param {typeof WorkerGlobalScope} [Scope] a service worker sets its own later */
@@ -117,9 +118,9 @@ function becomeWorker(Scope = WorkerGlobalScope) {
   delete globalObject.crypto;
   delete globalObject.performance;
   addGlobals({ WorkerGlobalScope, [Scope.name]: Scope, reportError });
-  addLazyGlobal('WorkerNavigator', 'web/navigator');
-  addLazyGlobal('WorkerLocation', 'web/worker/location');
-  addLazyGlobal('FileReaderSync', 'web/file-reader');
+  addLazyGlobal('WorkerNavigator', HOOKS.navigator);
+  addLazyGlobal('WorkerLocation', HOOKS.workerLocation);
+  addLazyGlobal('FileReaderSync', HOOKS.fileReader);
 }
 
 /** What dedicated and shared workers have in common. @param {typeof WorkerGlobalScope} Scope */

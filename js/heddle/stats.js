@@ -3,8 +3,8 @@
 function stats() {
   const native = binding('stats');
   const agents = native
-    .agents()
-    .map(([id, kind, name, url, { uptime, cpu, idle, lag, messages, requests, ...heap }]) => ({
+    .listAgents()
+    .map(({ id, kind, name, url, uptime, cpu, heap, idle, lag, messages, requests }) => ({
       id,
       kind: kind || 'starting',
       name,

@@ -54,7 +54,7 @@ const defineWriteStream = () =>
     constructor(fd) {
       super(checkDescriptor(fd));
       [this.columns, this.rows] = native.windowSize(fd) ?? [];
-      if (agent.kind === 'main' && fd <= 2) require('node/process').on('SIGWINCH', () => this.#resize());
+      if (agent.traits.ownsProcess && fd <= 2) require('node/process').on('SIGWINCH', () => this.#resize());
     }
 
     #resize() {

@@ -26,7 +26,7 @@ function setEnvironmentData(key, value) {
 }
 
 module.exports = {
-  isMainThread: agent.kind === 'main',
+  isMainThread: agent.traits.ownsProcess,
   isInternalThread: false,
   threadId: agent.id,
   threadName: agent.name,
@@ -52,7 +52,7 @@ module.exports = {
 lazyProperty(
   module.exports,
   'Worker',
-  () => load(`node/internal/threads/${agent.kind === 'main' ? 'worker' : 'stand-in'}`).Worker,
+  () => load(`node/internal/threads/${agent.traits.ownsProcess ? 'worker' : 'stand-in'}`).Worker,
 );
 lazyProperty(module.exports, 'BroadcastChannel', () => require('web/broadcast-channel').BroadcastChannel);
 lazyProperty(module.exports, 'locks', () => require('web/locks').locks);

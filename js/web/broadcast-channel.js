@@ -50,7 +50,8 @@ class BroadcastChannel extends EventTarget {
 
   #updateHold() {
     const isWanted =
-      !this.#endpoint.isClosed && (this.#isReferenced ?? (agent.kind === 'thread' && tableOf(this).message.length > 0));
+      !this.#endpoint.isClosed &&
+      (this.#isReferenced ?? (agent.traits.endsWhenIdle && tableOf(this).message.length > 0));
     if (isWanted !== this.#isHeld) (isWanted ? hold : release)();
     this.#isHeld = isWanted;
     return this;

@@ -1,9 +1,10 @@
 // Structured clone's questions about platform objects, which runtime/src/messaging/ asks by these names.
 
 const { Endpoint } = require('core/endpoint');
+const { loadedHook } = require('core/hooks');
 const { interfaceOf, isMarkedUncloneable } = require('core/interface');
 const { MessageChannel, createPort, detachPort, endpointOf, isDetached, isMessagePort } = require('web/message-port');
-const { load, loaded } = require('core/require');
+const { load } = require('core/require');
 
 /** @param {string} message @returns {never} */
 function refuse(message) {
@@ -27,7 +28,7 @@ function inheritsMark(object) {
 function describe(object) {
   // A class's prototype has its interface's brand, but is no instance of it.
   const isPrototype = Object.getOwnPropertyDescriptor(object, 'constructor')?.value?.prototype === object;
-  if (isPrototype || object === loaded('node/process')?.env) return [undefined, { ...object }];
+  if (isPrototype || object === loadedHook('process')?.env) return [undefined, { ...object }];
   if (isMarkedUncloneable(object)) refuse('An object that is marked as uncloneable could not be cloned.');
   const rule = interfaceOf(object);
   // It only inherits from a marked object.

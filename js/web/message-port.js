@@ -11,7 +11,7 @@ const { HANDLER, NODE_STYLE, ONCE } = require('core/listeners');
 const { checkCallback, contextForTask, hold, queueClose, release } = require('core/loop');
 const { fireMessage, fireMessageError } = require('core/message-event');
 
-const rarely = () => require('node/internal/threads/ports');
+const rarely = () => require('web/message-port-node');
 
 /** @type {(port: MessagePort) => Endpoint} */
 let endpointOf;
@@ -124,7 +124,7 @@ class NodeRules {
   }
 }
 
-const isInThread = () => agent.kind === 'thread';
+const isInThread = () => agent.traits.endsWhenIdle;
 
 class MessagePort extends EventTarget {
   #endpoint;

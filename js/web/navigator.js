@@ -56,8 +56,7 @@ class Navigator {
     return this.#give(load('web/service-worker/container').serviceWorker);
   }
 }
-if (agent.kind !== 'main' && agent.kind !== 'thread')
-  Object.defineProperty(Navigator, 'name', { value: 'WorkerNavigator' });
+if (agent.traits.followsHtml) Object.defineProperty(Navigator, 'name', { value: 'WorkerNavigator' });
 defineInterface(Navigator);
 
 module.exports = { Navigator, WorkerNavigator: Navigator, navigator: new Navigator(INTERNAL) };

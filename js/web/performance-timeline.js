@@ -149,7 +149,7 @@ function timeOf(markOrTime, what) {
   if (typeof markOrTime === 'number') return toTimestamp(markOrTime, what);
   const name = `${markOrTime}`;
   // Scripts written for Node may use these names freely, so they are reserved only where a browser would run the code.
-  if (agent.kind !== 'main' && agent.kind !== 'thread' && PAGE_TIMINGS.has(name)) {
+  if (agent.traits.followsHtml && PAGE_TIMINGS.has(name)) {
     throw new TypeError(`"${name}" names a moment in the loading of a page, and a worker has none`);
   }
   const latest = recorded.get('mark')?.get(name)?.at(-1);

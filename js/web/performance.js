@@ -2,6 +2,7 @@
 
 const { agent, now } = require('core/agent');
 const { EventTarget } = require('core/events');
+const { hook } = require('core/hooks');
 const { defineInterface, requireArguments, checkInternal, INTERNAL } = require('core/interface');
 
 /** @param {unknown} receiver */
@@ -80,12 +81,12 @@ class Performance extends EventTarget {
 
   /** Node's addition. @type {(...earlier: any[]) => { idle: number, active: number, utilization: number }} */
   eventLoopUtilization(...earlier) {
-    return require('node/perf_hooks').eventLoopUtilization(earlier[0], earlier[1]);
+    return hook('perfHooks').eventLoopUtilization(earlier[0], earlier[1]);
   }
 
   /** Node's addition. @type {(fn: Function, options?: any) => Function} */
   timerify(fn, options = undefined) {
-    return require('node/perf_hooks').timerify(fn, options);
+    return hook('perfHooks').timerify(fn, options);
   }
 }
 defineInterface(Performance);

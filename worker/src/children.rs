@@ -1,14 +1,14 @@
 //! The agents that one agent has started. `js/agents/spawn.js` is the other half.
 
+use crate::limits::{self, limits_at};
 use crate::threads::{self, Job};
 use crate::{directory, shared};
 use heddle_runtime::bind::{Binding, Call, Callback, List, Result, Scope, Value};
 use heddle_runtime::messaging::take_port;
-use heddle_runtime::{Agent, CollectionGuard, Environment, Exit, Launch, Limits, Remote};
+use heddle_runtime::{Agent, CollectionGuard, Environment, Exit, Launch, Remote};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
-const MIB: f64 = (1 << 20) as f64;
 /// About what an idle worker takes. V8 is told, so that it looks for unreachable ones.
 const WORKER_BYTES: i64 = 1 << 20;
 
@@ -31,12 +31,7 @@ pub const BINDING: Binding = Binding {
             call.state::<ScriptGuard>().0.set(guard);
             Ok(())
         });
-        exports.function("limits", |call| {
-            let Limits { old_generation, young_generation, stack, array_buffers } = limits_at(call, 0)?;
-            call.reply(List(
-                [old_generation, young_generation, stack, array_buffers].map(|bytes| bytes as f64 / MIB).into(),
-            ))
-        });
+        exports.function("effectiveLimits", limits::effective);
         exports.function("connect", directory::connect);
         exports.function("failProgram", directory::fail_program);
         exports.function("requestOutput", directory::request_output);
@@ -65,18 +60,6 @@ impl Drop for Children {
     }
 }
 
-/// Reads a list of sizes in MiB, in which any may be missing.
-pub fn limits_at(call: &mut Call, index: i32) -> Result<Limits> {
-    let mut limits = Limits::default();
-    if let Some(List(wanted)) = call.arg::<Option<List<Option<f64>>>>(index)? {
-        let Limits { old_generation, young_generation, stack, array_buffers } = &mut limits;
-        for (limit, wanted) in [old_generation, young_generation, stack, array_buffers].into_iter().zip(wanted) {
-            *limit = wanted.map_or(*limit, |size| (size * MIB) as usize);
-        }
-    }
-    Ok(limits.viable())
-}
-
 fn environment_at(call: &mut Call, index: i32, own: &Environment) -> Result<Environment> {
     let wanted: Value = call.arg(index)?;
     if wanted.is_boolean() {
@@ -89,14 +72,14 @@ fn environment_at(call: &mut Call, index: i32, own: &Environment) -> Result<Envi
 fn spawn(call: &mut Call) -> Result<()> {
     let agent = Agent::current();
     let port = take_port(call.arg(0)?)?;
-    let (tie, limits, on_exit): (String, _, _) = (call.arg(1)?, limits_at(call, 2)?, call.arg(4)?);
+    let (ends_when_idle, outlives_owner): (bool, bool) =
+        (call.field(1, "endsWhenIdle")?, call.field(1, "outlivesCreator")?);
+    let (limits, on_exit) = (limits_at(call, 2)?, call.arg(4)?);
     let environment = environment_at(call, 3, &agent.environment)?;
     let owner = agent.remote();
-    let remote = match &*tie {
-        "owned" => directory::enrol(Some(&owner)),
-        "process" => directory::enrol(directory::main_agent().as_ref()),
-        _ => directory::enrol(None),
-    };
+    // Who stays alive while it is busy.
+    let companion = if outlives_owner { directory::main_agent() } else { (!ends_when_idle).then(|| owner.clone()) };
+    let remote = directory::enrol(companion.as_ref());
     let id = remote.id();
     let launch = Launch { remote: remote.clone(), environment, port: Some(port), record: None };
     threads::start(Job {
@@ -104,7 +87,7 @@ fn spawn(call: &mut Call) -> Result<()> {
         limits,
         on_exit: Box::new(move |exit| owner.post(move |scope| report_exit(scope, id, exit))),
     })?;
-    agent.state::<Children>().0.borrow_mut().insert(id, Child { remote, ends_with_owner: tie != "process", on_exit });
+    agent.state::<Children>().0.borrow_mut().insert(id, Child { remote, ends_with_owner: !outlives_owner, on_exit });
     call.scope.adjust_amount_of_external_allocated_memory(WORKER_BYTES);
     call.reply(id)
 }

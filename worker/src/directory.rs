@@ -3,7 +3,7 @@
 use heddle_ipc::Port;
 use heddle_runtime::bind::{Call, Result};
 use heddle_runtime::messaging::{adopt_port, take_port};
-use heddle_runtime::{Agent, Remote, call_builtin};
+use heddle_runtime::{Agent, Remote, run_builtin};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 
@@ -11,6 +11,8 @@ struct Entry {
     remote: Remote,
     /// The id of the agent that it descends from: the main program or, in a host, one of its scripts.
     program: u32,
+    /// Not so for a shared worker. That ends with its last owner, which may belong to another program.
+    ends_with_program: bool,
     /// A bit for each descriptor of which its parent wants a copy: see `js/node/internal/threads/output.js`.
     requested_output: u32,
 }
@@ -24,9 +26,20 @@ pub fn enrol(companion: Option<&Remote>) -> Remote {
 
 /// As [`enrol`], on a thread that need not run an agent. With no `program`, the new agent begins one.
 pub fn enrol_in(program: Option<u32>, companion: Option<&Remote>) -> Remote {
+    insert(program, companion, true)
+}
+
+/// As [`enrol`], for a shared worker.
+pub fn enrol_shared() -> Remote {
+    insert(program(), main_agent().as_ref(), false)
+}
+
+fn insert(program: Option<u32>, companion: Option<&Remote>, ends_with_program: bool) -> Remote {
     let remote = Remote::new(companion);
     let program = program.unwrap_or(remote.id());
-    AGENTS.lock().insert(remote.id(), Entry { remote: remote.clone(), program, requested_output: 0 });
+    AGENTS
+        .lock()
+        .insert(remote.id(), Entry { remote: remote.clone(), program, ends_with_program, requested_output: 0 });
     remote
 }
 
@@ -54,20 +67,20 @@ pub fn main_agent() -> Option<Remote> {
     Some(agents.get(&current_program(&agents)?)?.remote.clone())
 }
 
-/// Stops what outlives its owner and so would run until the process ends. A shared worker ends with its last owner,
-/// which may belong to another program.
+/// Stops what outlives its owner and so would run until the process ends.
 pub fn terminate_program(id: u32) {
-    let members: Vec<_> =
-        AGENTS.lock().values().filter(|entry| entry.program == id).map(|entry| entry.remote.clone()).collect();
-    members.iter().filter(|member| member.stats().identity.kind != "shared").for_each(Remote::terminate);
+    let members: Vec<_> = AGENTS
+        .lock()
+        .values()
+        .filter(|entry| entry.program == id && entry.ends_with_program)
+        .map(|entry| entry.remote.clone())
+        .collect();
+    members.iter().for_each(Remote::terminate);
 }
 
 /// Has `agent` call `connect(portId)` in a built-in module. If it ends first, the port closes.
 pub fn hand_port(agent: &Remote, port: Port, module: String) {
-    agent.post(move |scope| {
-        Agent::current()
-            .run_task(scope, |scope| call_builtin(scope, &module, "connect", (adopt_port(port),)).map(drop));
-    });
+    agent.post(move |scope| run_builtin(scope, &module, "connect", (adopt_port(port),)));
 }
 
 /// `connect(agentId, portId, module)`
@@ -83,9 +96,7 @@ pub fn connect(call: &mut Call) -> Result<()> {
 /// Has the current program exit with 1 when it ends, unless it sets another status of failure.
 pub fn fail_program(_: &mut Call) -> Result<()> {
     if let Some(main) = main_agent() {
-        main.post(|scope| {
-            Agent::current().run_task(scope, |scope| call_builtin(scope, "base/uncaught", "markFailed", ()).map(drop));
-        });
+        main.post_call("base/uncaught", "markFailed", ());
     }
     Ok(())
 }

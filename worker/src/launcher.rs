@@ -1,7 +1,7 @@
 //! Lets a pool start workers from any thread, so that it can replace one while its owner is busy.
 
-use crate::children::limits_at;
 use crate::directory;
+use crate::limits::limits_at;
 use crate::threads::{self, Job};
 use heddle_parallel::Launcher;
 use heddle_runtime::bind::{Binding, Call, Resource, Result};

@@ -6,6 +6,7 @@ mod children;
 mod directory;
 mod embed;
 mod launcher;
+mod limits;
 mod locks;
 mod shared;
 mod stats;

@@ -1,8 +1,8 @@
 //! An agent's lock requests. `js/web/locks.js` is the other half.
 
 use heddle_ipc::locks::{self, News, Request, Urgency};
+use heddle_runtime::Agent;
 use heddle_runtime::bind::{Binding, Call, List, Result, Utf16};
-use heddle_runtime::{Agent, call_builtin};
 use std::cell::{Cell, RefCell};
 use std::collections::HashMap;
 
@@ -33,12 +33,7 @@ fn request(call: &mut Call) -> Result<()> {
     let urgency = [Urgency::Wait, Urgency::IfAvailable, Urgency::Steal][call.arg::<usize>(2)?];
     let (agent, requests) = (Agent::current(), call.state::<Requests>());
     let (id, remote) = (requests.made.replace(requests.made.get() + 1), agent.remote());
-    let notify = move |news| {
-        let arguments = (id, matches!(news, News::Stolen));
-        remote.post(move |scope| {
-            Agent::current().run_task(scope, |scope| call_builtin(scope, "web/locks", "hear", arguments).map(drop));
-        });
-    };
+    let notify = move |news| remote.post_call("web/locks", "hear", (id, matches!(news, News::Stolen)));
     let claim = Request::new(name.into(), shared, urgency, agent.id, Box::new(notify)).map(|(request, granted)| {
         requests.open.borrow_mut().insert(id, request);
         (id, granted)

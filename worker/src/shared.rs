@@ -1,7 +1,7 @@
 //! Shared workers: one for each key, which lives until it closes or its last owner ends.
 
-use crate::children::limits_at;
 use crate::directory;
+use crate::limits::limits_at;
 use crate::threads::{self, Job};
 use heddle_runtime::bind::{Call, Callback, Result};
 use heddle_runtime::messaging::take_port;
@@ -44,7 +44,7 @@ pub fn connect(call: &mut Call) -> Result<()> {
     let (limits, on_end) = (limits_at(call, 3)?, call.arg(4)?);
     let mut running = RUNNING.lock();
     if running.get(&key).is_none_or(|worker| worker.remote.is_ending()) {
-        let remote = directory::enrol(directory::main_agent().as_ref());
+        let remote = directory::enrol_shared();
         let id = remote.id();
         let launch =
             Launch { remote: remote.clone(), environment: agent.environment.copy(), port: Some(starter), record: None };

@@ -1,5 +1,6 @@
 // One worker of a load test, as the coordinator sees it.
 
+const { callsOver } = require('agents/calls');
 const { effectiveLimits, spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
 const { countError } = require('heddle/load/errors');
@@ -19,9 +20,7 @@ const YOUNG_GENERATION_MIB = 6;
 class LoadWorker {
   #child;
   #listener;
-  /** @type {((result: any) => void) | undefined} */
-  #answer;
-  #activity = '';
+  #calls;
   #isStopping = false;
   hasExited = false;
   /** @type {PromiseWithResolvers<void>} */
@@ -33,9 +32,8 @@ class LoadWorker {
   constructor(name, isLive, listener) {
     this.#listener = listener;
     const young = Math.min(YOUNG_GENERATION_MIB, effectiveLimits().maxYoungGenerationSizeMb ?? Infinity);
-    const record = { url: agent.url, name, bootstrap: 'heddle/load/agent', data: { isLive } };
     this.#child = spawn(
-      { kind: 'dedicated', ...record },
+      { kind: 'loadWorker', url: agent.url, name, data: { isLive } },
       {
         resourceLimits: { maxYoungGenerationSizeMb: young },
         onExit: (code, reason) => {
@@ -46,21 +44,22 @@ class LoadWorker {
         },
       },
     );
-    this.#child.endpoint.onControl = (message) => this.#onMessage(message);
+    this.#calls = callsOver(
+      this.#child.endpoint,
+      {
+        abort: (reason) => listener.stop('abort', reason),
+        passArrival: (slot, due) => listener.passArrival(slot, due),
+        showError: (report) => this.#show(report),
+      },
+      ({ uncaught }) => countError(this.#show(uncaught), false),
+    );
   }
 
-  /** @param {any} message */
-  #onMessage(message) {
-    const listener = this.#listener;
-    if ('result' in message) return this.#answer?.(message.result);
-    if ('abort' in message) return listener.stop('abort', message.abort);
-    if ('arrival' in message) return listener.passArrival(message.arrival.slot, message.arrival.due);
-    const { message: line, text } = message.shown ?? message.uncaught ?? message.failure;
-    const summary = line.replace(/^Uncaught (\(in promise\) )?/, '').split('\n', 1)[0];
-    if ('uncaught' in message) countError(summary, false);
-    listener.showError(summary, text);
-    if ('failure' in message) listener.stop('script-failure', `${this.#activity} failed: ${summary}`);
-    return undefined;
+  /** Returns the error in one line. @param {{ message: string, text: string }} report */
+  #show({ message, text }) {
+    const summary = message.replace(/^Uncaught (\(in promise\) )?/, '').split('\n', 1)[0];
+    this.#listener.showError(summary, text);
+    return summary;
   }
 
   /**
@@ -71,20 +70,23 @@ class LoadWorker {
    * @returns {Promise<Awaited<ReturnType<Commands[Command]>>>}
    */
   ask(command, activity, argument) {
-    this.#activity = activity;
-    this.#child.endpoint.control({ command, argument });
-    return new Promise((resolve) => (this.#answer = resolve));
+    return this.#calls.call(command, [argument]).catch((failure) => {
+      // The worker describes what its script throws. An error is about the call itself.
+      const report = failure instanceof Error ? require('base/error-report').describeError(failure) : failure;
+      this.#listener.stop('script-failure', `${activity} failed: ${this.#show(report)}`);
+      return new Promise(() => {});
+    });
   }
 
   /** Another worker has claimed one of its idle users. @param {number} due in Unix time */
   passArrival(due) {
-    this.#child.endpoint.control({ command: 'arrival', argument: due });
+    this.#calls.tell('arrival', [due]);
   }
 
   /** Has it record its open requests and sockets, and exit. A script that never yields keeps it from that. */
   stop() {
     this.#isStopping = true;
-    this.#child.endpoint.control({ command: 'stop' });
+    this.#calls.tell('stop');
     return this.exited;
   }
 

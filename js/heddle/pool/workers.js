@@ -4,7 +4,7 @@
 const { agent } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
 const { nodeError } = require('base/errors');
-const { outOfMemoryError, toLimitList } = require('agents/spawn');
+const { checkLimits } = require('agents/spawn');
 
 const native = binding('pool');
 
@@ -42,10 +42,9 @@ class Workers {
       name: `${name} ${slot}`,
       argv: agent.argv,
       execArgv: agent.execArgv,
-      bootstrap: 'heddle/pool/inside',
       data: { pool: number, slot },
     }));
-    this.handle = native.create(number, binding('launcher').create(toLimitList(resourceLimits)), records);
+    this.handle = native.create(number, binding('launcher').create(checkLimits(resourceLimits)), records);
     this.listener = listener;
     this.#occupied = size;
     pools.set(number, this);
@@ -80,7 +79,7 @@ class Workers {
     if (!this.#isClosing) {
       const error =
         code === undefined
-          ? outOfMemoryError("The pool's worker")
+          ? require('base/errors').outOfMemoryError("The pool's worker")
           : nodeError(Error, 'ERR_WORKER_EXITED', `The pool's worker exited with code ${code}`);
       if (task !== undefined) this.listener.answer(task, false, error);
       if (!isReplaced) this.listener.abandon(failure ?? error);

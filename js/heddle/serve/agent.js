@@ -1,5 +1,6 @@
 // What a serving worker runs in place of its script: it loads and installs that script, then obeys the supervisor.
 
+const { callsOver } = require('agents/calls');
 const { agent } = require('core/agent');
 const { loaded } = require('core/require');
 const { drain, startServing } = require('heddle/serve/exchange');
@@ -9,11 +10,10 @@ const modules = binding('modules');
 
 /** @typedef {import('heddle/serve/exchange').Handler} Handler */
 /** @typedef {'SIGTERM' | 'SIGINT'} StopSignal */
-/** A signal asks for a drain. @typedef {'serve' | 'ping' | StopSignal} Command */
 /**
+ * The answer to each of the supervisor's calls.
  * @typedef {object} Status
- * @property {'installed' | 'failed' | 'serving' | 'draining' | 'drained' | 'pong'} type
- * @property {string} [reason] of a failure
+ * @property {string} [failure] why the script could not be installed
  * @property {string[]} [files] those loaded so far, if they are watched
  */
 
@@ -57,33 +57,40 @@ function announceDrain(received) {
 /** @param {import('heddle/serve/supervisor').Options} options */
 function start(options) {
   const supervisor = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
-  /** @param {Status['type']} type @param {string} [reason] */
-  const report = (type, reason) =>
-    supervisor.control({ type, reason, files: options.watch ? modules.loadedFiles() : undefined });
+  /** @param {string} [failure] @returns {Status} */
+  const status = (failure) => ({ failure, files: options.watch ? modules.loadedFiles() : undefined });
+  /** @type {Handler} */
+  let handler;
+  /** @type {unknown} */
+  let connectionsClosed;
 
-  /** @param {Handler} handler @param {Command} command */
-  async function execute(handler, command) {
-    if (command === 'ping') return report('pong');
-    if (command === 'serve') {
-      startServing(handler, options);
-      return report('serving');
-    }
-    const closed = drain();
-    report('draining');
-    announceDrain(command);
-    await closed;
-    await scope.settled();
-    return report('drained');
-  }
-
-  install().then(
-    (handler) => {
-      supervisor.onControl = (command) => execute(handler, command);
-      supervisor.listen();
-      report('installed');
+  callsOver(supervisor, {
+    async install() {
+      try {
+        handler = await install();
+        return status();
+      } catch (error) {
+        return status(require('base/error-report').describeError(error).text);
+      }
     },
-    (error) => report('failed', require('base/error-report').describeError(error).text),
-  );
+    ping: () => status(),
+    serve() {
+      startServing(handler, options);
+      return status();
+    },
+    stopAccepting() {
+      connectionsClosed = drain();
+      return status();
+    },
+    /** @param {StopSignal} signal */
+    async finish(signal) {
+      announceDrain(signal);
+      await connectionsClosed;
+      await scope.settled();
+      return status();
+    },
+  });
+  supervisor.listen();
 }
 
 module.exports = { start };

@@ -1,5 +1,6 @@
 // One serving worker, as the supervisor sees it.
 
+const { callsOver } = require('agents/calls');
 const { spawn } = require('agents/spawn');
 const { agent } = require('core/agent');
 const { clearInterval, clearTimeout, setInterval, setTimeout } = require('web/timers');
@@ -22,10 +23,9 @@ class ServingWorker {
   #options;
   #observer;
   #child;
-  /** @type {Map<Status['type'], () => void>} */
-  #awaited = new Map();
-  /** Why it can no longer serve. @type {PromiseWithResolvers<string>} */
-  #ended = Promise.withResolvers();
+  #calls;
+  /** Why it can no longer serve. @type {string | undefined} */
+  #endReason;
   /** @type {PromiseWithResolvers<void>} */
   #exited = Promise.withResolvers();
   #missedChecks = 0;
@@ -41,7 +41,7 @@ class ServingWorker {
     this.#observer = observer;
     const megabytes = options.maxMemory ?? undefined;
     this.#child = spawn(
-      { kind: 'service', url: agent.url, name, bootstrap: 'heddle/serve/agent', data: options },
+      { kind: 'serveWorker', url: agent.url, name, data: options },
       {
         resourceLimits: { maxOldGenerationSizeMb: megabytes, maxArrayBufferSizeMb: megabytes },
         onExit: (code, reason) => {
@@ -50,37 +50,34 @@ class ServingWorker {
         },
       },
     );
-    this.#child.endpoint.onControl = (status) =>
-      'uncaught' in status ? observer.onError(status.uncaught.text) : this.#onStatus(status);
+    this.#calls = callsOver(this.#child.endpoint, {}, ({ uncaught }) => observer.onError(uncaught.text));
   }
 
-  /** @param {Status} status */
-  #onStatus({ type, reason, files }) {
-    this.#missedChecks = 0;
-    if (files !== undefined) this.#observer.onFiles(files);
-    if (type === 'failed') this.#end(`could not start:\n${reason}`);
-    this.#awaited.get(type)?.();
-  }
-
-  /** Resolves to nothing when the status comes, or to the reason why it never will. @param {Status['type']} type */
-  #until(type) {
-    /** @type {Promise<undefined>} */
-    const reported = new Promise((resolve) => this.#awaited.set(type, () => resolve(undefined)));
-    return Promise.race([reported, this.#ended.promise]);
-  }
-
-  /** @param {import('heddle/serve/agent').Command} command */
-  #command(command) {
-    if (!this.hasEnded) this.#child.endpoint.control(command);
+  /**
+   * Resolves to nothing when the worker answers, or to the reason why it has ended.
+   * @param {string} name of a function in heddle/serve/agent @param {unknown[]} args
+   */
+  async #ask(name, ...args) {
+    try {
+      /** @type {Status} */
+      const { failure, files } = await this.#calls.call(name, args);
+      this.#missedChecks = 0;
+      if (files !== undefined) this.#observer.onFiles(files);
+      if (failure !== undefined) this.#end(`could not start:\n${failure}`);
+    } catch (error) {
+      this.#lose(`failed: ${error}`);
+    }
+    return this.#endReason;
   }
 
   /** @param {string} reason completes "The worker ..." */
   #end(reason) {
     if (this.hasEnded) return;
     this.hasEnded = true;
+    this.#endReason = reason;
     clearInterval(this.#watchdog);
     this.#child.terminate();
-    this.#ended.resolve(reason);
+    this.#calls.end(() => new Error(reason));
     setTimeout(this.#exited.resolve, TERMINATION_MILLISECONDS);
   }
 
@@ -91,11 +88,11 @@ class ServingWorker {
     if (wasServing) this.#observer.onLost(this, reason);
   }
 
-  /** Resolves to the reason if it fails. Call it in the task that made the worker. */
+  /** Resolves to the reason if it fails. */
   async installed() {
     const { startTimeout } = this.#options;
     const timer = setTimeout(() => this.#end(`did not start in ${startTimeout} s`), startTimeout * 1000);
-    const failure = await this.#until('installed');
+    const failure = await this.#ask('install');
     clearTimeout(timer);
     return failure;
   }
@@ -104,13 +101,12 @@ class ServingWorker {
   async serve() {
     const { spinLimit } = this.#options;
     const check = () => {
-      if (this.#missedChecks === 0) this.#command('ping');
+      if (this.#missedChecks === 0) this.#ask('ping');
       if (this.#missedChecks++ === CHECKS_PER_SPIN_LIMIT) this.#lose(`was blocked for over ${spinLimit} s`);
     };
     this.#watchdog = setInterval(check, (spinLimit * 1000) / CHECKS_PER_SPIN_LIMIT);
     this.hasServed = true;
-    this.#command('serve');
-    await this.#until('serving');
+    await this.#ask('serve');
   }
 
   /**
@@ -123,12 +119,12 @@ class ServingWorker {
       () => this.#lose(`still had work after draining for ${drainTimeout} s`),
       drainTimeout * 1000,
     );
-    this.#until('drained').then(() => {
+    const stopped = this.#ask('stopAccepting');
+    this.#ask('finish', signal).then(() => {
       clearTimeout(timer);
       this.discard();
     });
-    this.#command(signal);
-    await this.#until('draining');
+    await stopped;
   }
 
   discard() {

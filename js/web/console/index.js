@@ -1,5 +1,6 @@
 // https://console.spec.whatwg.org/, printing as Node does. Plain strings and numbers never load the inspector.
 
+const { hook } = require('core/hooks');
 const stdio = require('base/stdio');
 
 /**
@@ -56,7 +57,7 @@ function createMethods(sink, ownOptions, groupIndentation = 2) {
   }
 
   /** @param {string} message */
-  const warn = (message) => require('node/process').emitWarning(message);
+  const warn = (message) => hook('process').emitWarning(message);
 
   /** @param {string} method @param {string} label @param {unknown[]} values */
   function printElapsed(method, label, values) {
@@ -135,7 +136,7 @@ function createMethods(sink, ownOptions, groupIndentation = 2) {
 const standardSink = {
   write: stdio.write,
   hasColors: stdio.hasColors,
-  isTerminal: () => Boolean(Reflect.get(require('node/process'), 'stdout').isTTY),
+  isTerminal: () => Boolean(Reflect.get(hook('process'), 'stdout').isTTY),
 };
 
 const methods = createMethods(standardSink);
@@ -144,7 +145,7 @@ const console = Object.assign(Object.create({}), methods);
 Object.defineProperties(console, {
   [Symbol.toStringTag]: { value: 'console', configurable: true },
   Console: {
-    get: () => require('node/internal/console-class').Console,
+    get: () => hook('consoleClass').Console,
     set(value) {
       Object.defineProperty(this, 'Console', { value, writable: true });
     },

@@ -1,5 +1,6 @@
 // Fetches data:, blob: and file: URLs: https://fetch.spec.whatwg.org/#scheme-fetch
 
+const { hook } = require('core/hooks');
 const { createResponse, requestState, responseState, headerValue } = require('web/fetch/internal');
 const { withoutFragment } = require('web/fetch/response');
 
@@ -91,7 +92,7 @@ const PIECE_SIZE = 256 * 1024;
  * @param {string} path @returns {import('web/fetch/body').BodyFeed}
  */
 function feedOfFile(path) {
-  const { open, readFile } = require('node/fs/promises');
+  const { open, readFile } = hook('fsPromises');
   /** @type {ReturnType<typeof open> | undefined} */
   let opening;
   const close = () =>
@@ -124,8 +125,8 @@ function feedOfFile(path) {
 /** @param {RequestState} request */
 async function fetchFile({ url, method }) {
   if (method !== 'GET' && method !== 'HEAD') throw new Error(`A file: URL cannot be fetched with ${method}`);
-  const path = require('node/url').fileURLToPath(url);
-  const stats = await require('node/fs/promises').stat(path);
+  const path = hook('nodeUrl').fileURLToPath(url);
+  const stats = await hook('fsPromises').stat(path);
   if (stats.isDirectory()) throw new Error(`${path} is a directory`);
   const type = FILE_TYPES.get(path.slice(path.lastIndexOf('.') + 1).toLowerCase());
   const headers = type ? ['content-type', type] : [];

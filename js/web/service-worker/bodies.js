@@ -3,7 +3,7 @@
 
 const { Body, asBytes, isFeed } = require('web/fetch/body');
 
-/** @typedef {import('web/service-worker/link').Link} Link */
+/** @typedef {import('web/service-worker/connection').Connection} Connection */
 /** @typedef {import('web/fetch/body').BodyFeed} BodyFeed */
 /**
  * The content itself, or the number under which the other agent offers it.
@@ -11,36 +11,36 @@ const { Body, asBytes, isFeed } = require('web/fetch/body');
  */
 /** @typedef {{ feed: BodyFeed, wasRead: boolean, ended: PromiseWithResolvers<void> }} Offer */
 
-/** @type {WeakMap<Link, Map<number, Offer>>} */
-const offersByLink = new WeakMap();
+/** @type {WeakMap<Connection, Map<number, Offer>>} */
+const offersByConnection = new WeakMap();
 let lastOffer = 0;
 
-/** @param {Link} link */
-function offersOf(link) {
-  let offers = offersByLink.get(link);
+/** @param {Connection} connection */
+function offersOf(connection) {
+  let offers = offersByConnection.get(connection);
   if (offers === undefined) {
-    offersByLink.set(link, (offers = new Map()));
-    link.onEnd.push(() => {
-      for (const id of offersOf(link).keys()) remote.cancel(link, id);
+    offersByConnection.set(connection, (offers = new Map()));
+    connection.onEnd.push(() => {
+      for (const id of offersOf(connection).keys()) remote.cancel(connection, id);
     });
   }
   return offers;
 }
 
-/** Ends an offer. @param {Link} link @param {number} id */
-function withdraw(link, id) {
-  const offer = offersOf(link).get(id);
-  offersOf(link).delete(id);
+/** Ends an offer. @param {Connection} connection @param {number} id */
+function withdraw(connection, id) {
+  const offer = offersOf(connection).get(id);
+  offersOf(connection).delete(id);
   offer?.ended.resolve();
   return offer;
 }
 
-/** @param {Link} link @param {import('web/fetch/body').BodySource | null} source @returns {SentBody} */
-function sendBody(link, source) {
+/** @param {Connection} connection @param {import('web/fetch/body').BodySource | null} source @returns {SentBody} */
+function sendBody(connection, source) {
   if (source === null || typeof source === 'string') return source;
   // A view would take its whole buffer along.
   if (!isFeed(source)) return asBytes(source, false);
-  offersOf(link).set(++lastOffer, { feed: source, wasRead: false, ended: Promise.withResolvers() });
+  offersOf(connection).set(++lastOffer, { feed: source, wasRead: false, ended: Promise.withResolvers() });
   return lastOffer;
 }
 
@@ -50,39 +50,39 @@ function sendBody(link, source) {
  */
 let abandoned;
 
-/** @param {Link} link @param {number} id */
-const canceller = (link, id) => () => link.tell('bodies', 'cancel', [id]);
+/** @param {Connection} connection @param {number} id */
+const canceller = (connection, id) => () => connection.tell('bodies', 'cancel', [id]);
 
-/** @param {Link} link @param {SentBody} sent */
-function receiveBody(link, sent) {
+/** @param {Connection} connection @param {SentBody} sent */
+function receiveBody(connection, sent) {
   if (typeof sent !== 'number') return sent === null ? null : new Body(sent);
-  const cancel = canceller(link, sent);
-  const feed = { read: () => link.call('bodies', 'read', sent), cancel };
+  const cancel = canceller(connection, sent);
+  const feed = { read: () => connection.call('bodies', 'read', sent), cancel };
   (abandoned ??= new FinalizationRegistry((release) => release())).register(feed, cancel);
   return new Body(feed);
 }
 
-/** Resolves when all that is on offer now has been read or cancelled. @param {Link} link */
-const bodiesEnded = (link) => Promise.all([...offersOf(link).values()].map((offer) => offer.ended.promise));
+/** Resolves when all that is on offer now has been read or cancelled. @param {Connection} connection */
+const bodiesEnded = (connection) => Promise.all([...offersOf(connection).values()].map((offer) => offer.ended.promise));
 
 const remote = {
-  /** @param {Link} link @param {number} id */
-  async read(link, id) {
-    const offer = offersOf(link).get(id);
+  /** @param {Connection} connection @param {number} id */
+  async read(connection, id) {
+    const offer = offersOf(connection).get(id);
     if (offer === undefined) throw new TypeError('The body is no longer available');
     offer.wasRead = true;
     let chunk = null;
     try {
       chunk = await offer.feed.read();
     } finally {
-      if (chunk === null) withdraw(link, id);
+      if (chunk === null) withdraw(connection, id);
     }
     return chunk && new Uint8Array(chunk);
   },
 
-  /** @param {Link} link @param {number} id */
-  cancel(link, id) {
-    withdraw(link, id)?.feed.cancel(undefined);
+  /** @param {Connection} connection @param {number} id */
+  cancel(connection, id) {
+    withdraw(connection, id)?.feed.cancel(undefined);
   },
 
   /** Its answer shows that all earlier messages from this agent have arrived. */

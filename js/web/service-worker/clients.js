@@ -3,12 +3,12 @@
 const { toTransferList } = require('core/clone');
 const { loaded } = require('core/require');
 const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('base/idl');
-const { linkTo } = require('web/service-worker/link');
+const { connectionTo } = require('web/service-worker/connection');
 
-/** @typedef {import('web/service-worker/link').Peer} Peer */
+/** @typedef {import('web/service-worker/connection').Peer} Peer */
 
 /** The main program stands where a browser has a window. @param {Peer} peer */
-const typeOf = ({ kind }) => (kind === 'main' ? 'window' : kind === 'shared' ? 'sharedworker' : 'worker');
+const typeOf = ({ traits }) => traits.clientType;
 
 /** Under `heddle serve` nothing is registered, and no agent is a client. */
 const registered = () => loaded('web/service-worker/inside');
@@ -30,7 +30,7 @@ class Client {
     return this.#peer.url;
   }
   get frameType() {
-    return this.#peer.kind === 'main' ? 'top-level' : 'none';
+    return typeOf(this.#peer) === 'window' ? 'top-level' : 'none';
   }
   get id() {
     return `${this.#peer.id}`;
@@ -42,7 +42,7 @@ class Client {
   /** @param {unknown} message @param {unknown} [options] */
   postMessage(message, options = undefined) {
     requireArguments(arguments.length, 1, 'Client.postMessage');
-    linkTo(this.#peer.id).tell('container', 'message', [message], toTransferList(options));
+    connectionTo(this.#peer.id).tell('container', 'message', [message], toTransferList(options));
   }
 }
 defineInterface(Client);

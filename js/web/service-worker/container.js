@@ -9,11 +9,11 @@ const { MessageEvent } = require('core/message-event');
 const { resolveUrl } = require('web/fetch/request');
 const { withoutFragment } = require('web/fetch/response');
 const { defineInterface, requireArguments, checkInternal, toDictionary, toEnum, INTERNAL } = require('base/idl');
-const { linkTo, linkToRegistrar } = require('web/service-worker/link');
+const { connectionTo, registrarConnection } = require('web/service-worker/connection');
 const { published, matchScope, controllerOf } = require('web/service-worker/state');
 const { parseHref } = require('web/url');
 
-/** @typedef {import('web/service-worker/link').Link} Link */
+/** @typedef {import('web/service-worker/connection').Connection} Connection */
 /** @typedef {import('web/service-worker/state').WorkerRecord} WorkerRecord */
 /** @typedef {import('web/service-worker/state').RegistrationRecord} RegistrationRecord */
 
@@ -29,13 +29,13 @@ const workers = new Map();
 const mirrors = new Map();
 
 function joinRegistrar() {
-  const link = linkToRegistrar();
+  const connection = registrarConnection();
   if (!hasJoined) {
     hasJoined = true;
     registrations = published();
-    link.tell('registrar', 'join', [true]);
+    connection.tell('registrar', 'join', [true]);
   }
-  return link;
+  return connection;
 }
 
 /** Until somebody has started the registrar there is nothing to learn from it, and a question must not start it. */
@@ -93,7 +93,7 @@ class ServiceWorker extends EventTarget {
   /** @param {unknown} message @param {unknown} [options] */
   postMessage(message, options = undefined) {
     requireArguments(arguments.length, 1, 'ServiceWorker.postMessage');
-    linkTo(this.#id).tell('inside', 'message', [message], toTransferList(options));
+    connectionTo(this.#id).tell('inside', 'message', [message], toTransferList(options));
   }
 }
 for (const type of ['statechange', 'error']) defineEventHandler(ServiceWorker.prototype, type);
@@ -131,7 +131,7 @@ class ServiceWorkerRegistration extends EventTarget {
 
   async update() {
     const { scope, installing, waiting, active } = this.#record;
-    if (agent.kind === 'service' && (installing?.id === agent.id || !(waiting ?? active))) {
+    if (agent.traits.globalScope === 'service' && (installing?.id === agent.id || !(waiting ?? active))) {
       throw new (require('base/dom-exception').DOMException)(
         'A service worker cannot update while it installs',
         'InvalidStateError',
@@ -240,7 +240,7 @@ tableOf(serviceWorker).onChange = (type) => {
 };
 
 const remote = {
-  /** @param {Link} _ @param {RegistrationRecord[]} latest */
+  /** @param {Connection} _ @param {RegistrationRecord[]} latest */
   changed(_, latest) {
     const controller = controllerOf(registrations, agent)?.active?.id;
     registrations = latest;
@@ -263,13 +263,13 @@ const remote = {
     checkReadiness();
   },
 
-  /** @param {Link} _ @param {number} id */
+  /** @param {Connection} _ @param {number} id */
   updateFound(_, id) {
     const registration = mirrors.get(id)?.object;
     if (registration) fireEvent(registration, new Event('updatefound'));
   },
 
-  /** @param {Link} link @param {unknown} data */
+  /** @param {Connection} connection @param {unknown} data */
   message({ peer, ports }, data) {
     const event = new MessageEvent('message', { data, ports, source: workerFor(peer) });
     if (heldMessages) heldMessages.push(event);

@@ -2,15 +2,16 @@
 
 const { agent } = require('core/agent');
 const { fireEvent } = require('core/events');
+const { hook } = require('core/hooks');
 const { globalObject } = require('core/intrinsics');
 const { abortRequest, responseState, takeBody } = require('web/fetch/internal');
 const { reviveRequest, recordResponse } = require('web/fetch/record');
 const { sendBody, receiveBody, bodiesEnded } = require('web/service-worker/bodies');
 const { ExtendableMessageEvent, Lifetime, logFailure } = require('web/service-worker/events');
-const { links, linkToRegistrar } = require('web/service-worker/link');
+const { connections, registrarConnection } = require('web/service-worker/connection');
 const scope = require('web/service-worker/scope');
 
-/** @typedef {import('web/service-worker/link').Link} Link */
+/** @typedef {import('web/service-worker/connection').Connection} Connection */
 
 const container = () => require('web/service-worker/container');
 
@@ -35,20 +36,20 @@ const runLifeCycleEvent = (type) =>
     },
   );
 
-/** @param {Link} link @param {string} key @param {import('web/fetch/request').Request} request */
-async function answer(link, key, request) {
+/** @param {Connection} connection @param {string} key @param {import('web/fetch/request').Request} request */
+async function answer(connection, key, request) {
   requests.set(key, request);
   try {
     if (activation) await activation.promise;
-    const response = responseState(await scope.dispatchFetch(request, `${link.peer.id}`));
-    return response && [recordResponse(response), sendBody(link, takeBody(response))];
+    const response = responseState(await scope.dispatchFetch(request, `${connection.peer.id}`));
+    return response && [recordResponse(response), sendBody(connection, takeBody(response))];
   } finally {
     requests.delete(key);
   }
 }
 
 const remote = {
-  /** @param {Link} _ @param {typeof registration} itsRegistration @param {typeof worker} itself */
+  /** @param {Connection} _ @param {typeof registration} itsRegistration @param {typeof worker} itself */
   async evaluate(_, itsRegistration, itself) {
     [registration, worker] = [itsRegistration, itself];
     const modules = binding('modules');
@@ -57,7 +58,7 @@ const remote = {
     } catch (error) {
       throw new TypeError(require('base/error-report').describeError(error).text, { cause: error });
     }
-    const files = new Set([require('node/url').fileURLToPath(agent.url), ...modules.loadedFiles()]);
+    const files = new Set([hook('nodeUrl').fileURLToPath(agent.url), ...modules.loadedFiles()]);
     return { handlesFetch: scope.hasFetchListener(), files };
   },
 
@@ -70,8 +71,8 @@ const remote = {
   },
 
   async drain() {
-    const peers = [...links.values()];
-    await Promise.allSettled(peers.map((link) => link.call('bodies', 'flush')));
+    const peers = [...connections.values()];
+    await Promise.allSettled(peers.map((connection) => connection.call('bodies', 'flush')));
     await answering.settled();
     await Promise.all(peers.map(bodiesEnded));
     await scope.settled();
@@ -79,25 +80,31 @@ const remote = {
 
   /**
    * Gives the response, or nothing if the client should fetch for itself.
-   * @param {Link} link @param {number} number @param {import('web/fetch/record').RequestRecord} record
+   * @param {Connection} connection @param {number} number @param {import('web/fetch/record').RequestRecord} record
    * @param {import('web/service-worker/bodies').SentBody} body
    */
-  fetch(link, number, record, body) {
-    const outcome = answer(link, `${link.peer.id} ${number}`, reviveRequest(record, receiveBody(link, body)));
+  fetch(connection, number, record, body) {
+    const outcome = answer(
+      connection,
+      `${connection.peer.id} ${number}`,
+      reviveRequest(record, receiveBody(connection, body)),
+    );
     answering.extend(outcome);
     return outcome;
   },
 
-  /** @param {Link} link @param {number} number */
-  abort(link, number) {
-    const request = requests.get(`${link.peer.id} ${number}`);
+  /** @param {Connection} connection @param {number} number */
+  abort(connection, number) {
+    const request = requests.get(`${connection.peer.id} ${number}`);
     if (request) abortRequest(request);
   },
 
-  /** @param {Link} link @param {unknown} data */
+  /** @param {Connection} connection @param {unknown} data */
   message({ peer, ports }, data) {
     const source =
-      peer.kind === 'service' ? container().workerFor(peer) : require('web/service-worker/clients').clientFor(peer);
+      peer.traits.clientType === undefined
+        ? container().workerFor(peer)
+        : require('web/service-worker/clients').clientFor(peer);
     fireEvent(globalObject, new ExtendableMessageEvent('message', { data, ports, source }));
   },
 };
@@ -106,7 +113,7 @@ const ownRegistration = () => container().registrationFor(registration);
 const ownWorker = () => container().workerFor({ id: worker.id, url: worker.scriptURL });
 
 /** @param {string} name @param {unknown[]} args */
-const askRegistrar = (name, ...args) => linkToRegistrar().call('registrar', name, ...args);
+const askRegistrar = (name, ...args) => registrarConnection().call('registrar', name, ...args);
 
 /** The script runs when the registrar calls `evaluate`. */
 function start() {}

@@ -7,7 +7,7 @@ const { createRequest, headerList, headerValue, requestState, responseState, tak
 const { recordRequest, reviveResponse } = require('web/fetch/record');
 const { networkError } = require('web/fetch/schemes');
 const { sendBody, receiveBody, withdraw } = require('web/service-worker/bodies');
-const { linkTo, linkToRegistrar } = require('web/service-worker/link');
+const { connectionTo, registrarConnection } = require('web/service-worker/connection');
 const { published, controllerOf } = require('web/service-worker/state');
 const { URL } = require('web/url');
 
@@ -24,29 +24,29 @@ const stateOf = (request) => /** @type {RequestState} */ (requestState(request))
 
 /**
  * Resolves to nothing if the worker does not respond.
- * @param {import('web/service-worker/link').Link} link @param {RequestState} state
+ * @param {import('web/service-worker/connection').Connection} connection @param {RequestState} state
  */
-function askWorker(link, state) {
+function askWorker(connection, state) {
   const number = ++lastFetch;
   const source = takeBody(state);
-  const sent = sendBody(link, source);
+  const sent = sendBody(connection, source);
   if (source !== null) state.body = new Body(source, true);
   const { promise, resolve, reject } = Promise.withResolvers();
   const { signal } = state;
   const stopWatching =
     signal &&
     require('web/abort').onAbort(signal, () => {
-      link.tell('inside', 'abort', [number]);
-      if (typeof sent === 'number') withdraw(link, sent)?.feed.cancel(signal.reason);
+      connection.tell('inside', 'abort', [number]);
+      if (typeof sent === 'number') withdraw(connection, sent)?.feed.cancel(signal.reason);
       reject(signal.reason);
     });
-  link
+  connection
     .call('inside', 'fetch', number, recordRequest(state), sent)
     .then((answer) => {
-      if (answer === undefined && typeof sent === 'number' && withdraw(link, sent)?.wasRead !== false) {
+      if (answer === undefined && typeof sent === 'number' && withdraw(connection, sent)?.wasRead !== false) {
         throw new Error('it read the body of the request, but gave no response');
       }
-      const body = answer && receiveBody(link, answer[1]);
+      const body = answer && receiveBody(connection, answer[1]);
       if (signal?.aborted) body?.discard(signal.reason);
       resolve(answer && reviveResponse({ ...answer[0], url: answer[0].url || state.url }, body));
     })
@@ -83,10 +83,10 @@ async function fetchThroughController(request, fetchDirectly, redirects = 0) {
   const worker = /^(?:https?|file):/.test(state.url) ? controllerOf(published(), agent)?.active : undefined;
   if (!worker?.handlesFetch) return fetchDirectly(request);
   // The registrar must know its clients, to list them and to keep a new version waiting.
-  if (lastFetch === 0) linkToRegistrar().tell('registrar', 'join', [false]);
+  if (lastFetch === 0) registrarConnection().tell('registrar', 'join', [false]);
   // In a load test the service worker measures what it sends, and the iteration waits for its answer.
   const hooks = loaded('web/http/session')?.currentSession()?.hooks;
-  const asking = askWorker(linkTo(worker.id), state);
+  const asking = askWorker(connectionTo(worker.id), state);
   hooks?.beginTask();
   const response = await (hooks === undefined ? asking : asking.finally(() => hooks.endTask()));
   if (response === undefined) return fetchDirectly(request);

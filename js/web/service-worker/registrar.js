@@ -3,12 +3,13 @@
 
 const { spawn } = require('agents/spawn');
 const { agent, now } = require('core/agent');
+const { hook } = require('core/hooks');
 const { queueTask } = require('core/loop');
 const { setTimeout, clearTimeout } = require('web/timers');
-const { linkTo } = require('web/service-worker/link');
+const { connectionTo } = require('web/service-worker/connection');
 const { controllerOf } = require('web/service-worker/state');
 
-/** @typedef {import('web/service-worker/link').Link} Link */
+/** @typedef {import('web/service-worker/connection').Connection} Connection */
 /** @typedef {import('web/service-worker/state').WorkerRecord} WorkerRecord */
 /** @typedef {import('web/service-worker/state').RegistrationRecord} Registration */
 /** @typedef {{ scriptURL: string, type: 'classic' | 'module', scope: string, updateViaCache: string }} Job */
@@ -30,7 +31,7 @@ let registrations = [];
 let lastRegistration = 0;
 /** By agent id. @type {Map<number, Running>} */
 const running = new Map();
-/** Every agent that has joined, and whether it wants to hear of changes. @type {Map<Link, boolean>} */
+/** Every agent that has joined, and whether it wants to hear of changes. @type {Map<Connection, boolean>} */
 const members = new Map();
 /** The last job of each scope. Jobs of one scope run in turn. @type {Map<string, Promise<unknown>>} */
 const jobs = new Map();
@@ -40,7 +41,7 @@ const log = (text) => require('base/stdio').write(2, `${text}\n`);
 
 /** @param {string} name @param {unknown[]} args */
 function announce(name, ...args) {
-  for (const [link, isListening] of members) if (isListening) link.tell('container', name, args);
+  for (const [connection, isListening] of members) if (isListening) connection.tell('container', name, args);
 }
 
 function publish() {
@@ -51,7 +52,7 @@ function publish() {
 /** @param {string} path */
 function readScript(path) {
   try {
-    return `${require('node/fs').readFileSync(path, 'latin1')}`;
+    return `${hook('fs').readFileSync(path, 'latin1')}`;
   } catch {
     return undefined;
   }
@@ -65,7 +66,9 @@ const newestOf = ({ installing, waiting, active }) => installing ?? waiting ?? a
 
 /** @param {Registration} registration */
 const clientsOf = (registration) =>
-  [...members.keys()].map((link) => link.peer).filter((peer) => controllerOf(registrations, peer) === registration);
+  [...members.keys()]
+    .map((connection) => connection.peer)
+    .filter((peer) => controllerOf(registrations, peer) === registration);
 
 /**
  * Lets a worker that has lost its place finish what it began. Call it after publishing.
@@ -75,7 +78,7 @@ function retire(worker) {
   if (worker === null) return;
   const terminate = () => running.get(worker.id)?.terminate();
   const deadline = setTimeout(terminate, DRAIN_MILLISECONDS).unref();
-  linkTo(worker.id)
+  connectionTo(worker.id)
     .call('inside', 'drain')
     .catch(() => {})
     .then(() => {
@@ -97,9 +100,8 @@ function drop(id) {
 /** @param {Job} job @returns {WorkerRecord} */
 function startWorker({ scriptURL, type }) {
   const { id, endpoint, terminate } = spawn(
-    { kind: 'service', url: scriptURL, format: type, bootstrap: 'web/service-worker/inside' },
+    { kind: 'service', url: scriptURL, format: type },
     {
-      tie: 'process',
       onExit(_, reason) {
         running.delete(id);
         if (reason === 'out of memory') {
@@ -118,9 +120,9 @@ function startWorker({ scriptURL, type }) {
 async function install(registration, job, resolve) {
   const worker = startWorker(job);
   const { files, terminate } = /** @type {Running} */ (running.get(worker.id));
-  const link = linkTo(worker.id);
+  const connection = connectionTo(worker.id);
   try {
-    const evaluated = await link.call('inside', 'evaluate', registration, worker);
+    const evaluated = await connection.call('inside', 'evaluate', registration, worker);
     worker.handlesFetch = evaluated.handlesFetch;
     for (const path of evaluated.files) files.set(path, readScript(path));
   } catch (error) {
@@ -137,7 +139,7 @@ async function install(registration, job, resolve) {
   // The answer must go first, so that whoever registered can listen for this event.
   await new Promise((proceed) => queueTask(() => proceed(undefined)));
   announce('updateFound', registration.id);
-  const isInstalled = await link.call('inside', 'install').catch(() => false);
+  const isInstalled = await connection.call('inside', 'install').catch(() => false);
   if (!isInstalled || registration.installing !== worker) {
     terminate();
     return drop(worker.id);
@@ -160,7 +162,7 @@ async function activateIfPossible(registration) {
   registration.controlsFrom ??= agent.timeOrigin + now();
   publish();
   retire(replaced);
-  await linkTo(worker.id)
+  await connectionTo(worker.id)
     .call('inside', 'activate')
     .catch(() => {});
   if (registration.active !== worker) return;
@@ -187,27 +189,27 @@ function isCurrent(registration, { scriptURL, type }) {
 }
 
 const remote = {
-  /** @param {Link} link @param {boolean} isListening */
-  join(link, isListening) {
-    if (!members.has(link)) {
-      link.onEnd.push(() => {
-        members.delete(link);
+  /** @param {Connection} connection @param {boolean} isListening */
+  join(connection, isListening) {
+    if (!members.has(connection)) {
+      connection.onEnd.push(() => {
+        members.delete(connection);
         registrations.forEach(activateIfPossible);
       });
     }
-    members.set(link, isListening || Boolean(members.get(link)));
-    if (isListening) link.tell('container', 'changed', [registrations]);
+    members.set(connection, isListening || Boolean(members.get(connection)));
+    if (isListening) connection.tell('container', 'changed', [registrations]);
   },
 
-  /** @param {Link} link @param {Job} job */
-  register: (link, job) =>
+  /** @param {Connection} connection @param {Job} job */
+  register: (connection, job) =>
     schedule(job.scope, (resolve) => {
       const { scope, updateViaCache } = job;
       const registration = registrations.find((each) => each.scope === scope) ?? {
         id: ++lastRegistration,
         scope,
         updateViaCache,
-        registrant: link.peer.url,
+        registrant: connection.peer.url,
         installing: null,
         waiting: null,
         active: null,
@@ -219,7 +221,7 @@ const remote = {
       return resolve(registration.id);
     }),
 
-  /** @param {Link} _ @param {string} scope */
+  /** @param {Connection} _ @param {string} scope */
   update: (_, scope) =>
     schedule(scope, (resolve) => {
       const registration = registrations.find((each) => each.scope === scope);
@@ -230,7 +232,7 @@ const remote = {
       return install(registration, { ...registration, scriptURL: newest.scriptURL, type: details.type }, resolve);
     }),
 
-  /** @param {Link} _ @param {string} scope */
+  /** @param {Connection} _ @param {string} scope */
   unregister: (_, scope) =>
     schedule(scope, (resolve) => {
       const registration = registrations.find((each) => each.scope === scope);
@@ -247,7 +249,7 @@ const remote = {
   /** Its answer shows that all changes so far have been heard. */
   catchUp() {},
 
-  /** @param {Link} link */
+  /** @param {Connection} connection */
   skipWaiting({ peer }) {
     const details = running.get(peer.id);
     if (details) details.skipsWaiting = true;
@@ -255,20 +257,25 @@ const remote = {
     if (registration) activateIfPossible(registration);
   },
 
-  /** @param {Link} link */
+  /** @param {Connection} connection */
   claim({ peer }) {
     const registration = registrationOf(peer.id);
     if (registration?.active?.id !== peer.id) {
-      throw Object.assign(new Error('Only the active service worker can claim clients'), { name: 'InvalidStateError' });
+      throw new (require('base/dom-exception').DOMException)(
+        'Only the active service worker can claim clients',
+        'InvalidStateError',
+      );
     }
     registration.controlsFrom = 0;
     publish();
   },
 
-  /** @param {Link} link @param {boolean} includeUncontrolled */
+  /** @param {Connection} connection @param {boolean} includeUncontrolled */
   clients({ peer }, includeUncontrolled) {
     if (includeUncontrolled) {
-      return [...members.keys()].map((link) => link.peer).filter(({ kind }) => kind !== 'service');
+      return [...members.keys()]
+        .map((connection) => connection.peer)
+        .filter(({ traits }) => traits.clientType !== undefined);
     }
     const registration = registrationOf(peer.id);
     return registration?.active?.id === peer.id ? clientsOf(registration) : [];

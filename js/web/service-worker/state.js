@@ -51,10 +51,10 @@ function matchScope(registrations, url) {
 
 /**
  * @template {RegistrationRecord} R
- * @param {readonly R[]} registrations @param {import('web/service-worker/link').Peer} client
+ * @param {readonly R[]} registrations @param {import('web/service-worker/connection').Peer} client
  */
-function controllerOf(registrations, { kind, url, timeOrigin }) {
-  if (kind === 'service') return undefined;
+function controllerOf(registrations, { traits, url, timeOrigin }) {
+  if (traits.clientType === undefined) return undefined;
   return matchScope(
     registrations.filter((each) => each.active && (each.controlsFrom ?? Infinity) <= timeOrigin),
     url,

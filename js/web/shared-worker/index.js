@@ -4,7 +4,7 @@
 // Each connection has a channel of the runtime's own beside the script's: it carries the script's port there, and the
 // news of a failure back.
 
-const { toLimitList } = require('agents/spawn');
+const { checkLimits } = require('agents/spawn');
 const { agent } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
 const { EventTarget, defineEventHandler, tableOf } = require('core/events');
@@ -68,7 +68,7 @@ class SharedWorker extends EventTarget {
     super();
     const named = options == null || isObject(options) ? options : { name: options };
     const { record, resourceLimits, credentials = 'same-origin' } = readWorkerArguments('shared', url, named);
-    const limits = toLimitList(resourceLimits);
+    const limits = checkLimits(resourceLimits);
     const { port1, port2 } = new MessageChannel();
     this.#port = port1;
 
@@ -79,13 +79,7 @@ class SharedWorker extends EventTarget {
     const settings = `${record.format} ${credentials}`;
     connection.post({ port: port2, settings }, [port2]);
     const [starter, inside] = Endpoint.pair();
-    starter.post({
-      ...record,
-      argv: agent.argv,
-      execArgv: agent.execArgv,
-      bootstrap: 'web/shared-worker/scope',
-      data: settings,
-    });
+    starter.post({ ...record, argv: agent.argv, execArgv: agent.execArgv, data: settings });
     starter.close();
     const key = JSON.stringify([record.url, record.name]);
     const id = binding('agents').connectShared(key, far.detach(), inside.detach(), limits, onEnd);

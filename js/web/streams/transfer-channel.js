@@ -41,7 +41,7 @@ class ChannelEnd {
    * Whether the agent must be kept alive while it waits. It need not be if the other end's agent keeps it alive
    * whenever that is busy: the two then end together once neither can do more.
    */
-  #holdsWhileWaiting = agent.kind === 'thread';
+  #holdsWhileWaiting = agent.traits.endsWhenIdle;
 
   /** @param {Endpoint | import('web/message-port').MessagePort} end a port, for a received end @param {Handler} handler */
   constructor(end, handler) {

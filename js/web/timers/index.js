@@ -13,7 +13,7 @@ const PHASE_STRIDE = 64;
 const PHASE_MILLISECONDS = 10;
 
 /** Node calls a callback on its Timeout and warns of odd delays; HTML calls it on the global object. */
-const followsHtml = agent.kind !== 'main' && agent.kind !== 'thread';
+const followsHtml = agent.traits.followsHtml;
 
 const REPEATS = 1;
 const REFERENCED = 2;
@@ -40,8 +40,7 @@ class Timeout {
   /** @param {Function} callback @param {any} delay @param {unknown[] | undefined} args @param {number} repeats */
   constructor(callback, delay, args, repeats) {
     delay = +delay;
-    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !followsHtml)
-      require('node/internal/timer-warnings').warnOfDelay(delay);
+    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !followsHtml) require('web/timers/warnings').warnOfDelay(delay);
     this._onTimeout = callback;
     this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? delay | 0 : 1;
     this._args = args;

@@ -1,8 +1,8 @@
 // Finds the scripts of web workers.
 
 const { agent } = require('core/agent');
+const { hook } = require('core/hooks');
 const { execute, startsWith } = require('core/intrinsics');
-const { load } = require('core/require');
 const { toDictionary, toEnum, toUSVString } = require('base/idl');
 
 /** @param {string} message @param {string} name */
@@ -18,7 +18,7 @@ function resolveScript(text) {
   // A page's own URL fails to load. Here it would be the script that asks, which would start itself for ever.
   if (text === '') return resolveEntry('[empty URL]', base);
   if (execute(NEEDS_NO_PARSING, text)) return resolveEntry(text, base);
-  if (startsWith(text, '/') && load('node/fs').existsSync(text)) return resolveEntry(text);
+  if (startsWith(text, '/') && hook('fs').existsSync(text)) return resolveEntry(text);
   const url = require('web/url').parseHref(text, base ?? resolveEntry('[worker]'));
   if (url === null) throw exception(`"${text}" is not a valid URL`, 'SyntaxError');
   return url;
@@ -30,7 +30,7 @@ const sourceOf = (url) => (startsWith(url, 'blob:') ? require('web/blob').object
 /** These can only be modules, whatever `type` says by default. */
 const MODULE_FILE = /^file:[^?#]*\.(?:mjs|mts|ts)(?:[?#]|$)/;
 
-/** @param {import('core/agent').Kind} kind @param {unknown} given @param {unknown} options */
+/** @param {import('core/agent-kinds').Kind} kind @param {unknown} given @param {unknown} options */
 function readWorkerArguments(kind, given, options) {
   const text = toUSVString(given);
   const { credentials, name = '', resourceLimits, type } = toDictionary(options, 'The worker options');
@@ -52,7 +52,7 @@ function readWorkerArguments(kind, given, options) {
 function importScripts(given) {
   const texts = given.map(toUSVString);
   if (agent.format === 'module') throw new TypeError('A module worker has no importScripts: use import');
-  const { foreignTypeOf } = require('agents/script-type');
+  const { foreignTypeOf } = require('web/worker/script-type');
   const scripts = texts.map(resolveScript).map((url) => ({ url, source: sourceOf(url), type: foreignTypeOf(url) }));
   for (const { url, source, type } of scripts) {
     if (type) throw exception(`importScripts needs JavaScript, not ${type}`, 'NetworkError');

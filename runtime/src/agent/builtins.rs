@@ -35,6 +35,11 @@ pub fn call_builtin<'s>(
     function.call(scope, exports, arguments.as_ref()).ok_or(Error::THROWN)
 }
 
+/// As [`call_builtin`], as a task of its own: what it throws is reported, and a checkpoint follows.
+pub fn run_builtin(scope: &mut Scope, id: &str, export: &str, arguments: impl Arguments) {
+    Agent::current().run_task(scope, |scope| call_builtin(scope, id, export, arguments).map(drop));
+}
+
 /// `native.definition(id)`: the function that defines a module.
 pub(crate) fn definition(call: &mut Call) -> Result<()> {
     let id: String = call.arg(0)?;

@@ -1,7 +1,7 @@
 //! An agent as other threads see it.
 
 use crate::agent::unblock::Unblocker;
-use crate::bind::Scope;
+use crate::bind::{Arguments, Scope};
 use crate::observe::vitals::{Stats, Vitals};
 use heddle_ipc::{Letter, Mailbox};
 use nix::unistd::{Pid, gettid};
@@ -79,6 +79,11 @@ impl Remote {
     /// Runs `task` in the agent's poll phase, or drops it if the agent ends first.
     pub fn post(&self, task: impl FnOnce(&mut Scope) + Send + 'static) {
         self.0.mailbox.post(Letter::Task(Box::new(task)));
+    }
+
+    /// Has the agent call an export of a built-in module, as a task.
+    pub fn post_call(&self, id: &'static str, export: &'static str, arguments: impl Arguments + Send + 'static) {
+        self.post(move |scope| crate::run_builtin(scope, id, export, arguments));
     }
 
     /// It needs nothing from the agent's own thread.

@@ -98,6 +98,13 @@ impl<'s> Call<'_, 's, '_> {
         T::from_js(self.scope, self.arguments.get(index))
     }
 
+    /// A property of an argument, which must be an object that our own JavaScript made.
+    pub fn field<T: FromJs<'s>>(&mut self, index: i32, key: &str) -> Result<T> {
+        let object: v8::Local<v8::Object> = self.arg(index)?;
+        let value = object.get(self.scope, name(self.scope, key).into()).ok_or(Error::THROWN)?;
+        T::from_js(self.scope, value)
+    }
+
     /// The contents of an `ArrayBuffer` or view argument, without a copy.
     #[inline]
     pub fn bytes(&self, index: i32) -> Result<&[u8]> {

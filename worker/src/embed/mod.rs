@@ -9,9 +9,8 @@ pub(crate) use natives::BINDING;
 
 use crate::directory;
 use crate::threads::{self, Job};
-use heddle_runtime::bind::Arguments;
-use heddle_runtime::{Agent, Environment, Exit, Launch, Limits, Remote, call_builtin};
-use natives::Link;
+use heddle_runtime::{Environment, Exit, Launch, Limits, Remote};
+use natives::Outbox;
 use serde_json::{Value, json};
 use std::io;
 use std::path::Path;
@@ -48,7 +47,7 @@ pub struct Options {
 /// A script that runs on a thread of its own. Dropping this stops it.
 pub struct Script {
     remote: Remote,
-    link: Arc<Link>,
+    outbox: Arc<Outbox>,
     /// Each with its size.
     messages: flume::Receiver<(Value, usize)>,
     exit: flume::Receiver<Exit>,
@@ -69,27 +68,27 @@ impl Script {
 
     fn launch(mut record: Value, Options { args, env, limits }: Options) -> io::Result<Self> {
         crate::start_engine(Vec::new(), &[], true);
-        (record["kind"], record["bootstrap"], record["argv"]) = (json!("embedded"), json!(MODULE), json!(args));
+        (record["kind"], record["argv"]) = (json!("embedded"), json!(args));
         let remote = directory::enrol(None);
         let id = remote.id();
-        let ((link, messages), (tell_exit, exit)) = (Link::open(id), flume::bounded(1));
+        let ((outbox, messages), (tell_exit, exit)) = (Outbox::open(id), flume::bounded(1));
         let on_exit = Box::new(move |exit| {
             directory::terminate_program(id);
             _ = tell_exit.send(exit);
-            Link::close(id);
+            Outbox::close(id);
         });
         let environment = env.map(Environment::of).unwrap_or_default();
         let launch = Launch { remote: remote.clone(), environment, port: None, record: Some(record.to_string()) };
         threads::start(Job { launch, limits: limits.viable(), on_exit }).map_err(|_| {
-            Link::close(id);
+            Outbox::close(id);
             io::Error::other("cannot start a thread for the script")
         })?;
-        Ok(Self { remote, link, messages, exit })
+        Ok(Self { remote, outbox, messages, exit })
     }
 
     /// Gives the script a `message` event. It never blocks, and does nothing once the script has ended.
     pub fn send(&self, message: &Value) {
-        self.call("receive", (message.to_string(),));
+        self.remote.post_call(MODULE, "receive", (message.to_string(),));
     }
 
     /// Waits for what the script passes to `postMessage`. `None` once it has ended and all its messages are read.
@@ -115,9 +114,9 @@ impl Script {
     /// Tells the script that no more messages will come, so that listening no longer keeps it alive, and waits for
     /// its end. Messages that the host has not read are dropped.
     pub fn wait(self) -> Outcome {
-        self.call("endInput", ());
+        self.remote.post_call(MODULE, "endInput", ());
         while self.recv().is_some() {}
-        match (self.link.failure.get(), self.exit.recv()) {
+        match (self.outbox.failure.get(), self.exit.recv()) {
             (Some(report), _) => Outcome::Failed(report.clone()),
             (_, Ok(Exit::Code(code))) => Outcome::Exited(code),
             (_, Ok(Exit::OutOfMemory)) => Outcome::OutOfMemory,
@@ -125,14 +124,8 @@ impl Script {
         }
     }
 
-    fn call(&self, export: &'static str, arguments: impl Arguments + Send + 'static) {
-        self.remote.post(move |scope| {
-            Agent::current().run_task(scope, |scope| call_builtin(scope, MODULE, export, arguments).map(drop));
-        });
-    }
-
     fn note_read(&self, (message, size): (Value, usize)) -> Value {
-        self.link.unread_bytes.fetch_sub(size, Relaxed);
+        self.outbox.unread_bytes.fetch_sub(size, Relaxed);
         message
     }
 }

@@ -26,43 +26,43 @@ pub const BINDING: Binding = Binding {
 type Sender = flume::Sender<(Value, usize)>;
 
 /// The scripts that run, by agent id.
-static LINKS: Mutex<BTreeMap<u32, (Arc<Link>, Sender)>> = Mutex::new(BTreeMap::new());
+static OUTBOXES: Mutex<BTreeMap<u32, (Arc<Outbox>, Sender)>> = Mutex::new(BTreeMap::new());
 
-/// What a script and its host both see.
+/// What a script has sent to its host, as both see it.
 #[derive(Default)]
-pub struct Link {
+pub struct Outbox {
     pub unread_bytes: AtomicUsize,
     pub failure: OnceCell<String>,
 }
 
-impl Link {
+impl Outbox {
     /// Returns the script's messages too, each with its size.
     pub fn open(agent: u32) -> (Arc<Self>, flume::Receiver<(Value, usize)>) {
-        let (link, (sender, messages)) = (Arc::<Self>::default(), flume::unbounded());
-        LINKS.lock().insert(agent, (link.clone(), sender));
-        (link, messages)
+        let (outbox, (sender, messages)) = (Arc::<Self>::default(), flume::unbounded());
+        OUTBOXES.lock().insert(agent, (outbox.clone(), sender));
+        (outbox, messages)
     }
 
     /// Ends the script's messages.
     pub fn close(agent: u32) {
-        LINKS.lock().remove(&agent);
+        OUTBOXES.lock().remove(&agent);
     }
 }
 
-fn current() -> Result<(Arc<Link>, Sender)> {
-    LINKS.lock().get(&Agent::current().id).cloned().ok_or_else(|| Error::new("This agent has no host"))
+fn current() -> Result<(Arc<Outbox>, Sender)> {
+    OUTBOXES.lock().get(&Agent::current().id).cloned().ok_or_else(|| Error::new("This agent has no host"))
 }
 
 fn send(call: &mut Call) -> Result<()> {
-    let ((link, sender), text) = (current()?, call.arg::<String>(0)?);
-    if link.unread_bytes.load(Relaxed) >= MOST_UNREAD_BYTES {
+    let ((outbox, sender), text) = (current()?, call.arg::<String>(0)?);
+    if outbox.unread_bytes.load(Relaxed) >= MOST_UNREAD_BYTES {
         let message = format!("The host has {} MiB of messages that it has not read yet", MOST_UNREAD_BYTES >> 20);
         return Err(Error::range(message).code("ERR_MESSAGE_QUEUE_FULL"));
     }
     let message =
         text.parse().map_err(|cause| Error::type_error(format!("The host cannot read this JSON: {cause}")))?;
     let size = text.len() + size_of::<Value>();
-    link.unread_bytes.fetch_add(size, Relaxed);
+    outbox.unread_bytes.fetch_add(size, Relaxed);
     _ = sender.send((message, size));
     Ok(())
 }

@@ -20,7 +20,7 @@ function signalNumber(name) {
   return require('node/internal/process/signals').SIGNALS[name];
 }
 
-if (agent.kind === 'main') {
+if (agent.traits.ownsProcess) {
   process.on('newListener', (name) => {
     const number = signalNumber(name);
     if (number) require('node/internal/process/signals').listen(number);
@@ -29,7 +29,7 @@ if (agent.kind === 'main') {
     const number = signalNumber(name);
     if (number) require('node/internal/process/signals').unlisten(number);
   });
-} else if (agent.kind === 'dedicated') {
+} else if (agent.traits.isCollectable) {
   // With this listener `postMessageToThread` reaches the worker by its id, even if nobody has its Worker object.
   process.on('newListener', (name) => name === 'workerMessage' && binding('agents').preventCollection(true));
   process.on('removeListener', (name) => {

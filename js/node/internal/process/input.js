@@ -104,7 +104,7 @@ class InputStream extends Readable {
 }
 
 function openInput() {
-  if (agent.kind !== 'main') return agent.input?.() ?? Readable.from([], { objectMode: false });
+  if (!agent.traits.ownsProcess) return agent.input?.() ?? Readable.from([], { objectMode: false });
   return native.isTerminal(0) ? new (require('node/tty').ReadStream)(0) : new InputStream(0);
 }
 

@@ -31,7 +31,7 @@ function start({ state, stdin, stdout, stderr }, record) {
   Object.assign(thread, state);
   agent.output = { 1: writer(1, stdout), 2: writer(2, stderr) };
   agent.input = () => (stdin ? requests().openInput() : load('node/stream').Readable.from([], { objectMode: false }));
-  parent.onControl = (news) => requests().hear(news);
+  parent.onControl = (call) => requests().calls.receive(call);
   parent.listen();
   parent.control({ online: true });
   if (record.source === undefined && !record.execArgv?.length && record.url.startsWith('file:')) runScript(record);

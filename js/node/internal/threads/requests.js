@@ -1,5 +1,6 @@
 // What a parent sends to the runtime of its thread: standard input, and questions.
 
+const { Transferred, callsOver } = require('agents/calls');
 const { agent } = require('core/agent');
 const { hold, release } = require('core/loop');
 const { load } = require('core/require');
@@ -29,28 +30,16 @@ function stopReadingInput() {
   isReadingInput = false;
 }
 
-/** What the parent can ask about. @type {Record<string, () => unknown>} */
-const ANSWERS = {
+const calls = callsOver(/** @type {import('core/endpoint').Endpoint} */ (agent.parent), {
   heapStatistics: () => load('node/v8').getHeapStatistics(),
-  heapSnapshot: () => load('node/internal/heap-snapshot').take(),
+  heapSnapshot: () => new Transferred(load('node/internal/heap-snapshot').take()),
   cpuUsage: () => load('node/process').threadCpuUsage(),
-};
 
-/** @param {string} question */
-function reply(question) {
-  try {
-    const answer = ANSWERS[question]();
-    agent.parent?.control({ answer }, answer instanceof ArrayBuffer ? [answer] : undefined);
-  } catch (refusal) {
-    agent.parent?.control({ refusal });
-  }
-}
+  /** @param {Uint8Array | null} chunk */
+  input(chunk) {
+    stopReadingInput();
+    openInput().push(chunk);
+  },
+});
 
-/** @param {{ input?: Uint8Array | null, question?: string }} news */
-function hear({ input: chunk, question }) {
-  if (question !== undefined) return reply(question);
-  stopReadingInput();
-  openInput().push(chunk);
-}
-
-module.exports = { hear, openInput };
+module.exports = { calls, openInput };

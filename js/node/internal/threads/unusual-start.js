@@ -5,7 +5,7 @@ const { runScript } = require('core/start');
 
 /** @param {string} url */
 function refuseForeignType(url) {
-  const type = require('agents/script-type').foreignTypeOf(url);
+  const type = require('web/worker/script-type').foreignTypeOf(url);
   if (type === undefined) return false;
   const { nodeError } = require('base/errors');
   reportException(nodeError(RangeError, 'ERR_UNKNOWN_MODULE_FORMAT', `Unknown module format: ${type}`));

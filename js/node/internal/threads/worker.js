@@ -52,8 +52,8 @@ class Worker extends EventEmitter {
   #interest;
   /** @type {{ eventLoopUtilization: Function } | undefined} */
   #performance;
-  /** Those who wait for an answer, in the order of asking. @type {PromiseWithResolvers<any>[]} */
-  #questions = [];
+  /** Made on first use. @type {import('agents/calls').Calls | undefined} */
+  #calls;
   /** @type {((code: number) => void)[]} */
   #terminations = [];
   /** Set while the thread has ended, and its last messages are being delivered. @type {(() => void) | undefined} */
@@ -78,10 +78,7 @@ class Worker extends EventEmitter {
       const data = { state, stdin: Boolean(stdin), stdout: Boolean(stdout), stderr: Boolean(stderr) };
       const transfer = [parentPort, ...(toTransferList(options.transferList) ?? [])];
       const onExit = this.#exit.bind(this);
-      this.#child = spawn(
-        { ...record, kind: 'thread', bootstrap: 'node/internal/threads/inside', data },
-        { tie: 'thread', transfer, resourceLimits, environment, onExit },
-      );
+      this.#child = spawn({ ...record, kind: 'thread', data }, { transfer, resourceLimits, environment, onExit });
     } catch (error) {
       port.close();
       throw error;
@@ -127,8 +124,6 @@ class Worker extends EventEmitter {
   /** @param {any} news from js/node/internal/threads/inside.js */
   #hear(news) {
     if ('output' in news) this.#takeOutput(news);
-    else if ('answer' in news) this.#questions.shift()?.resolve(news.answer);
-    else if ('refusal' in news) this.#questions.shift()?.reject(news.refusal);
     else if ('fatal' in news) this.#failure ??= news;
     else if (!this.#isOnline) this.#comeOnline();
   }
@@ -162,7 +157,7 @@ class Worker extends EventEmitter {
     this.unref();
     countForNode(0, -1);
     this.#child = undefined;
-    for (const question of this.#questions.splice(0)) question.reject(notRunning());
+    this.#calls?.end(notRunning);
     for (const descriptor of [1, 2]) this.#streams[descriptor]?.push(null);
     this.#tell('exit', code);
     for (const resolve of this.#terminations) resolve(code);
@@ -195,13 +190,14 @@ class Worker extends EventEmitter {
     return this.#streams[descriptor];
   }
 
-  /** @param {string} question */
-  #ask(question) {
-    if (this.#child === undefined) return Promise.reject(notRunning());
-    this.#child.endpoint.control({ question });
-    const answer = Promise.withResolvers();
-    this.#questions.push(answer);
-    return answer.promise;
+  /** @param {ReturnType<typeof spawn>} child */
+  #callsTo({ endpoint }) {
+    return (this.#calls ??= require('agents/calls').callsOver(endpoint, {}, (news) => this.#hear(news)));
+  }
+
+  /** @param {string} name of a function in node/internal/threads/requests */
+  #ask(name) {
+    return this.#child ? this.#callsTo(this.#child).call(name) : Promise.reject(notRunning());
   }
 
   get threadId() {
@@ -227,8 +223,8 @@ class Worker extends EventEmitter {
       const times =
         this.#isOnline &&
         binding('stats')
-          .agents()
-          .find((row) => row[0] === this.threadId)?.[4];
+          .listAgents()
+          .find((row) => row.id === this.threadId);
       if (!times) return { idle: 0, active: 0, utilization: 0 };
       const to = (second && first) ?? { idle: times.idle, active: times.uptime - times.idle };
       return require('node/perf_hooks').eventLoopUtilization(to, second ?? first ?? { idle: 0, active: 0 });
@@ -240,7 +236,7 @@ class Worker extends EventEmitter {
     if (!this.#hasInput) return null;
     /** @param {Uint8Array | null} input @param {() => void} done */
     const send = (input, done) => {
-      this.#child?.endpoint.control({ input });
+      if (this.#child) this.#callsTo(this.#child).tell('input', [input]);
       done();
     };
     return (this.#streams[0] ??= new (load('node/stream').Writable)({

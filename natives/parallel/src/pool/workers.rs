@@ -8,7 +8,7 @@ use heddle_ipc::{Mailbox, Page, Port, Tally};
 use heddle_runtime::bind::{Arguments, Error, Result, Scope};
 use heddle_runtime::messaging::adopt_port;
 use heddle_runtime::trace::Departure;
-use heddle_runtime::{Agent, Exit, Remote, call_builtin};
+use heddle_runtime::{Agent, Exit, Remote, run_builtin};
 use parking_lot::Mutex;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering::SeqCst};
@@ -42,7 +42,7 @@ pub struct Pool {
 }
 
 pub fn tell_owner(scope: &mut Scope, export: &str, arguments: impl Arguments) {
-    Agent::current().run_task(scope, |scope| call_builtin(scope, "heddle/pool/workers", export, arguments).map(drop));
+    run_builtin(scope, "heddle/pool/workers", export, arguments);
 }
 
 impl Pool {
@@ -124,10 +124,7 @@ impl Pool {
     fn tell_worker(&self, slot: usize, export: &'static str) {
         let worker = self.slots[slot].lock().worker.clone();
         if let Some(worker) = worker {
-            worker.post(move |scope| {
-                Agent::current()
-                    .run_task(scope, |scope| call_builtin(scope, "heddle/pool/inside", export, ()).map(drop));
-            });
+            worker.post_call("heddle/pool/inside", export, ());
         }
     }
 

@@ -1,5 +1,7 @@
 // Node's warnings about a delay that a timer cannot have.
 
+const { hook } = require('core/hooks');
+
 /** The warnings that are given only once. @type {Set<string>} */
 const given = new Set();
 
@@ -13,7 +15,7 @@ function warnOfDelay(delay) {
         : ['TimeoutNaNWarning', 'is not a number'];
   if (given.has(name)) return;
   if (!(delay > 0)) given.add(name);
-  require('node/internal/process/warnings').emitWarning(`${delay} ${fault}.\nThe delay was set to 1 ms.`, name);
+  hook('warnings').emitWarning(`${delay} ${fault}.\nThe delay was set to 1 ms.`, name);
 }
 
 module.exports = { warnOfDelay };

@@ -1,5 +1,6 @@
 // The rare cases in which Node's ports do more than HTML's.
 
+const { hook } = require('core/hooks');
 const { queueClose } = require('core/loop');
 const { fireMessage, fireMessageError } = require('core/message-event');
 
@@ -30,7 +31,7 @@ function refuseDuplicate(list) {
 }
 
 function warnOfLostChannel() {
-  require('node/process').emitWarning('The target port was posted to itself, and the communication channel was lost');
+  hook('process').emitWarning('The target port was posted to itself, and the communication channel was lost');
 }
 
 module.exports = { deliverRest, refuseDuplicate, warnOfLostChannel };
