@@ -50,6 +50,31 @@ async function streamed() {
   assert.match(kept.stdout, /Sockets piled up: one user had 4 /);
 }
 
+/** An event stream that nobody is reading ends when its server ends it, and loses no event. */
+async function keptStreams() {
+  const options = { iterations: 2 };
+  const later = (read) => `if (user.iteration === 0) user.kept = await fetch(url); else { ${read}; }`;
+  const wait = later('await sleep(1.5)');
+  const cutOff = await measure(slowly(EVENTS, 'data: 1\n\n', cut), wait, { options, failed: 1 });
+  assert.equal(cutOff.status, 99);
+  const ended = await measure(slowly(EVENTS, 'data: 1\n\n', end), wait, { options });
+  assert.ok(ended.metrics.http_req_duration.max < ended.metrics.iteration_duration.max);
+
+  const counting = async (response) => {
+    response.writeHead(200, EVENTS);
+    for (let digit = 0; digit < 10; digit++) await sleep(40, response.write(`${digit}`.repeat(50_000)));
+    response.end();
+  };
+  const top = "const whole = [...'0123456789'].map((digit) => digit.repeat(50_000)).join('');";
+  const texts = ['user.kept.text()', 'new Response(user.kept.body.pipeThrough(new TransformStream())).text()'];
+  for (const text of texts) {
+    for (const pause of [0.1, 0.6]) {
+      const body = later(`await sleep(${pause}); if ((await ${text}) !== whole) throw 1`);
+      assert.equal((await measure(counting, body, { options, top })).status, 0, body);
+    }
+  }
+}
+
 async function broken() {
   await measure(slowly({}, LARGE, cut), READ, { failed: 1 });
   await measure(slowly(EVENTS, 'data: 1\n\n', cut), READ, { failed: 1 });
@@ -111,4 +136,4 @@ async function fromElsewhere() {
   });
 }
 
-await Promise.all([streamed(), broken(), unanswered(), fromElsewhere()]);
+await Promise.all([streamed(), keptStreams(), broken(), unanswered(), fromElsewhere()]);

@@ -15,6 +15,7 @@ const bodies = {
   bare: ['deflate', deflateRawSync(text)],
   br: ['br', brotliCompressSync(text, { params: { 1: 2 } })],
   layered: ['deflate, GZIP', gzipSync(deflateSync(text))],
+  sparse: ['gzip,', gzipSync(text)],
   unknown: ['other', text],
   zstd: ['zstd', zstdRuns(2)],
   empty: ['gzip', ''],
@@ -34,7 +35,7 @@ await inHeddle(
   async ([origin, text]) => {
     const get = (name) => fetch(`${origin}/?body=${name}`);
     const read = async (name) => (await get(name)).text();
-    for (const name of ['gzip', 'deflate', 'bare', 'br', 'layered', 'unknown']) {
+    for (const name of ['gzip', 'deflate', 'bare', 'br', 'layered', 'sparse', 'unknown']) {
       assert.ok((await read(name)) === text, name);
       assert.ok((await new Blob(await Array.fromAsync((await get(name)).body)).text()) === text, name);
     }

@@ -116,7 +116,7 @@ function decodeBody(body, header) {
     .toLowerCase()
     .split(',')
     .map((name) => name.trim())
-    .filter((name) => name !== 'identity');
+    .filter((name) => name !== 'identity' && name !== '');
   const modes = names.flatMap((name) => DECODERS.get(name) ?? []);
   if (modes.length === 0 || modes.length < names.length) return body;
   const source = isWhole(body) ? feedOnce(typeof body === 'string' ? encodeUtf8(body) : body) : body;

@@ -12,6 +12,8 @@ const native = binding('net');
 
 /** How much of an encoded body is decoded before the script gets its response. */
 const READ_AHEAD_BYTES = 16 << 20;
+/** How much of a kept event stream is read before the script asks, so that its end is seen when it comes. */
+const KEPT_AHEAD_BYTES = 256 << 10;
 /** After its iteration has ended, a download that the script has begun to read waits this long for each next read. */
 const PATIENCE_MILLISECONDS = 1000;
 
@@ -27,6 +29,10 @@ class MeasuredBody {
   #idleSince = now();
   /** @type {Queue<Uint8Array>} */
   #ahead = new Queue();
+  #aheadBytes = 0;
+  #readsAhead = false;
+  /** The read ahead that is under way. @type {Promise<void> | undefined} */
+  #arrival;
   /** @type {{ reason: unknown } | undefined} */
   #failure;
   #isReading = false;
@@ -53,11 +59,10 @@ class MeasuredBody {
   /** Resolves when the script may have the response. A body that cannot be decoded fails even if nobody reads it. */
   async start() {
     try {
-      for (let room = READ_AHEAD_BYTES; room > 0 && this.#head.socket === undefined;) {
+      while (this.#aheadBytes < READ_AHEAD_BYTES && this.#head.socket === undefined) {
         const piece = await this.#pull(false);
         if (piece === null) break;
-        this.#ahead.push(piece);
-        room -= piece.length;
+        this.#store(piece);
       }
     } catch {
       // The script's own read gets the error.
@@ -95,11 +100,38 @@ class MeasuredBody {
     return Promise.reject(new TypeError('The body was discarded, because it was unread when its iteration ended'));
   }
 
+  /** @param {Uint8Array} piece */
+  #store(piece) {
+    this.#ahead.push(piece);
+    this.#aheadBytes += piece.length;
+  }
+
+  #readAhead() {
+    const isWanted = this.#readsAhead && this.#observer !== undefined && this.#aheadBytes < KEPT_AHEAD_BYTES;
+    if (!isWanted || this.#isReading || this.#arrival !== undefined) return;
+    this.#arrival = this.#pull(false)
+      // A failure has been recorded, and the script's own read gets it.
+      .catch(() => null)
+      .then((piece) => {
+        this.#arrival = undefined;
+        if (piece === null) return;
+        this.#store(piece);
+        this.#readAhead();
+      });
+  }
+
   async read() {
-    return this.#ahead.size > 0 ? this.#ahead.shift() : this.#pullForScript(false);
+    if (this.#ahead.size === 0 && this.#arrival !== undefined) await this.#arrival;
+    if (this.#ahead.size === 0) return this.#pullForScript(false);
+    const piece = this.#ahead.shift();
+    this.#aheadBytes -= piece.length;
+    this.#readAhead();
+    return piece;
   }
 
   async readAll() {
+    this.#readsAhead = false;
+    if (this.#arrival !== undefined) await this.#arrival;
     const pieces = [];
     while (this.#ahead.size > 0) pieces.push(this.#ahead.shift());
     const rest = /** @type {Uint8Array} */ (await this.#pullForScript(true));
@@ -115,7 +147,11 @@ class MeasuredBody {
   /** Nobody is reading. An event stream stays open for later iterations, and any other body is read to its end. */
   async #release() {
     this.#isAwaited = false;
-    if (this.#isEventStream) return this.#observer?.kept(() => this.#complete());
+    if (this.#isEventStream) {
+      this.#observer?.kept(() => this.#complete());
+      this.#readsAhead = true;
+      return this.#readAhead();
+    }
     this.#isDraining = true;
     this.#receivingSince += now() - this.#idleSince;
     try {
