@@ -92,8 +92,8 @@ await Promise.all([
     `export const options = { teardownTimeout: '50ms' }, teardown = () => sleep(60); export default () => {};`,
   ),
   ends(
-    0,
-    /cut off at the end.*: 3\./,
+    99,
+    /cut off at the end.*: 3\.[^]*no iteration ended/,
     "export const options = { vus: 3, duration: '1s', gracefulStop: '0s' }; export default () => sleep(60);",
   ),
   ends(

@@ -81,7 +81,7 @@ const secretive = await load(
   '--html',
   page,
 );
-assert.equal(secretive.metrics.script_errors.count, 3);
+assert.equal(secretive.metrics.script_errors.count, 4);
 assert.doesNotMatch(secretive.stdout + JSON.stringify(secretive.result) + readFileSync(page, 'utf8'), /hunter/);
 
 for (const name of ['left-out-package', './left-out.mjs']) {

@@ -1,13 +1,13 @@
 // What every worker of a load test runs: it imports the script and then obeys the coordinator. One such worker reads
 // the options and runs setup and teardown. The others run users.
 
+const { callsOver } = require('agents/calls');
 const { agent, exit, idleTime, now } = require('core/agent');
 const { addGlobals } = require('core/globals');
-const { hold } = require('core/loop');
 const { interceptUncaught } = require('base/uncaught');
 const { holdBackRequests } = require('web/http/session');
 const { clearInterval, setInterval, setTimeout } = require('web/timers');
-const { countError, shouldShow, userRejectedWith } = require('heddle/load/errors');
+const { countError, firstLineOf, shouldShow, userRejectedWith, wasCounted } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { failPendingRequests, hasPendingRequests, withTimeout } = require('heddle/load/requests');
 const { startBatching } = require('heddle/load/samples');
@@ -54,7 +54,8 @@ const SOCKET_CLOSE_MILLISECONDS = 250;
 const LATE_REQUEST_MILLISECONDS = 1000;
 const POLL_MILLISECONDS = 2;
 
-const coordinator = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
+/** @type {import('agents/calls').Calls} */
+let coordinator;
 /** The script's exports. @type {Record<string, any>} */
 let script;
 /** @type {Plan} */
@@ -71,17 +72,12 @@ let isStopping = false;
 /** @param {unknown} error which the script did not catch */
 function onError(error) {
   if (isStopping) return;
-  let message;
-  try {
-    message = String(error).split('\n', 1)[0];
-  } catch {
-    message = 'an exception that is not text';
-  }
+  const message = firstLineOf(error);
   const rejected = userRejectedWith(error);
   const user = rejected ?? currentUser();
   if (user !== undefined) user.hasThrown = true;
-  countError(message, rejected !== undefined);
-  if (shouldShow(message)) coordinator.control({ shown: { message, text: describe(error).text } });
+  if (!wasCounted(error)) countError(message, rejected !== undefined);
+  if (shouldShow(message)) coordinator.tell('showError', [{ message, text: describe(error).text }]);
 }
 
 /** Waits for at least one turn of the loop. @param {() => boolean} isBusy */
@@ -179,6 +175,9 @@ const COMMANDS = {
     for (const name of ['default', 'setup', 'teardown']) {
       const isFine = typeof script[name] === 'function' || (name !== 'default' && script[name] === undefined);
       if (!isFine) return { refusal: `${flags.script} must export a function as ${name}` };
+      // Calling one runs none of its body.
+      if (script[name]?.[Symbol.toStringTag]?.endsWith('GeneratorFunction'))
+        return { refusal: `${flags.script} exports a generator as ${name}: remove the *` };
     }
     if ('handleSummary' in script) return { refusal: 'handleSummary is not supported: use --json or --html' };
     try {
@@ -219,7 +218,7 @@ const COMMANDS = {
       end: start + plan.duration,
       iterate: script.default,
       createUser: (number) => new User(1 + number, data, plan.userSettings),
-      passArrival: (slot, due) => coordinator.control({ arrival: { slot, due: agent.timeOrigin + due } }),
+      passArrival: (slot, due) => coordinator.tell('passArrival', [slot, agent.timeOrigin + due]),
       onError,
     };
     const stopWatching = watchLoop();
@@ -245,25 +244,31 @@ const COMMANDS = {
 
 /** @typedef {typeof COMMANDS} Commands */
 
+/** Its samples are counted before it answers, and a failure is described here. @param {(argument: any) => unknown} run */
+const asCommand = (run) => async (/** @type {unknown} */ argument) => {
+  try {
+    const result = await run(argument);
+    native.flush();
+    return result;
+  } catch (error) {
+    throw describe(error);
+  }
+};
+
 /** @param {{ isLive: boolean }} settings whether the coordinator draws on the terminal */
 function start({ isLive }) {
   if (isLive) require('heddle/load/progress').writeAroundDisplay();
-  hold();
   startBatching();
   interceptUncaught(onError);
-  coordinator.onControl = async (
-    /** @type {{ command: keyof Commands | 'arrival', argument: any }} */ { command, argument },
-  ) => {
-    if (command === 'arrival') return openModel?.startClaimed(argument - agent.timeOrigin);
-    try {
-      const result = await COMMANDS[command](argument);
-      native.flush();
-      coordinator.control({ result });
-    } catch (error) {
-      coordinator.control({ failure: describe(error) });
-    }
-  };
-  coordinator.listen();
+  const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
+  coordinator = callsOver(parent, {
+    ...Object.fromEntries(Object.entries(COMMANDS).map(([name, run]) => [name, asCommand(run)])),
+    arrival: (due) => openModel?.startClaimed(due - agent.timeOrigin),
+  });
+  parent.listen();
 }
 
-module.exports = { start };
+/** @param {string} reason */
+const abortTest = (reason) => coordinator.tell('abort', [reason]);
+
+module.exports = { start, abortTest };

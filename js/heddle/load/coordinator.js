@@ -2,7 +2,6 @@
 // signals and report.
 
 const { exit, now } = require('core/agent');
-const { hold } = require('core/loop');
 const { clearInterval, setInterval } = require('web/timers');
 const { hasShownAny, shouldShow } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
@@ -47,6 +46,7 @@ const TERMINATE_MILLISECONDS = 2000;
 /** The first arrival is due this long after the order to run, so that it is not late for that alone. */
 const LEAD_MILLISECONDS = 2;
 const SCENARIO = 'default';
+const UNSETTLED_AWAIT = 'a top-level await of the script waits for a promise that nothing can settle';
 
 /**
  * The value of the first promise to settle, or nothing after that long.
@@ -55,6 +55,7 @@ const SCENARIO = 'default';
  * @param {Promise<T>[]} promises
  */
 async function within(milliseconds, ...promises) {
+  if (milliseconds === Infinity) return Promise.race(promises);
   /** @type {PromiseWithResolvers<undefined>} */
   const { promise, resolve } = Promise.withResolvers();
   const cancel = setAlarm(now() + milliseconds, () => resolve(undefined));
@@ -283,7 +284,8 @@ function start(flags) {
   binding('net').setDefaultSessionModule('heddle/load/default-session');
   const coordinator = new Coordinator(flags);
   for (const signal of ['SIGINT', 'SIGTERM']) process.on(signal, () => coordinator.interrupt(signal));
-  hold();
+  // Only the wait for the script to load has no time limit, and so no timer to keep the process running.
+  process.on('beforeExit', () => coordinator.stop('script-failure', UNSETTLED_AWAIT));
   coordinator.run().then(exit);
 }
 

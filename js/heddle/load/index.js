@@ -1,9 +1,10 @@
 // `heddle/load`: what the script of a load test imports. js/types/load.d.ts describes it for its users.
 
-const { agent, exit, now } = require('core/agent');
+const { exit, now } = require('core/agent');
 const { loaded } = require('core/require');
+const { isRecord } = require('heddle/load/record');
 const { throttle } = require('heddle/load/throttle');
-const { checkType, invalidValue, outOfRange } = require('base/errors');
+const { checkType, invalidType, invalidValue, outOfRange } = require('base/errors');
 const { setAlarm } = require('web/alarm');
 
 /** These load on first use and need a running test, so a module that only imports this one works anywhere. */
@@ -25,7 +26,9 @@ let currentTags = () => (currentTags = tags().currentTags)();
 
 /** @template T @param {T} value @param {Record<string, unknown>} conditions @param {object} [ownTags] */
 function check(value, conditions, ownTags) {
-  checkType(conditions, 'object', 'conditions');
+  if (!isRecord(conditions)) throw invalidType('conditions', 'a plain object', conditions);
+  // A condition such as `r.status !== 500` would hold for any promise.
+  if (value instanceof Promise) throw new TypeError('check was given a promise: await the value first');
   checks ??= instruments().BUILT_IN.check;
   const set = currentTags().withAll(ownTags);
   let allHold = true;
@@ -94,7 +97,7 @@ function group(name, fn) {
 function abort(reason) {
   if (loaded('heddle/load/agent') === undefined)
     throw new Error('abort() works only in the script of `heddle load` itself');
-  agent.parent?.control({ abort: `the script called abort()${reason === undefined ? '' : `: ${reason}`}` });
+  loaded('heddle/load/agent').abortTest(`the script called abort()${reason === undefined ? '' : `: ${reason}`}`);
   require('heddle/load/requests').failPendingRequests();
   return exit(0);
 }

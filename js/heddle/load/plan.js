@@ -1,6 +1,7 @@
 // Turns a script's options and the command's flags into one checked plan. The names are k6's.
 
 const { inspect } = require('base/inspect');
+const { isRecord } = require('heddle/load/record');
 
 /** @typedef {import('heddle/load/schedule').Stage} Stage */
 
@@ -86,7 +87,7 @@ const refuse = (name, expected, value) =>
 
 /** @param {unknown} value @param {string} name @param {string[]} [keys] all that it may have */
 function toObject(value, name, keys) {
-  if (value === null || typeof value !== 'object' || Array.isArray(value)) throw refuse(name, 'an object', value);
+  if (!isRecord(value)) throw refuse(name, 'a plain object', value);
   const unknown = keys && Object.keys(value).find((key) => !keys.includes(key));
   if (keys === undefined || unknown === undefined) return /** @type {Record<string, unknown>} */ (value);
   const closest = binding('load').closest(unknown, keys);

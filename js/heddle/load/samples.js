@@ -18,7 +18,7 @@ let isBatching = false;
 /** For the workers whose end the coordinator waits for. One that the script starts may still run at the report. */
 function startBatching() {
   isBatching = true;
-  setInterval(() => cells[0] + cells[1] > 0 && native.flush(), FLUSH_MILLISECONDS);
+  setInterval(() => cells[0] + cells[1] > 0 && native.flush(), FLUSH_MILLISECONDS).unref();
 }
 
 function flushUnlessBatching() {

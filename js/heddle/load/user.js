@@ -3,6 +3,7 @@
 const { now } = require('core/agent');
 const { Session, currentSession } = require('web/http/session');
 const { setImmediate } = require('web/immediates');
+const { countMistake } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { RequestMeter } = require('heddle/load/requests');
 const { record, stamp } = require('heddle/load/samples');
@@ -119,6 +120,11 @@ class User {
   /** @param {string} method @param {string} url @param {import('web/http/session').RequestClient} client */
   observeRequest(method, url, client) {
     return new RequestMeter(this, method, url, client);
+  }
+
+  /** @param {unknown} error */
+  observeInvalidRequest(error) {
+    countMistake(error);
   }
 
   /** @param {string} url @param {() => void} close */

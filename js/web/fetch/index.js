@@ -16,7 +16,7 @@ function fetchDirectly(request) {
   if (url.startsWith('http:') || url.startsWith('https:')) {
     return (network ??= require('web/http/fetch')).networkFetch(request);
   }
-  return require('web/fetch/schemes').fetchLocal(request);
+  return require('web/fetch/schemes').fetchLocal(request).catch(rejectAsInvalid);
 }
 
 /** @param {unknown} input @param {unknown} [init] @returns {Promise<Response>} */
@@ -31,7 +31,7 @@ function fetch(input, init = undefined) {
     } = state;
     if (signal?.aborted) {
       state.body?.discard(signal.reason);
-      throw signal.reason;
+      return Promise.reject(signal.reason);
     }
     let response =
       serviceWorkersExist[0] === 0
@@ -47,8 +47,14 @@ function fetch(input, init = undefined) {
       (error) => Promise.reject(signal.aborted ? signal.reason : error),
     );
   } catch (error) {
-    return Promise.reject(error);
+    return rejectAsInvalid(error);
   }
+}
+
+/** A load test must hear of a request that could not be made, even if the script catches that. @param {unknown} error */
+function rejectAsInvalid(error) {
+  require('web/http/session').currentSession()?.hooks.observeInvalidRequest?.(error);
+  return Promise.reject(error);
 }
 
 /** An abort also fails a body that has arrived but has not been read. */

@@ -13,6 +13,7 @@ const native = binding('net');
  * @property {(url: string) => string} [cookiesFor] the Cookie header to add, or ''
  * @property {(url: string, setCookie: string) => void} [storeCookie] once for each Set-Cookie header
  * @property {(method: string, url: string, client: RequestClient) => RequestObserver} observeRequest for each hop
+ * @property {(error: unknown) => void} [observeInvalidRequest] its URL or options were wrong, so nothing was sent
  * @property {(url: string, close: () => void) => SocketObserver} observeSocket
  * @property {() => void} beginTask something has begun that the user's iteration must wait for
  * @property {() => void} endTask

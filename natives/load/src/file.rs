@@ -8,7 +8,7 @@ use serde_json::{Map, Value, json};
 
 const FORMAT: &str = "heddle-load";
 const VERSION: u32 = 1;
-/// How a result begins, by which it is found in a log.
+/// How a result begins, by which it is found in a log. A time or the name of a container may come before it.
 const OPENING: &str = r#"{"format":"heddle-load""#;
 
 #[derive(Serialize)]
@@ -62,7 +62,7 @@ fn summary(results: &Results, verdict: &Verdict) -> Value {
 /// Reads a result file, or each result among the lines of a log.
 pub fn read_results(text: &str) -> Result<Vec<Results>, String> {
     let text = text.trim_start_matches('\u{feff}');
-    let lines: Vec<_> = text.lines().filter(|line| line.starts_with(OPENING)).collect();
+    let lines: Vec<_> = text.lines().filter_map(|line| Some(&line[line.find(OPENING)?..])).collect();
     if lines.is_empty() { Ok(vec![read(text)?]) } else { lines.into_iter().map(read).collect() }
 }
 

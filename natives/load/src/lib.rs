@@ -5,6 +5,7 @@ mod distribution;
 mod file;
 mod live;
 mod metric;
+mod mistakes;
 mod publish;
 mod render;
 mod results;

@@ -6,6 +6,10 @@ use std::collections::BTreeMap;
 
 pub type Tags = BTreeMap<String, String>;
 
+/// The tags that heddle itself sets. Any other gets a row for each of its values.
+pub const SYSTEM_TAGS: [&str; 8] =
+    ["check", "error", "expected_response", "group", "method", "name", "scenario", "status"];
+
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Kind {

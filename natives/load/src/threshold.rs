@@ -37,7 +37,7 @@ pub struct Threshold {
     pub tags: Tags,
     pub statistic: Statistic,
     compare: Comparison,
-    limit: f64,
+    pub limit: f64,
 }
 
 impl Threshold {

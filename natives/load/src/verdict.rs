@@ -42,6 +42,8 @@ pub struct Judgement<'a> {
     pub value: f64,
     pub has_samples: bool,
     pub holds: bool,
+    /// What is wrong with a filter that matched nothing.
+    mistake: Option<String>,
 }
 
 pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
@@ -50,9 +52,11 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
         let (totals, value) = results.measure(threshold, seconds)?;
         let (kind, has_samples) = (results.metrics[&threshold.metric].kind, totals.samples() > 0);
         // Nothing counted is a count of 0, but nothing measured is no latency or share.
-        let has_value = has_samples || kind == Kind::Counter || threshold.statistic == Statistic::Count;
+        let is_count = kind == Kind::Counter || threshold.statistic == Statistic::Count;
+        let mistake = if has_samples { None } else { crate::mistakes::in_filter(threshold) };
+        let has_value = has_samples || (is_count && mistake.is_none());
         let holds = if has_value { threshold.holds_for(value) } else { threshold.always_holds(kind) };
-        Some(Judgement { threshold, value, has_samples, holds })
+        Some(Judgement { threshold, value, has_samples, holds, mistake })
     };
     let judged = if outputs.skip_thresholds { &[][..] } else { &results.thresholds };
     let judgements: Vec<_> = judged.iter().filter_map(judge_one).collect();
@@ -66,6 +70,10 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
             let plural = if times == 1.0 { "" } else { "s" };
             failures.push(format!("{} {noun}{plural} that no threshold on {replaced_by} allows", count(times)));
         }
+    }
+    // A shard's share may be empty, so only the whole test shows this.
+    if missing == 0 && !outputs.skip_thresholds && is_stuck(results) {
+        failures.push("no iteration ended, and no threshold on interrupted_iterations allows that".into());
     }
 
     let (status, headline) = if let Some(run) = results.runs.iter().find(|run| run.ending != Ending::Completed) {
@@ -87,10 +95,17 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
     for judged in judgements.iter().filter(|judged| !judged.has_samples) {
         // A counter that nothing added to has truly counted nothing.
         if judged.threshold.statistic != Statistic::Count || !judged.threshold.tags.is_empty() {
-            warnings.push(format!("No sample matched {}.", judged.threshold.source));
+            let hint = judged.mistake.as_ref().map_or(String::new(), |mistake| format!(" {mistake}"));
+            warnings.push(format!("No sample matched {}.{hint}", judged.threshold.source));
         }
     }
     Verdict { judgements, warnings, status, headline }
+}
+
+/// Users that all wait for ever apply no load, and the few samples from before that would pass most thresholds.
+fn is_stuck(results: &Results) -> bool {
+    let allows = |it: &Threshold| it.metric == "interrupted_iterations" && it.is_bound(Kind::Counter);
+    results.get("iterations", Statistic::Count) == 0.0 && !results.thresholds.iter().any(allows)
 }
 
 fn about(run: &Run, text: &str) -> String {

@@ -2,7 +2,7 @@
 //! There is a series for each metric, for each threshold's filter, and for a bounded number of table rows.
 
 use crate::distribution::{COARSE, FINE};
-use crate::metric::{Kind, Metric, Series, Statistic, Tags, Totals, Unit};
+use crate::metric::{Kind, Metric, SYSTEM_TAGS, Series, Statistic, Tags, Totals, Unit};
 use crate::publish::Outputs;
 use crate::results::{Results, Run};
 use crate::threshold::{Source, Threshold, shorten};
@@ -13,8 +13,6 @@ use std::collections::{BTreeMap, BTreeSet};
 const MAX_METRICS: usize = 1000;
 const MAX_ROWS: usize = 2000;
 const MAX_TAG_NAMES: usize = 64;
-/// The tags that heddle itself sets. Any other gets a row for each of its values.
-const SYSTEM_TAGS: [&str; 8] = ["check", "error", "expected_response", "group", "method", "name", "scenario", "status"];
 
 /// The tags by which a metric is always broken down.
 fn breakdowns(metric: &str) -> &'static [&'static [&'static str]] {
@@ -121,6 +119,9 @@ impl Collector {
         };
         if !metric.kind.has(threshold.statistic) {
             return Err(format!("{} does not fit {}", threshold.source, metric.kind.describe()));
+        }
+        if let Some(problem) = crate::mistakes::in_condition(&threshold, metric.kind) {
+            return Err(format!("{} {problem}", threshold.source));
         }
         metric.series.entry(threshold.tags.clone()).or_insert_with(|| {
             self.totals.push(Totals::new(metric.kind, metric.unit, FINE));
