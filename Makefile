@@ -33,6 +33,7 @@ lint: v8 node_modules
 	cargo fmt --all --check
 	node_modules/.bin/oxfmt --check $(SCRIPTS)
 	node_modules/.bin/oxlint --deny-warnings
+	node tools/check-layers.mjs
 	node_modules/.bin/tsc -p js
 	cargo clippy --release --workspace --all-targets --locked -- -D warnings
 

@@ -16,63 +16,59 @@
  * @property {'window' | 'worker' | 'sharedworker' | undefined} clientType as service workers see it; they have none
  */
 
-/** @type {Traits} */
-const WEB_WORKER = {
-  label: 'dedicated',
-  entry: undefined,
-  globalScope: undefined,
-  ownsProcess: false,
-  followsHtml: true,
-  endsWhenIdle: false,
-  outlivesCreator: false,
-  isCollectable: false,
-  uncaught: 'parent',
-  clientType: 'worker',
-};
+/** The defaults are a web worker's. @param {string} label @param {Partial<Traits>} traits @returns {Traits} */
+const kind = (label, traits) => ({
+  label,
+  entry: traits.entry,
+  globalScope: traits.globalScope,
+  ownsProcess: traits.ownsProcess ?? false,
+  followsHtml: traits.followsHtml ?? true,
+  endsWhenIdle: traits.endsWhenIdle ?? false,
+  outlivesCreator: traits.outlivesCreator ?? false,
+  isCollectable: traits.isCollectable ?? false,
+  uncaught: traits.uncaught ?? 'parent',
+  clientType: traits.globalScope === 'service' ? undefined : (traits.clientType ?? 'worker'),
+});
 
-/** @type {Traits} */
-const MAIN = {
-  ...WEB_WORKER,
-  label: 'main',
-  globalScope: 'main',
-  ownsProcess: true,
-  followsHtml: false,
-  uncaught: 'exit',
-  clientType: 'window',
-};
+/** @param {string} [entry] */
+const main = (entry) =>
+  kind('main', {
+    entry,
+    globalScope: 'main',
+    ownsProcess: true,
+    followsHtml: false,
+    uncaught: 'exit',
+    clientType: 'window',
+  });
 
-/** @type {Traits} */
-const SERVICE_WORKER = { ...WEB_WORKER, label: 'service', globalScope: 'service', clientType: undefined };
-
-/** @satisfies {Record<string, Traits>} */
 const KINDS = {
-  main: MAIN,
-  dedicated: { ...WEB_WORKER, globalScope: 'dedicated', isCollectable: true },
-  shared: {
-    ...WEB_WORKER,
-    label: 'shared',
+  main: main(),
+  evaluation: main('node/internal/process/evaluate'),
+  dedicated: kind('dedicated', { globalScope: 'dedicated', isCollectable: true }),
+  shared: kind('shared', {
     entry: 'web/shared-worker/scope',
     outlivesCreator: true,
     uncaught: 'print',
     clientType: 'sharedworker',
-  },
-  service: { ...SERVICE_WORKER, entry: 'web/service-worker/inside', outlivesCreator: true },
-  registrar: { ...WEB_WORKER, entry: 'web/service-worker/registrar', globalScope: 'dedicated', outlivesCreator: true },
-  thread: {
-    ...WEB_WORKER,
-    label: 'thread',
+  }),
+  service: kind('service', { entry: 'web/service-worker/inside', globalScope: 'service', outlivesCreator: true }),
+  registrar: kind('dedicated', {
+    entry: 'web/service-worker/registrar',
+    globalScope: 'dedicated',
+    outlivesCreator: true,
+  }),
+  thread: kind('thread', {
     entry: 'node/internal/threads/inside',
     followsHtml: false,
     endsWhenIdle: true,
     uncaught: 'fatal',
-  },
-  pool: { ...WEB_WORKER, label: 'pool', entry: 'heddle/pool/inside' },
-  embedded: { ...WEB_WORKER, label: 'embedded', entry: 'agents/embedded' },
-  evaluation: { ...MAIN, entry: 'node/internal/process/evaluate' },
-  serveSupervisor: { ...MAIN, entry: 'heddle/serve/supervisor' },
-  serveWorker: { ...SERVICE_WORKER, entry: 'heddle/serve/agent' },
-  loadCoordinator: { ...MAIN, entry: 'heddle/load/coordinator' },
-  loadWorker: { ...WEB_WORKER, entry: 'heddle/load/agent', globalScope: 'dedicated' },
+  }),
+  pool: kind('pool', { entry: 'heddle/pool/inside' }),
+  embedded: kind('embedded', { entry: 'agents/embedded' }),
+  serveSupervisor: main('heddle/serve/supervisor'),
+  serveWorker: kind('service', { entry: 'heddle/serve/agent', globalScope: 'service' }),
+  loadCoordinator: main('heddle/load/coordinator'),
+  loadWorker: kind('dedicated', { entry: 'heddle/load/agent', globalScope: 'dedicated' }),
 };
 
 /** @typedef {keyof typeof KINDS} Kind */

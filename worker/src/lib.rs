@@ -10,6 +10,8 @@ mod limits;
 mod locks;
 mod shared;
 mod stats;
+#[cfg(test)]
+mod tests;
 mod threads;
 
 pub use embed::{Options, Outcome, Script};

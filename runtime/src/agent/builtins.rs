@@ -1,7 +1,7 @@
 //! Loads the modules of `js/` that are not in the snapshot, and the native bindings that they ask for.
 
 use crate::Agent;
-use crate::bind::{Arguments, Call, Error, Exports, Result, Scope, Value, name};
+use crate::bind::{Arguments, Call, Error, Result, Scope, Value, name};
 use crate::engine::engine;
 use rustc_hash::FxHashMap;
 use v8::script_compiler::CompileOptions;
@@ -70,7 +70,6 @@ pub(crate) fn binding(call: &mut Call) -> Result<()> {
     let name: String = call.arg(0)?;
     let binding = engine().setup.bindings.iter().copied().flatten().find(|binding| binding.name == name);
     let binding = binding.ok_or_else(|| Error::new(format!("heddle has no binding {name}")))?;
-    let object = v8::Object::new(call.scope);
-    (binding.install)(&mut Exports { scope: call.scope, object });
+    let object = binding.instantiate(call.scope);
     call.reply(object)
 }

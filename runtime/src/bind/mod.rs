@@ -26,6 +26,15 @@ pub struct Binding {
     pub install: fn(&mut Exports),
 }
 
+impl Binding {
+    /// A new object with the binding's members.
+    pub fn instantiate<'s>(&self, scope: &mut Scope<'s, '_>) -> v8::Local<'s, v8::Object> {
+        let object = v8::Object::new(scope);
+        (self.install)(&mut Exports { scope, object });
+        object
+    }
+}
+
 /// The object that `binding(name)` returns, while it is being filled.
 pub struct Exports<'a, 's, 'i> {
     pub scope: &'a mut Scope<'s, 'i>,

@@ -46,7 +46,7 @@ pub struct Options {
 
 /// A script that runs on a thread of its own. Dropping this stops it.
 pub struct Script {
-    remote: Remote,
+    pub(crate) remote: Remote,
     outbox: Arc<Outbox>,
     /// Each with its size.
     messages: flume::Receiver<(Value, usize)>,
