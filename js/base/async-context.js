@@ -1,12 +1,12 @@
 // The form of the value that promises, ticks, timers and native callbacks carry.
 
 /**
- * An immutable list with at most one link for each key.
+ * An immutable list with at most one entry for each key.
  * @typedef {{ key: object, store: unknown, rest: Context } | undefined} Context
  */
 
 /** @param {Context} context @param {object} key */
-function findLink(context, key) {
+function findEntry(context, key) {
   while (context !== undefined && context.key !== key) context = context.rest;
   return context;
 }
@@ -22,4 +22,4 @@ function without(context, key) {
 /** @param {Context} context @param {object} key @param {unknown} store @returns {Context} */
 const withStore = (context, key, store) => ({ key, store, rest: without(context, key) });
 
-module.exports = { findLink, without, withStore };
+module.exports = { findEntry, without, withStore };

@@ -1,7 +1,7 @@
 // node:async_hooks, on the async context that promises, ticks, timers and native callbacks carry.
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { findLink, without, withStore } = require('base/async-context');
+const { findEntry, without, withStore } = require('base/async-context');
 
 const errors = () => require('base/errors');
 
@@ -49,8 +49,8 @@ class AsyncLocalStorage {
   }
 
   getStore() {
-    const link = findLink(current(), this.#key);
-    return link === undefined ? this.#defaultValue : link.store;
+    const entry = findEntry(current(), this.#key);
+    return entry === undefined ? this.#defaultValue : entry.store;
   }
 
   /** @param {unknown} store @param {Function} fn @param {unknown[]} args */
@@ -68,8 +68,8 @@ class AsyncLocalStorage {
 
   /** Puts back only this storage's store, so that another's `enterWith` lasts. @param {Context} outer */
   #restore(outer) {
-    const link = findLink(outer, this.#key);
-    setAsyncContext(link === undefined ? without(current(), this.#key) : withStore(current(), this.#key, link.store));
+    const entry = findEntry(outer, this.#key);
+    setAsyncContext(entry === undefined ? without(current(), this.#key) : withStore(current(), this.#key, entry.store));
   }
 
   /** For `using`. @param {unknown} store */

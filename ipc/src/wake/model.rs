@@ -77,7 +77,7 @@ fn the_root_outlasts_a_worker_that_ends() {
     check(|| {
         let root = Agent::new(None);
         let worker = Agent::new(Some(root.sleeper.group()));
-        let last_words = thread::spawn({
+        let ending = thread::spawn({
             let root = root.clone();
             move || {
                 root.post();
@@ -86,6 +86,6 @@ fn the_root_outlasts_a_worker_that_ends() {
         });
         assert!(root.receive(true));
         assert!(!root.receive(true));
-        last_words.join().unwrap();
+        ending.join().unwrap();
     });
 }

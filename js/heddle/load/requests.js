@@ -3,7 +3,7 @@
 
 const { now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
-const { findLink, withStore } = require('base/async-context');
+const { findEntry, withStore } = require('base/async-context');
 const { clearTimeout, setTimeout } = require('web/timers');
 const { rejections } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
@@ -87,7 +87,7 @@ class RequestMeter {
     this.#method = method;
     this.#url = url;
     this.client = client;
-    this.timeout = /** @type {number} */ (findLink(getAsyncContext(), RequestMeter)?.store ?? user.requestTimeout);
+    this.timeout = /** @type {number} */ (findEntry(getAsyncContext(), RequestMeter)?.store ?? user.requestTimeout);
     this.deadline = now() + this.timeout;
     if (this.deadline < nextCheck) checkAt(this.deadline);
     setPendingRequests(pending.length);

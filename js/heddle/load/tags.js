@@ -5,7 +5,7 @@ const { now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { nameOf } = require('heddle/load/redact');
 const { flushUnlessBatching, record, stamp } = require('heddle/load/samples');
-const { findLink, withStore } = require('base/async-context');
+const { findEntry, withStore } = require('base/async-context');
 
 const native = binding('load');
 
@@ -188,6 +188,6 @@ function setTestTags(tags, scenario) {
 }
 
 const testTags = () => root;
-const currentTags = () => /** @type {TagSet | undefined} */ (findLink(getAsyncContext(), TagSet)?.store) ?? root;
+const currentTags = () => /** @type {TagSet | undefined} */ (findEntry(getAsyncContext(), TagSet)?.store) ?? root;
 
 module.exports = { TagSet, currentTags, testTags, setTestTags };

@@ -3,7 +3,7 @@
 
 const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { load } = require('core/require');
-const { findLink, withStore } = require('base/async-context');
+const { findEntry, withStore } = require('base/async-context');
 
 const native = binding('net');
 
@@ -87,7 +87,7 @@ class Session {
 
 /** @returns {Session | undefined} */
 function currentSession() {
-  const session = /** @type {Session | undefined} */ (findLink(getAsyncContext(), Session)?.store);
+  const session = /** @type {Session | undefined} */ (findEntry(getAsyncContext(), Session)?.store);
   if (session !== undefined || defaultSessionModule === undefined) return session;
   return load(defaultSessionModule).defaultSession();
 }

@@ -3,7 +3,7 @@
 const { now } = require('core/agent');
 const { getAsyncContext, isClosing, noteScheduled, phases, checkpoint, setAsyncContext } = require('core/loop');
 const { onAbort, toSignal } = require('web/abort');
-const { findLink, withStore, without } = require('base/async-context');
+const { findEntry, withStore, without } = require('base/async-context');
 const { setAlarm } = require('web/alarm');
 const { INTERNAL, checkInternal, defineInterface, toCallback, toDictionary, toEnforcedInteger } = require('base/idl');
 const { TaskQueue } = require('web/scheduler/queue');
@@ -173,7 +173,7 @@ class Scheduler {
   yield() {
     try {
       checkScheduler(this);
-      const state = /** @type {SchedulingState | undefined} */ (findLink(currentContext(), scheduler)?.store);
+      const state = /** @type {SchedulingState | undefined} */ (findEntry(currentContext(), scheduler)?.store);
       return new Task(state ?? DEFAULT_STATE, undefined, 0).result.promise;
     } catch (error) {
       return Promise.reject(error);
