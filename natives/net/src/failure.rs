@@ -1,8 +1,9 @@
 //! Why a connection or a message failed, as an error with a `code`. Codes are Node's where it has one.
 
+use crate::transport::tls::TlsError;
 use heddle_runtime::bind::Error;
 use nix::errno::Errno;
-use rustls::CertificateError;
+use openssl_sys as ffi;
 use std::io;
 
 pub fn failure(code: &'static str, message: impl Into<String>) -> Error {
@@ -29,21 +30,30 @@ fn closed_early(doing: &str) -> Error {
     failure("ECONNRESET", format!("Could not {doing}: the other side closed the connection"))
 }
 
-fn from_tls(error: &rustls::Error, doing: &str) -> Error {
-    use CertificateError::*;
-    let (code, advice) = match error {
-        rustls::Error::InvalidCertificate(UnknownIssuer) => {
+fn from_tls(error: &TlsError, doing: &str) -> Error {
+    const CERTIFICATE_VERIFY_FAILED: i32 = 134;
+    if error.stack.errors().iter().all(|entry| entry.reason_code() != CERTIFICATE_VERIFY_FAILED) {
+        return failure("ERR_TLS_PROTOCOL", format!("Could not {doing}: TLS: {error}"));
+    }
+    let (code, advice) = match error.verification.as_raw() {
+        ffi::X509_V_ERR_UNABLE_TO_GET_ISSUER_CERT
+        | ffi::X509_V_ERR_DEPTH_ZERO_SELF_SIGNED_CERT..=ffi::X509_V_ERR_UNABLE_TO_VERIFY_LEAF_SIGNATURE => {
             ("UNABLE_TO_VERIFY_LEAF_SIGNATURE", ". NODE_EXTRA_CA_CERTS adds a trusted root")
         }
-        rustls::Error::InvalidCertificate(Expired | ExpiredContext { .. }) => ("CERT_HAS_EXPIRED", ""),
-        rustls::Error::InvalidCertificate(NotValidYet | NotValidYetContext { .. }) => ("CERT_NOT_YET_VALID", ""),
-        rustls::Error::InvalidCertificate(NotValidForName | NotValidForNameContext { .. }) => {
-            ("ERR_TLS_CERT_ALTNAME_INVALID", "")
-        }
-        rustls::Error::InvalidCertificate(_) => ("ERR_TLS_CERT_INVALID", ""),
-        _ => ("ERR_TLS_PROTOCOL", ""),
+        ffi::X509_V_ERR_CERT_HAS_EXPIRED => ("CERT_HAS_EXPIRED", ""),
+        ffi::X509_V_ERR_CERT_NOT_YET_VALID => ("CERT_NOT_YET_VALID", ""),
+        ffi::X509_V_ERR_HOSTNAME_MISMATCH | ffi::X509_V_ERR_IP_ADDRESS_MISMATCH => ("ERR_TLS_CERT_ALTNAME_INVALID", ""),
+        _ => ("ERR_TLS_CERT_INVALID", ""),
     };
-    failure(code, format!("Could not {doing}: TLS: {error}{advice}"))
+    failure(code, format!("Could not {doing}: TLS: {}{advice}", error.verification))
+}
+
+/// A failure that has no errno, as `node:net` and `node:tls` report it.
+pub fn from_node_stream(error: io::Error) -> Error {
+    match error.downcast::<TlsError>() {
+        Ok(refusal) => heddle_crypto::script_error(&refusal.stack),
+        Err(other) => from_io(&other, "use the socket"),
+    }
 }
 
 pub fn from_http(error: &hyper::Error, doing: &str) -> Error {

@@ -2,13 +2,17 @@
 //!
 //! Each layer uses only those before it: `executor` and `time` run futures, `transport` moves bytes, `wire` and
 //! `body` carry messages to and from JavaScript, and `client`, `websocket` and `server` speak the protocols.
+//! `sockets` gives the transport to `node:net` and its kin, whose queues and events are in JavaScript.
 //! Policy that needs no socket (redirects, decoding, supervision) is in `js/web/http/` and `js/heddle/serve/`.
 
 mod body;
 mod client;
 mod executor;
 mod failure;
+mod http1;
+mod secure;
 mod server;
+mod sockets;
 mod time;
 mod transport;
 mod websocket;
@@ -16,10 +20,15 @@ mod wire;
 
 use heddle_runtime::bind::{Binding, Exports};
 
+pub use sockets::adopt_descriptor;
+
 pub const BINDINGS: &[Binding] = &[
     Binding { name: "net", install },
     Binding { name: "websocket", install: websocket::install },
+    Binding { name: "sockets", install: sockets::install },
+    Binding { name: "tls", install: secure::install },
     Binding { name: "serve", install: server::install },
+    Binding { name: "http1", install: http1::install },
 ];
 
 fn install(exports: &mut Exports) {

@@ -5,7 +5,7 @@ use super::listener::Assignment;
 use super::{Phase, Server, http2};
 use crate::failure::failure;
 use crate::time::{Timer, timeout};
-use crate::transport::{Socket, SocketState, Stream};
+use crate::transport::{Socket, SocketState, Stream, tls};
 use crate::websocket::Channel;
 use hyper::server::conn::http1;
 use std::cell::{Cell, RefCell};
@@ -51,8 +51,8 @@ pub async fn serve(server: Rc<Server>, stream: TcpStream, _assignment: Assignmen
     socket.state.assume_readable();
     let mut stream = Stream::from(socket);
     if let Some(config) = &server.tls {
-        let Ok(session) = rustls::ServerConnection::new(config.clone()).map(Box::new) else { return };
-        let Some(Ok(secured)) = Box::pin(timeout(server.limits.timeout, stream.secure(*session))).await else {
+        let Some(Ok(secured)) = Box::pin(timeout(server.limits.timeout, tls::secure_server(stream, config))).await
+        else {
             return;
         };
         stream = secured;

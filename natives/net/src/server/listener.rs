@@ -12,8 +12,8 @@ use heddle_runtime::{Agent, Remote, Watch};
 use nix::errno::Errno;
 use nix::sys::epoll::EpollFlags;
 use nix::sys::socket::{self, Backlog, SockFlag, sockopt};
+use openssl::ssl::SslContext;
 use parking_lot::Mutex;
-use rustls::ServerConfig;
 use std::cell::RefCell;
 use std::io;
 use std::net::{TcpListener, TcpStream};
@@ -32,7 +32,7 @@ static LISTENER: Mutex<Option<Arc<Listener>>> = Mutex::new(None);
 
 struct Listener {
     socket: TcpListener,
-    tls: Mutex<Option<Arc<ServerConfig>>>,
+    tls: Mutex<Option<SslContext>>,
     members: Mutex<Vec<Arc<Member>>>,
 }
 
@@ -105,7 +105,7 @@ pub struct Acceptor {
 }
 
 impl Acceptor {
-    pub fn join() -> Result<(Self, Option<Arc<ServerConfig>>)> {
+    pub fn join() -> Result<(Self, Option<SslContext>)> {
         let listener =
             LISTENER.lock().clone().ok_or_else(|| failure("ERR_SERVER_NOT_RUNNING", "Nothing is listening"))?;
         let remote = Agent::current().remote();

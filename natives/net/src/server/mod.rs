@@ -44,7 +44,7 @@ struct Server {
     on_abort: Callback,
     limits: Limits,
     max_connections: usize,
-    tls: Option<std::sync::Arc<rustls::ServerConfig>>,
+    tls: Option<openssl::ssl::SslContext>,
     acceptor: Acceptor,
     phase: Cell<Phase>,
     /// One for each connection, including those on their way to another agent.

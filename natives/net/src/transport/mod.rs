@@ -1,10 +1,11 @@
-//! Byte streams: TCP on the agent's poller, and TLS over it.
+//! Byte streams: sockets and pipes on the agent's poller, and TLS over them.
 
 pub mod dial;
+mod passing;
 mod socket;
 mod stream;
 pub mod tls;
-mod verifier;
 
+pub use passing::Passing;
 pub use socket::{Socket, SocketState, allow_many_sockets, probe_while_silent};
 pub use stream::{Stream, pending_if_blocked};

@@ -1,21 +1,21 @@
-//! A non-blocking TCP socket. An operation that would block arranges for the calling task to be woken.
+//! A non-blocking stream socket, or a pipe. An operation that would block arranges for the calling task to be woken.
 //!
 //! Readiness is edge-triggered and remembered, and a short read counts as "would block" for the next one,
 //! so a request and its answer cost one system call each.
 #![allow(unsafe_code, reason = "receives into memory that is not initialised, and uses a descriptor by its number")]
 
+use super::Passing;
 use crate::executor::{TaskId, current_task};
 use heddle_runtime::bind::Scope;
 use heddle_runtime::{Agent, Watch};
 use hyper::rt::ReadBufCursor;
 use nix::errno::Errno;
 use nix::sys::epoll::EpollFlags;
-use nix::sys::resource::{Resource, getrlimit, setrlimit};
 use nix::sys::socket::{self, MsgFlags, SockFlag, SockType, SockaddrLike, SockaddrStorage, sockopt};
 use std::cell::Cell;
 use std::io::{self, ErrorKind::WouldBlock, IoSlice};
-use std::net::{SocketAddr, TcpStream};
-use std::os::fd::{AsFd, AsRawFd, BorrowedFd};
+use std::net::SocketAddr;
+use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::rc::Rc;
 use std::time::Instant;
 
@@ -31,6 +31,8 @@ pub struct SocketState {
     readable: Cell<bool>,
     writable: Cell<bool>,
     hung_up: Cell<bool>,
+    /// Whether a read can stop before the end of the input: at urgent data, a passed descriptor or a terminal's line.
+    stops_short: Cell<bool>,
     timed_out: Cell<bool>,
     descriptor: Cell<Option<i32>>,
     pub sent: Cell<u64>,
@@ -88,10 +90,14 @@ impl SocketState {
 
     /// While set, closing the socket resets the connection, so the peer cannot take that for the end of a message.
     pub fn set_reset_on_close(&self, resets: bool) {
-        let Some(fd) = self.descriptor.get() else { return };
+        let linger = nix::libc::linger { l_onoff: resets.into(), l_linger: 0 };
+        _ = self.with_descriptor(|descriptor| socket::setsockopt(&descriptor, sockopt::Linger, &linger));
+    }
+
+    /// `action` must not drop the socket.
+    pub fn with_descriptor<T>(&self, action: impl FnOnce(BorrowedFd) -> nix::Result<T>) -> nix::Result<T> {
         // SAFETY: the socket clears `descriptor` before it closes it.
-        let fd = unsafe { BorrowedFd::borrow_raw(fd) };
-        _ = socket::setsockopt(&fd, sockopt::Linger, &nix::libc::linger { l_onoff: resets.into(), l_linger: 0 });
+        action(unsafe { BorrowedFd::borrow_raw(self.descriptor.get().ok_or(Errno::EBADF)?) })
     }
 
     /// Makes the next read ask the kernel, without waiting for the poller.
@@ -124,16 +130,15 @@ impl SocketState {
 pub struct Socket {
     // Declared first, so that it is dropped before the descriptor is closed.
     _watch: Watch,
-    stream: TcpStream,
+    descriptor: OwnedFd,
+    is_socket: bool,
+    passing: Option<Box<Passing>>,
     pub state: Rc<SocketState>,
 }
 
 /// Raises the soft limit on descriptors, commonly 1,024, to the hard one.
 pub fn allow_many_sockets() {
-    static RAISED: std::sync::Once = std::sync::Once::new();
-    let raise =
-        || getrlimit(Resource::RLIMIT_NOFILE).and_then(|(_, hard)| setrlimit(Resource::RLIMIT_NOFILE, hard, hard));
-    RAISED.call_once(|| _ = raise());
+    heddle_runtime::raise_descriptor_limit();
 }
 
 /// Has the kernel find out when a silent peer has vanished. Accepted sockets inherit it from their listener.
@@ -144,28 +149,56 @@ pub fn probe_while_silent(socket: &impl AsFd) -> nix::Result<()> {
 }
 
 impl Socket {
-    /// `stream` must be non-blocking.
-    pub fn new(stream: TcpStream) -> io::Result<Self> {
+    /// `descriptor` must be non-blocking.
+    pub fn new(descriptor: impl Into<OwnedFd>) -> io::Result<Self> {
+        Self::watched_by(descriptor.into(), |_, state, _| state.task.get().wake())
+    }
+
+    /// For a user that is no task: `on_ready` is called in the poll phase, and told whether a blocked write can go on.
+    pub fn watched_by(
+        descriptor: OwnedFd,
+        on_ready: impl Fn(&mut Scope, &SocketState, bool) + 'static,
+    ) -> io::Result<Self> {
         let state = Rc::new(SocketState::default());
         state.task.set(current_task());
         state.writable.set(true);
-        state.descriptor.set(Some(stream.as_raw_fd()));
+        state.descriptor.set(Some(descriptor.as_raw_fd()));
         let watched = state.clone();
-        let on_ready = move |_: &mut Scope, events: EpollFlags| {
+        let note = move |scope: &mut Scope, events: EpollFlags| {
             let broken = EpollFlags::EPOLLHUP | EpollFlags::EPOLLERR;
             if events.intersects(broken | EpollFlags::EPOLLRDHUP) {
                 watched.hung_up.set(true);
             }
+            if events.contains(EpollFlags::EPOLLPRI) {
+                watched.stops_short.set(true);
+            }
             if events.contains(EpollFlags::EPOLLIN) || watched.hung_up.get() {
                 watched.readable.set(true);
             }
-            if events.intersects(broken | EpollFlags::EPOLLOUT) {
-                watched.writable.set(true);
-            }
-            watched.task.get().wake();
+            let is_unblocked = events.intersects(broken | EpollFlags::EPOLLOUT) && !watched.writable.replace(true);
+            on_ready(scope, &watched, is_unblocked);
         };
-        let interest = EpollFlags::EPOLLIN | EpollFlags::EPOLLOUT | EpollFlags::EPOLLRDHUP | EpollFlags::EPOLLET;
-        Ok(Self { _watch: Agent::current().watch(stream.as_fd(), interest, on_ready)?, stream, state })
+        let input = EpollFlags::EPOLLIN | EpollFlags::EPOLLPRI | EpollFlags::EPOLLRDHUP;
+        let watch =
+            Agent::current().watch(descriptor.as_fd(), input | EpollFlags::EPOLLOUT | EpollFlags::EPOLLET, note)?;
+        Ok(Self { _watch: watch, descriptor, is_socket: true, passing: None, state })
+    }
+
+    /// For a pipe or a terminal, which takes other system calls.
+    pub fn treat_as_file(&mut self) {
+        self.is_socket = false;
+        self.state.stops_short.set(true);
+    }
+
+    /// The descriptors that travel with the bytes of a Unix socket. None is received before the first call.
+    pub fn passing(&mut self) -> &mut Passing {
+        self.state.stops_short.set(true);
+        self.passing.get_or_insert_default()
+    }
+
+    /// Writes are refused until the connection has been made, or has failed.
+    pub fn await_connection(&self) {
+        self.state.writable.set(false);
     }
 
     /// Starts connecting; once that has finished, [`Self::connected`] tells the outcome.
@@ -174,10 +207,10 @@ impl Socket {
         let address = SockaddrStorage::from(address);
         let family = address.family().ok_or(Errno::EAFNOSUPPORT)?;
         let flags = SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC;
-        let stream = TcpStream::from(socket::socket(family, SockType::Stream, flags, None)?);
-        stream.set_nodelay(true)?;
-        match socket::connect(stream.as_raw_fd(), &address) {
-            Ok(()) | Err(Errno::EINPROGRESS) => Self::new(stream).inspect(|socket| socket.state.writable.set(false)),
+        let descriptor = socket::socket(family, SockType::Stream, flags, None)?;
+        socket::setsockopt(&descriptor, sockopt::TcpNoDelay, &true)?;
+        match socket::connect(descriptor.as_raw_fd(), &address) {
+            Ok(()) | Err(Errno::EINPROGRESS) => Self::new(descriptor).inspect(Self::await_connection),
             Err(errno) => Err(errno.into()),
         }
     }
@@ -187,15 +220,17 @@ impl Socket {
     }
 
     pub fn connected(self) -> io::Result<Self> {
-        let error = if self.state.has_hung_up() { self.stream.take_error()? } else { None };
-        error.map_or(Ok(self), Err)
+        match if self.state.has_hung_up() { socket::getsockopt(&self, sockopt::SocketError)? } else { 0 } {
+            0 => Ok(self),
+            errno => Err(io::Error::from_raw_os_error(errno)),
+        }
     }
 
     pub fn shut_down(&self) -> io::Result<()> {
-        self.stream.shutdown(std::net::Shutdown::Write)
+        Ok(socket::shutdown(self.descriptor.as_raw_fd(), socket::Shutdown::Write)?)
     }
 
-    fn receive(&self, room: usize, receive: impl FnOnce(i32) -> nix::Result<usize>) -> io::Result<usize> {
+    fn receive(&mut self, room: usize, receive: impl FnOnce(&mut Self) -> nix::Result<usize>) -> io::Result<usize> {
         let state = &*self.state;
         if state.timed_out.get() {
             return Err(Errno::ETIMEDOUT.into());
@@ -203,11 +238,13 @@ impl Socket {
         if !state.readable.get() {
             return state.would_block();
         }
-        match receive(self.stream.as_raw_fd()) {
+        let outcome = receive(self);
+        let state = &*self.state;
+        match outcome {
             Ok(count) => {
                 state.received.set(state.received.get() + count as u64);
                 // An end that has been announced will not be announced again.
-                state.readable.set(count == room || count == 0 || state.hung_up.get());
+                state.readable.set(count == room || count == 0 || state.hung_up.get() || state.stops_short.get());
                 Ok(count)
             }
             Err(Errno::EAGAIN) => {
@@ -221,7 +258,8 @@ impl Socket {
     pub fn read_into(&mut self, cursor: &mut ReadBufCursor) -> io::Result<()> {
         // SAFETY: only the kernel writes to this memory, and it initialises what it writes.
         let room = unsafe { cursor.as_mut() };
-        let count = self.receive(room.len(), |fd| {
+        let count = self.receive(room.len(), |socket| {
+            let fd = socket.descriptor.as_raw_fd();
             // SAFETY: `room` is valid for writes of its own length.
             let count = unsafe { nix::libc::recv(fd, room.as_mut_ptr().cast(), room.len(), 0) };
             Errno::result(count).map(|count| count as usize)
@@ -236,7 +274,7 @@ impl Socket {
         if !state.writable.get() {
             return state.would_block();
         }
-        match send(self.stream.as_raw_fd()) {
+        match send(self.descriptor.as_raw_fd()) {
             Ok(count) => {
                 state.sent.set(state.sent.get() + count as u64);
                 if state.timed.get() {
@@ -255,7 +293,7 @@ impl Socket {
 
 impl AsFd for Socket {
     fn as_fd(&self) -> BorrowedFd<'_> {
-        self.stream.as_fd()
+        self.descriptor.as_fd()
     }
 }
 
@@ -267,18 +305,28 @@ impl Drop for Socket {
 
 impl io::Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.receive(buffer.len(), |fd| socket::recv(fd, buffer, MsgFlags::empty()))
+        self.receive(buffer.len(), |Self { descriptor, is_socket, passing, .. }| match passing {
+            _ if !*is_socket => nix::unistd::read(descriptor, buffer),
+            Some(passing) => passing.receive(descriptor.as_raw_fd(), buffer),
+            None => socket::recv(descriptor.as_raw_fd(), buffer, MsgFlags::empty()),
+        })
     }
 }
 
 impl io::Write for Socket {
     fn write(&mut self, bytes: &[u8]) -> io::Result<usize> {
-        self.send(|fd| socket::send(fd, bytes, MsgFlags::MSG_NOSIGNAL))
+        self.write_vectored(&[IoSlice::new(bytes)])
     }
 
     fn write_vectored(&mut self, pieces: &[IoSlice]) -> io::Result<usize> {
+        if !self.is_socket {
+            return self.send(|_| nix::sys::uio::writev(&self.descriptor, pieces));
+        }
+        if let Some(passing) = self.passing.as_deref().filter(|passing| passing.has_outgoing()) {
+            return self.send(|fd| passing.send(fd, pieces));
+        }
         if let [only] = pieces {
-            return self.write(only);
+            return self.send(|fd| socket::send(fd, only, MsgFlags::MSG_NOSIGNAL));
         }
         if pieces.iter().map(|piece| piece.len()).sum::<usize>() > JOIN_LIMIT {
             return self.send(|fd| socket::sendmsg::<()>(fd, pieces, &[], MsgFlags::MSG_NOSIGNAL, None));

@@ -1,12 +1,15 @@
 //! A socket under any number of layers of TLS (two through an HTTPS proxy), for both `std::io` and hyper.
 
+use super::tls::Session;
 use super::{Socket, SocketState};
 use crate::executor::yield_now;
 use crate::time::timeout;
 use hyper::body::{Buf, Bytes};
 use hyper::rt::ReadBufCursor;
+use openssl::error::ErrorStack;
+use openssl::ssl::Ssl;
 use std::future::poll_fn;
-use std::io::{self, BufRead, ErrorKind, IoSlice, Read, Write};
+use std::io::{self, ErrorKind, IoSlice, Read, Write};
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll, ready};
@@ -23,12 +26,7 @@ pub struct Stream {
 
 enum Layer {
     Plain(Socket),
-    Tls(Box<Tls>),
-}
-
-struct Tls {
-    session: rustls::Connection,
-    below: Stream,
+    Tls(Box<Session<Stream>>),
 }
 
 /// The socket has already arranged the wake-up.
@@ -45,12 +43,26 @@ impl From<Socket> for Stream {
     }
 }
 
+impl From<Session<Self>> for Stream {
+    fn from(session: Session<Self>) -> Self {
+        Self { layer: Layer::Tls(Box::new(session)), unread: Bytes::new() }
+    }
+}
+
 impl Stream {
     /// Adds a layer of TLS and completes its handshake.
-    pub async fn secure(self, session: impl Into<rustls::Connection>) -> io::Result<Self> {
-        let mut tls = Box::new(Tls { session: session.into(), below: self });
-        poll_fn(|_| pending_if_blocked(tls.shake_hands())).await?;
-        Ok(Self { layer: Layer::Tls(tls), unread: Bytes::new() })
+    pub async fn secure(self, ssl: Result<Ssl, ErrorStack>) -> io::Result<Self> {
+        let mut session = Session::new(ssl?, self)?;
+        poll_fn(|_| pending_if_blocked(session.shake_hands())).await?;
+        Ok(session.into())
+    }
+
+    /// The outermost layer of TLS.
+    pub fn session(&mut self) -> Option<&mut Session<Self>> {
+        match &mut self.layer {
+            Layer::Plain(_) => None,
+            Layer::Tls(tls) => Some(tls),
+        }
     }
 
     pub fn starting_with(self, unread: Bytes) -> Self {
@@ -60,7 +72,14 @@ impl Stream {
     pub fn socket(&self) -> &Socket {
         match &self.layer {
             Layer::Plain(socket) => socket,
-            Layer::Tls(tls) => tls.below.socket(),
+            Layer::Tls(tls) => tls.below().socket(),
+        }
+    }
+
+    pub fn socket_mut(&mut self) -> &mut Socket {
+        match &mut self.layer {
+            Layer::Plain(socket) => socket,
+            Layer::Tls(tls) => tls.below_mut().socket_mut(),
         }
     }
 
@@ -69,7 +88,7 @@ impl Stream {
     }
 
     pub fn agreed_on_http2(&self) -> bool {
-        matches!(&self.layer, Layer::Tls(tls) if tls.session.alpn_protocol() == Some(b"h2"))
+        matches!(&self.layer, Layer::Tls(tls) if tls.ssl().selected_alpn_protocol() == Some(b"h2"))
     }
 
     /// Input that meets a closed socket resets it, which destroys what is still unsent. So if there may be input, this
@@ -100,81 +119,20 @@ impl Stream {
 
     /// Tells a TLS peer that nothing was cut off. The socket stays open.
     pub fn finish_tls(&mut self) -> io::Result<()> {
-        let Layer::Tls(tls) = &mut self.layer else { return Ok(()) };
-        tls.session.send_close_notify();
-        tls.flush()
-    }
-}
-
-impl Tls {
-    fn shake_hands(&mut self) -> io::Result<()> {
-        loop {
-            self.flush()?;
-            if !self.session.is_handshaking() {
-                return Ok(());
-            }
-            if self.receive()? == 0 {
-                return Err(ErrorKind::UnexpectedEof.into());
-            }
-        }
-    }
-
-    fn receive(&mut self) -> io::Result<usize> {
-        let count = self.session.read_tls(&mut self.below)?;
-        if let Err(error) = self.session.process_new_packets() {
-            // The alert that says why.
-            _ = self.flush();
-            return Err(io::Error::new(ErrorKind::InvalidData, error));
-        }
-        Ok(count)
-    }
-
-    /// Offers the next plaintext to `take`, which returns how much it took.
-    fn read_with(&mut self, take: impl FnOnce(&[u8]) -> usize) -> io::Result<usize> {
-        loop {
-            let mut reader = self.session.reader();
-            match reader.fill_buf() {
-                Ok(plaintext) => {
-                    let count = take(plaintext);
-                    reader.consume(count);
-                    return Ok(count);
-                }
-                Err(error) if error.kind() == ErrorKind::WouldBlock => self.receive()?,
-                // Many peers close without notice. HTTP and WebSocket detect a cut message themselves.
-                Err(error) if error.kind() == ErrorKind::UnexpectedEof => return Ok(0),
-                Err(error) => return Err(error),
-            };
-        }
-    }
-
-    fn write(&mut self, pieces: &[IoSlice]) -> io::Result<usize> {
-        self.flush()?;
-        let count = self.session.writer().write_vectored(pieces)?;
-        match pending_if_blocked(self.flush()) {
-            Poll::Ready(Err(error)) => Err(error),
-            _ => Ok(count),
-        }
-    }
-
-    fn flush(&mut self) -> io::Result<()> {
-        while self.session.wants_write() {
-            self.session.write_tls(&mut self.below)?;
-        }
-        self.below.flush()
+        self.session().map_or(Ok(()), Session::finish)
     }
 }
 
 impl Read for Stream {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let mut take = |mut bytes: &[u8]| bytes.read(buffer).unwrap_or(0);
         if !self.unread.is_empty() {
-            let count = take(&self.unread);
+            let count = (&self.unread[..]).read(buffer)?;
             self.unread.advance(count);
             return Ok(count);
         }
         match &mut self.layer {
             Layer::Plain(socket) => socket.read(buffer),
-            Layer::Tls(tls) => tls.read_with(take),
+            Layer::Tls(tls) => tls.read(buffer),
         }
     }
 }
@@ -201,19 +159,15 @@ impl Write for Stream {
 
 impl hyper::rt::Read for Stream {
     fn poll_read(mut self: Pin<&mut Self>, _: &mut Context, mut cursor: ReadBufCursor) -> Poll<io::Result<()>> {
-        let mut take = |bytes: &[u8]| {
-            let count = bytes.len().min(cursor.remaining());
-            cursor.put_slice(&bytes[..count]);
-            count
-        };
         if !self.unread.is_empty() {
-            let count = take(&self.unread);
+            let count = self.unread.len().min(cursor.remaining());
+            cursor.put_slice(&self.unread[..count]);
             self.unread.advance(count);
             return Poll::Ready(Ok(()));
         }
         let outcome = match &mut self.layer {
             Layer::Plain(socket) => socket.read_into(&mut cursor),
-            Layer::Tls(tls) => tls.read_with(take).map(drop),
+            Layer::Tls(tls) => super::tls::sys::read_into(tls, &mut cursor),
         };
         pending_if_blocked(outcome.inspect(|()| self.socket().state.note_read()))
     }
