@@ -144,13 +144,15 @@ pub struct Port {
     /// The page being read, which comes before everything in `incoming`.
     reading: Option<Box<Page>>,
     route: Option<Route>,
+    /// What a transferred object owns, such as a descriptor. It is dropped with a message that is never received.
+    pub cargo: Option<Box<dyn std::any::Any + Send + Sync>>,
 }
 
 impl Port {
     pub fn pair() -> (Port, Port) {
         let (there, back) = (Arc::<Queue>::default(), Arc::<Queue>::default());
-        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None, route: None };
-        (first, Port { incoming: there, outgoing: back, reading: None, route: None })
+        let first = Port { incoming: back.clone(), outgoing: there.clone(), reading: None, route: None, cargo: None };
+        (first, Port { incoming: there, outgoing: back, reading: None, route: None, cargo: None })
     }
 
     pub fn gauge(&self) -> Gauge {

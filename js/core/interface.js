@@ -38,6 +38,11 @@ function defineInterface(Class, { constants = {}, clone } = {}) {
     defineProperty(prototype, key, { value: constants[key], enumerable: true });
   });
   defineProperty(prototype, Symbol.toStringTag, { value: name, configurable: true });
+  brand(Class, clone);
+}
+
+/** For a class that is no Web IDL interface, but is cloned or transferred. @param {Function} Class @param {CloneRule} [clone] */
+function brand({ name, prototype }, clone) {
   prototype[engine.platformBrand] = { __proto__: null, name, ...clone };
 }
 
@@ -55,28 +60,26 @@ function checkInternal(key) {
   if (key !== INTERNAL) throw Object.assign(new TypeError('Illegal constructor'), { code: 'ERR_ILLEGAL_CONSTRUCTOR' });
 }
 
-/** The brand of an object that must not be cloned. Unlike an interface's, it does not pass to the object's heirs. */
-const UNCLONEABLE = { __proto__: null };
-
 /** The name and clone rule of the closest interface that `object` has. @param {object} object @returns {(CloneRule & { name: string }) | undefined} */
 function interfaceOf(object) {
   for (let /** @type {any} */ holder = object; holder !== null; holder = getPrototypeOf(holder)) {
     const brand = holder[engine.platformBrand];
-    if (brand !== undefined && brand !== UNCLONEABLE) return brand;
+    if (brand !== undefined) return brand;
   }
   return undefined;
 }
 
-/** @param {any} object */
+/** The mark does not pass to the object's heirs. @param {any} object */
 function markUncloneable(object) {
-  object[engine.platformBrand] ??= UNCLONEABLE;
+  object[engine.uncloneableMark] = true;
 }
 
 /** @param {any} object */
-const isMarkedUncloneable = (object) => object[engine.platformBrand] === UNCLONEABLE;
+const isMarkedUncloneable = (object) => object[engine.uncloneableMark] === true;
 
 module.exports = {
   defineInterface,
+  brand,
   markUncloneable,
   isMarkedUncloneable,
   interfaceOf,

@@ -108,6 +108,20 @@ pub fn take_port(id: u32) -> Result<Port> {
     agent.messaging.remove(&agent, id).ok_or_else(|| Error::new("The port is closed"))
 }
 
+/// Has the port `id` own `cargo` wherever it goes, until [`take_cargo`].
+pub fn load_cargo(id: u32, cargo: impl std::any::Any + Send + Sync) {
+    if let Some(entry) = Agent::current().messaging.ports.borrow_mut().get_mut(id as usize) {
+        entry.port.cargo = Some(Box::new(cargo));
+    }
+}
+
+pub fn take_cargo<T: std::any::Any>(id: u32) -> Result<T> {
+    let agent = Agent::current();
+    let cargo = agent.messaging.ports.borrow_mut().get_mut(id as usize).and_then(|entry| entry.port.cargo.take());
+    let cargo = cargo.and_then(|cargo| cargo.downcast().ok());
+    cargo.map(|cargo| *cargo).ok_or_else(|| Error::new("The transferred object did not arrive"))
+}
+
 /// Has messages look for the proxies behind which shared values stand.
 pub fn expect_proxies() {
     Agent::current().messaging.serializer.expect_proxies();

@@ -25,9 +25,6 @@ const REFUSED = {
   https: 'Agent Server createServer get request',
   inspector: 'Session close open waitForDebugger',
   'inspector/promises': 'Session close open waitForDebugger',
-  net:
-    'BlockList Server Socket SocketAddress Stream connect createConnection createServer getDefaultAutoSelectFamily ' +
-    'setDefaultAutoSelectFamily',
   punycode: 'decode encode toASCII toUnicode',
   repl: 'REPLServer Recoverable start writer',
   sea: 'getAsset getAssetAsBlob getAssetKeys getRawAsset',
@@ -52,11 +49,6 @@ function refusal(owner, name) {
 /** @param {string} owner @param {string} names separated by spaces */
 const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name) => [name, refusal(owner, name)]));
 
-/** @param {unknown} input */
-const isIP = (input) => binding('commonjs').ipVersion(String(input));
-
-let attemptTimeout = 250;
-
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
   cluster: () =>
@@ -78,13 +70,6 @@ const ANSWERED = {
   https: () => ({ globalAgent: undefined }),
   inspector: () => ({ url: () => undefined }),
   'inspector/promises': () => ({ url: () => undefined }),
-  net: () => ({
-    isIP,
-    getDefaultAutoSelectFamilyAttemptTimeout: () => attemptTimeout,
-    setDefaultAutoSelectFamilyAttemptTimeout: (/** @type {number} */ ms) => void (attemptTimeout = ms),
-    isIPv4: (/** @type {unknown} */ input) => isIP(input) === 4,
-    isIPv6: (/** @type {unknown} */ input) => isIP(input) === 6,
-  }),
   punycode: () => ({ ucs2: refusals('punycode.ucs2', 'decode encode') }),
   sea: () => ({ isSea: () => false }),
   test: () => refusal('test', 'test'),

@@ -4,6 +4,7 @@ use super::Place;
 use crate::errno::During;
 use crate::sys;
 use heddle_runtime::bind::{Call, Exports, FromJs, Result, Scope, ToJs, Value};
+use heddle_runtime::messaging::{load_cargo, take_cargo};
 use heddle_runtime::{Agent, CollectionGuard};
 use nix::errno::Errno;
 use nix::fcntl::OFlag;
@@ -27,9 +28,10 @@ struct Entry {
 
 static OPEN: Mutex<BTreeMap<i32, Entry>> = Mutex::new(BTreeMap::new());
 
-/// The owner of a descriptor on its way to another agent.
+/// The owner of a descriptor that outlives the agent which opened it.
 const NOBODY: u64 = 0;
 
+/// An agent, or a message in which a handle is on its way to one.
 struct Owner(u64);
 
 impl Default for Owner {
@@ -100,11 +102,25 @@ pub fn install(exports: &mut Exports) {
     });
     exports.function("setOwned", |call| {
         let fd: i32 = call.arg(0)?;
-        let owner = if call.arg(1)? { call.state::<Owner>().0 } else { NOBODY };
-        let guard = (owner != NOBODY).then(|| Agent::current().remote().prevent_collection());
-        OPEN.lock().entry(fd).and_modify(|entry| (entry.owner, entry.guard) = (owner, guard));
+        set_owner(fd, if call.arg(1)? { call.state::<Owner>().0 } else { NOBODY });
         Ok(())
     });
+    exports.function("sendWithPort", |call| {
+        let (port, fd, carrier) = (call.arg(0)?, call.arg(1)?, Owner::default());
+        OPEN.lock().entry(fd).and_modify(|entry| (entry.owner, entry.guard) = (carrier.0, None));
+        load_cargo(port, (fd, carrier));
+        Ok(())
+    });
+    exports.function("receiveFromPort", |call| {
+        let (fd, _carrier): (i32, Owner) = take_cargo(call.arg(0)?)?;
+        set_owner(fd, call.state::<Owner>().0);
+        call.reply(fd)
+    });
+}
+
+fn set_owner(fd: i32, owner: u64) {
+    let guard = (owner != NOBODY).then(|| Agent::current().remote().prevent_collection());
+    OPEN.lock().entry(fd).and_modify(|entry| (entry.owner, entry.guard) = (owner, guard));
 }
 
 /// A handle is so small that the process could run out of descriptors before V8 saw a reason to collect.
