@@ -3,6 +3,7 @@
 mod allocator;
 mod debug;
 mod load;
+mod node_flags;
 mod pid_one;
 mod print;
 mod report;
@@ -11,11 +12,12 @@ mod serve;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use heddle_worker::{Exit, exit_process, run_main};
+use node_flags::NodeFlags;
 
 /// A runtime for parallel JavaScript
 #[derive(Parser)]
-#[command(name = "heddle", version, subcommand_negates_reqs = true)]
-#[command(arg_required_else_help = true, override_usage = "heddle [OPTIONS] FILE [ARGS]...\n       heddle <COMMAND>")]
+#[command(name = "heddle", version, after_help = node_flags::HELP)]
+#[command(override_usage = "heddle [OPTIONS] FILE [ARGS]...\n       heddle <COMMAND>")]
 struct Cli {
     #[command(subcommand)]
     command: Option<Command>,
@@ -52,12 +54,26 @@ enum Command {
 
 fn main() {
     pid_one::end_on_signals();
-    let cli = Cli::parse();
+    let mut words: Vec<_> = std::env::args_os()
+        .skip(1)
+        .map(|word| word.into_string().unwrap_or_else(|word| report::fail(&format!("{word:?} is not valid UTF-8"))))
+        .collect();
+    let flags = NodeFlags::take(&mut words, Cli::command).unwrap_or_else(|problem| node_flags::refuse(&problem));
+    if flags.has("node-version") {
+        print::node_version();
+    }
+    let mut cli = Cli::parse_from(["heddle".to_owned()].into_iter().chain(words));
+    if matches!(&cli.command, Some(Command::Run(run)) if run.is_empty()) {
+        report::fail("run needs a FILE");
+    }
     if matches!(cli.command, Some(Command::Serve(_) | Command::Load(_))) {
         heddle_system::outlive_output_reader();
     }
-    let record = match cli.command.unwrap_or(Command::Run(cli.run)) {
-        Command::Run(run) => run.record(),
+    let mut record = match cli.command.unwrap_or(Command::Run(cli.run)) {
+        Command::Run(run) => run.record(&flags).unwrap_or_else(|| {
+            eprint!("{}", Cli::command().render_help());
+            std::process::exit(2)
+        }),
         Command::Eval(eval) => eval.record(),
         Command::Serve(serve) => serve.record(),
         Command::Load(load) => load.record(),
@@ -66,6 +82,7 @@ fn main() {
         Command::Types => print::types(),
         Command::Completions { shell } => print::completions(shell, Cli::command()),
     };
+    flags.apply(&mut record, &mut cli.v8_flags);
     cli.debug.start().unwrap_or_else(|problem| report::fail(&problem));
     exit_process(match run_main(record.to_string(), cli.v8_flags, heddle_load::BINDINGS) {
         Exit::Code(code) => code,

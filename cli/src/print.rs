@@ -1,4 +1,4 @@
-//! The commands that only print a text: `heddle types` and `heddle completions`.
+//! The commands that only print a text: `heddle -v`, `heddle types` and `heddle completions`.
 
 use clap_complete::Shell;
 use std::io::{ErrorKind, Write};
@@ -7,6 +7,10 @@ const DECLARATIONS: &[&str] = &[include_str!("../../js/types/heddle.d.ts"), incl
 
 pub fn types() -> ! {
     finish(DECLARATIONS.join("\n").as_bytes())
+}
+
+pub fn node_version() -> ! {
+    finish(format!("v{}\n", heddle_system::NODE_VERSION).as_bytes())
 }
 
 pub fn completions(shell: Shell, mut command: clap::Command) -> ! {

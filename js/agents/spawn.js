@@ -63,7 +63,7 @@ function spawn(record, { transfer, resourceLimits, environment = false, onExit }
   endpoint.onEnd = () => reportExit?.();
   let id = 0;
   try {
-    endpoint.post({ argv: agent.argv, execArgv: agent.execArgv, ...record }, transfer);
+    endpoint.post({ argv: agent.argv, execArgv: agent.execArgv, flags: agent.flags, ...record }, transfer);
     id = native.spawn(inside.detach(), KINDS[record.kind], limits, environment, (code, reason) => {
       reportExit = () => onExit?.(code, reason);
       if (endpoint.isClosed) reportExit();

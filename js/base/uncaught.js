@@ -127,14 +127,28 @@ function reportOutOfMemory(worker, { name, url }) {
 /** The reasons of the promises that have been reported. @type {WeakMap<Promise<unknown>, unknown>} */
 const reported = new WeakMap();
 
+/** @type {((promise: Promise<unknown>, reason: unknown, raise: () => void) => void) | undefined} */
+let rejectionPolicy;
+
+/** For `--unhandled-rejections`. Its `raise` reports the reason as uncaught. @param {typeof rejectionPolicy} policy */
+function setRejectionPolicy(policy) {
+  rejectionPolicy = policy;
+}
+
 /** @param {Promise<unknown>} promise @param {unknown} reason */
 function reportRejection(promise, reason) {
   reported.set(promise, reason);
   try {
+    if (rejectionPolicy !== undefined) return rejectionPolicy(promise, reason, () => raiseRejection(promise, reason));
     if (agent.emit('unhandledRejection', reason, promise)) return;
   } catch (error) {
     return reportException(error);
   }
+  raiseRejection(promise, reason);
+}
+
+/** @param {Promise<unknown>} promise @param {unknown} reason */
+function raiseRejection(promise, reason) {
   const wasHeard = isHeard(globalObject, 'unhandledrejection');
   if (!fireEvent(globalObject, new PromiseRejectionEvent('unhandledrejection', { cancelable: true, promise, reason })))
     return;
@@ -170,5 +184,6 @@ module.exports = {
   reportLateHandler,
   reportUnsettledAwait,
   interceptUncaught,
+  setRejectionPolicy,
   markFailed,
 };

@@ -20,6 +20,7 @@ interface HookModules {
   fs: typeof import('node/fs');
   fsPromises: typeof import('node/fs/promises');
   consoleClass: typeof import('node/internal/console-class');
+  flags: typeof import('node/internal/process/flags');
   warnings: typeof import('node/internal/process/warnings');
   perfHooks: typeof import('node/perf_hooks');
   process: typeof import('node/process');

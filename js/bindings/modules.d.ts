@@ -33,6 +33,8 @@ interface Bindings {
     /** A filename, or the URL of a built-in. */
     /** The lists, with a NUL after each item, replace the usual extensions and `node_modules` folders. */
     resolve(specifier: string, directory: string, extensions?: string, folders?: string): string;
+    /** For this agent, in the `exports` and `imports` of packages. */
+    addCondition(name: string): void;
     builtinUrl(specifier: string): string | undefined;
     /** Node's built-in modules, separated by spaces. */
     builtinNames(): string;

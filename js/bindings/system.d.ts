@@ -32,6 +32,8 @@ interface Bindings {
     fact(name: 'groups'): number[];
     fact(name: 'uid' | 'euid' | 'gid' | 'egid' | 'memoryLimit'): number;
     status(field: string): string;
+    title(): string;
+    setTitle(title: string): void;
     cwd(): string;
     chdir(path: string): void;
     setUmask(mask: number): number;
@@ -48,7 +50,9 @@ interface Bindings {
   };
   processObject: {
     /** With `env`, and with properties that are made on first use. */
-    process: object;
+    process: { env: object };
+    /** The first `process.env`, noted by node/process.js. */
+    environment?: object;
   };
   serializer: {
     serialize(value: unknown, bufferPrototype: object): Uint8Array<ArrayBuffer>;

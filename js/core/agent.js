@@ -17,6 +17,8 @@ const agent = {
   argv: [],
   /** @type {string[]} */
   execArgv: [],
+  /** What its own workers inherit. @type {AgentFlag[] | undefined} */
+  flags: undefined,
   timeOrigin: 0,
   /** @type {number | undefined} */
   exitCode: undefined,

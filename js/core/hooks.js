@@ -27,6 +27,7 @@ const HOOKS = {
   fs: 'node/fs',
   fsPromises: 'node/fs/promises',
   consoleClass: 'node/internal/console-class',
+  flags: 'node/internal/process/flags',
   warnings: 'node/internal/process/warnings',
   perfHooks: 'node/perf_hooks',
   process: 'node/process',

@@ -24,6 +24,7 @@ const { becomeDedicatedWorker, becomeMain, becomeWorker } = require('core/worker
  * @property {string} [name]
  * @property {string[]} [argv]
  * @property {string[]} [execArgv]
+ * @property {AgentFlag[]} [flags] what `execArgv` and `NODE_OPTIONS` ask of it, if anything
  * @property {any} [data] for the entry module of its kind
  */
 
@@ -83,7 +84,7 @@ function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
   agent.parent = port === undefined ? undefined : new Endpoint(port);
   /** @type {StartRecord} */
   const record = json === undefined ? agent.parent?.receive()?.message : JSON.parse(json);
-  const { kind, url, format, name = '', argv = [], execArgv = [] } = record;
+  const { kind, url, format, name = '', argv = [], execArgv = [], flags } = record;
   const { label, globalScope, entry } = (agent.traits = KINDS[kind]);
   agent.format = format;
   agent.name = name;
@@ -92,6 +93,7 @@ function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
   agent.url = json === undefined ? url : binding('modules').resolveEntry(url);
   native.identify(label, name, agent.url);
 
+  /** @type {(() => void) | undefined} */
   let onEvaluated;
   if (globalScope === 'main') becomeMain();
   else if (globalScope === 'dedicated') onEvaluated = becomeDedicatedWorker();
@@ -99,8 +101,10 @@ function start({ 0: id, 1: timeOrigin, 2: port, 3: json }) {
     becomeWorker();
     hook('serviceWorkerScope').install();
   }
-  if (entry === undefined) runScript(record, onEvaluated);
-  else load(entry).start(record.data, record);
+  const run = () => (entry === undefined ? runScript(record, onEvaluated) : load(entry).start(record.data, record));
+  // A thread applies its flags itself, once a preloaded module can find its port and its output.
+  if (flags === undefined || kind === 'thread') run();
+  else hook('flags').applyFlags(flags, run);
 }
 
 let isAwaitingScript = false;

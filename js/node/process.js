@@ -2,7 +2,10 @@
 
 const { agent } = require('core/agent');
 
-const { process } = binding('processObject');
+const native = binding('processObject');
+const { process } = native;
+// A script may replace `process.env`. While it has not, a child's variables are copied natively.
+native.environment = process.env;
 
 /** @type {() => object} */
 const emitter = () => require('node/internal/process/emitter').EMITTER;
@@ -25,5 +28,14 @@ Object.defineProperty(process, 'exitCode', {
     agent.exitCode = require('node/internal/process/members').toExitCode(code);
   },
 });
+
+if (agent.traits.ownsProcess) {
+  Object.defineProperty(process, 'title', {
+    get: () => binding('process').title(),
+    set(title) {
+      binding('process').setTitle(`${title}`);
+    },
+  });
+}
 
 module.exports = /** @type {import('node/internal/process/members').Process} */ (process);

@@ -4,6 +4,7 @@
 
 mod agent;
 pub mod bind;
+mod descriptor_limit;
 mod engine;
 mod event_loop;
 mod exit;
@@ -12,13 +13,14 @@ mod memory;
 pub mod messaging;
 mod observe;
 
-pub use agent::builtins::{builtin_ids, call_builtin, require};
+pub use agent::builtins::{builtin_ids, call_builtin, require, run_builtin};
 pub use agent::environment::Environment;
 pub use agent::remote::{CollectionGuard, Exit, Remote};
 pub use agent::runner::{AgentRunner, Launch};
 pub use agent::thread_state::agent_cpu_time;
 pub use agent::time_zone::announce_time_zone;
 pub use agent::{Agent, Hold};
+pub use descriptor_limit::{descriptor_limit_at_start, raise_descriptor_limit};
 pub use engine::{Setup, is_embedded, start_engine, uptime};
 pub use event_loop::alarms::Alarm;
 pub use event_loop::reactor::Watch;
@@ -26,7 +28,7 @@ pub use exit::{exit_process, on_any_exit, on_exit, warn};
 pub use heddle_ipc::cores::available as available_cores;
 pub use memory::abandon::{abandon, abandonable, drop_even_if_abandoned};
 pub use memory::external::ExternalMemory;
-pub use memory::limits::{Limits, available_memory, most_mappings};
+pub use memory::limits::{Limits, Sizes, available_memory, choose_sizes, most_mappings};
 pub use memory::malloc::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages, return_freed_memory};
 pub use observe::observer::{Observer, observe, observer};
 pub use observe::trace;

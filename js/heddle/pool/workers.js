@@ -20,6 +20,7 @@ const unpack = (packed) => require('agents/errors').unpackError(packed);
  * @typedef {object} Listener
  * @property {(id: number, isOk: boolean, outcome: unknown) => void} answer
  * @property {(id: number) => void} timeOut
+ * @property {(id: number) => void} handBack an item of a map that was not run
  * @property {(id: number, cost: number) => void} noteCost what each task of that one's batch takes: see inside.js
  * @property {(error: unknown) => void} abandon no worker can run the module
  */
@@ -42,6 +43,7 @@ class Workers {
       name: `${name} ${slot}`,
       argv: agent.argv,
       execArgv: agent.execArgv,
+      flags: agent.flags,
       data: { pool: number, slot },
     }));
     this.handle = native.create(number, binding('launcher').create(checkLimits(resourceLimits)), records);
@@ -61,6 +63,7 @@ class Workers {
       if (typeof control === 'number') id = control;
       else if ('cost' in control) listener.noteCost(id, control.cost);
       else if ('error' in control) listener.answer(id++, false, unpack(control.error));
+      else if ('handedBack' in control) listener.handBack(control.handedBack);
       else if ('isTimedOut' in control) listener.timeOut(id++);
       else if ('broken' in control) listener.abandon(unpack(control.broken));
       else require('base/uncaught').reportFromWorker(undefined, control);

@@ -79,7 +79,7 @@ class SharedWorker extends EventTarget {
     const settings = `${record.format} ${credentials}`;
     connection.post({ port: port2, settings }, [port2]);
     const [starter, inside] = Endpoint.pair();
-    starter.post({ ...record, argv: agent.argv, execArgv: agent.execArgv, data: settings });
+    starter.post({ ...record, argv: agent.argv, execArgv: agent.execArgv, flags: agent.flags, data: settings });
     starter.close();
     const key = JSON.stringify([record.url, record.name]);
     const id = binding('agents').connectShared(key, far.detach(), inside.detach(), limits, onEnd);

@@ -11,6 +11,11 @@ use std::sync::Arc;
 
 pub fn install(exports: &mut Exports) {
     exports.function("resolve", resolve);
+    exports.function("addCondition", |call| {
+        let name = call.arg(0)?;
+        call.state::<resolve::Conditions>().0.borrow_mut().push(name);
+        Ok(())
+    });
     exports.function("builtinUrl", builtin_url);
     exports.function("builtinNames", |call| call.reply(format!("{} {}", builtins::UNPREFIXED, builtins::PREFIXED)));
     exports.function("loadBuiltin", load_builtin);

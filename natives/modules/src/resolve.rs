@@ -1,12 +1,14 @@
 //! From a specifier to the module it names, by Node's rules. Successes are remembered for the whole process.
 
 use crate::{address, builtins, files};
+use heddle_runtime::Agent;
 use heddle_runtime::bind::{Error, Result};
 use once_cell::sync::Lazy;
 use oxc_resolver::{ResolveError, ResolveOptions, Resolver};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use std::cell::RefCell;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -30,10 +32,18 @@ pub struct Custom<'a> {
     pub folders: Option<&'a str>,
 }
 
+/// What `--conditions` has added for an agent.
+#[derive(Default)]
+pub struct Conditions(pub RefCell<Vec<String>>);
+
+fn added_conditions() -> Vec<String> {
+    Agent::try_current().map(|agent| agent.state::<Conditions>().0.borrow().clone()).unwrap_or_default()
+}
+
 fn remembered(rules: Rules, base: &str, specifier: &str, find: impl FnOnce() -> Result<String>) -> Result<Arc<str>> {
-    type Answers = FxHashMap<(Rules, String, String), Arc<str>>;
+    type Answers = FxHashMap<(Rules, String, String, Vec<String>), Arc<str>>;
     static ANSWERS: Lazy<Mutex<Answers>> = Lazy::new(Mutex::default);
-    let key = (rules, base.to_owned(), specifier.to_owned());
+    let key = (rules, base.to_owned(), specifier.to_owned(), added_conditions());
     if let Some(answer) = ANSWERS.lock().get(&key) {
         return Ok(answer.clone());
     }
@@ -204,9 +214,11 @@ impl Resolvers {
             Rules::ImportFromTypeScript => &self.import_from_typescript,
             Rules::Require | Rules::Entry => &self.require,
         };
-        let customized = (custom != Custom::default()).then(|| {
+        let conditions = added_conditions();
+        let customized = (custom != Custom::default() || !conditions.is_empty()).then(|| {
             let items = |list: &str| list.split_terminator('\0').map(String::from).collect::<Vec<_>>();
             let mut options = resolver.options().clone();
+            options.condition_names.extend(conditions);
             if let Some(extensions) = custom.extensions {
                 options.extensions = items(extensions);
                 options.extensions.retain(|extension| extension.starts_with('.'));

@@ -9,11 +9,11 @@ use heddle_runtime::call_builtin;
 
 const MEMBERS: &str = "abort allowedNodeEnvironmentFlags arch argv argv0 availableMemory binding chdir config \
     constrainedMemory cpuUsage cwd dlopen emitWarning execArgv execPath exit features getBuiltinModule getegid geteuid \
-    getgid getgroups getuid hrtime kill memoryUsage nextTick pid platform ppid reallyExit release resourceUsage \
-    stderr stdin stdout threadCpuUsage title umask uptime version versions";
+    getgid getgroups getuid hrtime kill loadEnvFile memoryUsage nextTick openStdin pid platform ppid reallyExit release \
+    resourceUsage stderr stdin stdout threadCpuUsage title umask uptime version versions";
 
 /// The release of Node whose behaviour heddle follows.
-const NODE_VERSION: &str = "26.10.0";
+pub const NODE_VERSION: &str = "26.10.0";
 
 struct Template(v8::Global<v8::ObjectTemplate>);
 

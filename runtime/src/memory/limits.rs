@@ -1,7 +1,7 @@
 //! How much memory an agent may use.
 
 use nix::sys::resource::{Resource, getrlimit};
-use once_cell::sync::Lazy;
+use once_cell::sync::{Lazy, OnceCell};
 use std::fs::read_to_string;
 use std::path::Path;
 
@@ -18,14 +18,33 @@ pub struct Limits {
     pub array_buffers: usize,
 }
 
+/// What the command line asks for in place of the defaults, in bytes.
+#[derive(Clone, Copy, Default)]
+pub struct Sizes {
+    pub old_generation: Option<usize>,
+    pub young_generation: Option<usize>,
+    pub stack: Option<usize>,
+}
+
+static CHOSEN: OnceCell<Sizes> = OnceCell::new();
+
+/// Call this before the first agent starts.
+pub fn choose_sizes(sizes: Sizes) {
+    _ = CHOSEN.set(sizes);
+}
+
+fn chosen() -> Sizes {
+    CHOSEN.get().copied().unwrap_or_default()
+}
+
 impl Default for Limits {
     fn default() -> Self {
         let memory = available_memory();
         Self {
             // From 2 GiB on, V8 maps its built-ins again for the isolate, which costs start time and 2 MiB.
-            old_generation: (memory / 2).min(2000 * MIB),
-            young_generation: (memory / 32).min(192 * MIB),
-            stack: 4 * MIB,
+            old_generation: chosen().old_generation.unwrap_or((memory / 2).min(2000 * MIB)),
+            young_generation: chosen().young_generation.unwrap_or((memory / 32).min(192 * MIB)),
+            stack: chosen().stack.unwrap_or(4 * MIB),
             array_buffers: memory / 4 * 3,
         }
         .viable()
@@ -38,7 +57,8 @@ impl Limits {
         let given = getrlimit(Resource::RLIMIT_STACK).map_or(0, |(soft, _)| soft as usize);
         let usual = Self::default();
         let stack = usual.stack.min(given.saturating_sub(NATIVE_STACK));
-        Self { old_generation: (available_memory() / 2).min(4096 * MIB), stack, ..usual }.viable()
+        let old_generation = chosen().old_generation.unwrap_or((available_memory() / 2).min(4096 * MIB));
+        Self { old_generation, stack, ..usual }.viable()
     }
 
     /// Raises what is too small for an isolate to start, since V8 would abort the process.
@@ -90,7 +110,10 @@ mod tests {
     use super::*;
 
     fn limit(groups: &str, version: &str) -> Option<usize> {
-        cgroup_memory(groups, &Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/memory/fixtures/cgroup").join(version))
+        cgroup_memory(
+            groups,
+            &Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/memory/fixtures/cgroup").join(version),
+        )
     }
 
     #[test]

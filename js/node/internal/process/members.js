@@ -33,7 +33,7 @@ function refuseInWorker(what) {
 
 /** @template {Function} T @param {string} name @param {T} method @returns {T} */
 function mainOnly(name, method) {
-  if (agent.kind === 'main') return method;
+  if (agent.traits.ownsProcess) return method;
   return /** @type {any} */ (Object.assign(() => refuseInWorker(`process.${name}()`), { disabled: true }));
 }
 
@@ -52,14 +52,14 @@ function chdir(directory) {
 function umask(mask) {
   // Asking the kernel by setting it twice would race with other threads.
   if (mask === undefined) return parseInt(native().status('Umask'), 8);
-  if (agent.kind !== 'main') refuseInWorker('Setting process.umask()');
+  if (!agent.traits.ownsProcess) refuseInWorker('Setting process.umask()');
   return native().setUmask(require('node/internal/fs/arguments').toMode(mask, undefined, 'mask'));
 }
 
 function commandLine() {
-  const { url, kind } = agent;
-  const isFile = url.startsWith('file:') && !/\/(\[|%5B)[^/]*eval(\]|%5D)$/.test(url);
-  const script = isFile ? [binding('commonjs').toPath(url)] : kind === 'main' ? [] : ['[worker eval]'];
+  const { url, traits } = agent;
+  const isFile = url.startsWith('file:') && !/\/(\[|%5B)([^/]*eval|stdin)(\]|%5D)(\.ts)?$/.test(url);
+  const script = isFile ? [binding('commonjs').toPath(url)] : traits.ownsProcess ? [] : ['[worker eval]'];
   return [require('node/process').execPath, ...script, ...agent.argv];
 }
 
@@ -72,7 +72,7 @@ function getBuiltinModule(id) {
 
 const MAKERS = {
   abort: () => mainOnly('abort', native().abort),
-  allowedNodeEnvironmentFlags: () => new Set(),
+  allowedNodeEnvironmentFlags: () => require('node/internal/process/flags').allowedFlags(),
   argv: commandLine,
   availableMemory: () => usage().availableMemory,
   binding: () => unbuilt('process.binding'),
@@ -108,8 +108,10 @@ const MAKERS = {
   getuid: () => () => native().fact('uid'),
   hrtime: () => usage().hrtime,
   kill: () => require('node/internal/process/signals').kill,
+  loadEnvFile: () => require('node/internal/util/parse-env').loadEnvFile,
   memoryUsage: () => usage().memoryUsage,
   nextTick: () => require('core/loop').nextTick,
+  openStdin: () => () => require('node/process').stdin.resume(),
   reallyExit: () => reallyExit,
   resourceUsage: () => usage().resourceUsage,
   stderr: () => require('node/internal/process/output').openOutput(2),

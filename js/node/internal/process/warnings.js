@@ -7,14 +7,33 @@ const process = require('node/process');
 /** @typedef {Error & { code?: string, detail?: string }} Warning */
 /** @typedef {{ type?: string, code?: string, detail?: string, ctor?: Function }} WarningOptions */
 
+/** What the flags have set. `disabled` has codes and names. */
+const settings = { arePrinted: true, disabled: new Set(), file: process.env.NODE_REDIRECT_WARNINGS };
+
+/** @param {string} text */
+function print(text) {
+  try {
+    if (settings.file) return require('node/fs').appendFileSync(settings.file, text);
+  } catch {
+    // It is not lost if the file cannot be written.
+  }
+  require('base/stdio').write(2, text);
+}
+
 /** @param {Warning} warning */
 function announce(warning) {
-  if (process.env.NODE_NO_WARNINGS !== '1') {
+  const { arePrinted, disabled } = settings;
+  if (
+    arePrinted &&
+    process.env.NODE_NO_WARNINGS !== '1' &&
+    !disabled.has(warning.code) &&
+    !disabled.has(warning.name)
+  ) {
     const code = warning.code ? `[${warning.code}] ` : '';
     const traced = process.traceProcessWarnings || (warning.name === 'DeprecationWarning' && process.traceDeprecation);
     const detail = typeof warning.detail === 'string' ? `${warning.detail}\n` : '';
     const text = `(heddle:${process.pid}) ${code}${traced ? warning.stack : warning}\n${detail}`;
-    require('base/stdio').write(2, text);
+    print(text);
   }
   process.emit('warning', warning);
 }
@@ -52,4 +71,4 @@ function emitWarning(warning, ...rest) {
   });
 }
 
-module.exports = { emitWarning };
+module.exports = { emitWarning, settings };

@@ -34,7 +34,7 @@ function start({ state, stdin, stdout, stderr }, record) {
   parent.onControl = (call) => requests().calls.receive(call);
   parent.listen();
   parent.control({ online: true });
-  if (record.source === undefined && !record.execArgv?.length && record.url.startsWith('file:')) runScript(record);
+  if (record.source === undefined && record.flags === undefined && record.url.startsWith('file:')) runScript(record);
   else require('node/internal/threads/unusual-start').start(record);
 }
 

@@ -1,5 +1,6 @@
 // The arguments of `new Worker` in node:worker_threads.
 
+const { agent } = require('core/agent');
 const { loaded } = require('core/require');
 const { invalidType, invalidValue, nodeError } = require('base/errors');
 const { SHARE_ENV } = require('node/internal/threads/state');
@@ -40,20 +41,31 @@ function readWords(list, name) {
   return Array.isArray(list) ? list.map(String) : [];
 }
 
+/**
+ * A thread inherits its parent's flags, unless it is given flags or an environment of its own.
+ * @param {any} options @param {string[] | boolean} environment
+ */
+function readFlags(options, environment) {
+  if (!options.execArgv && !Array.isArray(environment)) return undefined;
+  const execArgv = options.execArgv ? readWords(options.execArgv, 'execArgv') : agent.execArgv;
+  const { NODE_OPTIONS = '' } = Array.isArray(environment) ? options.env : require('node/process').env;
+  const flags = execArgv.length > 0 || NODE_OPTIONS ? binding('flags').forThread(execArgv, `${NODE_OPTIONS}`) : [];
+  return { execArgv, flags: flags.length > 0 ? flags : undefined };
+}
+
 /** @param {unknown} filename @param {any} options */
 function readOptions(filename, options) {
   const { name = 'WorkerThread' } = options;
   if (typeof name !== 'string') throw invalidType('options.name', 'of type string', name);
-  const execArgv = readWords(options.execArgv, 'execArgv');
-  if (execArgv.length > 0) require('node/internal/threads/flags').checkFlags(execArgv);
+  const environment = readEnvironment(options.env);
   return {
     record: {
       argv: readWords(options.argv, 'argv'),
-      execArgv,
+      ...readFlags(options, environment),
       ...readScript(filename, options.eval),
       name: name.trim(),
     },
-    environment: readEnvironment(options.env),
+    environment,
   };
 }
 

@@ -1,6 +1,6 @@
 // Starts a thread that has flags, or whose script is not a file.
 
-const { queueTask, reportException } = require('core/loop');
+const { reportException } = require('core/loop');
 const { runScript } = require('core/start');
 
 /** @param {string} url */
@@ -24,13 +24,10 @@ function isPlainScript(source) {
 
 /** @param {import('core/start').StartRecord} record */
 function start(record) {
-  const { url, source, execArgv = [] } = record;
+  const { url, source, flags } = record;
   if (url.startsWith('data:') && refuseForeignType(url)) return;
   if (source !== undefined && isPlainScript(source)) record.format = 'commonjs';
-  const flags = execArgv.length > 0 ? require('node/internal/threads/flags') : undefined;
-  flags?.applySwitches(execArgv);
-  if (flags?.hasPreloads(execArgv))
-    flags.preload(execArgv).then(() => queueTask(() => runScript(record)), reportException);
+  if (flags !== undefined) require('node/internal/process/flags').applyFlags(flags, () => runScript(record));
   else runScript(record);
 }
 

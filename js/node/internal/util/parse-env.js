@@ -1,19 +1,20 @@
+// .env files: `util.parseEnv` and `process.loadEnvFile`.
+
 const { checkType } = require('base/errors');
 
-// NAME=value. A quoted value may span lines; any other ends at a comment.
-const ASSIGNMENT = /^[ \t]*(?:export[ \t]+)?([^\s=#]+)[ \t]*=[ \t]*(?:"([^"]*)"|'([^']*)'|`([^`]*)`|([^#\n]*))/gm;
+const native = binding('envFile');
 
-/** The variables of a .env file. @param {string} content */
+/** @param {string} content */
 function parseEnv(content) {
   checkType(content, 'string', 'content');
-  const assignments = content.replace(/^\ufeff|\r/g, '').matchAll(ASSIGNMENT);
-  const variables = Object.fromEntries(
-    assignments.map(([, name, doubleQuoted, singleQuoted, backQuoted, bare]) => [
-      name,
-      doubleQuoted?.replaceAll('\\n', '\n') ?? singleQuoted ?? backQuoted ?? bare.trim(),
-    ]),
-  );
-  return Object.setPrototypeOf(variables, null);
+  return Object.setPrototypeOf(Object.fromEntries(native.parse(content)), null);
 }
 
-module.exports = { parseEnv };
+/** A variable that is set already keeps its value. @param {unknown} [path] */
+function loadEnvFile(path) {
+  const { env } = require('node/process');
+  const file = require('node/buffer').Buffer.from(require('node/internal/fs/arguments').toPath(path ?? '.env'));
+  for (const [name, value] of new Map(native.read(file))) if (!Object.hasOwn(env, name)) env[name] = value;
+}
+
+module.exports = { loadEnvFile, parseEnv };

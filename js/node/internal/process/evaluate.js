@@ -1,0 +1,38 @@
+// Runs the text of `-e` or `-p`, or the program on standard input.
+
+const { addLazyGlobal } = require('core/globals');
+const { agent } = require('core/agent');
+const { runScript } = require('core/start');
+
+/** As in Node, a one-liner finds `fs`, `path` and the rest without importing them. */
+function exposeBuiltins() {
+  const commonjs = binding('commonjs');
+  for (const name of commonjs.builtinNames().split(' ')) {
+    if (/^[a-z][a-z\d_]*$/.test(name) && name !== 'module' && !(name in globalThis))
+      addLazyGlobal(name, () => commonjs.loadBuiltin(`node:${name}`));
+  }
+}
+
+/** Prints at the end, when a promise has its value. @param {string} source */
+function evaluateAndPrint(source) {
+  const vm = binding('vm');
+  const filename = binding('commonjs').toPath(agent.url);
+  require('node/internal/modules/commonjs').exposeGlobals(filename);
+  const value = vm.runScript(vm.compileScript(source, filename, 0, 0));
+  const process = require('node/process');
+  function print() {
+    process.off('beforeExit', print).off('exit', print);
+    console.log(value);
+  }
+  process.on('beforeExit', print).on('exit', print);
+}
+
+/** @param {boolean} prints @param {import('core/start').StartRecord} record */
+function start(prints, record) {
+  exposeBuiltins();
+  if (!prints) return runScript(record);
+  const caught = binding('agent').callCatching(() => evaluateAndPrint(`${record.source}`));
+  if (caught !== undefined) require('base/uncaught').reportScriptFailure(caught[0], caught[1]);
+}
+
+module.exports = { start };
