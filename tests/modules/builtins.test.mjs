@@ -1,5 +1,4 @@
 import assert from 'node:assert/strict';
-import { fork } from 'node:child_process';
 import cluster from 'node:cluster';
 import { Agent, STATUS_CODES } from 'node:http';
 import { builtinModules, createRequire, syncBuiltinESMExports } from 'node:module';
@@ -16,7 +15,6 @@ for (const name of builtinModules) {
   for (const key of Object.keys(require(prefixed))) assert.ok(key in namespace, `${name}.${key}`);
 }
 
-assert.throws(() => fork('a.js'), { code: 'ERR_NOT_IMPLEMENTED', message: /child_process\.fork/ });
 class Tunnel extends Agent {}
 assert.throws(() => new Tunnel(), { code: 'ERR_NOT_IMPLEMENTED', message: /http\.Agent/ });
 assert.deepEqual([cluster.isPrimary, cluster.isWorker, STATUS_CODES[404]], [true, false, 'Not Found']);

@@ -10,8 +10,6 @@ const DNS =
 
 /** The functions and classes that throw. @type {Record<string, string>} */
 const REFUSED = {
-  child_process: 'ChildProcess exec execFile execFileSync execSync fork spawn spawnSync',
-  cluster: 'Worker disconnect fork setupMaster setupPrimary',
   dgram: 'Socket createSocket',
   dns: DNS,
   'dns/promises': DNS,
@@ -51,18 +49,6 @@ const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name
 
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
-  cluster: () =>
-    Object.assign(new (require('node/events'))(), {
-      isPrimary: true,
-      isMaster: true,
-      isWorker: false,
-      worker: undefined,
-      workers: {},
-      settings: {},
-      SCHED_NONE: 1,
-      SCHED_RR: 2,
-      schedulingPolicy: 2,
-    }),
   dns: () => ({ ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8, promises: standIn('dns/promises') }),
   domain: () => ({ active: null }),
   http: () => ({ ...require('node/internal/http/names'), maxHeaderSize: 16384, globalAgent: undefined }),

@@ -19,6 +19,8 @@ use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
 use std::rc::Rc;
 use std::time::Instant;
 
+/// A child process that shares a socket as its standard stream has made it blocking, so each call says not to wait.
+const SEND_FLAGS: MsgFlags = MsgFlags::MSG_NOSIGNAL.union(MsgFlags::MSG_DONTWAIT);
 /// Pieces this small are joined, because `send` is cheaper than `sendmsg`.
 const JOIN_LIMIT: usize = 1024;
 const SECONDS_BEFORE_PROBES: u32 = 60;
@@ -261,7 +263,7 @@ impl Socket {
         let count = self.receive(room.len(), |socket| {
             let fd = socket.descriptor.as_raw_fd();
             // SAFETY: `room` is valid for writes of its own length.
-            let count = unsafe { nix::libc::recv(fd, room.as_mut_ptr().cast(), room.len(), 0) };
+            let count = unsafe { nix::libc::recv(fd, room.as_mut_ptr().cast(), room.len(), nix::libc::MSG_DONTWAIT) };
             Errno::result(count).map(|count| count as usize)
         })?;
         // SAFETY: the kernel has filled that many bytes.
@@ -308,7 +310,7 @@ impl io::Read for Socket {
         self.receive(buffer.len(), |Self { descriptor, is_socket, passing, .. }| match passing {
             _ if !*is_socket => nix::unistd::read(descriptor, buffer),
             Some(passing) => passing.receive(descriptor.as_raw_fd(), buffer),
-            None => socket::recv(descriptor.as_raw_fd(), buffer, MsgFlags::empty()),
+            None => socket::recv(descriptor.as_raw_fd(), buffer, MsgFlags::MSG_DONTWAIT),
         })
     }
 }
@@ -326,10 +328,10 @@ impl io::Write for Socket {
             return self.send(|fd| passing.send(fd, pieces));
         }
         if let [only] = pieces {
-            return self.send(|fd| socket::send(fd, only, MsgFlags::MSG_NOSIGNAL));
+            return self.send(|fd| socket::send(fd, only, SEND_FLAGS));
         }
         if pieces.iter().map(|piece| piece.len()).sum::<usize>() > JOIN_LIMIT {
-            return self.send(|fd| socket::sendmsg::<()>(fd, pieces, &[], MsgFlags::MSG_NOSIGNAL, None));
+            return self.send(|fd| socket::sendmsg::<()>(fd, pieces, &[], SEND_FLAGS, None));
         }
         let mut joined = [0; JOIN_LIMIT];
         let length = (&mut joined[..]).write_vectored(pieces)?;
