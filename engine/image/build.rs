@@ -6,7 +6,9 @@ mod private_name;
 #[path = "src/sources.rs"]
 mod sources;
 
-use heddle_snapshot::{GLOBAL_LOADER, PLATFORM_BRAND, V8_FLAGS, compile, external_references, private, wrap};
+use heddle_snapshot::{
+    GLOBAL_LOADER, PLATFORM_BRAND, UNCLONEABLE_MARK, V8_FLAGS, compile, external_references, private, wrap,
+};
 use private_name::as_symbol;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
@@ -92,6 +94,7 @@ fn run_core(scope: &mut v8::PinScope, core: &'static v8::OneByteConst) -> Option
         ("extras", context.get_extras_binding_object(scope).into()),
         ("defineLazyGlobal", define_lazy_global.into()),
         ("platformBrand", as_symbol(private(scope, PLATFORM_BRAND))),
+        ("uncloneableMark", as_symbol(private(scope, UNCLONEABLE_MARK))),
         ("globalLoader", as_symbol(private(scope, GLOBAL_LOADER))),
     ] {
         engine.set(scope, v8::String::new(scope, key)?.into(), value)?;

@@ -11,6 +11,7 @@ declare const engine: {
   defineLazyGlobal(name: string, enumerable: boolean): void;
   /** V8's private symbols: keys that reflection never shows, and that are not inherited. */
   readonly platformBrand: unique symbol;
+  readonly uncloneableMark: unique symbol;
   readonly globalLoader: unique symbol;
 };
 
@@ -25,7 +26,7 @@ interface CoreNatives {
   definition(id: string): Definition;
   binding(name: string): unknown;
   runMicrotasks(): void;
-  post(port: number, value: unknown, label: number, transfers: object[] | undefined): void;
+  post(port: number, value: unknown, label: number, transfers: object[] | undefined): number;
   listen(port: number, started: boolean): void;
   receive(port: number): [message: any] | undefined;
 }

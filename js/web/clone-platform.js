@@ -18,21 +18,12 @@ function ruleFor(id) {
 }
 
 /** @param {object} object */
-function inheritsMark(object) {
-  let holder = Object.getPrototypeOf(object);
-  while (holder !== null && !isMarkedUncloneable(holder)) holder = Object.getPrototypeOf(holder);
-  return holder !== null;
-}
-
-/** @param {object} object */
 function describe(object) {
   // A class's prototype has its interface's brand, but is no instance of it.
   const isPrototype = Object.getOwnPropertyDescriptor(object, 'constructor')?.value?.prototype === object;
   if (isPrototype || object === loadedHook('process')?.env) return [undefined, { ...object }];
   if (isMarkedUncloneable(object)) refuse('An object that is marked as uncloneable could not be cloned.');
   const rule = interfaceOf(object);
-  // It only inherits from a marked object.
-  if (rule === undefined && inheritsMark(object)) return [undefined, { ...object }];
   if (rule?.serialize) return [`${rule.module} ${rule.name}`, rule.serialize(object)];
   if (rule?.transfer || isMessagePort(object) || object instanceof MessageChannel) {
     refuse('Object that needs transfer was found in message but not listed in transferList');

@@ -20,6 +20,8 @@ pub const V8_FLAGS: &[&str] = &[
 
 /// The private property on a prototype whose instances are platform objects.
 pub const PLATFORM_BRAND: &str = "heddle#platformBrand";
+/// The private property of an object that must not be cloned. Unlike the brand, it does not pass to the object's heirs.
+pub const UNCLONEABLE_MARK: &str = "heddle#uncloneableMark";
 /// The private property of the global object that holds the function which loads a global by name.
 pub const GLOBAL_LOADER: &str = "heddle#globalLoader";
 

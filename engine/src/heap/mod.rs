@@ -30,17 +30,32 @@ use std::marker::PhantomData;
 /// In bytes: a map and one more word.
 pub const SMALLEST_OBJECT: usize = 2 * WORD;
 
+/// The private properties of objects that only the runtime can clone, or refuse to.
+pub struct Brands {
+    /// On a prototype, for all that inherit from it.
+    interface: v8::Global<v8::Private>,
+    /// On one object.
+    uncloneable: v8::Global<v8::Private>,
+}
+
+impl Brands {
+    pub fn new(scope: &v8::PinScope, interface: v8::Local<v8::Private>) -> Self {
+        let uncloneable = heddle_snapshot::private(scope, heddle_snapshot::UNCLONEABLE_MARK);
+        Self { interface: v8::Global::new(scope, interface), uncloneable: v8::Global::new(scope, uncloneable) }
+    }
+}
+
 /// Proof that the heap stands still.
 pub struct Frozen<'h, 's, 'i> {
     scope: &'h v8::PinScope<'s, 'i>,
-    brand: &'h v8::Global<v8::Private>,
+    brands: &'h Brands,
 }
 
 impl<'h, 's, 'i> Frozen<'h, 's, 'i> {
     #[inline]
-    pub fn new(scope: &'h mut v8::PinScope<'s, 'i>, brand: &'h v8::Global<v8::Private>, classes: &mut Classes) -> Self {
+    pub fn new(scope: &'h mut v8::PinScope<'s, 'i>, brands: &'h Brands, classes: &mut Classes) -> Self {
         classes.forget_if_stale();
-        Self { scope, brand }
+        Self { scope, brands }
     }
 
     #[inline]
@@ -49,8 +64,8 @@ impl<'h, 's, 'i> Frozen<'h, 's, 'i> {
     }
 
     #[inline]
-    fn brand(&self) -> Item<'h> {
-        Item::in_handle(&*v8::Local::new(self.scope, self.brand))
+    fn key(&self, private: &v8::Global<v8::Private>) -> Item<'h> {
+        Item::in_handle(&*v8::Local::new(self.scope, private))
     }
 
     /// Handles for `items`, which stay valid after the heap moves again.

@@ -275,7 +275,8 @@ fn data_entries<'h>(
 }
 
 impl Item<'_> {
-    /// Whether it or one of its prototypes carries the brand that `defineInterface` gives.
+    /// Whether it or one of its prototypes carries the brand that `defineInterface` gives, or it is marked as
+    /// uncloneable.
     #[inline]
     pub fn is_platform_object(self, heap: &Frozen) -> bool {
         self.has_brand(heap) || self.inherits_brand(heap)
@@ -283,9 +284,14 @@ impl Item<'_> {
 
     #[inline]
     pub(super) fn has_brand(self, heap: &Frozen) -> bool {
+        self.has_any_key(&[heap.key(&heap.brands.interface), heap.key(&heap.brands.uncloneable)])
+    }
+
+    #[inline]
+    fn has_any_key(self, keys: &[Item]) -> bool {
         let Some((map, OBJECT_TYPE)) = self.class() else { return false };
-        let (object, brand) = (Object { item: self, map }, heap.brand());
-        object.descriptors().iter().chain(object.dictionary()).any(|entry| entry[0] == brand)
+        let object = Object { item: self, map };
+        object.descriptors().iter().chain(object.dictionary()).any(|entry| keys.iter().any(|&key| entry[0] == key))
     }
 
     #[inline]
@@ -293,7 +299,8 @@ impl Item<'_> {
         // SAFETY: every map has a prototype. That of a proxy's map, and of null's, is `null`.
         let prototype = |item: &Self| item.class().map(|(map, _)| unsafe { map.read::<Self>(MAP_PROTOTYPE) });
         let chain = std::iter::successors(prototype(&self), prototype);
-        chain.take_while(|item| matches!(item.kind(), Kind::Other)).any(|item| item.has_brand(heap))
+        let brand = [heap.key(&heap.brands.interface)];
+        chain.take_while(|item| matches!(item.kind(), Kind::Other)).any(|item| item.has_any_key(&brand))
     }
 }
 

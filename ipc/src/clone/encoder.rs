@@ -5,7 +5,7 @@ use super::wire::{self, MAX_INLINE_BYTES, MAX_INLINE_TEXT};
 use super::writer::{End, Step, Writer};
 use super::{Draft, MAX_MESSAGE_BYTES, Part};
 use crate::page::HEADER_WORDS;
-use heddle_engine::heap::{Body, Classes, Elements, Frozen, Item, Kind, Roots, Text};
+use heddle_engine::heap::{Body, Brands, Classes, Elements, Frozen, Item, Kind, Roots, Text};
 
 /// Deeper values go to V8's serializer, which watches the stack. This many levels fit in what a thread
 /// keeps for native code.
@@ -21,19 +21,24 @@ pub enum Stop {
 }
 
 pub struct Encoder {
-    brand: v8::Global<v8::Private>,
+    brands: Brands,
     classes: Classes,
     identities: Identities,
     slots: [usize; wire::REPEAT_SLOTS],
 }
 
 impl Encoder {
-    pub fn new(brand: v8::Global<v8::Private>) -> Self {
-        Self { brand, classes: Classes::new(super::shapes::register), identities: Identities::default(), slots: [0; _] }
+    pub fn new(brands: Brands) -> Self {
+        Self {
+            brands,
+            classes: Classes::new(super::shapes::register),
+            identities: Identities::default(),
+            slots: [0; _],
+        }
     }
 
     pub fn is_platform_object(&mut self, scope: &mut v8::PinScope, object: v8::Local<v8::Object>) -> bool {
-        let heap = Frozen::new(scope, &self.brand, &mut self.classes);
+        let heap = Frozen::new(scope, &self.brands, &mut self.classes);
         heap.item(object.into()).is_platform_object(&heap)
     }
 
@@ -46,7 +51,7 @@ impl Encoder {
         draft: &mut Draft<'_, 's>,
         with_any: bool,
     ) -> Result<Vec<v8::Local<'s, v8::Value>>, Stop> {
-        let heap = Frozen::new(scope, &self.brand, &mut self.classes);
+        let heap = Frozen::new(scope, &self.brands, &mut self.classes);
         for &transfer in draft.transfers {
             let address = heap.item(transfer.into()).address();
             self.identities.meet(address);

@@ -60,7 +60,7 @@ impl Serializer {
     /// An object is a platform object if one of its prototypes has the private property `brand`.
     pub fn new(scope: &v8::PinScope, brand: v8::Local<v8::Private>) -> Self {
         Self {
-            encoder: Encoder::new(v8::Global::new(scope, brand)).into(),
+            encoder: Encoder::new(heddle_engine::heap::Brands::new(scope, brand)).into(),
             expects_proxies: false.into(),
             skips_fast_path: fallback::is_forced(),
         }

@@ -65,6 +65,7 @@ class Pool {
     if (resourceLimits != null) checkKeys(resourceLimits, Object.keys(effectiveLimits()), 'options.resourceLimits');
     this.#dispatcher = new Dispatcher({ url: resolveScript(`${module}`), size, name, resourceLimits }, maxQueue);
     this.#sentinel = this.#dispatcher.createSentinel();
+    markUncloneable(this);
   }
 
   get size() {
@@ -118,7 +119,6 @@ class Pool {
     return this.close();
   }
 }
-markUncloneable(Pool.prototype);
 
 /** @param {import('web/abort').AbortSignal} signal @param {Dispatcher} dispatcher @param {Call} call */
 function watch(signal, dispatcher, call) {
