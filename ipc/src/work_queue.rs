@@ -8,6 +8,7 @@
 use crate::Page;
 use crossbeam::deque::{Injector, Steal, Stealer, Worker};
 use parking_lot::Mutex;
+use std::collections::BTreeMap;
 use std::ops::Range;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst, fence};
@@ -26,6 +27,18 @@ pub struct Settings {
     /// For each task.
     pub timeout: Option<Duration>,
     pub is_cancelled: AtomicBool,
+    /// Its results are too large, so the tasks that have not started go back to the owner.
+    pub is_handing_back: AtomicBool,
+    /// Their messages, by id, until the owner submits them again.
+    pub handed_back: Mutex<BTreeMap<u64, Box<Page>>>,
+}
+
+impl Settings {
+    /// Keeps the message of task `id` for the owner.
+    pub fn hand_back(&self, id: u64, mut message: Box<Page>) {
+        // The last task has its batch's page, which still holds the messages that were read.
+        self.handed_back.lock().insert(id, message.split_front(1));
+    }
 }
 
 /// One or more tasks, with consecutive ids.

@@ -22,6 +22,8 @@ interface Bindings {
     createDraft(): Resource;
     /** Copies an item, and returns how many bytes it takes. */
     addToDraft(draft: Resource, item: unknown, transfers: object[] | undefined): number;
+    /** Moves consecutive items that a batch's workers handed back into a draft. */
+    takeBack(draft: Resource, settings: Resource, id: number, count: number): void;
     /** Queues a task for each item, empties the draft, and returns the batch's settings. */
     submitDraft(pool: Resource, id: number, timeout: number | undefined, name: string, draft: Resource): Resource;
     cancel(pool: Resource, id: number, settings: Resource): void;
@@ -34,6 +36,10 @@ interface Bindings {
     IS_ITEM: number;
     IS_TIMED: number;
     IS_LAST: number;
+    /** In place of the others: the item is not to be run, and `take` has kept its message for the owner. */
+    IS_HANDED_BACK: number;
+    /** Has every worker hand back what is left of the batch of the item which was taken last. */
+    handBackRest(member: Resource): void;
     join(pool: number, slot: number): Resource;
     /** Returns the next task's message, and writes its id and flags. With none the id is 0, and `work` is called when there is one. */
     take(member: Resource, out: Float64Array): any;

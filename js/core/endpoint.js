@@ -54,6 +54,11 @@ class Endpoint {
     native.post(this.id, value, MESSAGE, transfers);
   }
 
+  /** Returns how many bytes the message takes. @param {unknown} value @param {object[]} [transfers] */
+  postAndMeasure(value, transfers) {
+    return native.post(this.id, value, MESSAGE, transfers);
+  }
+
   /** @param {unknown} value @param {object[]} [transfers] */
   control(value, transfers) {
     native.post(this.id, value, CONTROL, transfers);

@@ -17,6 +17,7 @@ const { LARGEST_BATCH } = native;
  * @property {(index: number, isOk: boolean, outcome: unknown) => boolean} answer true once every task has its answer.
  *   Only a task's first answer counts.
  * @property {(error: unknown) => void} fail answers all that are left
+ * @property {(index: number) => boolean} [handBack] counts as an answer
  * @property {(cost: number) => void} [noteCost]
  */
 
@@ -104,6 +105,12 @@ class Dispatcher {
   answer(id, isOk, outcome) {
     const number = batchNumber(id);
     if (this.#pending.get(number)?.answer(id - number * LARGEST_BATCH, isOk, outcome)) this.#forget(number);
+  }
+
+  /** @param {number} id */
+  handBack(id) {
+    const number = batchNumber(id);
+    if (this.#pending.get(number)?.handBack?.(id - number * LARGEST_BATCH)) this.#forget(number);
   }
 
   /** @param {number} id */

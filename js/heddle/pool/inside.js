@@ -11,11 +11,13 @@ const { RunningTask, current } = require('heddle/pool/task');
 
 /** After this long, the worker's own timers and I/O get a turn. */
 const SLICE_MILLISECONDS = 2;
-/** Moving a result takes no time, so its size counts as time. That keeps a batch's results small. */
-const MOVED_BYTES_PER_MILLISECOND = 1 << 20;
+/** Moving a result may take no time, so its size counts as time. That keeps a batch's results small. */
+const BYTES_PER_MILLISECOND = 1 << 20;
+/** Once a worker's results for a batch pass this, the items that have not started are handed back. */
+const MOST_RESULT_BYTES = 4 << 20;
 
 const native = binding('pool');
-const { IS_ITEM, IS_LAST, IS_TIMED, LARGEST_BATCH } = native;
+const { IS_HANDED_BACK, IS_ITEM, IS_LAST, IS_TIMED, LARGEST_BATCH } = native;
 const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
 /** The id and the flags of the task that was taken last. */
 const taken = new Float64Array(2);
@@ -30,7 +32,7 @@ let isWorking = false;
 let isReleased = false;
 
 /** The items of one batch that this worker has been running in a row. */
-const streak = { name: '', count: 0, began: 0, movedBytes: 0 };
+const streak = { name: '', count: 0, began: 0, bytes: 0 };
 
 /** @param {unknown} error */
 const pack = (error) => require('agents/errors').packError(error);
@@ -97,13 +99,17 @@ function answer(isOk, outcome) {
   const { id, flags, transfers } = task;
   if (id !== expectedId) parent.control(id);
   expectedId = id + 1;
-  if (flags & IS_ITEM) measure(task);
+  if (flags & IS_ITEM) {
+    streak.count++;
+    if (flags & IS_LAST) reportCost(task);
+  }
   // A task that saw its signal may have returned early, and the owner may read this before it hears of the timeout.
   if (flags & IS_TIMED && task.isAborted) parent.control({ isTimedOut: true });
   else if (!isOk) parent.control({ error: pack(outcome) });
   else {
     try {
-      parent.post(outcome, transfers);
+      streak.bytes += parent.postAndMeasure(outcome, transfers);
+      if (flags & IS_ITEM && streak.bytes > MOST_RESULT_BYTES) native.handBackRest(member);
     } catch (error) {
       parent.control({ error: pack(error) });
     }
@@ -112,13 +118,12 @@ function answer(isOk, outcome) {
 }
 
 /** Tells the owner how many milliseconds an item costs, for the size of later batches. @param {RunningTask} task */
-function measure({ flags, transfers }) {
-  streak.count++;
+function reportCost({ transfers }) {
+  // This must precede the last result, whose size is not known until it has been sent.
+  let { bytes } = streak;
   if (transfers !== undefined)
-    for (const object of transfers) if (object instanceof ArrayBuffer) streak.movedBytes += object.byteLength;
-  if (!(flags & IS_LAST)) return;
-  const total = now() - streak.began + streak.movedBytes / MOVED_BYTES_PER_MILLISECOND;
-  parent.control({ cost: total / streak.count });
+    for (const object of transfers) if (object instanceof ArrayBuffer) bytes += object.byteLength;
+  parent.control({ cost: (now() - streak.began + bytes / BYTES_PER_MILLISECOND) / streak.count });
 }
 
 function begin() {
@@ -127,7 +132,7 @@ function begin() {
   current.running = new RunningTask(member, id, flags);
   if (!(flags & IS_ITEM) || (id === expectedId && id % LARGEST_BATCH !== 0)) return;
   streak.name = native.taskName(member);
-  streak.count = streak.movedBytes = 0;
+  streak.count = streak.bytes = 0;
   streak.began = now();
 }
 
@@ -142,6 +147,10 @@ function runNext() {
     return true;
   }
   if (taken[0] === 0) return false;
+  if (taken[1] & IS_HANDED_BACK) {
+    parent.control({ handedBack: taken[0] });
+    return true;
+  }
   begin();
   try {
     const result =

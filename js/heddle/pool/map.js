@@ -1,5 +1,6 @@
 // pool.map: pulls items only as fast as results are taken, and submits them in batches sized by time and by bytes.
 // Each item is copied on its own as it is pulled, and is answered on its own, so a batch changes no result.
+// When results outgrow a batch, the workers hand back the rest of its items, and these are submitted again.
 
 const { toTransferList } = require('core/clone');
 const { queueTask } = require('core/loop');
@@ -7,6 +8,7 @@ const { abortError, checkType, invalidType } = require('base/errors');
 const { Queue } = require('base/queue');
 const { onAbort } = require('web/abort');
 const { setImmediate } = require('web/immediates');
+const { Failure, ItemBatch, Leftovers, HANDED_BACK, UNANSWERED } = require('heddle/pool/item-batch');
 const { checkCancellation, checkKeys } = require('heddle/pool/options');
 
 const OPTIONS = ['ordered', 'onProgress', 'transfer', 'signal', 'timeout'];
@@ -16,10 +18,10 @@ const BATCH_BYTES = 1 << 20;
 const RUNNING_BATCHES = 2;
 const HELD_BATCHES = 16;
 
-/** In place of an item's outcome. */
-const UNANSWERED = Symbol('unanswered');
-
 const native = binding('pool');
+
+/** @param {unknown} span */
+const isLeftovers = (span) => span instanceof Leftovers;
 
 /**
  * @typedef {object} MapOptions
@@ -30,57 +32,14 @@ const native = binding('pool');
  * @property {(progress: { completed: number, started: number, total: number | undefined }) => void} [onProgress]
  */
 
-/** An outcome that is to be thrown. */
-class Failure {
-  /** @param {unknown} error */
-  constructor(error) {
-    this.error = error;
-  }
-}
-
-class ItemBatch {
-  /** How many of its outcomes have been passed on in order. */
-  passed = 0;
-  /** In milliseconds, of an item. */
-  cost = 0;
-
-  /** @param {Mapping} mapping @param {number} id @param {number} count @param {Resource} settings */
-  constructor(mapping, id, count, settings) {
-    this.mapping = mapping;
-    this.id = id;
-    this.settings = settings;
-    this.timeout = mapping.options.timeout;
-    this.unanswered = count;
-    /** @type {unknown[]} */
-    this.outcomes = Array(count).fill(UNANSWERED);
-  }
-
-  /** @param {number} index @param {boolean} isOk @param {unknown} outcome */
-  answer(index, isOk, outcome) {
-    if (this.outcomes[index] !== UNANSWERED) return false;
-    this.outcomes[index] = isOk ? outcome : new Failure(outcome);
-    this.unanswered--;
-    this.mapping.onAnswer(this, index, isOk);
-    return this.unanswered === 0;
-  }
-
-  /** @param {unknown} error */
-  fail(error) {
-    for (let index = 0; this.unanswered > 0; index++) this.answer(index, false, error);
-  }
-
-  /** @param {number} cost */
-  noteCost(cost) {
-    this.cost = Math.max(this.cost, cost);
-  }
-}
-
 class Mapping {
   /** The outcomes that the consumer may have, in order. @type {Queue<unknown>} */
   #ready = new Queue();
-  /** The batches whose outcomes are not all ready, if order matters. @type {Queue<ItemBatch>} */
-  #held = new Queue();
-  /** @type {Set<ItemBatch>} */
+  /** In order: the leftovers and, if order matters, all else that is not ready. @type {import('heddle/pool/item-batch').Span[]} */
+  #held = [];
+  /** How many of those are leftovers. */
+  #leftoverCount = 0;
+  /** @type {Set<InstanceType<typeof ItemBatch>>} */
   #running = new Set();
   /** The items that have been pulled, but not submitted yet. */
   #draft = native.createDraft();
@@ -102,6 +61,8 @@ class Mapping {
   #failure;
   /** Resumes the consumer while it waits. @type {((value: unknown) => void) | undefined} */
   #resume;
+  /** @type {(() => void) | undefined} */
+  #stopWatching;
 
   /**
    * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {object} sentinel keeps the pool's workers
@@ -126,7 +87,6 @@ class Mapping {
     const { size } = this.dispatcher;
     return (
       this.#running.size < size * RUNNING_BATCHES &&
-      this.#held.length < size * HELD_BATCHES &&
       this.#ready.length < size * RUNNING_BATCHES * this.#batchSize &&
       !this.options.signal?.aborted
     );
@@ -138,7 +98,11 @@ class Mapping {
 
   #pump() {
     while (this.#wantsBatch && this.dispatcher.hasRoom) {
-      if (this.#draftCount > 0 && (!this.#wantsItem || this.#isFlushDue)) this.#submit();
+      // The place of the next batch among those that are held.
+      const place = this.#leftoverCount > 0 ? this.#held.findIndex(isLeftovers) : this.#held.length;
+      if (place >= this.dispatcher.size * HELD_BATCHES) return;
+      if (this.#leftoverCount > 0) this.#submitLeftovers(place);
+      else if (this.#draftCount > 0 && (!this.#wantsItem || this.#isFlushDue)) this.#submit();
       else if (this.#isExhausted || this.#isPulling) return;
       else if (this.isAsync) return void this.#pullAsync();
       else this.#pull();
@@ -203,33 +167,83 @@ class Mapping {
   }
 
   #submit() {
-    const { dispatcher } = this;
     const count = this.#draftCount;
     this.#draftCount = this.#draftBytes = 0;
     this.#isFlushDue = false;
     try {
-      const id = dispatcher.admit();
-      const settings = native.submitDraft(dispatcher.handle, id, this.options.timeout, this.name, this.#draft);
-      const batch = new ItemBatch(this, id, count, settings);
-      if (this.options.ordered) this.#held.push(batch);
-      this.#running.add(batch);
+      this.#start(this.#draft, count, this.#held.length);
       this.#started += count;
-      dispatcher.track(batch, this.sentinel);
     } catch (error) {
       this.#fail(error);
     }
   }
 
-  /** @param {ItemBatch} batch @param {number} index @param {boolean} isOk */
+  /** @param {number} place among those that are held */
+  #submitLeftovers(place) {
+    const leftovers = /** @type {InstanceType<typeof Leftovers>} */ (this.#held[place]);
+    const count = Math.min(leftovers.count, this.#batchSize);
+    const draft = native.createDraft();
+    native.takeBack(draft, leftovers.settings, leftovers.id, count);
+    leftovers.id += count;
+    if ((leftovers.count -= count) === 0) {
+      this.#held.splice(place, 1);
+      this.#leftoverCount--;
+    }
+    try {
+      this.#start(draft, count, place);
+    } catch (error) {
+      this.#isExhausted = true;
+      if (this.options.ordered) this.#held.splice(place, 0, { outcomes: [new Failure(error)], passed: 0 });
+      else this.#ready.push(new Failure(error));
+      this.#passOnInOrder();
+    }
+  }
+
+  /** @param {Resource} draft @param {number} count @param {number} place among those that are held */
+  #start(draft, count, place) {
+    const { dispatcher } = this;
+    const id = dispatcher.admit();
+    const settings = native.submitDraft(dispatcher.handle, id, this.options.timeout, this.name, draft);
+    const batch = new ItemBatch(this, id, count, settings);
+    if (this.options.ordered) this.#held.splice(place, 0, batch);
+    this.#running.add(batch);
+    this.#updateWatch();
+    dispatcher.track(batch, this.sentinel);
+  }
+
+  /** The signal keeps this map only while an abort has something to stop, so that a dropped map can be collected. */
+  #updateWatch() {
+    const { signal } = this.options;
+    if (signal === undefined) return;
+    if (this.#running.size > 0 || this.#resume) this.#stopWatching ??= onAbort(signal, () => this.#cancel());
+    else this.#stopWatching = void this.#stopWatching?.();
+  }
+
+  /** @param {InstanceType<typeof ItemBatch>} batch */
+  #keepLeftovers(batch) {
+    const spans = batch.split();
+    const leftovers = spans.filter(isLeftovers);
+    this.#leftoverCount += leftovers.length;
+    if (this.options.ordered) this.#held.splice(this.#held.indexOf(batch), 1, ...spans);
+    else this.#held.push(...leftovers);
+    this.#batchSize = 1;
+  }
+
+  /** @param {InstanceType<typeof ItemBatch>} batch @param {number} index @param {boolean} isOk */
   onAnswer(batch, index, isOk) {
-    if (isOk) this.#completed++;
-    else this.#isExhausted = true;
-    if (this.options.ordered) this.#passOnInOrder();
-    else this.#ready.push(batch.outcomes[index]);
+    const outcome = batch.outcomes[index];
+    if (outcome !== HANDED_BACK) {
+      if (isOk) this.#completed++;
+      else this.#isExhausted = true;
+      if (this.options.ordered) this.#passOnInOrder();
+      else this.#ready.push(outcome);
+    }
     if (batch.unanswered === 0) {
       this.#running.delete(batch);
       const fitting = Math.floor(BATCH_MILLISECONDS / batch.cost);
       this.#batchSize = Math.max(1, Math.min(fitting, batch.outcomes.length * 2, native.LARGEST_BATCH));
+      if (batch.hasLeftovers) this.#keepLeftovers(batch);
+      this.#updateWatch();
       this.#wake();
     } else if (!this.#isWakeDue) {
       // The answers that have come by then are taken together.
@@ -240,10 +254,11 @@ class Mapping {
 
   #passOnInOrder() {
     for (; this.#held.length > 0; this.#held.shift()) {
-      const batch = this.#held.peek();
+      const batch = this.#held[0];
       for (const { outcomes } = batch; batch.passed < outcomes.length; batch.passed++) {
-        if (outcomes[batch.passed] === UNANSWERED) return;
-        this.#ready.push(outcomes[batch.passed]);
+        const outcome = outcomes[batch.passed];
+        if (outcome === UNANSWERED || outcome === HANDED_BACK) return;
+        this.#ready.push(outcome);
       }
     }
   }
@@ -279,10 +294,8 @@ class Mapping {
   async *results() {
     const { signal, onProgress } = this.options;
     const ready = this.#ready;
-    let stopWatching;
     try {
       checkCancellation(this.options);
-      stopWatching = signal && onAbort(signal, () => this.#cancel());
       for (let reported = 0; ;) {
         this.#pump();
         this.#endTurn();
@@ -295,7 +308,7 @@ class Mapping {
             if (outcome instanceof Failure) throw outcome.error;
             yield outcome;
           }
-        } else if (this.#isExhausted && this.#running.size === 0 && this.#draftCount === 0) {
+        } else if (this.#isExhausted && this.#running.size + this.#draftCount + this.#leftoverCount === 0) {
           if (this.#failure) throw this.#failure.error;
           if (!signal?.aborted) return;
         } else if (!signal?.aborted) {
@@ -303,12 +316,14 @@ class Mapping {
             this.#isWaitingForRoom = true;
             this.dispatcher.waitForRoom(this.#onRoom);
           }
-          await new Promise((resolve) => (this.#resume = resolve));
+          const woken = new Promise((resolve) => (this.#resume = resolve));
+          this.#updateWatch();
+          await woken;
           this.#resume = undefined;
+          this.#updateWatch();
         }
       }
     } finally {
-      stopWatching?.();
       this.#cancel();
       // A source that is stuck in `next` would be stuck in `return` too.
       const closing = this.#isSourceOpen ? this.source.return?.() : undefined;

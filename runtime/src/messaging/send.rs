@@ -122,6 +122,7 @@ pub(super) fn mark_untransferable(call: &mut Call) -> Result<()> {
 }
 
 /// `post(id, value, label, transfers)`. For a port that is closed, it does everything but send.
+/// Returns how many bytes the message takes.
 pub(super) fn post(call: &mut Call) -> Result<()> {
     let (id, value, label, list): (i32, Value, u32, Value) = (call.arg(0)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let (agent, departure) = (Agent::current(), Departure::begin());
@@ -137,6 +138,7 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
     } else {
         messaging.write(call.scope, label, value, &[], None)?
     };
+    let bytes = u32::try_from(page.bytes()).unwrap_or(u32::MAX);
     if let Some(entry) = messaging.ports.borrow_mut().get_mut(id as usize).filter(|entry| Some(entry.serial) == serial)
     {
         // A message that carries its own destination is lost, and the channel with it.
@@ -151,7 +153,7 @@ pub(super) fn post(call: &mut Call) -> Result<()> {
         }
     }
     messaging.recycle(page);
-    Ok(())
+    call.reply(bytes)
 }
 
 /// Writes a message that no port will carry. `transfers` is an array or `undefined`.

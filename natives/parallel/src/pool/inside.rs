@@ -8,11 +8,13 @@ use heddle_runtime::messaging::read_message;
 use heddle_runtime::{Agent, trace};
 use std::cell::RefCell;
 use std::sync::Arc;
+use std::sync::atomic::Ordering::Relaxed;
 
 /// The flags of a task.
 const IS_ITEM: u8 = 1;
 const IS_TIMED: u8 = 2;
 const IS_LAST: u8 = 4;
+const IS_HANDED_BACK: u8 = 8;
 
 /// A worker's handle.
 struct Member {
@@ -30,12 +32,19 @@ pub fn install(exports: &mut Exports) {
     exports.value("IS_ITEM", IS_ITEM);
     exports.value("IS_TIMED", IS_TIMED);
     exports.value("IS_LAST", IS_LAST);
+    exports.value("IS_HANDED_BACK", IS_HANDED_BACK);
     exports.function("isReachable", |call| call.reply(Agent::current().remote().is_reachable()));
     exports.function("join", join);
     exports.function("take", take);
     exports.function("taskName", |call| {
         let name = member(call)?.settings.borrow().as_ref().and_then(|settings| settings.name.clone());
         call.reply(name)
+    });
+    exports.function("handBackRest", |call| {
+        if let Some(settings) = &*member(call)?.settings.borrow() {
+            settings.is_handing_back.store(true, Relaxed);
+        }
+        Ok(())
     });
     exports.function("isAborted", |call| {
         let member = member(call)?;
@@ -66,6 +75,10 @@ fn take(call: &mut Call) -> Result<()> {
     pool.wake(to_wake);
     let mut flags = if is_last { IS_LAST } else { 0 };
     if let Some(settings) = &task.settings {
+        if settings.is_handing_back.load(Relaxed) {
+            settings.hand_back(task.id, task.messages);
+            return write(task.id, IS_HANDED_BACK);
+        }
         flags |= if settings.name.is_some() { IS_ITEM } else { 0 };
         if let Some(timeout) = settings.timeout {
             flags |= IS_TIMED;

@@ -37,6 +37,7 @@ pub const BINDING: Binding = Binding {
         exports.function("submit", submit);
         exports.function("createDraft", |call| call.reply(Resource::new(Draft::default())));
         exports.function("addToDraft", add_to_draft);
+        exports.function("takeBack", take_back);
         exports.function("submitDraft", submit_draft);
         exports.function("cancel", cancel);
         exports.function("terminate", |call| owned(call).map(|owned| owned.pool.terminate()));
@@ -111,7 +112,7 @@ fn enqueue(
     }
     let timeout = timeout.map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3));
     let settings =
-        (is_cancellable || timeout.is_some()).then(|| Arc::new(Settings { name, timeout, is_cancelled: false.into() }));
+        (is_cancellable || timeout.is_some()).then(|| Arc::new(Settings { name, timeout, ..Settings::default() }));
     let messages = write(call)?;
     departure.inspect(|departure| departure.finish("submit", pool.trace_name(id)));
     pool.wake(pool.queue.push(Batch { id, messages, settings: settings.clone() }));
@@ -132,14 +133,28 @@ fn add_to_draft(call: &mut Call) -> Result<()> {
     let (draft, item, transfers): (Resource<Draft>, _, _) = (call.arg(0)?, call.arg(1)?, call.arg(2)?);
     let mut message = write_message(call.scope, item, transfers)?;
     let bytes = message.bytes();
-    let mut messages = draft.borrow_mut();
-    if messages.is_read() {
-        std::mem::swap(&mut *messages, &mut message);
-    } else {
-        messages.append(&mut message);
-    }
+    append(&mut draft.borrow_mut(), &mut message);
     recycle_message(message);
     call.reply(bytes)
+}
+
+/// `takeBack(draft, settings, id, count)`: moves consecutive items that were handed back into a draft.
+fn take_back(call: &mut Call) -> Result<()> {
+    let (draft, settings, id, count): (Resource<Draft>, Resource<Arc<Settings>>, u64, u64) =
+        (call.arg(0)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
+    let mut messages = draft.borrow_mut();
+    for (_, mut message) in settings.handed_back.lock().extract_if(id..id + count, |_, _| true) {
+        append(&mut messages, &mut message);
+    }
+    Ok(())
+}
+
+fn append(messages: &mut Box<Page>, message: &mut Box<Page>) {
+    if messages.is_read() {
+        std::mem::swap(messages, message);
+    } else {
+        messages.append(message);
+    }
 }
 
 /// `submitDraft(pool, id, timeout, name, draft)`: leaves the draft empty.
