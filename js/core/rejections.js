@@ -5,17 +5,25 @@ const { counts, JOBS } = require('core/cells');
 const { hook, loadedHook } = require('core/hooks');
 const { SafeMap } = require('core/intrinsics');
 
+const { getContinuationPreservedEmbedderData: getAsyncContext, setContinuationPreservedEmbedderData: setAsyncContext } =
+  engine.extras;
+
 /** @type {Map<Promise<unknown>, unknown>} */
 const unhandled = new SafeMap();
+/** The async context in which each was rejected, if it had one. @type {Map<Promise<unknown>, unknown>} */
+const contexts = new SafeMap();
 
 /** @param {Promise<unknown>} promise @param {unknown} reason */
 function onUnhandled(promise, reason) {
   unhandled.set(promise, reason);
+  const context = getAsyncContext();
+  if (context !== undefined) contexts.set(promise, context);
   counts[JOBS] = 1;
 }
 
 /** @param {Promise<unknown>} promise */
 function onHandled(promise) {
+  if (contexts.size > 0) contexts.delete(promise);
   if (!unhandled.delete(promise)) loadedHook('uncaught')?.reportLateHandler(promise);
 }
 
@@ -25,7 +33,11 @@ function reportRejections() {
   let left = unhandled.size;
   unhandled.forEach((reason, promise) => {
     // A listener's own rejections may still be handled by the microtasks that follow.
-    if (left-- > 0 && unhandled.delete(promise)) hook('uncaught').reportRejection(promise, reason);
+    if (left-- <= 0 || !unhandled.delete(promise)) return;
+    setAsyncContext(contexts.get(promise));
+    contexts.delete(promise);
+    hook('uncaught').reportRejection(promise, reason);
+    setAsyncContext(undefined);
   });
   return true;
 }
