@@ -35,6 +35,9 @@ const isChunked = (data) =>
   !ArrayBuffer.isView(data) &&
   (Symbol.asyncIterator in data || Symbol.iterator in data);
 
+/** @param {string} syscall */
+const closedError = (syscall) => Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
+
 class FileHandle extends EventEmitter {
   #fd;
   /** Holds the descriptor of a handle that was just transferred here. @type {Port | undefined} */
@@ -99,18 +102,22 @@ class FileHandle extends EventEmitter {
   /** @param {string} syscall @param {Operation} operation @param {unknown[]} args @returns {Promise<any>} */
   #run(syscall, operation, ...args) {
     return new Promise((resolve, reject) => {
-      if (this[BORROW]() === CLOSED) throw Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
+      if (this[BORROW]() === CLOSED) throw closedError(syscall);
       operation(
         (error, result) => {
           if (error) reject(error);
           else resolve(result);
-          if (--this.#pendingCount === 0) this.#onIdle?.();
+          this.#endOperation();
         },
         this.#fd,
         ...args,
       );
       this.#pendingCount++;
     });
+  }
+
+  #endOperation() {
+    if (--this.#pendingCount === 0) this.#onIdle?.();
   }
 
   /** @param {unknown[]} args */
@@ -168,9 +175,17 @@ class FileHandle extends EventEmitter {
   async writeFile(data, given) {
     if (!isChunked(data)) return this.#run('writeFile', BY_PATH.writeFile, data, given);
     const { encoding, signal, flush } = toOptions(given);
-    for await (const chunk of data) await this.#run('writeFile', BY_PATH.writeFile, chunk, { encoding, signal });
-    if (signal?.aborted) throw require('base/errors').abortError(signal);
-    if (flush) await this.sync();
+    const fd = this[BORROW]();
+    if (fd === CLOSED) throw closedError('writeFile');
+    // The chunks are one operation, so `close` waits for the last of them.
+    this.#pendingCount++;
+    try {
+      for await (const chunk of data) await promised(BY_PATH.writeFile, fd, chunk, { encoding, signal });
+      if (signal?.aborted) throw require('base/errors').abortError(signal);
+      if (flush) await promised(fs.fsync, fd);
+    } finally {
+      this.#endOperation();
+    }
   }
 
   /** Waits for the operations under way. */

@@ -171,7 +171,12 @@ const BY_PATH = {
   },
   rm(done, path, options) {
     if (options !== undefined) errors().checkType(options, 'object', 'options');
-    return native.rm(done, toPath(path), toSwitch(options, 'recursive'), toSwitch(options, 'force'));
+    const [place, recursive, force] = [toPath(path), toSwitch(options, 'recursive'), toSwitch(options, 'force')];
+    const { maxRetries = 0, retryDelay = 100 } = options ?? {};
+    toInteger(maxRetries, 'options.maxRetries', 0, 2 ** 32 - 1);
+    toInteger(retryDelay, 'options.retryDelay', 0, 2 ** 31 - 1);
+    if (!recursive || maxRetries === 0) return native.rm(done, place, recursive, force);
+    return require('node/internal/fs/remove').removeWithRetries(done, place, force, maxRetries, retryDelay);
   },
 };
 
