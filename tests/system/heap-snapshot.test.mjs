@@ -8,6 +8,8 @@ import { Worker } from 'node:worker_threads';
 
 globalThis.kept = new (class KeptInMain {})();
 assert.ok((await json(getHeapSnapshot())).strings.includes('KeptInMain'));
+for (const name of ['exposeInternals', 'exposeNumericValues'])
+  assert.throws(() => getHeapSnapshot({ [name]: true }), { code: 'ERR_NOT_IMPLEMENTED', message: RegExp(name) });
 
 const folder = mkdtempSync(`${tmpdir()}/heap-`);
 process.chdir(folder);

@@ -2,12 +2,14 @@
 
 const { agent } = require('core/agent');
 const { counts, LASTING_EFFECTS } = require('core/cells');
-const { checkType, invalidType } = require('base/errors');
+const { checkType, invalidType, notBuilt } = require('base/errors');
 
-/** @param {unknown} options */
+/** @param {any} options */
 function checkOptions(options = {}) {
   if (Array.isArray(options)) throw invalidType('options', 'of type object', options);
   checkType(options, 'object', 'options');
+  for (const name of ['exposeInternals', 'exposeNumericValues'])
+    if (options[name]) throw notBuilt(`the option ${name} of a heap snapshot`);
 }
 
 function take() {

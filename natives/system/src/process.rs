@@ -1,5 +1,7 @@
 //! Facts about this process and this isolate's heap.
 
+pub mod title;
+
 use crate::errno::During;
 use heddle_runtime::bind::{Call, Exports, List, Record, Result};
 use nix::sys::resource::{UsageWho, getrusage};
@@ -36,6 +38,8 @@ pub fn install(exports: &mut Exports) {
         let mask = Mode::from_bits_truncate(call.arg(0)?);
         call.reply(umask(mask).bits())
     });
+    exports.function("title", |call| call.reply(title::get()));
+    exports.function("setTitle", |call| call.arg(0).map(title::set));
     exports.function("status", status);
     exports.fast_function("clock", |call| call.reply(v8::BigInt::new_from_i64(call.scope, clock())), FAST_CLOCK);
     exports.function("uptime", |call| call.reply(heddle_runtime::uptime().as_secs_f64()));
