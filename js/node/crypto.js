@@ -1,16 +1,37 @@
-// node:crypto: hashes, HMAC, random numbers and key derivation. Ciphers and key objects are not built.
+// node:crypto. Hashes and random numbers load with it, and each other part when it is first used.
 
+const { lazyProperty } = require('core/lazy');
 const { refusals } = require('node/internal/modules/unbuilt');
+const { Hash, Hmac, hash, createHash, createHmac } = require('node/internal/crypto/hash');
+const random = require('node/internal/crypto/random');
 
 const native = binding('crypto');
 
-const UNBUILT =
-  'Certificate Cipheriv Decipheriv DiffieHellman DiffieHellmanGroup ECDH KeyObject Sign Verify X509Certificate ' +
-  'argon2 argon2Sync checkPrime checkPrimeSync createCipheriv createDecipheriv createDiffieHellman ' +
-  'createDiffieHellmanGroup createECDH createMac createPrivateKey createPublicKey createSecretKey createSign ' +
-  'createVerify decapsulate diffieHellman encapsulate generateKey generateKeyPair generateKeyPairSync ' +
-  'generateKeySync generatePrime generatePrimeSync getCipherInfo getDiffieHellman getMacs parsePKCS12 ' +
-  'privateDecrypt privateEncrypt publicDecrypt publicEncrypt secureHeapUsed setEngine setFips sign verify';
+/** Each part's exports. */
+const PARTS = {
+  cipher: 'Cipheriv Decipheriv createCipheriv createDecipheriv getCipherInfo',
+  derive: 'argon2 argon2Sync hkdf hkdfSync pbkdf2 pbkdf2Sync scrypt scryptSync',
+  exchange:
+    'DiffieHellman DiffieHellmanGroup ECDH createDiffieHellman createDiffieHellmanGroup createECDH decapsulate ' +
+    'diffieHellman encapsulate getDiffieHellman',
+  generate:
+    'checkPrime checkPrimeSync generateKey generateKeyPair generateKeyPairSync generateKeySync generatePrime ' +
+    'generatePrimeSync',
+  'key-object': 'KeyObject createPrivateKey createPublicKey createSecretKey',
+  signature:
+    'Sign Verify createSign createVerify privateDecrypt privateEncrypt publicDecrypt publicEncrypt sign verify',
+  x509: 'Certificate X509Certificate',
+};
+
+/** @param {string[]} names */
+const sorted = (names) => [...new Set(names)].sort();
+
+/** @param {unknown} isOn */
+function setFips(isOn) {
+  if (!isOn) return;
+  const { nodeError } = require('base/errors');
+  throw nodeError(Error, 'ERR_CRYPTO_FIPS_UNAVAILABLE', 'Cannot set FIPS mode: heddle has no FIPS provider');
+}
 
 const webcrypto = () => require('web/crypto').crypto;
 
@@ -23,16 +44,29 @@ function timingSafeEqual(a, b) {
 }
 
 module.exports = {
-  ...refusals('crypto', UNBUILT),
-  ...require('node/internal/crypto/hash'),
-  ...require('node/internal/crypto/random'),
-  ...require('node/internal/crypto/derive'),
+  ...refusals('crypto', 'createMac getMacs parsePKCS12 setEngine'),
+  ...random,
+  Hash,
+  Hmac,
+  hash,
+  createHash,
+  createHmac,
   timingSafeEqual,
-  getHashes: () => native.hashes.toSorted(),
-  getCiphers: () => [],
-  getCurves: () => [],
+  getHashes: () => sorted([...native.hashes, ...binding('openssl').hashNames()]),
+  getCiphers: () =>
+    sorted(
+      binding('openssl')
+        .cipherNames()
+        .map((name) => name.toLowerCase()),
+    ),
+  getCurves: () => sorted(binding('openssl').curveNames()),
   getFips: () => 0,
-  constants: {},
+  setFips,
+  /** OpenSSL's secure heap is not set up. */
+  secureHeapUsed: () => ({ total: 0, used: 0, utilization: NaN, min: 0 }),
+  get constants() {
+    return require('node/internal/crypto/constants');
+  },
   /** @template T @param {T} array */
   getRandomValues: (array) => webcrypto().getRandomValues(array),
   get webcrypto() {
@@ -42,3 +76,12 @@ module.exports = {
     return webcrypto().subtle;
   },
 };
+
+for (const [part, names] of Object.entries(PARTS)) {
+  for (const name of names.split(' '))
+    lazyProperty(module.exports, name, () => /** @type {any} */ (require(`node/internal/crypto/${part}`))[name]);
+}
+
+// Old names, which packages still call.
+for (const name of ['prng', 'pseudoRandomBytes', 'rng'])
+  Object.defineProperty(module.exports, name, { value: random.randomBytes, writable: true, configurable: true });

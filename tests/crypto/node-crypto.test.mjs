@@ -36,7 +36,6 @@ assert.throws(() => crypto.createHash('unknown'), /digest/i);
 assert.throws(() => crypto.createHash('md5').update(5), { code: 'ERR_INVALID_ARG_TYPE' });
 assert.throws(() => crypto.scryptSync('a', 'b', 8, { N: 2 ** 20 }), { code: 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS' });
 assert.throws(() => crypto.timingSafeEqual(data, data.subarray(1)), { code: 'ERR_CRYPTO_TIMING_SAFE_EQUAL_LENGTH' });
-assert.throws(() => crypto.createSign('sha256'), { code: 'ERR_NOT_IMPLEMENTED' });
 
 const large = await promisify(crypto.randomBytes)(200_000);
 assert.equal(new Set(large.subarray(100_000)).size, 256);

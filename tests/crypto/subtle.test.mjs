@@ -87,5 +87,5 @@ assert.equal(await subtle.verify('Ed25519', weak, Uint8Array.of(...neutral, ...n
 aes.usages.push('sign');
 await assert.rejects(subtle.sign('HMAC', aes, message), { name: 'InvalidAccessError' });
 await assert.rejects(subtle.exportKey('raw', structuredClone(aes)), { name: 'InvalidAccessError' });
-await assert.rejects(subtle.generateKey({ name: 'RSA-PSS' }, false, ['sign']), { name: 'NotSupportedError' });
+await assert.rejects(subtle.generateKey({ name: 'ROT13' }, false, ['sign']), { name: 'NotSupportedError' });
 assert.throws(() => crypto.getRandomValues(new Uint8Array(65_537)), { name: 'QuotaExceededError' });

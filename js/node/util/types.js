@@ -45,7 +45,8 @@ module.exports = {
   isInt16Array: isTypedArrayOf('Int16Array'),
   isInt32Array: isTypedArrayOf('Int32Array'),
   isInt8Array: isTypedArrayOf('Int8Array'),
-  isKeyObject: isInstance('node/crypto', 'KeyObject'),
+  isKeyObject: (/** @type {unknown} */ value) =>
+    loaded('node/internal/crypto/key-object')?.slotsOf(value) !== undefined,
   isMap: isKind('Map'),
   isMapIterator: isKind('MapIterator'),
   isModuleNamespaceObject: isKind('Module'),

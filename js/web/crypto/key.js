@@ -5,11 +5,11 @@ const { defineInterface, checkInternal, INTERNAL } = require('core/interface');
 /**
  * @typedef {object} Key
  * @property {'secret' | 'public' | 'private'} type
- * @property {{ name: string, hash?: { name: string }, length?: number, namedCurve?: string }} algorithm
+ * @property {{ name: string, hash?: { name: string }, length?: number, namedCurve?: string, modulusLength?: number,
+ *   publicExponent?: Uint8Array }} algorithm
  * @property {boolean} extractable
  * @property {string[]} usages
- * @property {Uint8Array} material the secret bytes; of a public key, its point
- * @property {Uint8Array} [point] the public half of a pair
+ * @property {any} material the bytes of a secret key, or else an AsymmetricKey
  */
 
 const USAGES = ['encrypt', 'decrypt', 'sign', 'verify', 'deriveKey', 'deriveBits', 'wrapKey', 'unwrapKey'];
@@ -19,6 +19,8 @@ const domError = (name, message) => new (require('base/dom-exception').DOMExcept
 
 /** @type {(value: unknown) => Key} */
 let keyOf;
+/** @type {(value: unknown) => boolean} */
+let isCryptoKey;
 
 class CryptoKey {
   #key;
@@ -43,8 +45,11 @@ class CryptoKey {
   }
 
   get algorithm() {
-    const { algorithm } = this.#key;
-    return (this.#shownAlgorithm ??= { ...algorithm, ...(algorithm.hash && { hash: { ...algorithm.hash } }) });
+    if (this.#shownAlgorithm) return this.#shownAlgorithm;
+    const shown = (this.#shownAlgorithm = { ...this.#key.algorithm });
+    if (shown.hash) shown.hash = { ...shown.hash };
+    if (shown.publicExponent) shown.publicExponent = shown.publicExponent.slice();
+    return shown;
   }
 
   get usages() {
@@ -58,10 +63,10 @@ class CryptoKey {
   }
 
   static {
+    isCryptoKey = (value) => typeof value === 'object' && value !== null && #key in value;
     keyOf = (value) => {
-      if (typeof value !== 'object' || value === null || !(#key in value))
-        throw new TypeError('The key is not a CryptoKey');
-      return value.#key;
+      if (!isCryptoKey(value)) throw new TypeError('The key is not a CryptoKey');
+      return /** @type {CryptoKey} */ (value).#key;
     };
   }
 }
@@ -69,7 +74,24 @@ class CryptoKey {
 /** @param {Key} key */
 const wrapKey = (key) => new CryptoKey(INTERNAL, key);
 
-defineInterface(CryptoKey, { clone: { module: 'web/crypto/key', serialize: keyOf, deserialize: wrapKey } });
+/** A native handle belongs to one agent, so its key is cloned as DER. @template {{ type: string, material: any }} T @param {T} key */
+const packKey = (key) =>
+  key.type === 'secret' ? key : { ...key, material: key.material.toDer(key.type === 'private') };
+
+/** @template {{ type: string, material: any }} T @param {T} key */
+function unpackKey(key) {
+  if (key.type === 'secret') return key;
+  const { AsymmetricKey } = require('web/crypto/asymmetric-key');
+  return { ...key, material: AsymmetricKey.fromDer(key.material, key.type === 'private') };
+}
+
+defineInterface(CryptoKey, {
+  clone: {
+    module: 'web/crypto/key',
+    serialize: (cryptoKey) => packKey(keyOf(cryptoKey)),
+    deserialize: (state) => wrapKey(unpackKey(state)),
+  },
+});
 
 /** @param {string[]} usages @param {string[]} allowed @param {string} name */
 function checkUsages(usages, allowed, name) {
@@ -80,10 +102,13 @@ function checkUsages(usages, allowed, name) {
 /** @param {Uint8Array} bytes */
 const toBase64Url = (bytes) => bytes.toBase64({ alphabet: 'base64url', omitPadding: true });
 
+/** @param {string} text */
+const fromBase64Url = (text) => Uint8Array.fromBase64(text, { alphabet: 'base64url' });
+
 /** The bytes of one member of a JSON Web Key. @param {Record<string, any>} jwk @param {string} member */
 function jwkBytes(jwk, member) {
   try {
-    return Uint8Array.fromBase64(jwk[member], { alphabet: 'base64url' });
+    return fromBase64Url(jwk[member]);
   } catch {
     throw domError('DataError', `The JSON Web Key's "${member}" is missing or is not base64url`);
   }
@@ -91,7 +116,7 @@ function jwkBytes(jwk, member) {
 
 /**
  * @param {Record<string, any>} jwk
- * @param {{ kty: string, use: string, crv?: string, algs: string[] }} expected
+ * @param {{ kty: string, use: string, crv?: string, algs?: string[] }} expected
  * @param {boolean} extractable @param {string[]} usages
  */
 function checkJwk(jwk, { kty, use, crv, algs }, extractable, usages) {
@@ -99,7 +124,7 @@ function checkJwk(jwk, { kty, use, crv, algs }, extractable, usages) {
   const fits = {
     kty: jwk.kty === kty,
     crv: crv === undefined || jwk.crv === crv,
-    alg: jwk.alg === undefined || algs.includes(jwk.alg),
+    alg: jwk.alg === undefined || algs === undefined || algs.includes(jwk.alg),
     use: jwk.use === undefined || jwk.use === use || usages.length === 0,
     key_ops: usages.every((usage) => operations.includes(usage)) && !(jwk.key_ops?.length > new Set(operations).size),
     ext: jwk.ext !== false || !extractable,
@@ -109,4 +134,18 @@ function checkJwk(jwk, { kty, use, crv, algs }, extractable, usages) {
   }
 }
 
-module.exports = { CryptoKey, USAGES, keyOf, wrapKey, domError, checkUsages, checkJwk, jwkBytes, toBase64Url };
+module.exports = {
+  CryptoKey,
+  USAGES,
+  isCryptoKey,
+  keyOf,
+  wrapKey,
+  packKey,
+  unpackKey,
+  domError,
+  checkUsages,
+  checkJwk,
+  jwkBytes,
+  toBase64Url,
+  fromBase64Url,
+};

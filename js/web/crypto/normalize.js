@@ -2,7 +2,7 @@
 // https://w3c.github.io/webcrypto/#algorithm-normalization
 
 const { isObject, toBytes, toEnforcedInteger } = require('base/idl');
-const { domError } = require('web/crypto/key');
+const { domError, keyOf } = require('web/crypto/key');
 const { HASHES } = require('web/crypto/operations');
 
 /** @typedef {import('web/crypto/key').Key} Key */
@@ -12,7 +12,7 @@ const { HASHES } = require('web/crypto/operations');
 /** @typedef {boolean | Promise<boolean>} Verdict */
 /**
  * @typedef {object} Algorithm
- * @property {(params: Params, extractable: boolean, usages: string[]) => Key | KeyPair} [generateKey]
+ * @property {(params: Params, extractable: boolean, usages: string[]) => Key | KeyPair | Promise<KeyPair>} [generateKey]
  * @property {(params: Params, format: string, data: any, extractable: boolean, usages: string[]) => Key} [importKey]
  * @property {(format: string, key: Key) => Uint8Array<ArrayBuffer> | object} [exportKey]
  * @property {(params: Params) => number | null} [keyBits]
@@ -40,9 +40,21 @@ const hmacKey = { hash, length: optional(integer(2 ** 32 - 1)) };
 const aesKey = { length: required(integer(2 ** 16 - 1)) };
 const gcm = { additionalData: optional(toBytes), iv: bytes, tagLength: optional(integer(255)) };
 const curve = { namedCurve: required(String) };
+const rsaKey = { hash, modulusLength: required(integer(2 ** 32 - 1)), publicExponent: bytes };
+const rsa = { generateKey: rsaKey, importKey: { hash } };
+const pss = { saltLength: required(integer(2 ** 32 - 1)) };
+const label = { label: optional(toBytes) };
+const context = { context: optional(toBytes) };
+const agreement = { deriveBits: { public: required(keyOf) } };
+const plainKeys = { generateKey: {}, importKey: {} };
+const aesKeys = { generateKey: aesKey, importKey: {}, keyBits: aesKey };
 
 const secretKeys = () => require('web/crypto/secret-keys');
-const signatures = () => require('web/crypto/key-pairs').SIGNATURES;
+const aes = () => require('web/crypto/aes');
+const pairs = () => require('web/crypto/key-pairs');
+
+/** @param {Members} members */
+const cipher = (members) => ({ encrypt: members, decrypt: members, wrapKey: members, unwrapKey: members });
 
 /** @type {{ name: string, load?: () => Algorithm, operations: Record<string, Members | undefined> }[]} */
 const ALGORITHMS = [
@@ -52,11 +64,14 @@ const ALGORITHMS = [
     load: () => secretKeys().HMAC,
     operations: { generateKey: hmacKey, importKey: hmacKey, keyBits: hmacKey, sign: {}, verify: {} },
   },
+  { name: 'AES-GCM', load: () => aes().GCM, operations: { ...aesKeys, ...cipher(gcm) } },
+  { name: 'AES-CBC', load: () => aes().CBC, operations: { ...aesKeys, ...cipher({ iv: bytes }) } },
   {
-    name: 'AES-GCM',
-    load: () => secretKeys().AES_GCM,
-    operations: { generateKey: aesKey, importKey: {}, keyBits: aesKey, encrypt: gcm, decrypt: gcm },
+    name: 'AES-CTR',
+    load: () => aes().CTR,
+    operations: { ...aesKeys, ...cipher({ counter: bytes, length: required(integer(255)) }) },
   },
+  { name: 'AES-KW', load: () => aes().KW, operations: { ...aesKeys, wrapKey: {}, unwrapKey: {} } },
   {
     name: 'PBKDF2',
     load: () => secretKeys().PBKDF2,
@@ -73,10 +88,17 @@ const ALGORITHMS = [
   },
   {
     name: 'ECDSA',
-    load: signatures,
+    load: () => pairs().ECDSA,
     operations: { generateKey: curve, importKey: curve, sign: { hash }, verify: { hash } },
   },
-  { name: 'Ed25519', load: signatures, operations: { generateKey: {}, importKey: {}, sign: {}, verify: {} } },
+  { name: 'ECDH', load: () => pairs().ECDH, operations: { generateKey: curve, importKey: curve, ...agreement } },
+  { name: 'Ed25519', load: () => pairs().EDDSA, operations: { ...plainKeys, sign: {}, verify: {} } },
+  { name: 'Ed448', load: () => pairs().EDDSA, operations: { ...plainKeys, sign: context, verify: context } },
+  { name: 'X25519', load: () => pairs().XDH, operations: { ...plainKeys, ...agreement } },
+  { name: 'X448', load: () => pairs().XDH, operations: { ...plainKeys, ...agreement } },
+  { name: 'RSASSA-PKCS1-v1_5', load: () => pairs().RSASSA_PKCS1, operations: { ...rsa, sign: {}, verify: {} } },
+  { name: 'RSA-PSS', load: () => pairs().RSA_PSS, operations: { ...rsa, sign: pss, verify: pss } },
+  { name: 'RSA-OAEP', load: () => pairs().RSA_OAEP, operations: { ...rsa, ...cipher(label) } },
 ];
 
 const BY_NAME = new Map(

@@ -1,4 +1,4 @@
-// The algorithms whose key is one secret: HMAC, AES-GCM, PBKDF2 and HKDF.
+// Keys that are one secret, and the algorithms that hash with them: HMAC, PBKDF2 and HKDF.
 
 const { domError, checkUsages, checkJwk, jwkBytes, toBase64Url } = require('web/crypto/key');
 const { HASHES, INLINE_BYTES, perform, after, digest } = require('web/crypto/operations');
@@ -10,7 +10,6 @@ const native = binding('crypto');
 /** @typedef {import('web/crypto/normalize').Algorithm} Algorithm */
 /** @typedef {import('web/crypto/operations').Done} Done */
 
-const NO_BYTES = new Uint8Array();
 /** PBKDF2 with more rounds than this goes to the pool. */
 const INLINE_ROUNDS = 256;
 
@@ -79,42 +78,6 @@ const HMAC = {
   },
 };
 
-const AES_BITS = [128, 192, 256];
-const TAG_BITS = [32, 64, 96, 104, 112, 120, 128];
-
-/** @param {boolean} encrypt @returns {Algorithm['encrypt']} */
-const gcm =
-  (encrypt) =>
-  ({ iv, additionalData = NO_BYTES, tagLength = 128 }, key, data) => {
-    if (!TAG_BITS.includes(tagLength))
-      throw domError('OperationError', `tagLength must be one of ${TAG_BITS.join(', ')}`);
-    if (iv.length === 0) throw domError('OperationError', 'The iv is empty');
-    const isLong = data.length + additionalData.length > 4 * INLINE_BYTES;
-    return perform(isLong, (/** @type {Done} */ done) =>
-      native.gcm(encrypt, key.material, iv, additionalData, tagLength / 8, data, done),
-    );
-  };
-
-/** @type {Algorithm} */
-const AES_GCM = {
-  ...randomKeys({
-    allowed: ['encrypt', 'decrypt', 'wrapKey', 'unwrapKey'],
-    use: 'enc',
-    alg: ({ length }) => `A${length}GCM`,
-    bits({ length }) {
-      if (!AES_BITS.includes(length))
-        throw domError('OperationError', `An AES key has 128, 192 or 256 bits, not ${length}`);
-      return length;
-    },
-    describe({ name }, length) {
-      if (!AES_BITS.includes(length)) throw domError('DataError', `An AES key has 128, 192 or 256 bits, not ${length}`);
-      return { name, length };
-    },
-  }),
-  encrypt: gcm(true),
-  decrypt: gcm(false),
-};
-
 /**
  * @param {(params: Params, secret: Uint8Array, length: number) => import('web/crypto/normalize').Output} derive
  * @returns {Algorithm}
@@ -145,4 +108,4 @@ const HKDF = derivation(({ hash, salt, info }, secret, length) =>
   perform(false, () => native.hkdf(HASHES[hash].id, secret, salt, info, length)),
 );
 
-module.exports = { HMAC, AES_GCM, PBKDF2, HKDF };
+module.exports = { HMAC, PBKDF2, HKDF, randomKeys };

@@ -9,7 +9,7 @@ const { after, digest } = require('web/crypto/operations');
 /** @typedef {import('web/crypto/normalize').Params} Params */
 
 const { toBytes } = idl;
-const JWK_TEXT_MEMBERS = ['alg', 'crv', 'd', 'k', 'kty', 'use', 'x', 'y'];
+const JWK_TEXT_MEMBERS = 'alg crv d dp dq e k kty n p q qi use x y'.split(' ');
 
 /** @param {unknown} receiver @param {number} given @param {number} needed @param {string} method */
 function checkCall(receiver, given, needed, method) {
@@ -82,6 +82,12 @@ function exportKey(format, key) {
   return exported instanceof Uint8Array ? exported : { key_ops: key.usages.slice(), ext: true, ...exported };
 }
 
+/** Spaces fill it to a multiple of `unit`. @param {object} jwk @param {number} unit */
+function printJwk(jwk, unit) {
+  const text = JSON.stringify(jwk);
+  return new (require('web/encoding').TextEncoder)().encode(text.padEnd(Math.ceil(text.length / unit) * unit));
+}
+
 /** @param {Uint8Array} bytes */
 function parseJwk(bytes) {
   try {
@@ -148,7 +154,7 @@ class SubtleCrypto {
     checkCall(this, arguments.length, 3, 'generateKey');
     const usages = toUsages(keyUsages);
     const params = normalize(algorithm, 'generateKey');
-    const made = algorithmOf(params.name).generateKey(params, Boolean(extractable), usages);
+    const made = await algorithmOf(params.name).generateKey(params, Boolean(extractable), usages);
     return 'type' in made
       ? publish(made)
       : { publicKey: publish(made.publicKey), privateKey: publish(made.privateKey) };
@@ -199,11 +205,10 @@ class SubtleCrypto {
   async wrapKey(keyFormat, cryptoKey, wrappingKey, algorithm) {
     checkCall(this, arguments.length, 4, 'wrapKey');
     const [format, key, wrapper] = [toFormat(keyFormat), keyOf(cryptoKey), keyOf(wrappingKey)];
-    const params = normalize(algorithm, 'encrypt');
+    const params = normalize(algorithm, 'wrapKey');
     const { encrypt } = permitted(params, wrapper, 'wrapKey');
     const exported = exportKey(format, key);
-    const { TextEncoder } = require('web/encoding');
-    const bytes = exported instanceof Uint8Array ? exported : new TextEncoder().encode(JSON.stringify(exported));
+    const bytes = exported instanceof Uint8Array ? exported : printJwk(exported, params.name === 'AES-KW' ? 8 : 1);
     return after(encrypt(params, wrapper, bytes), bufferOf);
   }
 
@@ -215,7 +220,7 @@ class SubtleCrypto {
   async unwrapKey(keyFormat, wrappedKey, unwrappingKey, algorithm, keyAlgorithm, extractable, keyUsages) {
     checkCall(this, arguments.length, 7, 'unwrapKey');
     const [format, wrapper, usages] = [toFormat(keyFormat), keyOf(unwrappingKey), toUsages(keyUsages)];
-    const [params, wanted] = [normalize(algorithm, 'decrypt'), normalize(keyAlgorithm, 'importKey')];
+    const [params, wanted] = [normalize(algorithm, 'unwrapKey'), normalize(keyAlgorithm, 'importKey')];
     const bytes = await permitted(params, wrapper, 'unwrapKey').decrypt(
       params,
       wrapper,
@@ -228,4 +233,4 @@ idl.defineInterface(SubtleCrypto);
 
 const subtle = new SubtleCrypto(idl.INTERNAL);
 
-module.exports = { SubtleCrypto, subtle };
+module.exports = { SubtleCrypto, subtle, importKey, toUsages };

@@ -1,34 +1,30 @@
 //! Random bytes, from a ChaCha generator for each thread that the kernel seeds and reseeds.
 
+use crate::library::{OrThrow, with_library};
 use crate::zeroed;
-use aes::cipher::{KeyIvInit, StreamCipher};
 use heddle_runtime::bind::{Bytes, Call, Error, Result};
 use rand::Rng;
 
-/// From this length, AES under a fresh key is faster than the generator that the key comes from.
+/// From this length, OpenSSL's AES generator makes up for the cost of calling it.
 const LONG: usize = 4096;
 
-pub fn fill_bytes(bytes: &mut [u8]) {
-    if bytes.len() < LONG { rand::rng().fill_bytes(bytes) } else { fill_long(bytes) }
-}
-
-#[inline(never)]
-fn fill_long(bytes: &mut [u8]) {
-    let mut key = [0; 32];
-    rand::rng().fill_bytes(&mut key);
-    ctr::Ctr64LE::<aes::Aes256Enc>::new(&key.into(), &Default::default()).write_keystream(bytes);
+fn fill_bytes(bytes: &mut [u8]) -> Result<()> {
+    if bytes.len() >= LONG {
+        return with_library(|| bytes.chunks_mut(1 << 30).try_for_each(openssl::rand::rand_bytes).or_throw());
+    }
+    rand::rng().fill_bytes(bytes);
+    Ok(())
 }
 
 pub fn fill(call: &mut Call) -> Result<()> {
-    fill_bytes(call.bytes_mut(0)?);
-    Ok(())
+    fill_bytes(call.bytes_mut(0)?)
 }
 
 pub fn job(call: &mut Call) -> Result<()> {
     let length = call.arg(0)?;
     call.offload(1, move || {
         let mut bytes = zeroed(length)?;
-        fill_bytes(&mut bytes);
+        fill_bytes(&mut bytes)?;
         Ok(Bytes(bytes))
     })
 }
@@ -38,7 +34,7 @@ pub fn uuids(call: &mut Call) -> Result<()> {
     const PLACES: [usize; 16] = [0, 2, 4, 6, 9, 11, 14, 16, 19, 21, 24, 26, 28, 30, 32, 34];
     const DIGITS: &[u8; 16] = b"0123456789abcdef";
     let mut random = [[0; 16]; 16];
-    fill_bytes(random.as_flattened_mut());
+    fill_bytes(random.as_flattened_mut())?;
     let mut texts = [[b'-'; 36]; 16];
     for (text, mut bytes) in texts.iter_mut().zip(random) {
         bytes[6] = bytes[6] & 0x0f | 0x40;

@@ -1,49 +1,40 @@
-// pbkdf2, scrypt and hkdf.
+// pbkdf2, scrypt, hkdf and argon2.
 
 const { queueTask } = require('core/loop');
-const { Buffer } = require('node/buffer');
-const { nodeError, outOfRange, checkType, checkInteger } = require('base/errors');
-const { hashId, textOrBytes } = require('node/internal/crypto/inputs');
+const { nodeError, invalidValue, outOfRange, checkType, checkInteger } = require('base/errors');
+const inputs = require('node/internal/crypto/inputs');
 
+const { hashId, textOrBytes, secretOf, checkOptions, incompatibleOptions, asBuffer, runJob, needCallback } = inputs;
 const native = binding('crypto');
 
 const MAX_INT = 2 ** 31 - 1;
+const MAX_UINT = 2 ** 32 - 1;
 const MAX_HKDF_INFO = 1024;
 
-/** @typedef {(error: Error | null, key?: any) => void} Callback */
-/** @typedef {NativeCallback<Uint8Array<ArrayBuffer>> | undefined} Done */
+/** @typedef {(done: NativeCallback<OwnBytes> | undefined) => OwnBytes} Job */
 
-/** @param {Callback} callback @returns {Done} */
-function asBuffer(callback) {
-  checkType(callback, 'function', 'callback');
-  return (error, key) => (error ? callback(error) : callback(null, Buffer.from(key.buffer)));
-}
-
-/** @param {any[]} args @param {Done} done */
-function runPbkdf2([password, salt, iterations, length, digest], done) {
-  const hash = hashId(digest, 'digest');
+/** @param {any[]} args @returns {Job} */
+function pbkdf2Job([password, salt, iterations, length, digest]) {
+  checkType(digest, 'string', 'digest');
+  const [secret, saltBytes] = [textOrBytes(password, 'password'), textOrBytes(salt, 'salt')];
   checkInteger(iterations, 'iterations', 1, MAX_INT);
   checkInteger(length, 'keylen', 0, MAX_INT);
-  return native.pbkdf2(hash, textOrBytes(password, 'password'), textOrBytes(salt, 'salt'), iterations, length, done);
+  const hash = hashId(digest, 'digest');
+  return (done) => native.pbkdf2(hash, secret, saltBytes, iterations, length, done);
 }
 
 /** @param {Record<string, any>} options @param {string} short @param {string} long @param {number} fallback */
 function scryptOption(options, short, long, fallback) {
-  if (options[short] !== undefined && options[long] !== undefined) {
-    throw nodeError(
-      TypeError,
-      'ERR_INCOMPATIBLE_OPTION_PAIR',
-      `Option "${short}" cannot be used with option "${long}"`,
-    );
-  }
-  const value = options[short] ?? options[long] ?? 0;
-  checkInteger(value, short, 0, 2 ** 32 - 1);
+  const [first, second] = [options[short], options[long]];
+  if (first !== undefined && second !== undefined) throw incompatibleOptions(short, long);
+  const value = first ?? second ?? 0;
+  checkInteger(value, short, 0, MAX_UINT);
   return value || fallback;
 }
 
-/** @param {any[]} args @param {Done} done */
-function runScrypt([password, salt, length, options], done) {
-  const inputs = /** @type {const} */ ([textOrBytes(password, 'password'), textOrBytes(salt, 'salt')]);
+/** @param {any[]} args @returns {Job} */
+function scryptJob([password, salt, length, options]) {
+  const [secret, saltBytes] = [textOrBytes(password, 'password'), textOrBytes(salt, 'salt')];
   checkInteger(length, 'keylen', 0, MAX_INT);
   const cost = scryptOption(options ?? {}, 'N', 'cost', 16384);
   const r = scryptOption(options ?? {}, 'r', 'blockSize', 8);
@@ -54,39 +45,70 @@ function runScrypt([password, salt, length, options], done) {
   const memory = 128 * r * (cost + p + 2);
   const fault =
     (cost < 2 || 2 ** logN !== cost ? 'N must be a power of two above 1' : '') ||
-    (logN >= 16 * r || r * p >= 2 ** 30 ? 'N or p is too large for r' : '') ||
+    (logN >= 16 * r || r * p >= 2 ** 30 ? 'memory limit exceeded: N or p is too large for r' : '') ||
     (memory > maxmem ? `memory limit exceeded: they need ${memory} bytes, and maxmem is ${maxmem}` : '');
   if (fault) throw nodeError(RangeError, 'ERR_CRYPTO_INVALID_SCRYPT_PARAMS', `Invalid scrypt params: ${fault}`);
-  return native.scrypt(...inputs, logN, r, p, length, done);
+  return (done) => binding('openssl').scrypt(secret, saltBytes, cost, r, p, length, done);
+}
+
+/** @param {any[]} args @returns {Job} */
+function argon2Job([variant, parameters]) {
+  checkType(variant, 'string', 'algorithm');
+  if (!['argon2d', 'argon2i', 'argon2id'].includes(variant))
+    throw invalidValue('algorithm', variant, "must be one of: 'argon2d', 'argon2i', 'argon2id'");
+  checkOptions(parameters, 'parameters');
+  const { parallelism, tagLength, memory, passes } = parameters;
+  const [message, nonce] = ['message', 'nonce'].map((name) => textOrBytes(parameters[name], `parameters.${name}`));
+  const [secret, data] = ['secret', 'associatedData'].map((name) =>
+    textOrBytes(parameters[name] === undefined ? '' : parameters[name], `parameters.${name}`),
+  );
+  checkInteger(nonce.length, 'parameters.nonce.byteLength', 8, MAX_UINT);
+  checkInteger(parallelism, 'parameters.parallelism', 1, 2 ** 24 - 1);
+  checkInteger(tagLength, 'parameters.tagLength', 4, MAX_UINT);
+  checkInteger(memory, 'parameters.memory', 8 * parallelism, MAX_UINT);
+  checkInteger(passes, 'parameters.passes', 1, MAX_UINT);
+  return (done) =>
+    binding('openssl').argon2(variant, message, nonce, secret, data, passes, parallelism, memory, tagLength, done);
 }
 
 /** @param {string} digest @param {unknown} key @param {unknown} salt @param {unknown} info @param {number} length */
 function hkdfSync(digest, key, salt, info, length) {
-  const hash = hashId(digest, 'digest');
-  const inputs = /** @type {const} */ ([textOrBytes(key, 'ikm'), textOrBytes(salt, 'salt'), textOrBytes(info, 'info')]);
+  checkType(digest, 'string', 'digest');
+  const parts = /** @type {const} */ ([secretOf(key, 'ikm'), textOrBytes(salt, 'salt'), textOrBytes(info, 'info')]);
   checkInteger(length, 'length', 0);
-  if (inputs[2].length > MAX_HKDF_INFO) throw outOfRange('info', `at most ${MAX_HKDF_INFO} bytes`, inputs[2].length);
-  const hashLength = native.digest(hash, undefined, '', new Uint8Array(64));
-  if (length > 255 * hashLength) throw nodeError(RangeError, 'ERR_CRYPTO_INVALID_KEYLEN', 'Invalid key length');
-  return native.hkdf(hash, ...inputs, length).buffer;
+  if (parts[2].length > MAX_HKDF_INFO) throw outOfRange('info', `at most ${MAX_HKDF_INFO} bytes`, parts[2].length);
+  return native.hkdf(hashId(digest, 'digest'), ...parts, length).buffer;
 }
 
-/** @type {(digest: string, key: unknown, salt: unknown, info: unknown, length: number, callback: Callback) => void} */
+/** @type {(digest: string, key: unknown, salt: unknown, info: unknown, length: number, callback: unknown) => void} */
 function hkdf(digest, key, salt, info, length, callback) {
   const derived = hkdfSync(digest, key, salt, info, length);
-  checkType(callback, 'function', 'callback');
-  queueTask(() => callback(null, derived));
+  const done = needCallback(callback);
+  queueTask(() => done(null, derived));
 }
 
+/** @param {(args: any[]) => Job} prepare */
+const later =
+  (prepare) =>
+  (/** @type {any[]} */ ...args) => {
+    const callback = typeof args.at(-1) === 'function' ? args.pop() : undefined;
+    const job = prepare(args);
+    runJob(needCallback(callback), job, asBuffer);
+  };
+
+/** @param {(args: any[]) => Job} prepare */
+const now =
+  (prepare) =>
+  (/** @type {any[]} */ ...args) =>
+    asBuffer(prepare(args)(undefined));
+
 module.exports = {
-  /** @param {any[]} args password, salt, iterations, keylen, digest, callback */
-  pbkdf2: (...args) => void runPbkdf2(args, asBuffer(args.pop())),
-  /** @param {any[]} args */
-  pbkdf2Sync: (...args) => Buffer.from(runPbkdf2(args, undefined).buffer),
-  /** @param {any[]} args password, salt, keylen, optional options, callback */
-  scrypt: (...args) => void runScrypt(args, asBuffer(args.pop())),
-  /** @param {any[]} args */
-  scryptSync: (...args) => Buffer.from(runScrypt(args, undefined).buffer),
+  pbkdf2: later(pbkdf2Job),
+  pbkdf2Sync: now(pbkdf2Job),
+  scrypt: later(scryptJob),
+  scryptSync: now(scryptJob),
+  argon2: later(argon2Job),
+  argon2Sync: now(argon2Job),
   hkdf,
   hkdfSync,
 };

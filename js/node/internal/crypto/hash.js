@@ -1,10 +1,10 @@
 // createHash, createHmac and hash.
 
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, invalidValue } = require('base/errors');
-const { hashId, textOrBytes } = require('node/internal/crypto/inputs');
+const { nodeError, invalidValue, checkType, checkInteger } = require('base/errors');
+const { HASH_NAMES, hashId, toInput, secretOf, checkOptions, callable } = require('node/internal/crypto/inputs');
+const { LazyTransform } = require('node/internal/crypto/lazy-stream');
 const { UTF8, findEncoding, writeText } = require('node/internal/encodings');
-const { Transform } = require('node/internal/stream/duplex');
 
 const native = binding('crypto');
 const scratch = Buffer.alloc(64);
@@ -21,18 +21,25 @@ let gatherer;
  * @param {unknown} encoding
  */
 function output(length, encoding) {
+  if (typeof encoding === 'object' && encoding !== null) encoding = `${encoding}`;
   if (findEncoding(encoding) !== undefined) return scratch.toString(/** @type {string} */ (encoding), 0, length);
   const digest = Buffer.allocUnsafeSlow(length);
   for (let i = 0; i < length; i++) digest[i] = scratch[i];
   return digest;
 }
 
-/** @param {unknown} data @param {string} [encoding] @returns {string | ArrayBufferView} */
-function toInput(data, encoding) {
-  if (ArrayBuffer.isView(data)) return data;
-  if (typeof data !== 'string')
-    throw invalidType('data', 'of type string or an instance of Buffer, TypedArray, or DataView', data);
-  return encoding === 'utf8' || findEncoding(encoding) === undefined ? data : Buffer.from(data, encoding);
+/**
+ * The length that the options ask of SHAKE. Any other hash takes only its own.
+ * @param {number} id @param {{ outputLength?: number } | undefined} options
+ */
+function outputLengthOf(id, options) {
+  const length = options?.outputLength;
+  if (length === undefined) return undefined;
+  checkInteger(length, 'options.outputLength', 0, 2 ** 32 - 1);
+  if (HASH_NAMES[id].startsWith('shake')) return length;
+  if (length === native.digest(id, undefined, '', scratch)) return undefined;
+  const message = `Output length ${length} is invalid for ${HASH_NAMES[id]}, which does not support XOF`;
+  throw nodeError(Error, 'ERR_OSSL_EVP_NOT_XOF_OR_INVALID_LENGTH', message);
 }
 
 const finalized = () => nodeError(Error, 'ERR_CRYPTO_HASH_FINALIZED', 'Digest already called');
@@ -42,13 +49,14 @@ class Computation {
   /** Made once the inputs no longer fit in `gathered`, or another hash needs that. @type {Resource | undefined} */
   #running;
   #key;
+  #outputLength;
   finished = false;
 
-  /** @param {number} id @param {string | Uint8Array} [key] @param {object} [streamOptions] */
-  constructor(id, key, streamOptions) {
+  /** @param {number} id @param {string | Uint8Array} [key] @param {number} [outputLength] */
+  constructor(id, key, outputLength) {
     this.id = id;
     this.#key = key;
-    this.streamOptions = streamOptions;
+    this.#outputLength = outputLength;
   }
 
   /** @param {string | ArrayBufferView} input */
@@ -82,6 +90,11 @@ class Computation {
 
   /** @param {unknown} [encoding] */
   result(encoding) {
+    if (this.#outputLength !== undefined) {
+      const digest = Buffer.allocUnsafeSlow(this.#outputLength);
+      if (digest.length > 0) native.squeezeHash(this.#settle(), digest);
+      return findEncoding(encoding) === undefined ? digest : digest.toString(/** @type {string} */ (encoding));
+    }
     if (this.#running) return output(native.finishHash(this.#settle(), scratch), encoding);
     const count = gatherer === this ? gatheredLength : 0;
     return output(native.digest(this.id, this.#key, gathered, scratch, count), encoding);
@@ -95,10 +108,10 @@ class Computation {
     return digest;
   }
 
-  /** @param {object} [streamOptions] */
-  copy(streamOptions) {
+  /** @param {object} [options] */
+  copy(options) {
     if (this.finished) throw finalized();
-    const twin = new Computation(this.id, this.#key, streamOptions);
+    const twin = new Computation(this.id, this.#key, outputLengthOf(this.id, options));
     twin.#running = native.copyHash(this.#settle());
     return twin;
   }
@@ -106,10 +119,10 @@ class Computation {
 
 const STATE = Symbol('state');
 
-/** A Transform whose stream half is set up only if it is touched. */
-class Digester {
-  /** @param {Computation} computation */
-  constructor(computation) {
+class Digester extends LazyTransform {
+  /** @param {Computation} computation @param {object} [options] */
+  constructor(computation, options) {
+    super(options);
     this[STATE] = computation;
   }
 
@@ -130,30 +143,17 @@ class Digester {
     done(null, this[STATE].result());
   }
 }
-Object.setPrototypeOf(Digester.prototype, Transform.prototype);
 
-for (const side of ['_readableState', '_writableState']) {
-  Object.defineProperty(Digester.prototype, side, {
-    configurable: true,
-    get() {
-      if (!this[STATE]) return undefined;
-      Transform.call(this, this[STATE].streamOptions);
-      return this[side];
-    },
-    set(value) {
-      Object.defineProperty(this, side, { value, writable: true, enumerable: true, configurable: true });
-    },
-  });
+/** @param {string} algorithm @param {object} [options] */
+function startHash(algorithm, options) {
+  const id = hashId(algorithm, 'algorithm', 'Digest method not supported');
+  return new Computation(id, undefined, outputLengthOf(id, options));
 }
 
 class Hash extends Digester {
   /** @param {string | Computation} algorithm @param {object} [options] */
   constructor(algorithm, options) {
-    super(
-      algorithm instanceof Computation
-        ? algorithm
-        : new Computation(hashId(algorithm, 'algorithm'), undefined, options),
-    );
+    super(algorithm instanceof Computation ? algorithm : startHash(algorithm, options), options);
   }
 
   /** @param {string} [encoding] */
@@ -165,16 +165,16 @@ class Hash extends Digester {
 
   /** @param {object} [options] */
   copy(options) {
-    return new Hash(this[STATE].copy(options));
+    return new Hash(this[STATE].copy(options), options);
   }
 }
 
 class Hmac extends Digester {
   /** @param {string} algorithm @param {unknown} key @param {{ encoding?: string }} [options] */
   constructor(algorithm, key, options) {
+    const id = hashId(algorithm, 'hmac');
     const isUtf8 = typeof key === 'string' && options?.encoding === undefined;
-    const secret = isUtf8 ? key : new Uint8Array(textOrBytes(key, 'key', options?.encoding));
-    super(new Computation(hashId(algorithm, 'hmac'), secret, options));
+    super(new Computation(id, isUtf8 ? key : new Uint8Array(secretOf(key, 'key', options?.encoding))), options);
   }
 
   /** As in Node, a second digest is empty. @param {string} [encoding] */
@@ -185,10 +185,15 @@ class Hmac extends Digester {
   }
 }
 
-/** @param {string} algorithm @param {unknown} data @param {string | { outputEncoding?: string }} [options] */
+/** @param {string} algorithm @param {unknown} data @param {any} [options] an encoding, or outputEncoding and outputLength */
 function hash(algorithm, data, options) {
-  const encoding = (typeof options === 'object' ? options?.outputEncoding : options) ?? 'hex';
+  const hasOptions = options != null && typeof options !== 'string';
+  if (hasOptions) checkOptions(options);
+  const encoding = (hasOptions ? options.outputEncoding : options) ?? 'hex';
+  checkType(encoding, 'string', 'outputEncoding');
   if (encoding !== 'buffer' && findEncoding(encoding) === undefined) throw invalidValue('outputEncoding', encoding);
+  if (hasOptions && options.outputLength !== undefined)
+    return new Hash(algorithm, options).update(data).digest(encoding);
   return output(native.digest(hashId(algorithm, 'algorithm'), undefined, toInput(data), scratch), encoding);
 }
 
@@ -198,4 +203,4 @@ const createHash = (algorithm, options) => new Hash(algorithm, options);
 /** @param {string} algorithm @param {unknown} key @param {object} [options] */
 const createHmac = (algorithm, key, options) => new Hmac(algorithm, key, options);
 
-module.exports = { Hash, Hmac, hash, createHash, createHmac };
+module.exports = { Hash: callable(Hash), Hmac: callable(Hmac), hash, createHash, createHmac, Computation };
