@@ -24,6 +24,9 @@ interface Bindings {
     close: FsNative<[fd: number]>;
     /** Whether the descriptor is closed when this agent ends. */
     setOwned(fd: number, isOwned: boolean): void;
+    /** Has the port own the descriptor wherever it goes, until `receiveFromPort`. */
+    sendWithPort(port: number, fd: number): void;
+    receiveFromPort(port: number): number;
     closeWhenCollected(handle: object, fd: number): void;
     /** Undoes `closeWhenCollected`. */
     keepOpen(fd: number): void;

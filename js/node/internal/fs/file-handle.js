@@ -40,8 +40,6 @@ const closedError = (syscall) => Object.assign(new Error('file closed'), { code:
 
 class FileHandle extends EventEmitter {
   #fd;
-  /** Holds the descriptor of a handle that was just transferred here. @type {Port | undefined} */
-  #arrival;
   #pendingCount = 0;
   /** @type {(() => void) | undefined} */
   #onIdle;
@@ -52,57 +50,48 @@ class FileHandle extends EventEmitter {
   constructor(fd) {
     super();
     this.#fd = fd;
-    if (fd !== CLOSED) native.closeWhenCollected(this, fd);
+    native.closeWhenCollected(this, fd);
   }
 
   static {
     /**
-     * The number travels behind a port. On the way no agent owns it, so the sender may end.
+     * A port owns the descriptor on the way, so the sender may end, and a message that is lost closes it.
      * @param {FileHandle} handle
      */
     function transfer(handle) {
       const { port1, port2 } = new MessageChannel();
       native.keepOpen(handle.#fd);
-      native.setOwned(handle.#fd, false);
-      port1.postMessage(handle.#fd);
+      native.sendWithPort(endpointOf(port2).id, handle.#fd);
       port1.close();
       handle.#fd = CLOSED;
       return [port2];
     }
     /** @param {Port[]} ports */
     function receive([port]) {
-      // A port cannot be read while the message that brings it is being decoded.
-      const handle = new FileHandle(CLOSED);
-      handle.#arrival = port;
-      require('core/loop').nextTick(() => handle[BORROW]());
-      return handle;
+      const fd = native.receiveFromPort(endpointOf(port).id);
+      // A port cannot be closed while the message that brings it is being decoded.
+      require('core/loop').nextTick(() => port.close());
+      return new FileHandle(fd);
     }
-    const canTransfer = (/** @type {FileHandle} */ handle) => handle[BORROW]() !== CLOSED && handle.#pendingCount === 0;
+    const canTransfer = (/** @type {FileHandle} */ handle) => handle.#fd !== CLOSED && handle.#pendingCount === 0;
     defineInterface(this, { clone: { module: 'node/internal/fs/file-handle', canTransfer, transfer, receive } });
   }
 
   /** A script that has seen the number may use it without the handle, so collection no longer closes it. */
   get fd() {
-    const fd = this[BORROW]();
+    const fd = this.#fd;
     native.keepOpen(fd);
     return fd;
   }
 
   [BORROW]() {
-    if (this.#arrival !== undefined) {
-      this.#fd = Number(endpointOf(this.#arrival).receive()?.message);
-      this.#arrival.close();
-      this.#arrival = undefined;
-      native.setOwned(this.#fd, true);
-      native.closeWhenCollected(this, this.#fd);
-    }
     return this.#fd;
   }
 
   /** @param {string} syscall @param {Operation} operation @param {unknown[]} args @returns {Promise<any>} */
   #run(syscall, operation, ...args) {
     return new Promise((resolve, reject) => {
-      if (this[BORROW]() === CLOSED) throw closedError(syscall);
+      if (this.#fd === CLOSED) throw closedError(syscall);
       operation(
         (error, result) => {
           if (error) reject(error);
@@ -175,7 +164,7 @@ class FileHandle extends EventEmitter {
   async writeFile(data, given) {
     if (!isChunked(data)) return this.#run('writeFile', BY_PATH.writeFile, data, given);
     const { encoding, signal, flush } = toOptions(given);
-    const fd = this[BORROW]();
+    const fd = this.#fd;
     if (fd === CLOSED) throw closedError('writeFile');
     // The chunks are one operation, so `close` waits for the last of them.
     this.#pendingCount++;
