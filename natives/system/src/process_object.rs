@@ -3,7 +3,7 @@
 
 use crate::environment;
 use crate::errno::During;
-use crate::process::text;
+use crate::process::{text, title};
 use heddle_runtime::bind::{Exports, Record, Result, Scope, ToJs, Value, name};
 use heddle_runtime::call_builtin;
 
@@ -55,13 +55,13 @@ fn create_member<'s>(
 fn member<'s>(scope: &mut Scope<'s, '_>, key: &str) -> Result<Value<'s>> {
     match key {
         "arch" => if cfg!(target_arch = "aarch64") { "arm64" } else { "x64" }.to_js(scope),
-        "argv0" => std::env::args_os().next().map(|name| text(name.into())).to_js(scope),
+        "argv0" => title::PROGRAM.clone().to_js(scope),
         "execPath" => text(std::env::current_exe().during("readlink")?).to_js(scope),
         "pid" => std::process::id().to_js(scope),
         "platform" => std::env::consts::OS.to_js(scope),
         "ppid" => std::os::unix::process::parent_id().to_js(scope),
         "release" => Record(vec![("name", "node")]).to_js(scope),
-        "title" => "heddle".to_js(scope),
+        "title" => title::get().to_js(scope),
         "version" => format!("v{NODE_VERSION}").to_js(scope),
         "versions" => {
             // "OpenSSL", the number, then a date. Asking does not initialise the library.
