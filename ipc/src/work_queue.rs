@@ -35,7 +35,7 @@ pub struct Settings {
 
 impl Settings {
     /// Keeps the message of task `id` for the owner.
-    pub fn hand_back(&self, id: u64, mut message: Box<Page>) {
+    pub fn hand_back(&self, id: u64, message: &mut Page) {
         // The last task has its batch's page, which still holds the messages that were read.
         self.handed_back.lock().insert(id, message.split_front(1));
     }

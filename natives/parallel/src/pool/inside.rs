@@ -71,12 +71,12 @@ fn take(call: &mut Call) -> Result<()> {
         call.bytes_mut(1)?.copy_from_slice(bytemuck::bytes_of(&[id as f64, flags.into()]));
         Ok(())
     };
-    let Some(Taken { task, is_last, to_wake }) = pool.queue.take(*slot) else { return write(0, 0) };
+    let Some(Taken { mut task, is_last, to_wake }) = pool.queue.take(*slot) else { return write(0, 0) };
     pool.wake(to_wake);
     let mut flags = if is_last { IS_LAST } else { 0 };
     if let Some(settings) = &task.settings {
         if settings.is_handing_back.load(Relaxed) {
-            settings.hand_back(task.id, task.messages);
+            settings.hand_back(task.id, &mut task.messages);
             return write(task.id, IS_HANDED_BACK);
         }
         flags |= if settings.name.is_some() { IS_ITEM } else { 0 };
