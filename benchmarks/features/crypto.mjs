@@ -1,5 +1,16 @@
-// Digests, HMAC, AES-GCM, signatures and random numbers, through Web Crypto and node:crypto.
-import { createHash, createHmac, pbkdf2Sync, randomBytes, scryptSync } from 'node:crypto';
+// Digests, HMAC, ciphers, signatures and random numbers, through Web Crypto and node:crypto.
+import {
+  createCipheriv,
+  createHash,
+  createHmac,
+  createSign,
+  generateKeyPairSync,
+  pbkdf2Sync,
+  randomBytes,
+  scryptSync,
+  sign,
+  verify,
+} from 'node:crypto';
 import { measure, check } from '../workloads/harness.mjs';
 
 const { subtle } = crypto;
@@ -31,6 +42,45 @@ for (const [size, data, operations] of [
 for (const algorithm of [{ name: 'ECDSA', namedCurve: 'P-256', hash: 'SHA-256' }, { name: 'Ed25519' }]) {
   const { privateKey } = await subtle.generateKey(algorithm, false, ['sign']);
   await timeAsync(`sign-${algorithm.name}`, 500, 64, () => subtle.sign(algorithm, privateKey, small));
+}
+
+for (const [name, type, hash, options] of [
+  ['rsa', 'rsa', 'sha256', { modulusLength: 2048 }],
+  ['ecdsa', 'ec', 'sha256', { namedCurve: 'P-256' }],
+  ['ed25519', 'ed25519', null],
+]) {
+  const pair = generateKeyPairSync(type, options);
+  const [privateKey, publicKey] = [pair.privateKey, pair.publicKey].map((key) => ({ key, dsaEncoding: 'ieee-p1363' }));
+  for (const [size, data, operations] of [
+    ['small', small, 300],
+    ['large', large, 20],
+  ]) {
+    const signature = sign(hash, data, privateKey);
+    await time(`node-sign-${name}-${size}`, operations, signature.length, () => sign(hash, data, privateKey));
+    await measure(`node-verify-${name}-${size}`, operations, (count) => {
+      for (let i = 0; i < count; i++) check(verify(hash, data, publicKey, signature), true);
+    });
+  }
+  if (type !== 'rsa') continue;
+  const pem = pair.privateKey.export({ format: 'pem', type: 'pkcs8' });
+  await time('node-sign-rsa-pem', 100, 256, () => createSign('sha256').update(text).sign(pem));
+}
+for (const [name, ivLength, padding] of [
+  ['aes-256-gcm', 12, 0],
+  ['aes-256-cbc', 16, 16],
+  ['chacha20-poly1305', 12, 0],
+]) {
+  const [key, iv] = [randomBytes(32), randomBytes(ivLength)];
+  for (const [size, data, operations] of [
+    ['small', small, 10_000],
+    ['large', large, 50],
+  ]) {
+    await time(`node-${name}-${size}`, operations, padding, () => {
+      const cipher = createCipheriv(name, key, iv);
+      check(cipher.update(data).length, data.length);
+      return cipher.final();
+    });
+  }
 }
 
 await time('node-hash-small', 40_000, 64, () => createHash('sha256').update(text).digest('hex'));

@@ -1,4 +1,4 @@
-// node:constants: those of node:os and node:fs in one object.
+// node:constants: those of node:os, node:fs and node:crypto in one object.
 
 const { dlopen, errno, priority, signals } = require('node/os').constants;
 
@@ -8,4 +8,5 @@ module.exports = Object.freeze({
   ...priority,
   ...signals,
   ...require('node/internal/fs/constants'),
+  ...require('node/internal/crypto/constants'),
 });

@@ -127,10 +127,8 @@ pub fn group_secret(call: &mut Call) -> Result<()> {
     } else if *next >= *group.prime_p() {
         return refuse("Supplied key is too large");
     }
-    let width = group.prime_p().num_bytes();
     // Only the private key takes part, so the public one can be anything.
-    let secret = group.set_key(next, own).and_then(|keys| keys.compute_key(&peer)).or_throw()?;
-    call.reply(Bytes(BigNum::from_slice(&secret).and_then(|secret| padded(&secret, width)).or_throw()?))
+    call.reply(Bytes(group.set_key(next, own).and_then(|keys| sys::group_secret(&keys, &peer)).or_throw()?))
 }
 
 pub fn generate_prime(call: &mut Call) -> Result<()> {

@@ -30,6 +30,14 @@ function own(receiver, isSecret) {
   throw nodeError(TypeError, 'ERR_INVALID_THIS', 'Value of "this" must be of type KeyObject');
 }
 
+/** @param {unknown} a @param {unknown} b */
+function areEqual(a, b) {
+  const [first, second] = [slotsOf(a), slotsOf(b)];
+  if (!first || first.type !== second?.type) return false;
+  if (first.type === 'secret') return binding('crypto').equal(first.material, second.material);
+  return binding('openssl').equalKeys(first.material.handle, second.material.handle);
+}
+
 class KeyObject {
   #slots;
 
@@ -52,11 +60,8 @@ class KeyObject {
 
   /** @param {unknown} otherKeyObject */
   equals(otherKeyObject) {
-    const [{ type, material }, other] = [own(this), slotsOf(otherKeyObject)];
-    if (!other) throw invalidType('otherKeyObject', 'an instance of KeyObject', otherKeyObject);
-    if (type !== other.type) return false;
-    if (type === 'secret') return binding('crypto').equal(material, other.material);
-    return binding('openssl').equalKeys(material.handle, other.material.handle);
+    if (!slotsOf(otherKeyObject)) throw invalidType('otherKeyObject', 'an instance of KeyObject', otherKeyObject);
+    return areEqual(this, otherKeyObject);
   }
 
   /** @param {unknown} algorithm @param {unknown} extractable @param {unknown} keyUsages */
@@ -159,4 +164,4 @@ function createPrivateKey(key) {
   return wrap({ type: 'private', material: encodings().toKey(key, true) });
 }
 
-module.exports = { KeyObject, slotsOf, wrap, createSecretKey, createPublicKey, createPrivateKey };
+module.exports = { KeyObject, slotsOf, areEqual, wrap, createSecretKey, createPublicKey, createPrivateKey };

@@ -9,6 +9,7 @@ const { crypto } = require('web/crypto');
 const native = binding('crypto');
 
 const MAX_SIZE = 2 ** 31 - 1;
+const UUID_LENGTH = 36;
 const MAX_RANGE = 2 ** 48 - 1;
 /** Up to this many bytes, a trip to the pool costs more than it frees. */
 const INLINE_BYTES = 64 * 1024;
@@ -100,9 +101,12 @@ function randomInt(first, second, third) {
   return callback ? void nextTick(callback, undefined, value) : value;
 }
 
-/** @param {object} [options] */
+/** @param {{ disableEntropyCache?: boolean }} [options] */
 function randomUUID(options) {
   if (options !== undefined) checkType(options, 'object', 'options');
+  if (options?.disableEntropyCache === undefined) return crypto.randomUUID();
+  checkType(options.disableEntropyCache, 'boolean', 'options.disableEntropyCache');
+  if (options.disableEntropyCache) return native.randomUuids().slice(0, UUID_LENGTH);
   return crypto.randomUUID();
 }
 

@@ -5,7 +5,7 @@ use crate::params::{Param, Params};
 use foreign_types::ForeignType;
 use openssl::bn::{BigNum, BigNumRef};
 use openssl::cipher::CipherRef;
-use openssl::dh::DhRef;
+use openssl::dh::{Dh, DhRef};
 use openssl::nid::Nid;
 use openssl::pkey::{PKey, PKeyRef, Private};
 use openssl::pkey_ctx::{PkeyCtx, PkeyCtxRef};
@@ -119,6 +119,7 @@ unsafe extern "C" {
     fn EC_get_builtin_curves(curves: *mut Curve, room: usize) -> usize;
     fn EC_curve_nist2nid(name: *const c_char) -> c_int;
     fn OBJ_sn2nid(name: *const c_char) -> c_int;
+    fn DH_compute_key_padded(out: *mut u8, peer: &BigNumRef, keys: &DhRef<Private>) -> c_int;
     safe fn DH_check(group: &DhRef<openssl::pkey::Params>, faults: &mut c_int) -> c_int;
 }
 
@@ -310,6 +311,13 @@ pub fn curve_named(name: &str) -> Nid {
 pub fn group_faults(group: &DhRef<openssl::pkey::Params>) -> Outcome<i32> {
     let mut faults = 0;
     check(DH_check(group, &mut faults)).map(|()| faults)
+}
+
+/// As long as the prime. The crate's own function misplaces a secret that starts with a zero.
+pub fn group_secret(keys: &Dh<Private>, peer: &BigNumRef) -> Outcome<Vec<u8>> {
+    let mut secret = vec![0; keys.prime_p().num_bytes() as usize];
+    // SAFETY: it writes as many bytes as the prime has.
+    check(unsafe { DH_compute_key_padded(secret.as_mut_ptr(), peer, keys) }).map(|()| secret)
 }
 
 /// Big-endian, and padded to `width` if it is shorter.
