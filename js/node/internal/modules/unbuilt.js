@@ -29,9 +29,6 @@ const REFUSED = {
   sqlite: 'DatabaseSync Session StatementSync backup',
   test: 'after afterEach before beforeEach describe it only run skip suite test todo',
   'test/reporters': 'dot junit lcov spec tap',
-  tls:
-    'SecureContext Server TLSSocket checkServerIdentity connect createSecureContext createServer getCACertificates ' +
-    'getCiphers setDefaultCACertificates',
   trace_events: 'createTracing',
   wasi: 'WASI',
 };
@@ -59,7 +56,6 @@ const ANSWERED = {
   punycode: () => ({ ucs2: refusals('punycode.ucs2', 'decode encode') }),
   sea: () => ({ isSea: () => false }),
   test: () => refusal('test', 'test'),
-  tls: () => ({ DEFAULT_MIN_VERSION: 'TLSv1.2', DEFAULT_MAX_VERSION: 'TLSv1.3' }),
   trace_events: () => ({ getEnabledCategories: () => undefined }),
 };
 

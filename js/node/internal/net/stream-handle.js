@@ -199,6 +199,10 @@ class StreamHandle extends Handle {
     const bytes = consumer === null ? (spare ??= allocate()) : (consumer.buffer ?? sharedBuffer());
     this.#mayRead = false;
     const result = native.read(this.id, bytes, 0);
+    if (this.isSecure) {
+      this.afterRead();
+      if (this.id < 0) return;
+    }
     if (result > 0) {
       const count = result & (MORE - 1);
       this.#mayRead = result >= MORE;
@@ -211,6 +215,9 @@ class StreamHandle extends Handle {
       this.#end(result);
     }
   }
+
+  /** Lets TLS report what came before the data. */
+  afterRead() {}
 
   /** @param {number} errno */
   #end(errno) {

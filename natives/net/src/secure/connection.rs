@@ -10,6 +10,7 @@ use crate::transport::Stream;
 use crate::transport::tls::{self, Session};
 use heddle_crypto::OrThrow;
 use heddle_runtime::bind::{Bytes, Call, Error, List, Resource, Result, Value};
+use openssl::sha::sha256;
 use openssl::ssl::{Ssl, SslRef, SslSession, SslVerifyMode, StatusType};
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -224,16 +225,20 @@ pub fn answer_hello(call: &mut Call) -> Result<()> {
 }
 
 pub fn answer_psk(call: &mut Call) -> Result<()> {
-    let (identity, Bytes(key)): (String, _) = (call.arg(1)?, call.arg(2)?);
+    let (identity, key): (String, Option<Bytes>) = (call.arg(1)?, call.arg(2)?);
     with_link(call, |_, link| {
-        hooks::with(link.ssl(), |hooks| (hooks.psk, hooks.wants_psk) = (Some((identity, key)), true));
+        hooks::with(link.ssl(), |hooks| (hooks.psk, hooks.wants_psk) = (key.map(|key| (identity, key.0)), true));
         Ok(())
     })
 }
 
 pub fn use_identity(call: &mut Call) -> Result<()> {
     let context: Resource<Context> = call.arg(1)?;
-    with_link(call, |_, link| sys::use_identity(link.ssl(), sys::built(&context.builder.borrow())).or_throw())
+    let scope: Option<String> = call.arg(2)?;
+    with_link(call, |_, link| {
+        sys::use_identity(link.ssl(), sys::built(&context.builder.borrow())).or_throw()?;
+        scope.map_or(Ok(()), |scope| sys::set_session_scope(link.ssl(), &sha256(scope.as_bytes())).or_throw())
+    })
 }
 
 pub fn renegotiate(call: &mut Call) -> Result<()> {

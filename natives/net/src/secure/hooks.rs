@@ -100,7 +100,7 @@ fn on_hello(ssl: &SslRef) -> ClientHelloResponse {
     ClientHelloResponse::RETRY
 }
 
-/// Fills `room` with the key. After a refusal, or in a renegotiation, the script is not asked again.
+/// Fills `room` with the key. A renegotiation cannot pause, and uses the last answer.
 fn ask_for_psk(ssl: &SslRef, clue: Option<&[u8]>, room: &mut [u8]) -> Option<(String, usize)> {
     if sys::can_pause() && with(ssl, |hooks| hooks.wants_psk) {
         with(ssl, |hooks| {

@@ -51,6 +51,7 @@ unsafe extern "C" {
     fn SSL_dup_CA_list(names: *mut ffi::stack_st_X509_NAME) -> *mut ffi::stack_st_X509_NAME;
     fn SSL_certs_clear(ssl: *mut SSL);
     fn SSL_use_psk_identity_hint(ssl: *mut SSL, hint: *const c_char) -> c_int;
+    fn SSL_set_session_id_context(ssl: *mut SSL, scope: *const u8, length: u32) -> c_int;
     fn SSL_renegotiate(ssl: *mut SSL) -> c_int;
     fn SSL_renegotiate_pending(ssl: *mut SSL) -> c_int;
     fn SSL_get_shared_sigalgs(
@@ -235,6 +236,11 @@ pub fn can_pause() -> bool {
 /// Returns when the handshake is next advanced.
 pub fn pause() {
     ASYNC_pause_job();
+}
+
+pub fn set_session_scope(ssl: &SslRef, scope: &[u8; 32]) -> Outcome<()> {
+    // SAFETY: that many bytes are copied.
+    check(unsafe { SSL_set_session_id_context(ssl.as_ptr(), scope.as_ptr(), 32) })
 }
 
 pub fn set_psk_hint(ssl: &SslRef, hint: &CStr) -> bool {
