@@ -1,6 +1,6 @@
 # From the repository's root: docker build -f docker/Dockerfile -t heddle .
 
-# Any Debian image with Rust 1.95, C and C++ compilers, curl and CA roots. The final image takes its C library from it.
+# Any Debian image with Rust 1.95, C and C++ compilers, make, perl, curl and CA roots. The final image takes its C library from it.
 ARG BUILDER=rust:1.95-bookworm
 # heddle runs only on x86-64. Another machine, such as an Arm laptop, builds and runs it under emulation.
 ARG PLATFORM=linux/amd64
