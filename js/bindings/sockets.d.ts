@@ -15,6 +15,8 @@ type SocketOption =
   | 'ipv6Only'
   | `${'typeOfService' | 'hops' | 'multicastHops' | 'multicastLoop'}${4 | 6}`;
 
+type NativeRecord = [type: number, ttl: number, numbers: number[], strings: Uint8Array[]];
+
 interface Bindings {
   /** Descriptors are known by ids. A negative number in place of a result is an errno. */
   sockets: {
@@ -63,6 +65,12 @@ interface Bindings {
     disconnect(id: number): number;
     setMembership(id: number, joins: boolean, group: string, on?: string, source?: string): number;
     setMulticastInterface(id: number, address: string): number;
+
+    /** A status is 0 or one of libc's `EAI_` numbers. */
+    lookup(host: string, version: number, flags: number, done: (status: number, found: NativeAddress[]) => void): void;
+    lookupService(address: string, port: number, done: (status: number, names: [string, string]) => void): void;
+    encodeQuery(id: number, name: string, type: number, isReverse: boolean, usesEdns: boolean): Uint8Array | undefined;
+    decodeAnswer(query: Uint8Array, answer: Uint8Array): [isOurs: boolean, code: number, NativeRecord[]] | undefined;
 
     /** Has the port own a duplicate. */
     sendWithPort(id: number, port: number, state: string, buffers: Uint8Array[]): number;

@@ -3,16 +3,8 @@
 
 const { notBuilt } = require('base/errors');
 
-const DNS =
-  'Resolver getDefaultResultOrder getServers lookup lookupService resolve resolve4 resolve6 resolveAny ' +
-  'resolveCaa resolveCname resolveMx resolveNaptr resolveNs resolvePtr resolveSoa resolveSrv resolveTlsa resolveTxt ' +
-  'reverse setDefaultResultOrder setServers';
-
 /** The functions and classes that throw. @type {Record<string, string>} */
 const REFUSED = {
-  dgram: 'Socket createSocket',
-  dns: DNS,
-  'dns/promises': DNS,
   domain: 'Domain create createDomain',
   http:
     'Agent ClientRequest IncomingMessage OutgoingMessage Server ServerResponse createServer get request ' +
@@ -46,7 +38,6 @@ const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name
 
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
-  dns: () => ({ ADDRCONFIG: 32, ALL: 16, V4MAPPED: 8, promises: standIn('dns/promises') }),
   domain: () => ({ active: null }),
   http: () => ({ ...require('node/internal/http/names'), maxHeaderSize: 16384, globalAgent: undefined }),
   http2: () => ({ constants: {}, sensitiveHeaders: Symbol('sensitiveHeaders') }),

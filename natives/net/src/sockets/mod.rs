@@ -6,6 +6,7 @@
 mod address;
 mod connection;
 mod datagram;
+mod dns;
 mod open;
 mod options;
 mod transfer;
@@ -135,6 +136,7 @@ pub fn install(exports: &mut Exports) {
     connection::install(exports);
     write::install(exports);
     datagram::install(exports);
+    dns::install(exports);
     transfer::install(exports);
 }
 
