@@ -111,7 +111,10 @@ function match(handle, kind, name, options = {}) {
   checkOptions(options);
   const { subject = 'default' } = options;
   checkType(subject, 'string', 'options.subject');
-  let flags = SUBJECT_FLAGS.get(subject);
+  // By default the subject counts if no alternative name is of this kind. OpenSSL 4.1 no longer does that by itself.
+  const prefix = kind === 'host' ? 'DNS:' : 'email:';
+  const hasAltName = field(handle, 'altNames')?.some((/** @type {string} */ altName) => altName.startsWith(prefix));
+  let flags = SUBJECT_FLAGS.get(subject === 'default' && !hasAltName ? 'always' : subject);
   if (flags === undefined) throw invalidValue('options.subject', subject);
   for (const [option, usual, flag] of MATCH_OPTIONS) {
     if (options[option] !== undefined) checkType(options[option], 'boolean', `options.${option}`);
