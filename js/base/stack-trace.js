@@ -1,8 +1,16 @@
-// Makes stack traces show positions in TypeScript sources. An agent loads this with its first TypeScript file.
+// Makes stack traces show positions in TypeScript sources. An agent loads this with its first TypeScript file,
+// or for --enable-source-maps.
 
 const { originalPosition } = binding('commonjs');
 
 /** @typedef {{ getFileName(): ?string, getLineNumber(): ?number, getColumnNumber(): ?number }} CallSite */
+
+/** @typedef {(script: string, line: number, column: number) => string | undefined} OriginFinder */
+/** @type {OriginFinder | undefined} */
+let findOrigin;
+
+/** For source maps. @param {OriginFinder} [find] gives `file:line:column` */
+const useOrigins = (find) => void (findOrigin = find);
 
 /** @param {CallSite} site */
 function describe(site) {
@@ -11,7 +19,8 @@ function describe(site) {
   if (!file) return text;
   const generated = /** @type {const} */ ([site.getLineNumber() ?? 0, site.getColumnNumber() ?? 0]);
   const original = originalPosition(file, ...generated);
-  return text.replace(`${file}:${generated.join(':')}`, () => `${file}:${original.join(':')}`);
+  const origin = findOrigin?.(file, ...original) ?? `${file}:${original.join(':')}`;
+  return text.replace(`${file}:${generated.join(':')}`, () => origin);
 }
 
 /** @param {Error} error @param {CallSite[]} sites */
@@ -22,3 +31,5 @@ function prepareStackTrace(error, sites) {
 if (Reflect.get(Error, 'prepareStackTrace') === undefined) {
   Reflect.defineProperty(Error, 'prepareStackTrace', { value: prepareStackTrace, writable: true, configurable: true });
 }
+
+module.exports = { useOrigins };

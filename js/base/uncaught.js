@@ -127,10 +127,11 @@ function reportOutOfMemory(worker, { name, url }) {
 /** The reasons of the promises that have been reported. @type {WeakMap<Promise<unknown>, unknown>} */
 const reported = new WeakMap();
 
-/** @type {((promise: Promise<unknown>, reason: unknown, raise: () => void) => void) | undefined} */
+/** @typedef {(promise: Promise<unknown>, reason: unknown, raise: () => void) => void} RejectionPolicy */
+/** @type {RejectionPolicy | undefined} */
 let rejectionPolicy;
 
-/** For `--unhandled-rejections`. Its `raise` reports the reason as uncaught. @param {typeof rejectionPolicy} policy */
+/** For `--unhandled-rejections`. Its `raise` reports the reason as uncaught. @param {RejectionPolicy} [policy] */
 function setRejectionPolicy(policy) {
   rejectionPolicy = policy;
 }

@@ -49,6 +49,11 @@ interface Bindings {
     ipVersion(text: string): 0 | 4 | 6;
   };
 
+  sourceMap: {
+    /** `places` has five 32-bit numbers for each: line, column, index of the source, its line and column. In order. */
+    decode(json: string): [root: string | undefined, sources: string[], places: Uint8Array] | undefined;
+  };
+
   vm: {
     compileScript(text: string, filename: string, lineOffset: number, columnOffset: number): Resource;
     runScript(script: Resource): unknown;

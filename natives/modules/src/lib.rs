@@ -19,6 +19,7 @@ mod import_clause;
 mod natives;
 mod resolve;
 mod source;
+mod source_map;
 mod synthetic;
 mod text;
 mod typescript;
@@ -31,5 +32,6 @@ pub use host::prepare_isolate;
 pub const BINDINGS: &[Binding] = &[
     Binding { name: "modules", install: entry::install },
     Binding { name: "commonjs", install: natives::install },
+    Binding { name: "sourceMap", install: source_map::install },
     Binding { name: "vm", install: vm::install },
 ];

@@ -13,6 +13,20 @@ function exposeBuiltins() {
   }
 }
 
+/** Text that is not JavaScript may be TypeScript. @param {string} source */
+function detectFormat(source) {
+  for (const url of [agent.url, `${agent.url}.ts`]) {
+    try {
+      const format = binding('modules').entryFormat(url, source);
+      agent.url = url;
+      return format;
+    } catch {
+      // If it is neither, running it reports the error as JavaScript's.
+    }
+  }
+  return undefined;
+}
+
 /** Prints at the end, when a promise has its value. @param {string} source */
 function evaluateAndPrint(source) {
   const vm = binding('vm');
@@ -22,7 +36,7 @@ function evaluateAndPrint(source) {
   const process = require('node/process');
   function print() {
     process.off('beforeExit', print).off('exit', print);
-    console.log(value);
+    require('node/console').log(value);
   }
   process.on('beforeExit', print).on('exit', print);
 }
@@ -30,7 +44,7 @@ function evaluateAndPrint(source) {
 /** @param {boolean} prints @param {import('core/start').StartRecord} record */
 function start(prints, record) {
   exposeBuiltins();
-  if (!prints) return runScript(record);
+  if (!prints) return runScript({ ...record, format: record.format ?? detectFormat(`${record.source}`) });
   const caught = binding('agent').callCatching(() => evaluateAndPrint(`${record.source}`));
   if (caught !== undefined) require('base/uncaught').reportScriptFailure(caught[0], caught[1]);
 }

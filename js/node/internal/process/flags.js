@@ -2,6 +2,7 @@
 
 const { agent } = require('core/agent');
 const { queueTask, reportException } = require('core/loop');
+const { loaded } = require('core/require');
 
 const process = () => require('node/process');
 const warnings = () => require('node/internal/process/warnings').settings;
@@ -50,9 +51,16 @@ const EFFECTS = {
   'disable-proto': disableProto,
   'disable-warning': (name) => warnings().disabled.add(name),
   'dns-result-order': (order) => builtin('dns').setDefaultResultOrder(order),
+  'enable-source-maps': () =>
+    require('base/stack-trace').useOrigins((...place) =>
+      require('node/internal/process/source-maps').findOrigin(...place),
+    ),
+  'enable-network-family-autoselection': () => builtin('net').setDefaultAutoSelectFamily(true),
+  'network-family-autoselection': () => builtin('net').setDefaultAutoSelectFamily(true),
   'network-family-autoselection-attempt-timeout': (ms) =>
     builtin('net').setDefaultAutoSelectFamilyAttemptTimeout(Number(ms)),
   'no-deprecation': setter('noDeprecation'),
+  'no-enable-source-maps': () => loaded('base/stack-trace')?.useOrigins(undefined),
   'no-network-family-autoselection': () => builtin('net').setDefaultAutoSelectFamily(false),
   'no-warnings': () => (warnings().arePrinted = false),
   'redirect-warnings': (path) => (warnings().file = path),

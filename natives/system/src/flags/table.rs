@@ -50,21 +50,21 @@ pub const TABLE: &[(Effect, Takes, &str)] = &[
     (
         Effect::Agent,
         Takes::Nothing,
-        "deprecation no-deprecation no-network-family-autoselection no-warnings throw-deprecation tls-max-v1.2 \
-         tls-max-v1.3 tls-min-v1.2 tls-min-v1.3 trace-deprecation trace-warnings warnings",
+        "deprecation enable-network-family-autoselection enable-source-maps network-family-autoselection \
+         no-deprecation no-enable-source-maps no-network-family-autoselection no-warnings throw-deprecation \
+         tls-max-v1.2 tls-max-v1.3 tls-min-v1.2 tls-min-v1.3 trace-deprecation trace-warnings warnings",
     ),
     (
         Effect::Nothing,
         Takes::Nothing,
-        "disable-sigusr1 enable-network-family-autoselection enable-source-maps experimental-abortcontroller \
-         experimental-detect-module experimental-fetch experimental-global-customevent experimental-global-webcrypto \
-         experimental-import-meta-resolve experimental-json-modules experimental-modules \
-         experimental-print-required-tla experimental-require-module experimental-sqlite experimental-strip-types \
-         experimental-top-level-await experimental-transform-types experimental-vm-modules \
-         experimental-web-worker experimental-websocket experimental-worker network-family-autoselection \
-         no-enable-source-maps no-experimental-repl-await no-experimental-sqlite no-experimental-webstorage \
-         no-force-async-hooks-checks no-node-snapshot no-webstorage pending-deprecation require-module strip-types \
-         trace-exit trace-sigint trace-uncaught",
+        "disable-sigusr1 experimental-abortcontroller experimental-detect-module experimental-fetch \
+         experimental-global-customevent experimental-global-webcrypto experimental-import-meta-resolve \
+         experimental-json-modules experimental-modules experimental-print-required-tla experimental-require-module \
+         experimental-sqlite experimental-strip-types experimental-top-level-await experimental-transform-types \
+         experimental-vm-modules experimental-web-worker experimental-websocket experimental-worker \
+         no-experimental-repl-await no-experimental-sqlite no-experimental-webstorage no-force-async-hooks-checks \
+         no-node-snapshot no-webstorage pending-deprecation require-module strip-types trace-exit trace-sigint \
+         trace-uncaught",
     ),
     (Effect::Nothing, Takes::Text, "debug-port inspect-port inspect-publish-uid use-largepages v8-pool-size"),
 ];
