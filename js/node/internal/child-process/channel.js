@@ -43,13 +43,14 @@ class Channel {
   /** @type {InstanceType<typeof Queue<Outgoing>>} */
   #waiting = new Queue();
   #pendingWrites = 0;
-  /** What came while nobody listened. @type {[message: unknown, handle: unknown][]} */
-  #unheard = [];
+  /** What came while nobody listened. @type {InstanceType<typeof Queue<[message: unknown, handle: unknown]>>} */
+  #unheard = new Queue();
   /** What `channel.ref()` or `unref()` asked for. @type {boolean | undefined} */
   #isReferenced;
   #isClosed = false;
-  /** Whether it holds the loop by default. */
-  isWanted = () => true;
+  /** How many listeners and libraries wait for messages. Until it first changes, the channel holds the loop. */
+  #users = 0;
+  #isWanted = true;
 
   /** @param {any} target @param {number} id @param {string} serialization */
   constructor(target, id, serialization) {
@@ -77,12 +78,18 @@ class Channel {
   /** @param {boolean} isReferenced */
   setReferenced(isReferenced) {
     this.#isReferenced = isReferenced;
-    this.updateHold();
+    this.#updateHold();
   }
 
-  updateHold() {
+  /** @param {number} change */
+  countUsers(change) {
+    this.#isWanted = (this.#users += change) > 0;
+    this.#updateHold();
+  }
+
+  #updateHold() {
     if (this.#isClosed) return;
-    if (this.#isReferenced ?? (this.#waiting.length > 0 || this.isWanted())) this.#handle.ref();
+    if (this.#isReferenced ?? (this.#waiting.length > 0 || this.#isWanted)) this.#handle.ref();
     else this.#handle.unref();
   }
 
@@ -100,7 +107,7 @@ class Channel {
     }
     if (this.#unanswered === undefined) return this.#write(outgoing);
     this.#waiting.push(outgoing);
-    this.updateHold();
+    this.#updateHold();
     return this.#waiting.length === 1;
   }
 
@@ -113,17 +120,16 @@ class Channel {
   #write(outgoing) {
     const { data, passed, callback } = outgoing;
     /** @param {number} errno */
-    const finish = (errno) => this.#settle(callback, errno < 0 ? writeError(errno) : null);
-    /** @param {number} errno */
     const done = (errno) => {
-      finish(errno);
+      // As in Node, a write that fails later is no `error` event: `disconnect` tells of that.
+      if (callback !== undefined) this.#settle(callback, errno < 0 ? writeError(errno) : null);
       if (--this.#pendingWrites === 0) this.#proceed();
     };
     const fd = passed === undefined ? -1 : sockets.descriptor(passed);
     const status = fd < 0 ? this.#handle.write(data, false, done) : this.#handle.writeWithDescriptor(data, fd, done);
     if (status < 0) closePassed(outgoing);
     else if (passed !== undefined) this.#unanswered = outgoing;
-    if (status !== PENDING) finish(status);
+    if (status !== PENDING) this.#settle(callback, status < 0 ? writeError(status) : null);
     else this.#pendingWrites++;
     return this.#handle.writeQueueSize < HIGH_WATER;
   }
@@ -154,7 +160,7 @@ class Channel {
     if (this.#isClosed) return;
     while (this.#unanswered === undefined && this.#waiting.length > 0)
       this.#write(/** @type {Outgoing} */ (this.#waiting.shift()));
-    this.updateHold();
+    this.#updateHold();
     const isBusy = this.#unanswered !== undefined || this.#pendingWrites > 0 || this.#framing.isInsideMessage;
     if (!this.target.connected && !isBusy) this.#close();
   }
@@ -199,14 +205,12 @@ class Channel {
   };
 
   #deliverUnheard() {
-    const backlog = this.#unheard;
-    let count = 0;
+    const isDue = () => this.#unheard.length > 0 && this.target.listenerCount('message') > 0;
     try {
-      while (count < backlog.length && this.target.listenerCount('message') > 0)
-        this.target.emit('message', ...backlog[count++]);
+      while (isDue()) this.target.emit('message', ...this.#unheard.shift());
     } finally {
-      backlog.splice(0, count);
-      if (backlog.length > 0 && this.target.listenerCount('message') > 0) nextTick(() => this.#deliverUnheard());
+      // A listener has thrown.
+      if (isDue()) nextTick(() => this.#deliverUnheard());
     }
   }
 
@@ -235,7 +239,7 @@ class Channel {
     closePassed(this.#unanswered);
     for (const outgoing of this.#waiting.drain()) {
       closePassed(outgoing);
-      this.#settle(outgoing.callback, closedError());
+      this.#settle(outgoing.callback ?? ignore, closedError());
     }
     this.#handle.close();
     nextTick(() => this.target.emit('disconnect'));
@@ -260,6 +264,9 @@ function openChannel(target, id, serialization) {
   target.channel = {
     ref: () => channel.setReferenced(true),
     unref: () => channel.setReferenced(false),
+    // Node does not document these two, but execa calls them.
+    refCounted: () => channel.countUsers(1),
+    unrefCounted: () => channel.countUsers(-1),
     get fd() {
       return channel.fd;
     },

@@ -144,7 +144,9 @@ class ChildProcess extends EventEmitter {
     this.stdio = descriptors.map((_, index) =>
       ends[index] === undefined || index === channelAt ? null : this.#openStream(ends[index][0], index),
     );
-    [this.stdin, this.stdout, this.stderr] = this.stdio;
+    this.stdin = this.stdio[0];
+    this.stdout = this.stdio[1];
+    this.stderr = this.stdio[2];
     if (ends[channelAt] !== undefined) {
       this.#open++;
       const { openChannel } = require('node/internal/child-process/channel');

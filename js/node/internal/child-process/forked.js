@@ -1,6 +1,5 @@
 // The start of a process that was forked, by heddle or by Node.
 
-const { nextTick } = require('core/loop');
 const process = require('node/process');
 
 /** It is this process's alone, so its own children must not see it. @param {string} name */
@@ -19,12 +18,11 @@ function connectToParent() {
   if (id < 0) return;
   const channel = require('node/internal/child-process/channel').openChannel(process, id, serialization);
   // Only a listener keeps the child waiting for its parent.
-  const names = ['message', 'disconnect'];
-  channel.isWanted = () => names.some((name) => process.listenerCount(name) > 0);
-  /** @param {any} name */
-  const update = (name) => names.includes(name) && nextTick(() => channel.updateHold());
-  process.on('newListener', update).on('removeListener', update);
-  channel.updateHold();
+  /** @param {number} change */
+  const counter = (change) => (/** @type {unknown} */ name) =>
+    (name === 'message' || name === 'disconnect') && channel.countUsers(change);
+  process.on('newListener', counter(1)).on('removeListener', counter(-1));
+  channel.countUsers(0);
   if (workerId !== undefined) require('node/internal/cluster/member').join(Number(workerId));
 }
 

@@ -5,7 +5,7 @@ const { Buffer } = require('node/buffer');
 const NEWLINE = 10;
 const HEADER = 4;
 
-/** @typedef {InstanceType<typeof Buffer>} Bytes */
+/** @typedef {ReturnType<typeof Buffer.from>} Bytes */
 
 class JsonFraming {
   /** The start of a line. @type {Bytes[]} */
@@ -66,6 +66,7 @@ class AdvancedFraming {
       this.#partial.push(Buffer.from(bytes));
       return [];
     }
+    /** @type {any} */
     let rest = this.#partial.length > 0 ? Buffer.concat([...this.#partial.splice(0), bytes]) : bytes;
     const frames = [];
     while ((this.#needed = HEADER + (rest.length < HEADER ? 0 : rest.readUInt32BE(0))) <= rest.length) {

@@ -70,7 +70,8 @@ class RoundRobin {
     this.#free.delete(member);
     if (this.members.delete(member) && this.members.size === 0) {
       this.#handle.close();
-      for (const connection of this.#waiting.drain()) connection.close();
+      for (const connection of [...this.#waiting.drain(), ...this.#offered.values()]) connection.close();
+      this.#offered.clear();
     }
     if (isGone) this.#settle(member, false);
   }
@@ -90,7 +91,7 @@ class RoundRobin {
   #settle(member, wasAccepted) {
     const connection = this.#offered.get(member);
     if (!this.#offered.delete(member)) return;
-    if (wasAccepted || this.members.size === 0) connection.close();
+    if (wasAccepted) connection.close();
     else this.#waiting.unshift(connection);
     if (this.members.has(member) && wasAccepted) this.#free.add(member);
     // One that is full rests, or the same connection would go back and forth without pause.
