@@ -1,8 +1,10 @@
 //! Why a connection or a message failed, as an error with a `code`. Codes are Node's where it has one.
 
 use crate::transport::tls::TlsError;
+use heddle_crypto::script_error;
 use heddle_runtime::bind::Error;
 use nix::errno::Errno;
+use openssl::error::ErrorStack;
 use openssl_sys as ffi;
 use std::io;
 
@@ -48,10 +50,20 @@ fn from_tls(error: &TlsError, doing: &str) -> Error {
     failure(code, format!("Could not {doing}: TLS: {}{advice}", error.verification))
 }
 
+/// The first of OpenSSL's errors that comes from this part of it, and not from one that it called.
+pub fn from_library(stack: &ErrorStack, library: i32) -> Error {
+    let Some(entry) = stack.errors().iter().find(|entry| entry.library_code() == library) else {
+        return script_error(stack);
+    };
+    entry.put();
+    script_error(&ErrorStack::get())
+}
+
 /// A failure that has no errno, as `node:net` and `node:tls` report it.
 pub fn from_node_stream(error: io::Error) -> Error {
+    const SSL_LIBRARY: i32 = 20;
     match error.downcast::<TlsError>() {
-        Ok(refusal) => heddle_crypto::script_error(&refusal.stack),
+        Ok(refusal) => from_library(&refusal.stack, SSL_LIBRARY),
         Err(other) => from_io(&other, "use the socket"),
     }
 }

@@ -1,6 +1,6 @@
 // tls.connect, and how a client decides whether to trust its server.
 
-const { checkInteger, checkType, invalidValue, nodeError } = require('base/errors');
+const { checkInteger, checkType, nodeError } = require('base/errors');
 const { normalizeArgs } = require('node/internal/net/socket');
 const { kHandshake } = require('node/internal/tls/handshake');
 const { checkServerIdentity } = require('node/internal/tls/identity');
@@ -9,6 +9,7 @@ const { isIP } = require('node/net');
 const process = require('node/process');
 
 let hasWarned = false;
+let hasWarnedOfAddress = false;
 
 function rejectsByDefault() {
   if (process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0') return true;
@@ -70,20 +71,21 @@ function connect(...values) {
     rejectUnauthorized: rejectsByDefault(),
     checkServerIdentity: tls.checkServerIdentity,
     minDHSize: 1024,
+    ciphers: tls.DEFAULT_CIPHERS,
     ...address,
     ...extra,
   };
   checkType(options.checkServerIdentity, 'function', 'options.checkServerIdentity');
   checkInteger(options.minDHSize, 'options.minDHSize', 1);
-  if (options.servername && isIP(options.servername)) {
-    throw invalidValue(
-      'options.servername',
-      options.servername,
-      'must be a name. Setting the TLS ServerName to an IP address is not permitted',
-    );
+  if (options.servername && !hasWarnedOfAddress && isIP(options.servername)) {
+    hasWarnedOfAddress = true;
+    const warning =
+      'Setting the TLS ServerName to an IP address is not permitted by RFC 6066. This will be ignored in a future version.';
+    process.emitWarning(warning, 'DeprecationWarning', 'DEP0123');
   }
   options.rejectUnauthorized = options.rejectUnauthorized !== false;
   const socket = new /** @type {any} */ (TLSSocket)(options.socket, { ...options, isServer: false, server: undefined });
+  socket._releaseControl();
   const handshake = socket[kHandshake];
   handshake.host = String(options.servername || options.host || options.socket?._host || 'localhost');
   if (options.servername) socket.setServername(options.servername);

@@ -185,7 +185,9 @@ function isSame(kept, value) {
   if (Array.isArray(kept)) {
     return Array.isArray(value) && kept.length === value.length && kept.every((item, at) => isSame(item, value[at]));
   }
-  return kept === value || (kept instanceof Buffer && ArrayBuffer.isView(value) && kept.equals(asBuffer(value)));
+  return (
+    kept === value || (ArrayBuffer.isView(kept) && ArrayBuffer.isView(value) && asBuffer(kept).equals(asBuffer(value)))
+  );
 }
 
 /** Making a context costs as much as a handshake, so clients with the same options use the same one. @param {any} options */

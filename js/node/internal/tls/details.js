@@ -107,6 +107,7 @@ const detailMethods = {
   },
   getSession() {
     const handshake = this[kHandshake];
+    if (handshake.announcedSession) return handshake.announcedSession;
     return describe(this, 'session', (session) => (session ? handshake.labelSession(session) : handshake.session));
   },
   isSessionReused() {

@@ -5,6 +5,8 @@ const { Buffer } = require('node/buffer');
 const { asBuffer, checkView, encodeProtocols } = require('node/internal/tls/bytes');
 const { nativeContextOf } = require('node/internal/tls/context');
 
+/** @typedef {ReturnType<typeof asBuffer>} NodeBuffer */
+
 const native = binding('tls');
 
 /** As in natives/net/src/secure/connection.rs. */
@@ -44,7 +46,7 @@ class Handshake {
   unread;
   /** @type {string | undefined} The host that a client checks the certificate for. */
   host;
-  /** @type {Buffer | undefined} */
+  /** @type {NodeBuffer | undefined} */
   session;
   /** @type {string | undefined} */
   servername;
@@ -52,6 +54,8 @@ class Handshake {
   maxFragment;
   /** @type {{ handle: Resource } | undefined} One that SNI or `setKeyCert` chose. */
   chosenContext;
+  /** @type {NodeBuffer | undefined} OpenSSL may have read a further ticket already. */
+  announcedSession;
   /** Whether `session` is known to be of `host`. */
   isSessionChecked = false;
   isEstablished = false;
@@ -66,7 +70,7 @@ class Handshake {
   #isDone = false;
   #awaitedAnswers = 0;
   #renegotiations = { count: 0, since: 0 };
-  /** @type {Buffer[]} Withheld until the server has been accepted. */
+  /** @type {NodeBuffer[]} Withheld until the server has been accepted. */
   #earlySessions = [];
 
   /** @param {any} socket @param {any} options @param {{ handle: Resource }} context */
@@ -182,7 +186,15 @@ class Handshake {
   }
 
   announceEarlySessions() {
-    for (const session of this.#earlySessions.splice(0)) this.#socket.emit('session', this.labelSession(session));
+    for (const session of this.#earlySessions.splice(0)) this.#announce(session);
+  }
+
+  /** @param {NodeBuffer} session */
+  #announce(session) {
+    if (this.#socket.listenerCount('session') === 0) return;
+    this.announcedSession = this.labelSession(session);
+    this.#socket.emit('session', this.announcedSession);
+    this.announcedSession = undefined;
   }
 
   /** Sends what reading has made OpenSSL say, and reports what came between the data. */
@@ -239,7 +251,7 @@ class Handshake {
   #onHello(name, protocols, sessionId, wantsOcsp) {
     const [socket, { server, SNICallback }] = [this.#socket, this.#options];
     const isHeard = (/** @type {string} */ event) => server?.listenerCount(event) > 0;
-    /** @type {Record<string, Buffer | undefined>} */
+    /** @type {Record<string, NodeBuffer | undefined>} */
     const answers = {};
     /** Each is whether to ask, how, and what to do with the answer. @type {[unknown, (done: any) => void, (value: any) => void][]} */
     const questions = [
@@ -324,11 +336,11 @@ class Handshake {
     }
   }
 
-  /** @param {Buffer} session @param {Buffer} id */
+  /** @param {NodeBuffer} session @param {NodeBuffer} id */
   #onSession(session, id) {
     const { isServer, server } = this.#options;
     if (!isServer) {
-      if (this.isEstablished) this.#socket.emit('session', this.labelSession(session));
+      if (this.isEstablished) this.#announce(session);
       else this.#earlySessions.push(session);
       return;
     }

@@ -4,7 +4,7 @@ const { checkInteger, checkType, invalidType, nodeError, notBuilt } = require('b
 const { Buffer } = require('node/buffer');
 const { Socket } = require('node/internal/net/socket');
 const { checkView, encodeProtocols } = require('node/internal/tls/bytes');
-const { nativeContextOf, sharedContext } = require('node/internal/tls/context');
+const { createSecureContext, nativeContextOf, sharedContext } = require('node/internal/tls/context');
 const { detailMethods, verificationError } = require('node/internal/tls/details');
 const { Handshake, kHandshake } = require('node/internal/tls/handshake');
 const { SecureHandle, canLayerOn, layerOn } = require('node/internal/tls/secure-handle');
@@ -31,7 +31,9 @@ function checkCallbacks({ ALPNCallback, ALPNProtocols, SNICallback, pskCallback,
 
 /** @param {any} options */
 function contextOf(options) {
-  const given = options.secureContext ?? options.credentials;
+  // Packages that add roots do so by replacing this function on the module.
+  const create = /** @type {any} */ (require('node/tls')).createSecureContext;
+  const given = options.secureContext ?? options.credentials ?? (create !== createSecureContext && create(options));
   const context = given ? nativeContextOf(given) : sharedContext(options);
   if (!context) throw nodeError(TypeError, 'ERR_TLS_INVALID_CONTEXT', 'context must be a SecureContext');
   return context;
@@ -78,6 +80,7 @@ function TLSSocket(below, given) {
     blockList,
   });
   self.server = options.server;
+  self.on('error', reportQuietly);
   if (options.session) self.setSession(options.session);
   if (options.isServer) handshake.begin();
   if (below) upgrade(self, below, isNative);
@@ -85,6 +88,14 @@ function TLSSocket(below, given) {
 }
 Object.setPrototypeOf(TLSSocket.prototype, Socket.prototype);
 Object.setPrototypeOf(TLSSocket, Socket);
+
+/** As in Node, a peer's bad handshake does not throw from a socket that a script has made. @this {any} @param {Error} error */
+function reportQuietly(error) {
+  this.emit('_tlsError', error);
+}
+
+/** Writes that follow in the same tick then wait, and share a record and a system call. @param {(error?: Error) => void} done */
+const afterTick = (done) => (/** @type {Error | undefined} */ error) => (error ? done(error) : nextTick(done));
 
 /** @this {any} */
 function onConnect() {
@@ -106,7 +117,7 @@ function upgrade(socket, below, isNative) {
     if (isNative) layerOn(below, handshake);
     handshake.connected();
     if (socket._readableState.reading) socket._read();
-    else if (!socket.isPaused()) socket.read(0);
+    else socket.read(0);
   };
   if (!(below instanceof Socket) || (below._handle && !below.connecting)) return takeOver();
   socket.connecting = true;
@@ -137,8 +148,17 @@ Object.assign(
       this[kHandshake].begin();
     },
 
-    /** Drivers call this on a socket of their own making. Its errors are theirs from the start. */
-    _releaseControl() {},
+    _releaseControl() {
+      this.off('error', reportQuietly);
+    },
+
+    _write(chunk, encoding, done) {
+      Socket.prototype._write.call(this, chunk, encoding, afterTick(done));
+    },
+
+    _writev(writes, done) {
+      Socket.prototype._writev.call(this, writes, afterTick(done));
+    },
 
     _disconnectedEarly() {
       this.destroy();

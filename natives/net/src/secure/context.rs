@@ -1,7 +1,7 @@
 //! A `SecureContext`: the keys, the trust and the limits that connections start from.
 
 use super::{hooks, sys};
-use crate::failure::failure;
+use crate::failure::{failure, from_library};
 use crate::transport::tls::{self, ChosenRoots, roots};
 use heddle_crypto::{OrThrow, parse_pkcs12, parse_private_pem, script_error};
 use heddle_runtime::ExternalMemory;
@@ -17,6 +17,7 @@ use std::cell::{Cell, RefCell};
 /// About what a context takes with a key and a short chain.
 const CONTEXT_BYTES: usize = 48 * 1024;
 const ALLOW_CLIENT_RENEGOTIATION: u64 = 1 << 8;
+const PEM_LIBRARY: i32 = 9;
 const PEM_NO_START_LINE: i32 = 108;
 
 pub struct Context {
@@ -65,9 +66,9 @@ fn use_chain(context: &mut SslContextBuilder, pem: &[u8]) -> Result<()> {
 
 fn use_pkcs12(context: &mut SslContextBuilder, der: &[u8], passphrase: &str) -> Result<()> {
     let contents = parse_pkcs12(der, passphrase)?;
-    let Some((certificate, key)) = contents.cert.zip(contents.pkey) else {
-        return Err(failure("ERR_CRYPTO_OPERATION_FAILED", "Unable to load PFX certificate"));
-    };
+    let missing = |part| failure("ERR_CRYPTO_OPERATION_FAILED", format!("Unable to load {part} from PFX data"));
+    let key = contents.pkey.ok_or_else(|| missing("private key"))?;
+    let certificate = contents.cert.ok_or_else(|| missing("certificate"))?;
     let issuers: Vec<_> = contents.ca.into_iter().flatten().collect();
     context.set_certificate(&certificate).or_throw()?;
     sys::set_chain(context, &issuers).or_throw()?;
@@ -183,7 +184,7 @@ pub fn choose_roots(call: &mut Call) -> Result<()> {
     for Bytes(text) in &texts {
         match sys::read_certificates(text) {
             (certificates, stop) if is_end_of_text(&stop) => chosen.extend(certificates),
-            (_, stop) => return Err(script_error(&stop)),
+            (_, stop) => return Err(from_library(&stop, PEM_LIBRARY)),
         }
     }
     if chosen.is_empty() && !texts.is_empty() {

@@ -1,5 +1,6 @@
 //! One TLS connection over anything that moves bytes without blocking.
 
+use bytes::{Buf, Bytes};
 use openssl::error::ErrorStack;
 use openssl::ssl::{self, ErrorCode, ShutdownState, Ssl, SslRef, SslStream};
 use openssl::x509::X509VerifyResult;
@@ -12,6 +13,8 @@ pub const RECORD: usize = 16 * 1024;
 const RECORD_OVERHEAD: usize = 32;
 /// One write takes this much at most, and sends it at once.
 const BATCH: usize = 6 * RECORD;
+/// Holds all that a peer usually says at once in a handshake.
+const FLIGHT: usize = 8 * 1024;
 /// This much may wait to be sent with the next write, as the end of a handshake does.
 const LAST_FLIGHT: usize = 1024;
 /// Only a peer that provokes replies and does not read them leaves this much unsent.
@@ -36,10 +39,32 @@ impl std::error::Error for TlsError {}
 /// input: it would give up the session and refuse to write, though the other direction may be fine.
 struct Wire<B> {
     below: B,
+    /// Input that OpenSSL has yet to ask for.
+    ahead: Bytes,
     records: Vec<u8>,
     sent: usize,
     /// Why the last read gave nothing, unless it would have blocked: `Ok` is the end.
     stop: Option<io::Result<()>>,
+}
+
+impl<B: Read> Wire<B> {
+    /// OpenSSL reads ahead only once the handshake is done. Until then it asks for each header and each body.
+    fn read_ahead(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.ahead.is_empty() {
+            if buffer.len() >= FLIGHT {
+                return self.below.read(buffer);
+            }
+            let mut flight = [0; FLIGHT];
+            let count = self.below.read(&mut flight)?;
+            self.ahead = Bytes::copy_from_slice(&flight[..count]);
+        }
+        let count = buffer.len().min(self.ahead.len());
+        self.ahead.copy_to_slice(&mut buffer[..count]);
+        if self.ahead.is_empty() {
+            self.ahead = Bytes::new();
+        }
+        Ok(count)
+    }
 }
 
 impl<B: Read> Read for Wire<B> {
@@ -48,7 +73,7 @@ impl<B: Read> Read for Wire<B> {
             self.stop = Some(Err(nix::errno::Errno::ENOBUFS.into()));
             return Err(ErrorKind::WouldBlock.into());
         }
-        match self.below.read(buffer) {
+        match self.read_ahead(buffer) {
             Ok(0) => self.stop = Some(Ok(())),
             Err(error) if error.kind() != ErrorKind::WouldBlock => self.stop = Some(Err(error)),
             outcome => return outcome,
@@ -102,7 +127,7 @@ impl<B> Session<B> {
 impl<B: Read + Write> Session<B> {
     /// `ssl` must have been told which side it is.
     pub fn new(ssl: Ssl, below: B) -> Result<Self, ErrorStack> {
-        let wire = Wire { below, records: Vec::new(), sent: 0, stop: None };
+        let wire = Wire { below, ahead: Bytes::new(), records: Vec::new(), sent: 0, stop: None };
         Ok(Self { stream: SslStream::new(ssl, wire)?, has_failed: false, is_held: false })
     }
 
