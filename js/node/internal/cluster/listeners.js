@@ -17,10 +17,10 @@ class SharedSocket {
     this.handle = handle;
   }
 
-  /** @param {Link} member @param {any} request */
-  add(member, request) {
+  /** @param {Link} member @param {any} request @param {object} answer */
+  add(member, request, answer) {
     this.members.add(member);
-    member.reply(request, undefined, this.handle);
+    member.reply(request, answer, this.handle);
   }
 
   /** @param {Link} member */
@@ -55,11 +55,11 @@ class RoundRobin {
     handle.start();
   }
 
-  /** @param {Link} member @param {any} request */
-  add(member, request) {
+  /** @param {Link} member @param {any} request @param {object} answer */
+  add(member, request, answer) {
     const sockname = {};
     this.#handle.getsockname(sockname);
-    member.reply(request, { sockname });
+    member.reply(request, { ...answer, sockname });
     this.members.add(member);
     this.#free.add(member);
     this.#distribute();

@@ -92,24 +92,30 @@ function acquire(owner, request, done, isDatagram) {
   const addressType = isDatagram ? `udp${request.addressType}` : request.addressType;
   const key = freeKey(`${address}:${port}:${addressType}:${fd}`);
   handles.set(key, undefined);
-  link.ask({ act: 'listen', key, isDatagram, request: { ...request, address } }, undefined, (reply, shared) => {
-    if (reply.failure !== undefined) {
-      handles.delete(key);
-      return done(Object.assign(new Error(reply.failure.text), reply.failure.properties));
-    }
-    const handle = shared ?? new RemoteListener(reply.sockname);
-    handles.set(key, handle);
-    forgetOnClose(handle, key);
-    if (cluster.worker.exitedAfterDisconnect) return handle.close();
-    if (shared !== undefined) shared.acceptsPerTurn = 1;
-    const bound = { port };
-    handle.getsockname(bound);
-    owner.once('listening', () => {
-      cluster.worker.state = 'listening';
-      link.tell({ act: 'listening', address: { addressType, address: request.address, port: bound.port, fd } });
-    });
-    done(null, handle);
-  });
+  const ticketKeys = owner.getTicketKeys?.().toString('hex');
+  link.ask(
+    { act: 'listen', key, isDatagram, ticketKeys, request: { ...request, address } },
+    undefined,
+    (reply, shared) => {
+      if (reply.failure !== undefined) {
+        handles.delete(key);
+        return done(Object.assign(new Error(reply.failure.text), reply.failure.properties));
+      }
+      if (reply.ticketKeys) owner.setTicketKeys?.(require('node/buffer').Buffer.from(reply.ticketKeys, 'hex'));
+      const handle = shared ?? new RemoteListener(reply.sockname);
+      handles.set(key, handle);
+      forgetOnClose(handle, key);
+      if (cluster.worker.exitedAfterDisconnect) return handle.close();
+      if (shared !== undefined) shared.acceptsPerTurn = 1;
+      const bound = { port };
+      handle.getsockname(bound);
+      owner.once('listening', () => {
+        cluster.worker.state = 'listening';
+        link.tell({ act: 'listening', address: { addressType, address: request.address, port: bound.port, fd } });
+      });
+      done(null, handle);
+    },
+  );
 }
 
 /** @param {{ acquire: Function }} hook @param {boolean} isDatagram */

@@ -40,6 +40,9 @@ function open({ key, request, isDatagram }) {
   return policy === cluster.SCHED_RR ? new RoundRobin(handle, key) : new SharedSocket(handle);
 }
 
+/** By listener. @type {WeakMap<object, string | undefined>} */
+const ticketKeys = new WeakMap();
+
 /** @param {object} worker */
 const stateOf = (worker) => /** @type {NonNullable<ReturnType<typeof states.get>>} */ (states.get(worker));
 
@@ -55,7 +58,9 @@ function serveListen(worker, message) {
     return link.reply(message, { failure: { text, properties } });
   }
   used.add(listener);
-  listener.add(link, message);
+  // TLS servers take the first one's keys, so that each resumes the sessions of the others.
+  if (!ticketKeys.has(listener)) ticketKeys.set(listener, message.ticketKeys);
+  listener.add(link, message, { ticketKeys: ticketKeys.get(listener) });
 }
 
 /** @param {object} worker @param {boolean} isGone @param {string} [onlyKey] */

@@ -40,6 +40,7 @@ pub fn create(call: &mut Call) -> Result<()> {
         let chosen = call.state::<ChosenRoots>();
         builder.set_cert_store(roots::new_store(chosen.certificates.borrow().as_deref()).or_throw()?);
     }
+    sys::keep_tickets(&mut builder);
     hooks::install(&mut builder).or_throw()?;
     let _memory = ExternalMemory::new(call.scope, CONTEXT_BYTES)?;
     call.reply(Resource::new(Context { builder: RefCell::new(builder), has_psk_callbacks: Cell::new(false), _memory }))

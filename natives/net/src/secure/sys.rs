@@ -13,6 +13,7 @@ use std::ffi::{CStr, c_char, c_int, c_long, c_void};
 use std::ptr::{null, null_mut};
 
 pub type Outcome<T> = Result<T, ErrorStack>;
+type JudgeTicket = extern "C" fn(*mut SSL, *mut c_void, *const u8, usize, c_int, *mut c_void) -> c_int;
 type Chain = *mut ffi::stack_st_X509;
 
 // Commands and flags of openssl/ssl.h.
@@ -48,6 +49,12 @@ unsafe extern "C" {
     fn SSL_CTX_get_ciphers(context: *mut SSL_CTX) -> *mut ffi::stack_st_SSL_CIPHER;
     fn SSL_CTX_get_client_CA_list(context: *mut SSL_CTX) -> *mut ffi::stack_st_X509_NAME;
     fn SSL_CTX_set_info_callback(context: *mut SSL_CTX, notify: unsafe extern "C" fn(*mut SSL, c_int, c_int));
+    fn SSL_CTX_set_session_ticket_cb(
+        context: *mut SSL_CTX,
+        make: *const c_void,
+        judge: JudgeTicket,
+        argument: *mut c_void,
+    ) -> c_int;
     fn SSL_dup_CA_list(names: *mut ffi::stack_st_X509_NAME) -> *mut ffi::stack_st_X509_NAME;
     fn SSL_certs_clear(ssl: *mut SSL);
     fn SSL_use_psk_identity_hint(ssl: *mut SSL, hint: *const c_char) -> c_int;
@@ -170,6 +177,18 @@ pub fn install_callbacks(context: &mut SslContextBuilder) {
         SSL_CTX_set_info_callback(context.as_ptr(), notify);
         context.set_get_session_callback(|ssl, _| -> Option<SslSession> { super::hooks::stored_session(ssl) });
     }
+}
+
+/// As in Node, a ticket that resumes a session is not replaced, so the session ends with its time-out.
+pub fn keep_tickets(context: &mut SslContextBuilder) {
+    extern "C" fn judge(_: *mut SSL, _: *mut c_void, _: *const u8, _: usize, status: c_int, _: *mut c_void) -> c_int {
+        const DECRYPTED: [c_int; 2] = [5, 6];
+        const IGNORE_AND_RENEW: c_int = 2;
+        const USE: c_int = 3;
+        if DECRYPTED.contains(&status) { USE } else { IGNORE_AND_RENEW }
+    }
+    // SAFETY: the context is live, and the other callback is optional.
+    unsafe { SSL_CTX_set_session_ticket_cb(context.as_ptr(), null(), judge, null_mut()) };
 }
 
 /// Gives a connection the certificates and keys of another context, and has it trust what that one does.
