@@ -88,8 +88,12 @@ class StreamIterator {
     for (const reader of this.#readers.drain()) reader.resolve({ value: undefined, done: true });
     if (!this.#stopListening) return;
     const outcome = this.#outcome;
+    // A half-open stream that was read to its end may still have an answer to write.
+    const isAnswering = outcome && !outcome.error && this.#stream.allowHalfOpen && this.#stream.writable;
     const destroys =
-      (outcome?.error || this.#destroyOnReturn) && (!outcome || this.#stream._readableState?.autoDestroy);
+      !isAnswering &&
+      (outcome?.error || this.#destroyOnReturn) &&
+      (!outcome || this.#stream._readableState?.autoDestroy);
     // The listeners stay on a destroyed stream, to take its AbortError.
     if (destroys) abandon(this.#stream);
     else this.#stopListening();
