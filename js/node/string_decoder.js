@@ -1,10 +1,8 @@
-const { UTF8, UTF16, BASE64, BASE64URL, encodingOf } = require('node/internal/encodings');
+const { UTF8, UTF16, BASE64, BASE64URL, DECODER_STATE: STATE, encodingOf } = require('node/internal/encodings');
 const { NO_BYTES, unfinishedUtf8, joinBytes, copyTail } = require('web/encoding');
 const { toBytes } = require('base/idl');
 
 const native = binding('text');
-
-const STATE = Symbol('decoder');
 
 /** @typedef {{ encoding: string, [STATE]: { encoding: number, unfinished: Uint8Array } }} Decoder */
 

@@ -1,4 +1,4 @@
-const { HINTS, ...system } = require('node/internal/dns/lookup');
+const { HINTS, system } = require('node/internal/dns/lookup');
 const { resolving, withPromise } = require('node/internal/dns/resolver');
 const { ERROR_CODES, toPromise } = require('node/internal/dns/shared');
 const { netError } = require('node/internal/net/errors');

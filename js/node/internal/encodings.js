@@ -13,6 +13,9 @@ const BY_NAME = new Map([
   ['ucs-2', UTF16],
 ]);
 
+/** Where a StringDecoder keeps the bytes of an unfinished character. */
+const DECODER_STATE = Symbol('decoder');
+
 /** Up to this length a loop here beats a native call. */
 const SHORT_TEXT = 12;
 
@@ -66,4 +69,16 @@ function writeText(text, bytes, start, end, encoding) {
   return native.write(text, bytes, start, end, encoding);
 }
 
-module.exports = { UTF8, LATIN1, ASCII, UTF16, BASE64, BASE64URL, findEncoding, encodingOf, byteLengthOf, writeText };
+module.exports = {
+  UTF8,
+  LATIN1,
+  ASCII,
+  UTF16,
+  BASE64,
+  BASE64URL,
+  DECODER_STATE,
+  findEncoding,
+  encodingOf,
+  byteLengthOf,
+  writeText,
+};

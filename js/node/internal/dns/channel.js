@@ -121,8 +121,12 @@ class Channel {
       callback(outcome);
     };
     const start = () => this.#run(toAscii(name), type, isReverse, servers, done);
-    if (this.#running.size < MOST_IN_FLIGHT) start();
+    if (this.#running.size < MOST_IN_FLIGHT && this.#waiting.length === 0) start();
     else this.#waiting.push({ start, done });
+  }
+
+  #startWaiting() {
+    while (this.#waiting.length > 0 && this.#running.size < MOST_IN_FLIGHT) this.#waiting.shift().start();
   }
 
   /** @param {string} name @param {number} type @param {boolean} isReverse @param {NameServer[]} servers @param {Done} done */
@@ -134,11 +138,9 @@ class Channel {
     const finish = (outcome) => {
       this.#running.delete(cancel);
       stopExchange?.();
-      queueTask(() => {
-        done(outcome);
-      });
+      queueTask(() => done(outcome));
       // From a task, so that queries which fail at once do not nest.
-      queueTask(() => this.#waiting.length > 0 && this.#waiting.shift().start());
+      queueTask(() => this.#startWaiting());
     };
     const cancel = () => finish('ECANCELLED');
     /** @type {Done} */

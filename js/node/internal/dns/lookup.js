@@ -91,4 +91,4 @@ function lookupService(address, port, callback) {
   return {};
 }
 
-module.exports = { HINTS, lookup, lookupService, getDefaultResultOrder, setDefaultResultOrder };
+module.exports = { HINTS, system: { lookup, lookupService, getDefaultResultOrder, setDefaultResultOrder } };

@@ -86,6 +86,7 @@ function planOf(socket, { port, localAddress, localPort, autoSelectFamilyAttempt
 function findHost(socket, options) {
   const host = options.host || 'localhost';
   checkType(host, 'string', 'options.host');
+  if (host.includes('\0')) throw invalidValue('options.host', host, 'must be a string without null bytes');
   const plan = planOf(socket, options);
   const autoSelects = options.autoSelectFamily ?? defaults.autoSelectFamily;
   checkType(autoSelects, 'boolean', 'options.autoSelectFamily');

@@ -44,6 +44,15 @@ function fillAddress(address, out) {
   return 0;
 }
 
+/** @param {number} fd */
+function closeQuietly(fd) {
+  try {
+    require('node/fs').closeSync(fd);
+  } catch {
+    // The script has closed it already, or it belongs to another socket.
+  }
+}
+
 class Handle {
   #flags = REFERENCED;
   id = -1;
@@ -105,8 +114,7 @@ class Handle {
   /** @param {() => void} [callback] */
   close(callback) {
     native.close(this.release());
-    // A script may have closed it already, which is an error that nobody needs to hear of.
-    if (this.original > 2) require('node/fs').close(this.original, () => {});
+    if (this.original > 2) closeQuietly(this.original);
     this.original = -1;
     if (callback) loop.queueClose(callback, this.context);
   }

@@ -3,6 +3,7 @@
 const { nextTick } = require('core/loop');
 const { MessageChannel, endpointOf } = require('web/message-port');
 const { Buffer } = require('node/buffer');
+const { DECODER_STATE } = require('node/internal/encodings');
 const { errnoError, netError } = require('node/internal/net/errors');
 const { ListenHandle } = require('node/internal/net/listen-handle');
 const { Socket } = require('node/internal/net/socket');
@@ -14,6 +15,7 @@ const { startListening } = require('node/internal/net/server');
 
 const native = binding('sockets');
 
+const SERVING_EVENTS = ['connection', 'request', 'upgrade', 'connect', 'session', 'stream'];
 const SERVER_OPTIONS = [
   'allowHalfOpen',
   'pauseOnConnect',
@@ -55,7 +57,7 @@ const toBytes = (chunk, encoding) => (typeof chunk === 'string' ? Buffer.from(ch
 
 /** @param {any} socket */
 function unreadBytes({ _readableState: { buffer, decoder, encoding } }) {
-  const partOfCharacter = decoder ? [decoder.lastChar.subarray(0, decoder.lastTotal - decoder.lastNeed)] : [];
+  const partOfCharacter = decoder ? [decoder[DECODER_STATE].unfinished] : [];
   return Buffer.concat([...buffer.map((/** @type {any} */ chunk) => toBytes(chunk, encoding)), ...partOfCharacter]);
 }
 
@@ -106,6 +108,20 @@ function sendServer(server) {
 /** @param {any} object */
 const send = (object) => (object instanceof Socket ? sendSocket(object) : sendServer(object));
 
+/**
+ * A server in `workerData` arrives before the script that serves it has loaded. Until then, clients wait in the backlog.
+ * @param {any} server @param {{ start(): number, stop(): number }} handle
+ */
+function listenWhenServed(server, handle) {
+  startListening(server, handle);
+  handle.stop();
+  server.on('newListener', function begin(/** @type {string} */ event) {
+    if (!SERVING_EVENTS.includes(event)) return;
+    server.off('newListener', begin);
+    handle.start();
+  });
+}
+
 /** @param {any} Class @param {Port} port */
 function receive(Class, port) {
   const [id, text, [unread, ...unsent]] = native.receiveFromPort(endpointOf(port).id);
@@ -115,7 +131,7 @@ function receive(Class, port) {
   if (Class !== Socket) {
     const server = Object.assign(new Class(), options);
     if (rules) (server.blockList = new (require('node/internal/net/block-list').BlockList)()).fromJSON(rules);
-    startListening(server, new ListenHandle(id));
+    listenWhenServed(server, new ListenHandle(id));
     return server;
   }
   const socket = new Socket({ ...options, handle: new StreamHandle(id), manualStart: true });

@@ -3,9 +3,11 @@
 const { errnoError } = require('node/internal/net/errors');
 const { Readable } = require('node/internal/stream/readable');
 
+/** @type {any} */
 const SETTINGS = Symbol('settings');
+/** @type {any} */
 const IDLE = Symbol('idle');
-/** The counts of bytes, once the handle is gone. */
+/** The counts of bytes, once the handle is gone. @type {any} */
 const TOTALS = Symbol('totals');
 /** The method that takes the handle of a BoundSocket. */
 const TAKE_BOUND = Symbol('takeBound');

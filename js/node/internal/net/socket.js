@@ -71,12 +71,14 @@ class SocketMethods extends Base {
     return count;
   }
 
+  /** @returns {any} */
   _getpeername() {
     if (this._peername || this.connecting || !this._handle?.getpeername) return this._peername ?? {};
     const address = {};
     return this._handle.getpeername(address) < 0 ? address : (this._peername = address);
   }
 
+  /** @returns {any} */
   _getsockname() {
     if (!this._handle?.getsockname) return {};
     if (this._sockname) return this._sockname;
@@ -267,7 +269,7 @@ class SocketMethods extends Base {
     for (let /** @type {any} */ socket = this; socket; socket = socket._parent) socket[IDLE]?.stop();
     if (handle) {
       this[TOTALS] = { read: handle.bytesRead, written: handle.bytesWritten };
-      this._handle = this._sockname = null;
+      this._handle = this._sockname = /** @type {any} */ (null);
       if (this[SETTINGS].resets) handle.reset(announce);
       else handle.close(announce);
     }

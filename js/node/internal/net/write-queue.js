@@ -37,6 +37,7 @@ class Request {
 
   /** @param {number} count */
   skip(count) {
+    /** @type {any[]} */
     const pieces = this.pieces ?? [];
     for (; this.next < pieces.length && count >= pieces[this.next].length; this.next += 2) {
       count -= pieces[this.next].length;

@@ -141,7 +141,7 @@ fn start(call: &mut Call) -> Result<()> {
     };
     let outcome = connection.map(|connection| {
         if is_connecting {
-            _ = connection.with_stream(|stream| Ok(stream.socket().await_connection()));
+            connection.stream.borrow().iter().for_each(|stream| stream.socket().await_connection());
         }
         // A slab fills the place that was freed last.
         entries.insert(Entry { file, role: Role::Stream(connection) });
