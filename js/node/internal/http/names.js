@@ -1,42 +1,4 @@
-// The registered HTTP methods and status codes, which `node:http` lists.
-
-const METHODS = [
-  'ACL',
-  'BIND',
-  'CHECKOUT',
-  'CONNECT',
-  'COPY',
-  'DELETE',
-  'GET',
-  'HEAD',
-  'LINK',
-  'LOCK',
-  'M-SEARCH',
-  'MERGE',
-  'MKACTIVITY',
-  'MKCALENDAR',
-  'MKCOL',
-  'MOVE',
-  'NOTIFY',
-  'OPTIONS',
-  'PATCH',
-  'POST',
-  'PROPFIND',
-  'PROPPATCH',
-  'PURGE',
-  'PUT',
-  'QUERY',
-  'REBIND',
-  'REPORT',
-  'SEARCH',
-  'SOURCE',
-  'SUBSCRIBE',
-  'TRACE',
-  'UNBIND',
-  'UNLINK',
-  'UNLOCK',
-  'UNSUBSCRIBE',
-];
+// The registered HTTP status codes, which `node:http` lists.
 
 const STATUS_CODES = {
   100: 'Continue',
@@ -104,4 +66,4 @@ const STATUS_CODES = {
   511: 'Network Authentication Required',
 };
 
-module.exports = { METHODS, STATUS_CODES };
+module.exports = { STATUS_CODES };

@@ -6,13 +6,6 @@ const { notBuilt } = require('base/errors');
 /** The functions and classes that throw. @type {Record<string, string>} */
 const REFUSED = {
   domain: 'Domain create createDomain',
-  http:
-    'Agent ClientRequest IncomingMessage OutgoingMessage Server ServerResponse createServer get request ' +
-    'setMaxIdleHTTPParsers validateHeaderName validateHeaderValue',
-  http2:
-    'Http2ServerRequest Http2ServerResponse connect createSecureServer createServer getDefaultSettings ' +
-    'getPackedSettings getUnpackedSettings performServerHandshake',
-  https: 'Agent Server createServer get request',
   inspector: 'Session close open waitForDebugger',
   'inspector/promises': 'Session close open waitForDebugger',
   punycode: 'decode encode toASCII toUnicode',
@@ -39,9 +32,6 @@ const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
   domain: () => ({ active: null }),
-  http: () => ({ ...require('node/internal/http/names'), maxHeaderSize: 16384, globalAgent: undefined }),
-  http2: () => ({ constants: {}, sensitiveHeaders: Symbol('sensitiveHeaders') }),
-  https: () => ({ globalAgent: undefined }),
   inspector: () => ({ url: () => undefined }),
   'inspector/promises': () => ({ url: () => undefined }),
   punycode: () => ({ ucs2: refusals('punycode.ucs2', 'decode encode') }),
