@@ -5,7 +5,7 @@ type TlsEvent =
   | [kind: 'hello', name: string | undefined, protocols: string[], sessionId: Uint8Array | undefined, ocsp: boolean]
   | [kind: 'psk', identityOrHint: string | undefined]
   | [kind: 'keylog', line: string]
-  | [kind: 'session', session: Uint8Array, id: Uint8Array]
+  | [kind: 'session', session: Uint8Array, id: Uint8Array, ticket: Uint8Array | undefined]
   | [kind: 'ocsp', response: Uint8Array | undefined]
   | [kind: 'renegotiating' | 'renegotiated'];
 

@@ -103,11 +103,11 @@ const detailMethods = {
     return describe(this, 'peerFinished', maybeBuffer);
   },
   getTLSTicket() {
-    return describe(this, 'ticket', maybeBuffer);
+    return maybeBuffer(this[kHandshake].announced?.ticket) ?? describe(this, 'ticket', maybeBuffer);
   },
   getSession() {
     const handshake = this[kHandshake];
-    if (handshake.announcedSession) return handshake.announcedSession;
+    if (handshake.announced) return handshake.announced.session;
     return describe(this, 'session', (session) => (session ? handshake.labelSession(session) : handshake.session));
   },
   isSessionReused() {

@@ -54,8 +54,8 @@ class Handshake {
   maxFragment;
   /** @type {{ handle: Resource } | undefined} One that SNI or `setKeyCert` chose. */
   chosenContext;
-  /** @type {NodeBuffer | undefined} OpenSSL may have read a further ticket already. */
-  announcedSession;
+  /** @type {{ session: NodeBuffer, ticket?: Uint8Array } | undefined} During a 'session' event. OpenSSL may have read a further ticket already. */
+  announced;
   /** Whether `session` is known to be of `host`. */
   isSessionChecked = false;
   isEstablished = false;
@@ -189,12 +189,12 @@ class Handshake {
     for (const session of this.#earlySessions.splice(0)) this.#announce(session);
   }
 
-  /** @param {NodeBuffer} session */
-  #announce(session) {
+  /** @param {NodeBuffer} session @param {Uint8Array} [ticket] */
+  #announce(session, ticket) {
     if (this.#socket.listenerCount('session') === 0) return;
-    this.announcedSession = this.labelSession(session);
-    this.#socket.emit('session', this.announcedSession);
-    this.announcedSession = undefined;
+    this.announced = { session: this.labelSession(session), ticket };
+    this.#socket.emit('session', this.announced.session);
+    this.announced = undefined;
   }
 
   /** Sends what reading has made OpenSSL say, and reports what came between the data. */
@@ -229,7 +229,7 @@ class Handshake {
       if (socket.destroyed) return;
       if (event[0] === 'hello') this.#onHello(event[1], event[2], event[3], event[4]);
       else if (event[0] === 'psk') this.#onPsk(event[1] ?? null);
-      else if (event[0] === 'session') this.#onSession(asBuffer(event[1]), asBuffer(event[2]));
+      else if (event[0] === 'session') this.#onSession(asBuffer(event[1]), asBuffer(event[2]), event[3]);
       else if (event[0] === 'ocsp') socket.emit('OCSPResponse', event[1] ? asBuffer(event[1]) : null);
       else if (event[0] === 'renegotiating') this.#onRenegotiating();
       else if (event[0] === 'keylog') {
@@ -336,11 +336,11 @@ class Handshake {
     }
   }
 
-  /** @param {NodeBuffer} session @param {NodeBuffer} id */
-  #onSession(session, id) {
+  /** @param {NodeBuffer} session @param {NodeBuffer} id @param {Uint8Array | undefined} ticket */
+  #onSession(session, id, ticket) {
     const { isServer, server } = this.#options;
     if (!isServer) {
-      if (this.isEstablished) this.#announce(session);
+      if (this.isEstablished) this.#announce(session, ticket);
       else this.#earlySessions.push(session);
       return;
     }

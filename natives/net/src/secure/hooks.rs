@@ -41,7 +41,8 @@ impl ToJs for Event {
             Self::Psk(text) => ("psk", text).to_js(scope),
             Self::Keylog(line) => ("keylog", line).to_js(scope),
             Self::Session(session) => {
-                ("session", Bytes(session.to_der().unwrap_or_default()), Bytes(session.id().to_vec())).to_js(scope)
+                let (der, ticket) = (session.to_der().unwrap_or_default(), sys::ticket_of(&session).map(Vec::from));
+                ("session", Bytes(der), Bytes(session.id().to_vec()), ticket.map(Bytes)).to_js(scope)
             }
             Self::Ocsp(response) => ("ocsp", response.map(Bytes)).to_js(scope),
             Self::Renegotiating => ("renegotiating",).to_js(scope),
