@@ -54,6 +54,7 @@ for (const [args, expected, options] of [
   [[...preloads, 'everywhere.mjs'], 'require,import 4\nrequire,import 4\nrequire,import\nrequire,import 4'],
   [['show.mjs'], 'require,import 0', { env: { NODE_OPTIONS: ' --import=./second.mjs  -r "./first one.cjs"' } }],
   [['--enable-source-maps', 'built.cjs'], 'src/a.ts:10:8'],
+  [['-p', 'http.maxHeaderSize'], '999', { env: { NODE_OPTIONS: '--max-http-header-size=999' } }],
   [['conditions.cjs'], 'plain\ndev'],
   [['--conditions=dev', '-p', 'require("pick")'], 'dev'],
   [

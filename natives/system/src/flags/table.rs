@@ -9,7 +9,7 @@ pub enum Effect {
     Process,
     /// Handed to V8, for the process.
     Engine,
-    /// Applied in each agent, by `js/node/internal/process/flags.js`.
+    /// Applied in each agent, by `js/node/internal/process/flags.js` or a module that reads `agent.flags`.
     Agent,
     /// Asks for what heddle always does, or only tunes what Node prints about itself.
     Nothing,
@@ -43,16 +43,21 @@ pub const TABLE: &[(Effect, Takes, &str)] = &[
          perf-basic-prof perf-basic-prof-only-functions perf-prof random-seed trace-deopt trace-gc trace-opt",
     ),
     (Effect::Agent, Takes::Text, "conditions disable-warning import redirect-warnings require title"),
-    (Effect::Agent, Takes::Number, "network-family-autoselection-attempt-timeout stack-trace-limit"),
+    (
+        Effect::Agent,
+        Takes::Number,
+        "max-http-header-size network-family-autoselection-attempt-timeout stack-trace-limit",
+    ),
     (Effect::Agent, REJECTION_MODES, "unhandled-rejections"),
     (Effect::Agent, Takes::OneOf(&["ipv4first", "ipv6first", "verbatim"]), "dns-result-order"),
     (Effect::Agent, Takes::OneOf(&["delete", "throw"]), "disable-proto"),
     (
         Effect::Agent,
         Takes::Nothing,
-        "deprecation enable-network-family-autoselection enable-source-maps network-family-autoselection \
-         no-deprecation no-enable-source-maps no-network-family-autoselection no-warnings throw-deprecation \
-         tls-max-v1.2 tls-max-v1.3 tls-min-v1.2 tls-min-v1.3 trace-deprecation trace-warnings warnings",
+        "deprecation enable-network-family-autoselection enable-source-maps insecure-http-parser \
+         network-family-autoselection no-deprecation no-enable-source-maps no-network-family-autoselection \
+         no-warnings throw-deprecation tls-max-v1.2 tls-max-v1.3 tls-min-v1.2 tls-min-v1.3 trace-deprecation \
+         trace-warnings warnings",
     ),
     (
         Effect::Nothing,
