@@ -11,7 +11,7 @@ const { countError, firstLineOf, shouldShow, userRejectedWith, wasCounted } = re
 const { BUILT_IN } = require('heddle/load/instruments');
 const { failPendingRequests, hasPendingRequests, withTimeout } = require('heddle/load/requests');
 const { startBatching } = require('heddle/load/samples');
-const { hasOpenSockets } = require('heddle/load/sockets');
+const { hasOpenSockets, recordSocketTraffic } = require('heddle/load/sockets');
 const { currentTags, setTestTags, testTags } = require('heddle/load/tags');
 const { User, closeSockets, currentUser } = require('heddle/load/user');
 
@@ -106,6 +106,7 @@ function watchLoop() {
       testTags().add(BUILT_IN.saturation, +isSaturated);
     if (elapsed >= WINDOW_MILLISECONDS - 1) testTags().add(BUILT_IN.lag, Math.max(0, elapsed - WINDOW_MILLISECONDS));
     [since, idleBefore] = [time, idle];
+    recordSocketTraffic();
   }
   const timer = setInterval(look, WINDOW_MILLISECONDS);
   return () => {
@@ -238,6 +239,7 @@ const COMMANDS = {
     closeSockets();
     // A socket's bytes and duration are known only when it has closed.
     if (hasOpenSockets()) await waitWhile(hasOpenSockets, SOCKET_CLOSE_MILLISECONDS);
+    recordSocketTraffic();
     exit(0);
   },
 };

@@ -1,10 +1,11 @@
-// Measures WebSockets.
+// Measures WebSockets, and the bytes of Node's sockets.
 
 const { now } = require('core/agent');
+const { loaded } = require('core/require');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { codeOf } = require('heddle/load/requests');
 const { record, stamp } = require('heddle/load/samples');
-const { currentTags } = require('heddle/load/tags');
+const { currentTags, testTags } = require('heddle/load/tags');
 
 /** @typedef {import('heddle/load/tags').TagSet} TagSet */
 
@@ -73,6 +74,15 @@ class SocketMeter {
   }
 }
 
+/** Records what `node:net` and the modules on top of it have moved since the last call. */
+function recordSocketTraffic() {
+  if (loaded('node/internal/net/handle') === undefined) return;
+  const [sent, received] = binding('sockets').takeTraffic();
+  if (sent + received === 0) return;
+  stamp(now());
+  recordBytes(testTags(), sent, received);
+}
+
 const hasOpenSockets = () => openSockets > 0;
 
-module.exports = { SocketMeter, hasOpenSockets };
+module.exports = { SocketMeter, hasOpenSockets, recordSocketTraffic };
