@@ -14,6 +14,8 @@ const { Worker } = require('node/internal/cluster/worker');
 const listeners = new Map();
 /** @type {WeakMap<object, { link: InstanceType<typeof Link>, used: Set<Listener> }>} */
 const states = new WeakMap();
+/** Unlike `cluster.workers`, it keeps those that have been told to disconnect. @type {Set<any>} */
+const running = new Set();
 /** @type {(() => void)[]} */
 const whenEmpty = [];
 let lastId = 0;
@@ -83,9 +85,9 @@ function announce(worker, name, ...args) {
 /** @param {any} worker @param {'dead' | 'disconnected'} state */
 function noteEnd(worker, state) {
   if (!worker.isConnected()) stopServing(worker, true);
-  if (!worker.isConnected() && worker.isDead() && cluster.workers[worker.id] === worker) {
+  if (!worker.isConnected() && worker.isDead() && running.delete(worker)) {
     delete cluster.workers[worker.id];
-    if (Object.keys(cluster.workers).length === 0) whenEmpty.splice(0).forEach((callback) => nextTick(callback));
+    if (running.size === 0) whenEmpty.splice(0).forEach((callback) => nextTick(callback));
   }
   worker.exitedAfterDisconnect = Boolean(worker.exitedAfterDisconnect);
   worker.state = state;
@@ -129,6 +131,9 @@ function fork(env) {
     announce(worker, 'disconnect');
   });
   cluster.workers[id] = worker;
+  // One that could not be started never exits.
+  if (child.pid !== undefined) running.add(worker);
+  else child.once('close', () => delete cluster.workers[id]);
   nextTick(() => cluster.emit('fork', worker));
   return worker;
 }
@@ -138,6 +143,8 @@ function disconnect(worker) {
   worker.exitedAfterDisconnect = true;
   stateOf(worker).link.tell({ act: 'disconnect' });
   stopServing(worker, false);
+  // Node does this at once, although it documents otherwise.
+  delete cluster.workers[worker.id];
 }
 
 /** @param {any} worker @param {string} [signal] */
@@ -147,10 +154,9 @@ function destroy(worker, signal) {
 
 /** @param {unknown} callback */
 function disconnectAll(callback) {
-  const workers = Object.values(cluster.workers);
-  for (const worker of workers) if (worker.isConnected()) worker.disconnect();
+  for (const worker of Object.values(cluster.workers)) if (worker.isConnected()) worker.disconnect();
   if (typeof callback !== 'function') return;
-  if (workers.length === 0) nextTick(() => callback());
+  if (running.size === 0) nextTick(() => callback());
   else whenEmpty.push(() => callback());
 }
 
