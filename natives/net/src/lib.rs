@@ -10,6 +10,7 @@ mod client;
 mod executor;
 mod failure;
 mod http1;
+mod http2;
 mod secure;
 mod server;
 mod sockets;
@@ -29,6 +30,7 @@ pub const BINDINGS: &[Binding] = &[
     Binding { name: "tls", install: secure::install },
     Binding { name: "serve", install: server::install },
     Binding { name: "http1", install: http1::install },
+    Binding { name: "http2", install: http2::install },
 ];
 
 fn install(exports: &mut Exports) {
