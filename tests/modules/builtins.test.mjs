@@ -1,9 +1,10 @@
 import assert from 'node:assert/strict';
 import cluster from 'node:cluster';
-import { Agent, STATUS_CODES } from 'node:http';
+import { STATUS_CODES } from 'node:http';
 import { builtinModules, createRequire, syncBuiltinESMExports } from 'node:module';
 import { isIP } from 'node:net';
 import os, { tmpdir } from 'node:os';
+import { WASI } from 'node:wasi';
 
 const require = createRequire(import.meta.url);
 
@@ -15,8 +16,8 @@ for (const name of builtinModules) {
   for (const key of Object.keys(require(prefixed))) assert.ok(key in namespace, `${name}.${key}`);
 }
 
-class Tunnel extends Agent {}
-assert.throws(() => new Tunnel(), { code: 'ERR_NOT_IMPLEMENTED', message: /http\.Agent/ });
+class Sandbox extends WASI {}
+assert.throws(() => new Sandbox(), { code: 'ERR_NOT_IMPLEMENTED', message: /wasi\.WASI/ });
 assert.deepEqual([cluster.isPrimary, cluster.isWorker, STATUS_CODES[404]], [true, false, 'Not Found']);
 assert.deepEqual(['127.0.0.1', '::1', 'fe80::1%eth0', '127.0.0.01', 'localhost'].map(isIP), [4, 6, 6, 0, 0]);
 await assert.rejects(import('data:text/javascript,import { nothing } from "node:os"'), SyntaxError);

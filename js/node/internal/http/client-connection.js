@@ -156,7 +156,7 @@ class ClientConnection extends Connection {
   #releaseIfDone() {
     const [request, socket] = [this.#request, this.socket];
     if (this.#isReleased || socket.destroyed) return;
-    if (!request.shouldKeepAlive || !request.agent) return void (socket.writable && closeAfterWrites(socket));
+    if (!request.shouldKeepAlive) return void (socket.writable && closeAfterWrites(socket));
     if (!request.writableFinished || request.res.aborted) return;
     this.#isReleased = request.destroyed = true;
     this.#detach();

@@ -1,7 +1,7 @@
 // http.ClientRequest: its options and head, and how it gets a socket.
 
 const { getAsyncContext, invoke, nextTick, setAsyncContext } = require('core/loop');
-const { checkType, invalidType, outOfRange } = require('base/errors');
+const { abortError, checkSignal, checkType, invalidType, outOfRange } = require('base/errors');
 const { Buffer } = require('node/buffer');
 const { channel } = require('node/diagnostics_channel');
 const agents = require('node/internal/http/agent');
@@ -49,12 +49,27 @@ function whenConnected(request, action) {
   else action(socket);
 }
 
+/** @param {Open} request @param {Open} socket */
+function returnUnused(request, socket) {
+  socket._httpMessage = request;
+  socket.emit('free');
+}
+
+/** The signal counts until the response has ended. @param {Open} request @param {Open} signal */
+function obeySignal(request, signal) {
+  checkSignal(signal, 'signal');
+  const abort = () => request.destroy(abortError(signal));
+  if (signal.aborted) return abort();
+  signal.addEventListener('abort', abort, { once: true });
+  return request.once('close', () => signal.removeEventListener('abort', abort));
+}
+
 /** @param {Open} request @param {Open} socket @param {unknown} error */
 function takeSocket(request, socket, error) {
   error ??= socket?.errored;
   if (error || request.destroyed || socket.destroyed) {
     request.destroyed = true;
-    if (socket && !error && request.agent && !socket.destroyed) socket.emit('free');
+    if (socket && !error && request.agent && !socket.destroyed) returnUnused(request, socket);
     else socket?.on('error', () => {}).destroy();
     error ||= request[ERROR] ?? (request.aborted ? undefined : connectionReset('socket hang up'));
     if (error) emitRequestError(request, error);
@@ -203,7 +218,7 @@ const ClientRequest = openClass(class extends OutgoingMessage {}, function Clien
   const authority = Number(port) === usualPort ? name : `${name}:${port}`;
   const path = this.path;
   setFields(this, options, authority);
-  if (options.signal) require('node/internal/stream/finished').addAbortSignal(options.signal, this);
+  if (options.signal) obeySignal(this, options.signal);
   delete options.signal;
 
   const connect = () => {

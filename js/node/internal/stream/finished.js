@@ -20,10 +20,13 @@ function watchNodeStream(stream, options, listening, report) {
   const [reads, writes] = [status.hasReadSide(stream), status.hasWriteSide(stream)];
   const { readable = reads, writable = writes } = options;
   let awaitsEnd = readable && !input?.endEmitted;
-  let awaitsFinish = writable && !output?.finished;
+  // An outgoing message of node:http has no state object.
+  const isMessage = !side && typeof stream._closed === 'boolean';
+  let awaitsFinish = writable && !(isMessage ? stream.writableFinished : output?.finished);
   // A stream that closes by itself is done only then, so that its resources are free when the callback runs.
   let awaitsClose =
     side?.autoDestroy && side.emitClose && side.closed === false && readable === reads && writable === writes;
+  if (isMessage && stream.req) awaitsClose = true;
 
   const sideEnded = () => {
     if (stream.destroyed) awaitsClose = false;
@@ -53,9 +56,11 @@ function watchNodeStream(stream, options, listening, report) {
 
   const readOver = !readable || !awaitsEnd || status.isReadable(stream) === false;
   const writeOver =
-    !writable || !awaitsFinish || (status.isWritable(stream) === false && !output?.pendingcb && !output?.ending);
+    !writable ||
+    !awaitsFinish ||
+    (!isMessage && status.isWritable(stream) === false && !output?.pendingcb && !output?.ending);
   const failed = input?.errorEmitted || output?.errorEmitted;
-  if (side?.closed ?? false) nextTick(closed);
+  if (side?.closed ?? (isMessage && stream._closed)) nextTick(closed);
   else if (!awaitsClose && (failed || (readOver && writeOver))) nextTick(closed);
 }
 

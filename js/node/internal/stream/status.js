@@ -68,6 +68,8 @@ const isDisturbed = (stream) =>
 function abandon(stream, error) {
   if (!stream || isDestroyed(stream)) return;
   if (!error && (isReadable(stream) || isWritable(stream))) error = require('base/errors').abortError();
+  // A server's request gives up its socket, on which the response can still be sent.
+  if (typeof stream._dumped === 'boolean' && stream.method) stream.socket = null;
   if (typeof stream.destroy === 'function') stream.destroy(error);
   else if (typeof stream.close === 'function') stream.close();
   else {
