@@ -184,7 +184,9 @@ fn check_lines(text: &[u8], rules: Rules) -> Result<(), Fault> {
     if (has_bare_feed || text.starts_with(b"\n")) && !rules.is_insecure {
         return Err(fault("CR_EXPECTED", "Missing expected CR before LF"));
     }
-    let counted = || text.len().saturating_sub(count_lines(text) * LINE_OVERHEAD + START_OVERHEAD);
+    let first_word = || text.iter().take(START_OVERHEAD).position(|&byte| byte == b' ').unwrap_or(0);
+    let counted =
+        || text.len().saturating_sub(count_lines(text) * LINE_OVERHEAD + first_word() + " HTTP/1.1\r\n".len());
     if text.len() >= rules.max_size && counted() >= rules.max_size { Err(overflow(text)) } else { Ok(()) }
 }
 
