@@ -22,6 +22,7 @@ const { status, stdout, stderr, metrics } = await load(`
       'http_reqs{status:200}': ['count==12'],
       'http_reqs{status:404}': ['count==6'],
       http_req_failed: ['rate==0.5'],
+      data_received: ['count>0'],
     },
   };
   let client;

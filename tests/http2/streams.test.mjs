@@ -69,3 +69,11 @@ http2.createServer((request, response) => request.pipe(response)).emit('connecti
 const client = http2.connect('http://localhost', { createConnection: () => near });
 assert.equal(await text(client.request({ ':method': 'POST' }).end('through memory')), 'through memory');
 client.close();
+
+// A request that has arrived whole can be read after its client has gone.
+let upload;
+await withPair(
+  (stream) => (upload = stream.pause()).end('thanks'),
+  async (session) => assert.equal(await text(session.request({ ':method': 'POST' }).end('kept')), 'thanks'),
+);
+assert.equal(await text(upload), 'kept');

@@ -155,6 +155,7 @@ class Control {
   #onAltsvc(id, payload) {
     const end = payload.length < 2 ? Infinity : 2 + payload.readUInt16BE(0);
     if (end >= payload.length || (id === 0) === (end === 2)) return;
+    if (id !== 0 && !this.#connection.byId.has(id)) return;
     this.#connection.session.emit('altsvc', payload.toString('latin1', end), payload.toString('latin1', 2, end), id);
   }
 

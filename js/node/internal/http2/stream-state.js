@@ -38,6 +38,8 @@ class StreamState {
   /** Whether h2 has the headers, so that a body may follow. */
   maySend = false;
   waitsForTrailers = false;
+  /** Set by the compatibility API. While it is empty, the body's last frame can end the stream. @type {Headers | undefined} */
+  knownTrailers;
   mayTrail = false;
   hasQueuedEnd = false;
   hasSentEnd = false;
@@ -134,6 +136,15 @@ class StreamState {
     this.connection.link?.schedule();
   }
 
+  get #needsTrailers() {
+    return (
+      this.waitsForTrailers &&
+      (this.knownTrailers === undefined ||
+        Object.keys(this.knownTrailers).length > 0 ||
+        this.stream.listenerCount('wantTrailers') > 1)
+    );
+  }
+
   /** Gives h2 the next piece. Waiting until the flush lets the last piece carry the end. */
   send() {
     const { stream } = this;
@@ -148,11 +159,11 @@ class StreamState {
       this.#rest = piece === rest ? undefined : rest.subarray(MAX_PIECE);
       const isLast =
         piece === rest && stream.writableEnded && stream.writableLength === this.#writeLength && !this.isSendingFile;
-      this.hasQueuedEnd = isLast && !this.waitsForTrailers && !this.aborted;
+      this.hasQueuedEnd = isLast && !this.#needsTrailers && !this.aborted;
       this.#inFlight = piece.length;
       native.sendData(link.handle, /** @type {number} */ (this.id), piece, this.hasQueuedEnd);
     } else if (!this.#wantsEnd || this.aborted) return;
-    else if (!this.waitsForTrailers) this.sendEnd('');
+    else if (!this.#needsTrailers) this.sendEnd('');
     else if (!this.mayTrail && !this.closed) {
       this.mayTrail = true;
       nextTick(() => this.closed || stream.emit('wantTrailers') || stream.sendTrailers({}));
