@@ -103,7 +103,8 @@ function onFree(socket, options) {
   remove(this.sockets, name, socket);
   (this.freeSockets[name] ??= []).push(socket);
   // Bytes that come now would be taken for the next response.
-  if (socket._handle?.consumer === null) socket._handle.consumer = { onBytes: () => dropIdleSocket.call(socket) };
+  if (socket._handle?.consumer === null && socket._handle.owner === socket)
+    socket._handle.consumer = { onBytes: () => dropIdleSocket.call(socket) };
   return socket.once('error', dropIdleSocket);
 }
 

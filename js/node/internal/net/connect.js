@@ -153,7 +153,9 @@ function attempt(socket, { address, family }, { port, localAddress, localPort },
     if (errno < 0) return addressError(errno, 'bind', from, localPort);
   }
   applyTypeOfService(socket);
-  if (errno === 0) errno = handle.connect(address, port, done);
+  // msw and nock give the handle a `connect` of their own, which takes the request object of Node's handles.
+  if (errno === 0 && Object.hasOwn(handle, 'connect')) errno = handle.connect({ oncomplete: done }, address, port) ?? 0;
+  else if (errno === 0) errno = handle.connect(address, port, done);
   if (errno >= 0) return undefined;
   if (family === 0) return addressError(errno, 'connect', address);
   const local = /** @type {any} */ ({});

@@ -220,20 +220,27 @@ class SocketMethods extends Base {
 
   /** @param {any} chunk @param {string | undefined} encoding @param {Done} done */
   _write(chunk, encoding, done) {
-    const handle = this._handle;
-    if (this.connecting) return writeWhenConnected(this, [{ chunk, encoding }], done);
-    if (!handle) return done(netError('ERR_SOCKET_CLOSED'));
-    settle(this, handle, handle.write(toData(chunk, encoding), isLatin1(encoding), whenWritten(this, done)), done);
+    this._writeGeneric(false, chunk, encoding, done);
   }
 
   /** @param {{ chunk: any, encoding?: string }[]} writes @param {Done} done */
   _writev(writes, done) {
+    this._writeGeneric(true, writes, '', done);
+  }
+
+  /**
+   * Every write comes through here, which is where msw and nock take them.
+   * @param {boolean} isList @param {any} data @param {string | undefined} encoding @param {Done} done
+   */
+  _writeGeneric(isList, data, encoding, done) {
     const handle = this._handle;
-    if (this.connecting) return writeWhenConnected(this, writes, done);
+    if (this.connecting) return writeWhenConnected(this, isList ? data : [{ chunk: data, encoding }], done);
     if (!handle) return done(netError('ERR_SOCKET_CLOSED'));
+    const written = whenWritten(this, done);
+    if (!isList) return settle(this, handle, handle.write(toData(data, encoding), isLatin1(encoding), written), done);
     const pieces = [];
-    for (const { chunk, encoding } of writes) pieces.push(toData(chunk, encoding), isLatin1(encoding));
-    settle(this, handle, handle.writev(pieces, whenWritten(this, done)), done);
+    for (const write of data) pieces.push(toData(write.chunk, write.encoding), isLatin1(write.encoding));
+    settle(this, handle, handle.writev(pieces, written), done);
   }
 
   /** @param {Done} done */
