@@ -39,7 +39,7 @@ interface Bindings {
     ): Resource | undefined;
     /** "waiting" is for input, or for the answer to an event. A number is an errno. */
     shakeHands(target: TlsTarget): 'done' | 'waiting' | 'ended' | number | Error;
-    /** Takes the events so far. With `sends`, it first sends the records that wait. */
+    /** Takes the events so far. With `sends`, and no event that could stop them, it sends the records that wait. */
     poll(target: TlsTarget, sends: boolean): TlsEvent[] | undefined;
     answerHello(target: TlsTarget, session?: ArrayBufferView, ocsp?: ArrayBufferView, protocols?: Uint8Array): void;
     answerPsk(target: TlsTarget, identity: string, key?: ArrayBufferView): void;

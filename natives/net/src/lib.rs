@@ -3,6 +3,7 @@
 //! Each layer uses only those before it: `executor` and `time` run futures, `transport` moves bytes, `wire` and
 //! `body` carry messages to and from JavaScript, and `client`, `websocket` and `server` speak the protocols.
 //! `sockets` gives the transport to `node:net` and its kin, whose queues and events are in JavaScript.
+//! `secure` is the part of `node:tls` that configures the transport's TLS.
 //! Policy that needs no socket (redirects, decoding, supervision) is in `js/web/http/` and `js/heddle/serve/`.
 
 mod body;

@@ -199,10 +199,8 @@ class Handshake {
 
   /** Sends what reading has made OpenSSL say, and reports what came between the data. */
   poll(sends = true) {
-    if (this.target === undefined) return;
-    const events = native.poll(this.target, sends);
+    for (let events; this.target !== undefined && (events = native.poll(this.target, sends));) this.#dispatch(events);
     this.handle.send();
-    this.#dispatch(events);
   }
 
   renegotiate() {

@@ -56,6 +56,9 @@ Object.assign(
       const key = hasOwnCheck(this, options) ? undefined : options._agentKey;
       if (key) options.session ??= this._getSession(key);
       const socket = require('node/tls').connect(options);
+      if (this.listenerCount('keylog') > 0) {
+        socket.on('keylog', (/** @type {Uint8Array} */ line) => this.emit('keylog', line, socket));
+      }
       if (key) {
         socket.on('session', (/** @type {Uint8Array} */ session) => this._cacheSession(key, session));
         socket.once('close', (/** @type {boolean} */ hadError) => hadError && this._evictSession(key));

@@ -3,7 +3,7 @@
 const { nextTick } = require('core/loop');
 const { Buffer } = require('node/buffer');
 const { ERRNO, errnoError } = require('node/internal/net/errors');
-const { deliver, READABLE, WRITABLE } = require('node/internal/net/handle');
+const { deliver, BUSY, READABLE, WRITABLE } = require('node/internal/net/handle');
 const { Socket } = require('node/internal/net/socket');
 const { StreamHandle, PENDING } = require('node/internal/net/stream-handle');
 const { toBytes } = require('node/internal/net/write-queue');
@@ -22,6 +22,7 @@ class SecureHandle extends StreamHandle {
   /** What was asked for before there was a layer, and would have gone in the clear. @type {[() => number, Done | undefined][]} */
   #early = [];
   #wantsToRead = false;
+  #isBusy = false;
 
   /** @param {(socket: number) => unknown} start */
   startTls(start) {
@@ -38,6 +39,7 @@ class SecureHandle extends StreamHandle {
   /** Is called only within `ready`, which then goes on to the data. */
   allowData() {
     this.#isReleased = true;
+    this.setFlag(BUSY, this.#isBusy);
     this.keepAlive(false);
   }
 
@@ -73,9 +75,21 @@ class SecureHandle extends StreamHandle {
     return super.readStop();
   }
 
+  /** A write that waits for the handshake does not outweigh `unref`. @param {number} flag @param {boolean} isSet */
+  setFlag(flag, isSet) {
+    if (flag & BUSY) this.#isBusy = isSet;
+    super.setFlag(flag, isSet && (flag !== BUSY || this.#isReleased || this.connecting || this.hasRef()));
+  }
+
+  ref() {
+    super.ref();
+    this.setFlag(BUSY, this.#isBusy);
+  }
+
   unref() {
     this.keepAlive(false);
     super.unref();
+    this.setFlag(BUSY, this.#isBusy);
   }
 
   /** @param {() => number} operation @param {Done | undefined} done */

@@ -156,6 +156,12 @@ Object.assign(
       Socket.prototype._write.call(this, chunk, encoding, afterTick(done));
     },
 
+    /** As in Node, the socket outlives the turn in which it is ended, so its certificate can still be asked for. */
+    _final(done) {
+      if (this.connecting) this.once('connect', () => this._final(done));
+      else Socket.prototype._final.call(this, () => require('web/immediates').setImmediate(done));
+    },
+
     _writev(writes, done) {
       Socket.prototype._writev.call(this, writes, afterTick(done));
     },
@@ -177,7 +183,8 @@ Object.assign(
         if (this.destroyed) return;
         handshake.release();
         this.secureConnecting = false;
-        if (isFirst) announce();
+        // As a listener, so that those that it adds hear only of later handshakes.
+        if (isFirst) this.prependOnceListener('secure', announce);
         this.emit('secure');
       } else {
         // A listener may check the peer, and refuse it before anything is sent.

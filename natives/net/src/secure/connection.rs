@@ -9,6 +9,7 @@ use crate::sockets::ConnectionRef;
 use crate::transport::Stream;
 use crate::transport::tls::{self, Session};
 use heddle_crypto::OrThrow;
+use heddle_runtime::ExternalMemory;
 use heddle_runtime::bind::{Bytes, Call, Error, List, Resource, Result, Value};
 use openssl::sha::sha256;
 use openssl::ssl::{Ssl, SslRef, SslSession, SslVerifyMode, StatusType};
@@ -17,7 +18,7 @@ use std::collections::VecDeque;
 use std::ffi::CString;
 use std::io::{self, ErrorKind, IoSlice, Read, Write};
 
-// The bits of `Wants` in js/bindings/tls.d.ts.
+// The bits of `WANTS` in js/node/internal/tls/handshake.js.
 const IS_SERVER: u32 = 1;
 const CERTIFICATE: u32 = 2;
 const INSISTS: u32 = 4;
@@ -27,12 +28,15 @@ const SESSIONS: u32 = 32;
 const PSK: u32 = 64;
 const OCSP: u32 = 128;
 
+/// About what OpenSSL keeps for a connection, with its peer's chain.
+const CONNECTION_BYTES: usize = 64 * 1024;
+
 /// The records of a connection that the script carries.
-#[derive(Default)]
 pub struct Relay {
     input: VecDeque<u8>,
     has_ended: bool,
     output: Vec<u8>,
+    _memory: ExternalMemory,
 }
 
 impl Read for Relay {
@@ -150,7 +154,9 @@ fn prepare(call: &mut Call) -> Result<Ssl> {
 pub fn start(call: &mut Call) -> Result<()> {
     let ssl = prepare(call)?;
     let Some(connection) = call.arg::<Option<ConnectionRef>>(0)? else {
-        let mut session = Session::new(ssl, Relay::default()).or_throw()?;
+        let _memory = ExternalMemory::new(call.scope, CONNECTION_BYTES)?;
+        let relay = Relay { input: VecDeque::new(), has_ended: false, output: Vec::new(), _memory };
+        let mut session = Session::new(ssl, relay).or_throw()?;
         session.is_held = true;
         return call.reply(Resource::new(RefCell::new(session)));
     };
@@ -202,11 +208,12 @@ pub fn release(call: &mut Call) -> Result<()> {
 pub fn poll(call: &mut Call) -> Result<()> {
     let sends = call.arg(1)?;
     let events: Vec<Event> = with_link(call, |_, link| {
-        if sends {
+        let events = hooks::with(link.ssl(), |hooks| std::mem::take(&mut hooks.events));
+        if sends && events.is_empty() {
             // The next read or write meets the same failure.
             _ = link.flush();
         }
-        Ok(hooks::with(link.ssl(), |hooks| std::mem::take(&mut hooks.events)))
+        Ok(events)
     })?;
     if events.is_empty() { Ok(()) } else { call.reply(List(events)) }
 }
