@@ -5,6 +5,7 @@ import { parseArgs } from 'node:util';
 import { findHeddle, forEachAtOnce } from '../processes.mjs';
 import { CLASSES, judge, readExpectations } from './expectations.mjs';
 import * as nodeTests from './node-tests.mjs';
+import { besideOpenssl } from './stage.mjs';
 import { printComparison, printShareOfNode, printSummary, save } from './tables.mjs';
 import * as wpt from './wpt.mjs';
 
@@ -119,8 +120,10 @@ async function runAll() {
     const entriesFor = readExpectations(folder);
     const tallies = {};
     const tests = suite.findTests(folder).filter((test) => isChosen(idOf(test)));
+    const needsOpenssl = !peer && tests.length > 0 && /^node\/(tls|https)$/.test(folder);
+    const command = needsOpenssl ? runtime.command.with(0, besideOpenssl(runtime.command[0])) : runtime.command;
     await forEachAtOnce(tests, Number(options.jobs), async (test) => {
-      tallies[idOf(test)] = await run(test, runtime, entriesFor(test));
+      tallies[idOf(test)] = await run(test, { ...runtime, command }, entriesFor(test));
     });
     byFolder[folder] = Object.values(tallies);
     if (byFolder[folder].length > 0 && !options.unskip) save(options.runtime, folder, tallies);

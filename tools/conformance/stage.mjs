@@ -1,7 +1,7 @@
 // The suites are unpacked outside the repository, and run from working copies beside them.
 import { createHash } from 'node:crypto';
-import { existsSync, mkdtempSync, readFileSync, renameSync, rmSync } from 'node:fs';
-import { homedir } from 'node:os';
+import { copyFileSync, existsSync, mkdtempSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
+import { homedir, tmpdir } from 'node:os';
 import { join } from 'node:path';
 
 export const SUITES = process.env.HEDDLE_SUITES ?? join(homedir(), '.cache/heddle-suites');
@@ -23,4 +23,13 @@ export function stage(name, fill) {
     }
   }
   return folder;
+}
+
+/** A copy of `binary` with `openssl-cli` beside it, where Node's TLS tests look for that peer. Else they skip. */
+export function besideOpenssl(binary) {
+  const folder = mkdtempSync(join(tmpdir(), 'heddle-conformance-'));
+  process.on('exit', () => rmSync(folder, { recursive: true }));
+  writeFileSync(join(folder, 'openssl-cli'), '#!/bin/sh\nexec openssl "$@"\n', { mode: 0o755 });
+  copyFileSync(binary, join(folder, 'heddle'));
+  return join(folder, 'heddle');
 }
