@@ -1,6 +1,7 @@
 // Fetches over HTTP: https://fetch.spec.whatwg.org/#http-fetch, without CORS or a cache.
 
 const { now } = require('core/agent');
+const { load, loaded } = require('core/require');
 const { currentSession, maySendRequests } = require('web/http/session');
 const { Piper, SocketFeed, declaredLength, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
@@ -24,6 +25,8 @@ class Fetch {
   session = currentSession();
   /** The hop in flight, or 0. */
   #task = 0;
+  /** The request of node:http that stands in for a task. @type {{ destroy(): void } | undefined} */
+  #mocked;
   #sentAt = 0;
   /** Of the hop in flight, in a session. @type {import('web/http/session').RequestObserver | undefined} */
   #observer;
@@ -75,10 +78,21 @@ class Fetch {
       if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
       this.#sentAt = now();
     }
+    if (session === undefined && loaded('node/internal/net/socket')?.isIntercepted()) return this.#sendToMock(headers);
     const outgoing = body === null || isWhole(body) ? body : this.#upload(body).pipe;
     this.#task = native.request(outgoing, this.method, url, headers, session?.pool, this.#receive.bind(this));
     this.#observer = session?.hooks.observeRequest(this.method, url, this);
     return undefined;
+  }
+
+  /** A package mocks Node's sockets, which is where it expects `fetch` too. @param {string} headers */
+  #sendToMock(headers) {
+    const { fetchThroughHttp } = load('node/internal/http/fetch-transport');
+    /** @type {(error: Error | undefined, status: number, reason: string, block: string, body: any) => void} */
+    const done = (error, status, reason, block, body) =>
+      this.#receive(error, undefined, status, reason, block, body, undefined);
+    this.#mocked = fetchThroughHttp(this.body, this.method, this.url, headers, done);
+    this.#task = -1;
   }
 
   /** @param {import('web/fetch/body').BodyFeed} feed */
@@ -122,7 +136,13 @@ class Fetch {
    * @param {Resource | undefined} socket
    */
   #receive(error, timingsIfAny, status, statusText, headers, arrived, socket) {
-    const body = error !== undefined ? '' : isWhole(arrived) ? arrived : new SocketFeed(arrived);
+    /** @type {string | Uint8Array | InstanceType<typeof SocketFeed>} */
+    const body =
+      error !== undefined
+        ? ''
+        : isWhole(arrived) || this.#task < 0
+          ? /** @type {any} */ (arrived)
+          : new SocketFeed(arrived);
     if (this.#task === 0) return body instanceof SocketFeed ? discard(body) : undefined;
     const observer = this.#observer;
     const timings = /** @type {NetTimings} */ (timingsIfAny);
@@ -197,7 +217,8 @@ class Fetch {
     this.#hasFailed = true;
     this.#failure = reason;
     if (this.#task !== 0) {
-      timings = native.cancelRequest(this.#task, this.session?.pool);
+      if (this.#task < 0) this.#mocked?.destroy();
+      else timings = native.cancelRequest(this.#task, this.session?.pool);
       this.#task = 0;
     }
     this.#observer?.failed(timings ?? [0, 0, 0, 0, now() - this.#sentAt, 0, 0, 0], reason);

@@ -180,6 +180,8 @@ class ClientConnection extends Connection {
   #onEnd() {
     if (this.#request.res) this.parser.finish();
     else this.#fail(connectionReset('socket hang up'));
+    // Unlike a socket, a Duplex does not tell its peer that it was destroyed.
+    if (!this.socket._handle && this.socket.writable) this.socket.end();
     this.socket.destroy();
   }
 

@@ -408,4 +408,10 @@ const Socket = callable(SocketMethods, function Socket(given) {
 
 makeTransferable(Socket, 'node/net');
 
-module.exports = { Socket, attachHandle, normalizeArgs, SETTINGS };
+const plainConnect = Socket.prototype.connect;
+
+/** Whether msw or nock takes new connections. Tracing packages also wrap `connect`, but only watch. */
+const isIntercepted = () =>
+  Socket.prototype.connect !== plainConnect && '__MSW_INTERNAL_CONNECTION_CONTEXT' in globalThis;
+
+module.exports = { Socket, attachHandle, normalizeArgs, isIntercepted, SETTINGS };
