@@ -8,6 +8,8 @@ const { TLSSocket, kJudge } = require('node/internal/tls/socket');
 const { isIP } = require('node/net');
 const process = require('node/process');
 
+const CONNECT_OPTIONS = Symbol('connect-options');
+
 let hasWarned = false;
 let hasWarnedOfAddress = false;
 
@@ -86,6 +88,8 @@ function connect(...values) {
   options.rejectUnauthorized = options.rejectUnauthorized !== false;
   const socket = new /** @type {any} */ (TLSSocket)(options.socket, { ...options, isServer: false, server: undefined });
   socket._releaseControl();
+  // msw and nock find these by the symbol's description, to make the real connection of a request that they let pass.
+  socket[CONNECT_OPTIONS] = options;
   const handshake = socket[kHandshake];
   handshake.host = String(options.servername || options.host || options.socket?._host || 'localhost');
   if (options.servername) socket.setServername(options.servername);

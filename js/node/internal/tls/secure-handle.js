@@ -43,6 +43,24 @@ class SecureHandle extends StreamHandle {
     this.keepAlive(false);
   }
 
+  /** msw and nock call this and the next two, which Node's handles have, to act out a handshake. */
+  onhandshakedone() {
+    const socket = /** @type {any} */ (this.owner);
+    socket.secureConnecting = false;
+    socket.alpnProtocol = this.getALPNNegotiatedProtocol();
+    socket.emit('secure');
+    socket.emit('secureConnect');
+  }
+
+  /** @param {unknown} _id @param {Uint8Array} session */
+  onnewsession(_id, session) {
+    /** @type {any} */ (this.owner).emit('session', session);
+  }
+
+  getALPNNegotiatedProtocol() {
+    return this.handshake.detail('outcome')?.[0] ?? false;
+  }
+
   /** The layer sends its records itself. */
   send() {}
 

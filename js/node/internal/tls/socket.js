@@ -99,7 +99,8 @@ const afterTick = (done) => (/** @type {Error | undefined} */ error) => (error ?
 
 /** @this {any} */
 function onConnect() {
-  this[kHandshake].connected();
+  // A package that mocks the connection has no peer to shake hands with.
+  if (!Object.hasOwn(this[kHandshake].handle, 'connect')) this[kHandshake].connected();
 }
 
 /** The two end together. @param {any} socket @param {any} below @param {boolean} isNative */
