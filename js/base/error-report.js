@@ -60,6 +60,9 @@ function show(error) {
   );
 }
 
+/** Scripts that start a program look for the code in its output. @param {any} error */
+const codeOf = (error) => (typeof error.code === 'string' ? ` (${error.code})` : '');
+
 /** @param {unknown} error @param {Place} [thrownAt] @returns {Report} */
 function describeError(error, thrownAt, prefix = 'Uncaught') {
   const place = attempt(() => findPlace(error, thrownAt), undefined);
@@ -73,7 +76,7 @@ function describeError(error, thrownAt, prefix = 'Uncaught') {
     filename: place?.url ?? agent.url,
     lineno: place?.line ?? 0,
     colno: place?.column ?? 0,
-    text: `${where}${isLoadFailure(error) ? summary : `${prefix} ${attempt(() => show(error), summary)}`}${worker}`,
+    text: `${where}${isLoadFailure(error) ? summary + codeOf(error) : `${prefix} ${attempt(() => show(error), summary)}`}${worker}`,
     wasHeard: false,
   };
 }

@@ -32,4 +32,4 @@ if (Reflect.get(Error, 'prepareStackTrace') === undefined) {
   Reflect.defineProperty(Error, 'prepareStackTrace', { value: prepareStackTrace, writable: true, configurable: true });
 }
 
-module.exports = { useOrigins };
+module.exports = { useOrigins, usesOrigins: () => findOrigin !== undefined };

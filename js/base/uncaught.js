@@ -15,6 +15,7 @@ const { ErrorEvent, PromiseRejectionEvent } = hook('eventKinds');
 
 /** @typedef {import('base/error-report').Report} Report */
 
+const FAILED_HANDLER_STATUS = 7;
 const UNSETTLED_AWAIT_STATUS = 13;
 
 /** @param {object} target @param {string} type */
@@ -30,23 +31,29 @@ const entryModule = () => loaded(/** @type {string} */ (agent.traits.entry));
 let isReporting = false;
 
 /** Returns whether a listener dealt with the error. @param {() => boolean} offer */
-function offerOnce(offer) {
+function offerOnce(offer, statusIfThrown = 1) {
   if (isReporting) return false;
   isReporting = true;
   try {
     return offer();
   } catch (error) {
-    passUp(describeError(error), error);
+    passUp(describeError(error), error, statusIfThrown);
     return true;
   } finally {
     isReporting = false;
   }
 }
 
+/** While it is set, it takes the place of the `uncaughtException` event. @type {{ callback: ((error: unknown) => void) | null }} */
+const capture = { callback: null };
+
 /** @param {unknown} error @param {string} origin */
 function offerToProcess(error, origin) {
   agent.emit('uncaughtExceptionMonitor', error, origin);
-  return agent.emit('uncaughtException', error, origin);
+  const { callback } = capture;
+  if (callback === null) return agent.emit('uncaughtException', error, origin);
+  callback(error);
+  return true;
 }
 
 /** @param {object} target @param {Report} report @param {unknown} error */
@@ -67,14 +74,14 @@ function interceptUncaught(handler) {
 }
 
 /** @param {Report} report @param {unknown} error */
-function passUp(report, error) {
+function passUp(report, error, status = 1) {
   if (interceptor !== undefined && error !== null) return interceptor(error);
   const { uncaught } = agent.traits;
   if (uncaught === 'fatal') return entryModule().die(error, report);
   if (uncaught === 'parent') return agent.parent?.control({ uncaught: report });
   print(report.text);
   if (report.wasHeard) return;
-  if (uncaught === 'exit') exit(1);
+  if (uncaught === 'exit') exit(status);
   binding('agents').failProgram();
 }
 
@@ -85,7 +92,7 @@ function markFailed() {
 
 /** @param {unknown} error @param {Place} [place] where it was thrown, if that is known */
 function reportException(error, place) {
-  if (offerOnce(() => offerToProcess(error, 'uncaughtException'))) return;
+  if (offerOnce(() => offerToProcess(error, 'uncaughtException'), FAILED_HANDLER_STATUS)) return;
   const report = describeError(error, place);
   if (!offerOnce(() => offerAsEvent(globalObject, report, error))) passUp(report, error);
 }
@@ -153,7 +160,7 @@ function raiseRejection(promise, reason) {
   const wasHeard = isHeard(globalObject, 'unhandledrejection');
   if (!fireEvent(globalObject, new PromiseRejectionEvent('unhandledrejection', { cancelable: true, promise, reason })))
     return;
-  if (offerOnce(() => offerToProcess(reason, 'unhandledRejection'))) return;
+  if (offerOnce(() => offerToProcess(reason, 'unhandledRejection'), FAILED_HANDLER_STATUS)) return;
   passUp({ ...describeError(reason, undefined, 'Uncaught (in promise)'), wasHeard }, reason);
 }
 
@@ -177,6 +184,7 @@ function reportUnsettledAwait() {
 }
 
 module.exports = {
+  capture,
   reportException,
   reportScriptFailure,
   reportFromWorker,

@@ -41,6 +41,7 @@ interface Bindings {
     loadBuiltin(url: string): unknown;
     loadFile(filename: string): ['commonjs', Function] | ['json', unknown] | ['module', string];
     compileText(text: string, filename: string): Function;
+    stripTypes(source: string): string;
     requireModule(url: string): Record<string, unknown>;
     /** The absolute form of a path or a `file:` URL. */
     toPath(location: string): string;
@@ -50,8 +51,8 @@ interface Bindings {
   };
 
   sourceMap: {
-    /** `places` has five 32-bit numbers for each: line, column, index of the source, its line and column. In order. */
-    decode(json: string): [root: string | undefined, sources: string[], places: Uint8Array] | undefined;
+    /** Six 32-bit numbers for each place, in order: line, column, index of the source, its line and column, index of the name. */
+    decode(json: string): Uint8Array | undefined;
   };
 
   vm: {

@@ -31,6 +31,18 @@ interface Bindings {
   process: {
     fact(name: 'groups'): number[];
     fact(name: 'uid' | 'euid' | 'gid' | 'egid' | 'memoryLimit'): number;
+    fact(name: 'glibc'): string;
+    userId(name: string): number | undefined;
+    userName(id: number): string | undefined;
+    groupId(name: string): number | undefined;
+    setuid(id: number): void;
+    seteuid(id: number): void;
+    setgid(id: number): void;
+    setegid(id: number): void;
+    setgroups(ids: number[]): void;
+    initgroups(user: string, extraGroup: number): void;
+    /** Each variable is `NAME=value`. */
+    execve(path: string, args: string[], environment: string[]): never;
     status(field: string): string;
     title(): string;
     setTitle(title: string): void;

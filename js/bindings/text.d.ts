@@ -20,6 +20,8 @@ interface Bindings {
 
     atob(text: string): string | undefined;
     btoa(text: string): string | undefined;
+    encodePunycode(text: string): string | undefined;
+    decodePunycode(text: string): string | undefined;
 
     utf8Length(text: string): number;
     encodeUtf8(text: string): ArrayBuffer;

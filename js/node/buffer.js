@@ -28,8 +28,17 @@ function transcode(source, from, to) {
   return Buffer.from(text.replace(writer === ASCII ? /[\x80-\u{10ffff}]/gu : /[\u0100-\u{10ffff}]/gu, '?'), to);
 }
 
+/** @param {unknown} url */
+function resolveObjectURL(url) {
+  const entry = require('web/blob/object-url').resolveObjectUrl(`${url}`);
+  return entry && new (require('web/blob').Blob)([entry.bytes], { type: entry.type });
+}
+
+let inspectMaxBytes = 50;
+
 module.exports = {
   Buffer,
+  resolveObjectURL,
   transcode,
   /** @param {unknown} input */
   isUtf8: (input) => native.isUtf8(checkedInput(input)),
@@ -38,7 +47,14 @@ module.exports = {
   kMaxLength: MAX_LENGTH,
   kStringMaxLength: native.maxStringLength,
   constants: Object.freeze({ MAX_LENGTH, MAX_STRING_LENGTH: native.maxStringLength }),
-  INSPECT_MAX_BYTES: 50,
+  get INSPECT_MAX_BYTES() {
+    return inspectMaxBytes;
+  },
+  set INSPECT_MAX_BYTES(count) {
+    errors().checkType(count, 'number', 'INSPECT_MAX_BYTES');
+    if (!(count >= 0)) throw errors().outOfRange('INSPECT_MAX_BYTES', '>= 0', count);
+    inspectMaxBytes = count;
+  },
 };
 
 lazyProperty(module.exports, 'atob', () => require('web/base64').atob);

@@ -1,5 +1,7 @@
 // node:module
 
+const { lazyProperty } = require('core/lazy');
+const { loaded } = require('core/require');
 const { Module, moduleAt, requireFor } = require('node/internal/modules/commonjs');
 
 const native = binding('commonjs');
@@ -8,7 +10,11 @@ const native = binding('commonjs');
 function createRequire(location) {
   const text = typeof location === 'string' ? location : location?.href;
   if (typeof text !== 'string' || !(text.startsWith('/') || text.startsWith('file:'))) {
-    throw require('base/errors').invalidValue('filename', location, 'must be a file URL or an absolute path');
+    throw require('base/errors').invalidValue(
+      'filename',
+      location,
+      'must be a file URL object, file URL string, or absolute path string',
+    );
   }
   const path = native.toPath(text);
   return requireFor(moduleAt(path.endsWith('/') ? `${path}noop.js` : path));
@@ -20,7 +26,9 @@ const refusal = (name) => () => {
 };
 
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };
-const wrapper = ['(function (exports, require, module, __filename, __dirname) { ', '\n});'];
+
+const tools = () => require('node/internal/modules/tools');
+const usesSourceMaps = () => Boolean(loaded('base/stack-trace')?.usesOrigins());
 
 module.exports = Object.assign(Module, {
   Module,
@@ -28,20 +36,24 @@ module.exports = Object.assign(Module, {
   builtinModules: native.builtinNames().split(' '),
   isBuiltin: (/** @type {unknown} */ name) => typeof name === 'string' && native.builtinUrl(name) !== undefined,
   syncBuiltinESMExports: () => native.refreshBuiltins(),
-  wrapper,
-  wrap: (/** @type {string} */ text) => wrapper.join(text),
-  globalPaths: [],
   constants: { compileCacheStatus },
   enableCompileCache: () => ({ status: compileCacheStatus.DISABLED, message: 'heddle caches code in memory only' }),
   getCompileCacheDir: () => undefined,
   flushCompileCache: () => undefined,
-  findSourceMap: () => undefined,
-  getSourceMapsSupport: () => ({ enabled: false, nodeModules: false, generatedCode: false }),
-  setSourceMapsSupport: refusal('setSourceMapsSupport'),
-  SourceMap: refusal('SourceMap'),
-  findPackageJSON: refusal('findPackageJSON'),
+  findSourceMap: (/** @type {string} */ path) =>
+    usesSourceMaps() ? require('node/internal/process/source-maps').mapOf(path) : undefined,
+  getSourceMapsSupport: () => ({ enabled: usesSourceMaps(), nodeModules: usesSourceMaps(), generatedCode: false }),
+  /** @type {ReturnType<typeof tools>['setSourceMapsSupport']} */
+  setSourceMapsSupport: (isOn, options) => tools().setSourceMapsSupport(isOn, options),
+  /** @type {ReturnType<typeof tools>['findPackageJSON']} */
+  findPackageJSON: (specifier, base) => tools().findPackageJSON(specifier, base),
+  /** @type {ReturnType<typeof tools>['stripTypeScriptTypes']} */
+  stripTypeScriptTypes: (code, options) => tools().stripTypeScriptTypes(code, options),
   register: refusal('register'),
   registerHooks: refusal('registerHooks'),
-  runMain: refusal('runMain'),
-  stripTypeScriptTypes: refusal('stripTypeScriptTypes'),
 });
+
+lazyProperty(Module, 'globalPaths', () => tools().globalFolders());
+lazyProperty(Module, 'SourceMap', () => require('node/internal/modules/source-map').SourceMap);
+// A class's own methods are not enumerable, and `import` would not find them.
+for (const name of ['runMain', 'wrap']) Object.defineProperty(Module, name, { enumerable: true });

@@ -3,7 +3,7 @@
 const { lazyProperty } = require('core/lazy');
 const { loaded } = require('core/require');
 const { toOptions, toPath } = require('node/internal/fs/arguments');
-const { callbackForm, converted, syncForm, unbuilt } = require('node/internal/fs/forms');
+const { callbackForm, converted, syncForm } = require('node/internal/fs/forms');
 const { BY_DESCRIPTOR, BY_PATH } = require('node/internal/fs/operations');
 
 const native = binding('fs');
@@ -67,9 +67,13 @@ fs.mkdtempDisposableSync = (/** @type {unknown} */ prefix, /** @type {unknown} *
 fs.openAsBlob = async (/** @type {unknown} */ path, /** @type {unknown} */ options) =>
   new (require('web/blob').Blob)([await fs.promises.readFile(path)], { type: toOptions(options).type });
 
-fs.createReadStream = (/** @type {unknown} */ path, /** @type {unknown} */ options) => new fs.ReadStream(path, options);
-fs.createWriteStream = (/** @type {unknown} */ path, /** @type {unknown} */ options) =>
-  new fs.WriteStream(path, options);
+// Not arrow functions, because some programs call them with `new`.
+fs.createReadStream = function createReadStream(/** @type {unknown} */ path, /** @type {unknown} */ options) {
+  return new fs.ReadStream(path, options);
+};
+fs.createWriteStream = function createWriteStream(/** @type {unknown} */ path, /** @type {unknown} */ options) {
+  return new fs.WriteStream(path, options);
+};
 
 /** @typedef {(path: unknown, options?: unknown, listener?: unknown) => unknown} Watch */
 /** @type {Watch} */
@@ -87,12 +91,15 @@ if (loaded('node/internal/threads/state')?.thread.keepsDescriptors) {
   Object.assign(fs, { open: callbackForm(open, 'open'), openSync: syncForm(open, 'openSync') });
 }
 
-for (const name of ['glob', 'globSync']) fs[name] = unbuilt(`fs.${name}`);
+/** @type {import('node/internal/fs/forms').Operation} */
+const glob = (done, patterns, options) => require('node/internal/fs/glob').glob(done, patterns, options);
+Object.assign(fs, { glob: callbackForm(glob, 'glob'), globSync: syncForm(glob, 'globSync') });
 
 lazyProperty(fs, 'promises', () => require('node/fs/promises'));
 lazyProperty(fs, 'Dir', () => require('node/internal/fs/dir').Dir);
 lazyProperty(fs, 'Dirent', () => require('node/internal/fs/stats').Dirent);
 lazyProperty(fs, 'Stats', () => require('node/internal/fs/stats').Stats);
+lazyProperty(fs, 'Utf8Stream', () => require('node/internal/fs/utf8-stream').Utf8Stream);
 lazyProperty(fs, 'ReadStream', () => require('node/internal/fs/streams').ReadStream);
 lazyProperty(fs, 'WriteStream', () => require('node/internal/fs/streams').WriteStream);
 

@@ -55,7 +55,8 @@ module.exports = Object.assign(promises, {
   writeFile: (file, data, options) => store('writeFile', file, data, options),
   /** @type {(file: unknown, data: unknown, options?: unknown) => Promise<void>} */
   appendFile: (file, data, options) => store('appendFile', file, data, options),
-  glob: unbuilt('fs.promises.glob'),
+  /** @param {unknown} patterns @param {unknown} [options] */
+  glob: (patterns, options) => require('node/internal/fs/glob').globEntries(patterns, options),
   lchmod: unbuilt('fs.promises.lchmod'),
   /** @param {unknown} path @param {unknown} [options] */
   watch: (path, options) => require('node/internal/fs/watch').watchEvents(path, options),

@@ -125,8 +125,11 @@ function createParsers(sep, isSeparator, rootLength, driveLength) {
       return !dir || dir === root ? `${root || ''}${file}` : `${dir}${sep}${file}`;
     },
 
-    matchesGlob() {
-      throw require('base/errors').notBuilt('path.matchesGlob');
+    /** @param {string} path @param {string} pattern */
+    matchesGlob(path, pattern) {
+      checkPath(path);
+      checkPath(pattern, 'pattern');
+      return require('node/internal/glob').matchesGlob(path.replaceAll(sep, '/'), pattern);
     },
   };
 }

@@ -16,14 +16,15 @@ const pipeline = (...stages) =>
  * @param {unknown} stream
  * @param {import('node/internal/stream/finished').Options & { cleanup?: boolean }} [options]
  */
-const finished = (stream, options) =>
-  new Promise((resolve, reject) => {
-    if (options?.cleanup) require('base/errors').checkType(options.cleanup, 'boolean', 'cleanup');
+function finished(stream, options) {
+  if (options?.cleanup) require('base/errors').checkType(options.cleanup, 'boolean', 'cleanup');
+  return new Promise((resolve, reject) => {
     const stopWatching = require('node/internal/stream/finished').finished(stream, options, (error) => {
       if (options?.cleanup) stopWatching();
       if (error) reject(error);
       else resolve(undefined);
     });
   });
+}
 
 module.exports = { pipeline, finished };

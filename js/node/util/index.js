@@ -163,7 +163,15 @@ function getCallSites(frameCount = 10, options = undefined) {
     });
 }
 
+/** @param {string} signal */
+function convertProcessSignalToExitCode(signal) {
+  const number = require('node/internal/process/signals').SIGNALS[signal];
+  if (number === undefined) throw require('base/errors').invalidValue('signalCode', signal, 'must name a signal');
+  return 128 + Number(number);
+}
+
 module.exports = {
+  convertProcessSignalToExitCode,
   promisify,
   callbackify,
   inherits,
@@ -201,6 +209,8 @@ module.exports = {
 lazyProperty(module.exports, 'inspect', () => require('base/inspect').inspect);
 lazyProperty(module.exports, 'format', () => require('base/inspect').format);
 lazyProperty(module.exports, 'formatWithOptions', () => require('base/inspect').formatWithOptions);
+lazyProperty(module.exports, 'MIMEType', () => require('node/internal/util/mime').MIMEType);
+lazyProperty(module.exports, 'MIMEParams', () => require('node/internal/util/mime').MIMEParams);
 lazyProperty(module.exports, 'types', () => require('node/util/types'));
 lazyProperty(module.exports, 'TextDecoder', () => require('web/encoding').TextDecoder);
 lazyProperty(module.exports, 'TextEncoder', () => require('web/encoding').TextEncoder);

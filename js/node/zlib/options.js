@@ -1,7 +1,7 @@
 // Reading node:zlib's options and inputs, and shaping its results.
 
 const { Buffer, kMaxLength } = require('node/buffer');
-const { checkInteger, checkType, invalidType, nodeError, outOfRange } = require('base/errors');
+const { checkInteger, checkType, invalidType, nodeError, notBuilt, outOfRange } = require('base/errors');
 const { Coder, MODES } = require('web/compression/coder');
 const { toBytes } = require('base/idl');
 
@@ -9,6 +9,7 @@ const { toBytes } = require('base/idl');
 
 /** The keys of deflate's parameters and of zstd's promised length, as natives/compression numbers them. */
 const [WINDOW_BITS, LEVEL, MEM_LEVEL, STRATEGY, PLEDGED_SIZE] = [0, 1, 2, 3, -1];
+const EMIT_METADATA = 3;
 
 /**
  * @template T
@@ -73,10 +74,13 @@ function numberedParameters(mode, { params, pledgedSrcSize }) {
 /** Checks the options, and starts a coder by them. @param {number} mode @param {Options} options */
 function configure(mode, options) {
   const isDeflate = mode < MODES.BROTLI_DECODE;
-  const lastFlush = isDeflate ? 5 : 2;
+  const isBrotli = !isDeflate && mode < MODES.ZSTD_COMPRESS;
+  const lastFlush = isDeflate ? 5 : isBrotli ? EMIT_METADATA : 2;
   const chunkSize = numberIn(options.chunkSize, 'options.chunkSize', 64, Infinity, undefined);
   const flush = numberIn(options.flush, 'options.flush', 0, lastFlush, 0);
   const finishFlush = numberIn(options.finishFlush, 'options.finishFlush', 0, lastFlush, undefined);
+  // A flush may write an empty block of metadata. As an option it would turn the data itself into metadata.
+  if (isBrotli && [flush, finishFlush].includes(EMIT_METADATA)) throw notBuilt('brotli metadata with contents');
   const maxOutputLength = numberIn(options.maxOutputLength, 'options.maxOutputLength', 1, kMaxLength, kMaxLength);
   const parameters = isDeflate ? deflateParameters(mode, options) : numberedParameters(mode, options);
   const { dictionary, rejectGarbageAfterEnd: isStrict = false } = options;

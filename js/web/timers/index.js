@@ -5,7 +5,7 @@ const { counts, times, CLOSING, HOLDS, URGENT, VISIT_BEGAN } = require('core/cel
 const { SafeMap, assign, globalObject } = require('core/intrinsics');
 const { checkpoint, contextForTask, invoke, phases } = require('core/loop');
 const { native } = require('core/require');
-const { dequeue, enqueue, firstDue } = require('web/timers/queue');
+const { dequeue, enqueue, entries, firstDue } = require('web/timers/queue');
 
 const LONGEST_DELAY = 2 ** 31 - 1;
 /** The phase looks at the clock after this many timers, and leaves the rest for the next turn once past its time. */
@@ -156,6 +156,16 @@ running[0] = Infinity;
 /** A timer with this deadline would have had its turn by now. It does not change during a task. */
 const timersRunUpTo = () => (running[0] === Infinity ? times[VISIT_BEGAN] : running[0]);
 
+/** @type {Timeout | undefined} */
+let runningTimer;
+
+/** How many timers keep the agent alive. One that is running has left the queue, unless it repeats. */
+function countHolding() {
+  let count = runningTimer && runningTimer._list === undefined ? holds(runningTimer._flags) : 0;
+  for (const timer of entries()) count += holds(/** @type {Timeout} */ (timer)._flags);
+  return count;
+}
+
 function runTimers() {
   const began = (times[VISIT_BEGAN] = native.now());
   for (let count = 1; counts[CLOSING] === 0; count++) {
@@ -163,6 +173,7 @@ function runTimers() {
     const timer = /** @type {Timeout | undefined} */ (firstDue(began));
     if (timer === undefined) break;
     running[0] = timer._deadline;
+    runningTimer = timer;
     // An interval counts from the start of its callback.
     if (timer._flags & REPEATS) timer.refresh();
     else dequeue(timer);
@@ -173,6 +184,7 @@ function runTimers() {
     if (count % PHASE_STRIDE === 0 && native.now() - began > PHASE_MILLISECONDS) break;
   }
   running[0] = Infinity;
+  runningTimer = undefined;
 }
 
 module.exports = {
@@ -181,6 +193,7 @@ module.exports = {
   setInterval,
   clearTimeout,
   clearInterval,
+  countHolding,
   setTimeoutAt,
   timersRunUpTo,
   runTimers,

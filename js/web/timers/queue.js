@@ -97,4 +97,9 @@ function firstDue(now) {
   return undefined;
 }
 
-module.exports = { enqueue, dequeue, firstDue };
+/** @returns {Generator<Entry>} */
+function* entries() {
+  for (const list of lists.values()) for (let entry = list.first; entry; entry = entry._later) yield entry;
+}
+
+module.exports = { enqueue, dequeue, entries, firstDue };

@@ -105,7 +105,7 @@ impl Codec for Encoder {
         let (succeeded, has_ended) = unsafe {
             let status = sys::BrotliEncoderCompressStream(
                 state,
-                flush.clamp(0, 2),
+                flush.clamp(0, 3),
                 &mut unread,
                 from,
                 &mut room,

@@ -61,7 +61,7 @@ pub fn failure(message: &str, code: impl Into<Cow<'static, str>>, errno: i32) ->
 }
 
 pub fn bad_settings() -> Error {
-    Error::new("Initialization failed: an option is not valid").code("ERR_ZLIB_INITIALIZATION_FAILED")
+    Error::new("Initialization failed").code("ERR_ZLIB_INITIALIZATION_FAILED")
 }
 
 fn out_of_memory<T>(_: T) -> Error {

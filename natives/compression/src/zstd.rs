@@ -66,9 +66,9 @@ impl Encoder {
         for &(key, value) in &settings.parameters {
             match key {
                 PLEDGED_SIZE => context.set_pledged_src_size(Some(value as u64)),
-                _ => context.set_parameter(parameter(key, value).ok_or_else(bad_settings)?),
+                _ => context.set_parameter(parameter(key, value).ok_or_else(bad_parameter)?),
             }
-            .map_err(|_| bad_settings())?;
+            .map_err(|_| bad_parameter())?;
         }
         if !settings.dictionary.is_empty() {
             context.load_dictionary(&settings.dictionary).map_err(zstd_error)?;
@@ -126,7 +126,7 @@ impl Decoder {
         let mut context = DECODERS.take(|_| true).or_else(DCtx::try_create).ok_or_else(bad_settings)?;
         for &(key, value) in &settings.parameters {
             if key != 100 || context.set_parameter(DParameter::WindowLogMax(value as u32)).is_err() {
-                return Err(bad_settings());
+                return Err(bad_parameter());
             }
         }
         if !settings.dictionary.is_empty() {
@@ -166,4 +166,8 @@ impl Codec for Decoder {
     fn restart(&mut self, first: u8) -> bool {
         matches!(first, 0x28 | 0x50..=0x5f)
     }
+}
+
+fn bad_parameter() -> Error {
+    Error::new("Setting parameter failed").code("ERR_ZLIB_INITIALIZATION_FAILED")
 }

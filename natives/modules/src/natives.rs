@@ -21,6 +21,7 @@ pub fn install(exports: &mut Exports) {
     exports.function("loadBuiltin", load_builtin);
     exports.function("loadFile", load_file);
     exports.function("compileText", compile_text);
+    exports.function("stripTypes", strip_types);
     exports.function("requireModule", require_module);
     exports.function("toPath", to_path);
     exports.function("originalPosition", original_position);
@@ -73,6 +74,15 @@ fn compile_text(call: &mut Call) -> Result<()> {
     call.reply(function)
 }
 
+fn strip_types(call: &mut Call) -> Result<()> {
+    let code =
+        crate::typescript::transform(Path::new("source.ts"), &call.arg::<String>(0)?, false).map_err(|failure| {
+            let Position { line, column } = failure.position;
+            Error::syntax(format!("{} ({line}:{column})", failure.message)).code("ERR_INVALID_TYPESCRIPT_SYNTAX")
+        })?;
+    call.reply(&*code.text.utf8)
+}
+
 fn require_module(call: &mut Call) -> Result<()> {
     let url: Arc<str> = call.arg::<String>(0)?.into();
     let module = Graph::current().load(call.scope, &url, false)?;
@@ -100,7 +110,9 @@ fn original_position(call: &mut Call) -> Result<()> {
 
 fn ip_version(call: &mut Call) -> Result<()> {
     let text: String = call.arg(0)?;
-    let without_zone = text.split_once('%').filter(|(_, zone)| !zone.is_empty()).map_or(&*text, |(address, _)| address);
+    let is_zone =
+        |zone: &str| !zone.is_empty() && zone.chars().all(|c| c.is_ascii_alphanumeric() || "-.:_".contains(c));
+    let without_zone = text.split_once('%').filter(|(_, zone)| is_zone(zone)).map_or(&*text, |(address, _)| address);
     call.reply(match (text.parse::<Ipv4Addr>(), without_zone.parse::<Ipv6Addr>()) {
         (Ok(_), _) => 4,
         (_, Ok(_)) => 6,

@@ -135,10 +135,13 @@ pub fn for_require(specifier: &str, directory: &str, custom: Custom) -> Result<A
     remembered(Rules::Require, &base, specifier, || {
         // A last segment of dots names a folder, never a file beside it.
         let slash = if matches!(specifier.rsplit('/').next(), Some("." | "..")) { "/" } else { "" };
-        let directory = Path::new(directory);
+        // The resolver takes the `..` out of a relative path only.
+        let rooted = (specifier.starts_with('/') && specifier.contains("/..")).then(|| format!(".{specifier}"));
+        let directory = Path::new(if rooted.is_some() { "/" } else { directory });
+        let request = format!("{}{slash}", rooted.as_deref().unwrap_or(specifier));
         // Tried first because the resolver would read `?` in a file's name as the start of a query.
         let exact = address::is_relative(specifier).then(|| real_file(&directory.join(specifier))).flatten();
-        match exact.map_or_else(|| search(Rules::Require, directory, &format!("{specifier}{slash}"), custom), Ok) {
+        match exact.map_or_else(|| search(Rules::Require, directory, &request, custom), Ok) {
             Ok(path) => Ok(path.to_string_lossy().into_owned()),
             Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
             Err(error) => Err(explain(error, Rules::Require, specifier, &format!(" from {}", directory.display()))),

@@ -1,6 +1,6 @@
-//! Reads the source maps that compilers write, for `--enable-source-maps`.
+//! Reads the source maps that compilers write, for `--enable-source-maps` and `module.SourceMap`.
 
-use heddle_runtime::bind::{Bytes, Call, Exports, List, Result};
+use heddle_runtime::bind::{Bytes, Call, Exports, Result};
 use oxc_sourcemap::SourceMap;
 
 pub fn install(exports: &mut Exports) {
@@ -15,10 +15,11 @@ fn decode(call: &mut Call) -> Result<()> {
         .get_tokens()
         .map(|at| {
             let source = at.get_source_id().unwrap_or(u32::MAX);
-            [at.get_dst_line(), at.get_dst_col(), source, at.get_src_line(), at.get_src_col()]
+            let name = at.get_name_id().unwrap_or(u32::MAX);
+            [at.get_dst_line(), at.get_dst_col(), source, at.get_src_line(), at.get_src_col(), name]
         })
         .collect();
     places.sort_unstable();
     let bytes: Vec<u8> = places.into_iter().flatten().flat_map(u32::to_ne_bytes).collect();
-    call.reply((map.get_source_root(), List(map.get_sources().collect()), Bytes(bytes)))
+    call.reply(Bytes(bytes))
 }

@@ -1,5 +1,6 @@
 //! Facts about this process and this isolate's heap.
 
+mod credentials;
 pub mod title;
 
 use crate::errno::During;
@@ -10,6 +11,7 @@ use nix::sys::time::TimeValLike;
 use nix::time::{ClockId, clock_gettime};
 use nix::unistd;
 use parking_lot::Mutex;
+use std::ffi::CString;
 use std::path::PathBuf;
 use v8::fast_api::{CFunction, CFunctionInfo, Int64Representation, Type};
 
@@ -17,6 +19,8 @@ use v8::fast_api::{CFunction, CFunctionInfo, Int64Representation, Type};
 static DIRECTORY: Mutex<Option<String>> = Mutex::new(None);
 
 pub fn install(exports: &mut Exports) {
+    credentials::install(exports);
+    exports.function("execve", execve);
     exports.function("fact", fact);
     exports.function("cwd", |call| {
         let mut known = DIRECTORY.lock();
@@ -57,6 +61,16 @@ pub fn text(path: PathBuf) -> String {
     path.to_string_lossy().into_owned()
 }
 
+/// Returns only if the program cannot be run. Every descriptor that heddle opened closes by itself.
+fn execve(call: &mut Call) -> Result<()> {
+    let path: String = call.arg(0)?;
+    let to_c = |text: String| CString::new(text).during("execve");
+    let to_list = |List(items): List<String>| items.into_iter().map(to_c).collect::<Result<Vec<_>>>();
+    let (arguments, environment) = (to_list(call.arg(1)?)?, to_list(call.arg(2)?)?);
+    crate::terminal::restore();
+    unistd::execve(&to_c(path.clone())?, &arguments, &environment).map(drop).at("execve", path.as_ref())
+}
+
 fn fact(call: &mut Call) -> Result<()> {
     match call.arg::<String>(0)?.as_str() {
         "uid" => call.reply(unistd::getuid().as_raw()),
@@ -64,6 +78,7 @@ fn fact(call: &mut Call) -> Result<()> {
         "gid" => call.reply(unistd::getgid().as_raw()),
         "egid" => call.reply(unistd::getegid().as_raw()),
         "groups" => call.reply(List(unistd::getgroups().during("getgroups")?.iter().map(|id| id.as_raw()).collect())),
+        "glibc" => call.reply(crate::sys::glibc_version()),
         "memoryLimit" => call.reply(heddle_runtime::available_memory()),
         _ => Ok(()),
     }

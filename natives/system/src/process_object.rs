@@ -7,10 +7,13 @@ use crate::process::{text, title};
 use heddle_runtime::bind::{Exports, Record, Result, Scope, ToJs, Value, name};
 use heddle_runtime::call_builtin;
 
-const MEMBERS: &str = "abort allowedNodeEnvironmentFlags arch argv argv0 availableMemory binding chdir config \
-    constrainedMemory cpuUsage cwd dlopen emitWarning execArgv execPath exit features getBuiltinModule getegid geteuid \
-    getgid getgroups getuid hrtime kill loadEnvFile memoryUsage nextTick openStdin pid platform ppid reallyExit release \
-    resourceUsage stderr stdin stdout threadCpuUsage title umask uptime version versions";
+const MEMBERS: &str = "_getActiveHandles _rawDebug abort allowedNodeEnvironmentFlags arch argv argv0 availableMemory \
+    binding chdir config constrainedMemory cpuUsage cwd dlopen emitWarning execArgv execPath execve exit features \
+    finalization getActiveResourcesInfo getBuiltinModule getegid geteuid getgid getgroups getuid \
+    hasUncaughtExceptionCaptureCallback hrtime initgroups kill loadEnvFile mainModule memoryUsage nextTick openStdin \
+    pid platform ppid reallyExit ref release report resourceUsage setSourceMapsEnabled \
+    setUncaughtExceptionCaptureCallback setegid seteuid setgid setgroups setuid sourceMapsEnabled stderr stdin stdout \
+    threadCpuUsage title umask unref uptime version versions";
 
 /// The release of Node whose behaviour heddle follows.
 pub const NODE_VERSION: &str = "26.10.0";

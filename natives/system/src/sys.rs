@@ -216,6 +216,24 @@ pub fn forward_signal(signal: Signal, pipe: &'static impl AsRawFd) -> nix::Resul
     Ok(Box::new(move || _ = unsafe { sigaction(signal, &previous) }))
 }
 
+/// The version of the C library that is running.
+pub fn glibc_version() -> String {
+    // SAFETY: the call gives a constant string that ends with NUL.
+    unsafe { std::ffi::CStr::from_ptr(libc::gnu_get_libc_version()) }.to_string_lossy().into_owned()
+}
+
+/// Makes `signal` do nothing, unless it is already handled.
+pub fn ignore_if_default(signal: Signal) {
+    // SAFETY: zeroes are a valid `sigaction`, a null action only reads, and ignoring runs no code.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        if libc::sigaction(signal as i32, std::ptr::null(), &mut current) == 0 && current.sa_sigaction == libc::SIG_DFL
+        {
+            libc::signal(signal as i32, libc::SIG_IGN);
+        }
+    }
+}
+
 /// Makes `signal` run `handler` once, unless it is already handled or ignored. `handler` must be safe in a signal.
 pub fn handle_once_if_default(signal: Signal, handler: extern "C" fn(i32)) {
     let action = SigAction::new(SigHandler::Handler(handler), SaFlags::SA_RESETHAND, SigSet::empty());

@@ -17,6 +17,14 @@ pub const BINDINGS: &[Binding] =
 fn install(exports: &mut Exports) {
     buffer::install(exports);
     decoder::install(exports);
+    exports.function("encodePunycode", |call| {
+        let encoded = idna::punycode::encode_str(&call.arg::<String>(0)?);
+        call.reply(encoded)
+    });
+    exports.function("decodePunycode", |call| {
+        let decoded = idna::punycode::decode_to_string(&call.arg::<String>(0)?);
+        call.reply(decoded)
+    });
     exports.function("atob", base64::atob);
     exports.function("btoa", base64::btoa);
     exports.fast_function("utf8Length", utf8::length, fast::UTF8_LENGTH);

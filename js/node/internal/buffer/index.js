@@ -141,7 +141,7 @@ const statics = {
     let total = 0;
     for (let i = 0; i < list.length; i++) {
       if (!isBytes(list[i])) checkBytes(list[i], `list[${i}]`);
-      total += list[i].length;
+      total += list[i].byteLength;
     }
     if (length !== undefined) checkIndex(length, 'length');
     const size = length ?? total;
@@ -149,7 +149,7 @@ const statics = {
     let filled = 0;
     for (let i = 0; i < list.length; i++) {
       const part = list[i];
-      const count = Math.min(part.length, size - filled);
+      const count = Math.min(part.byteLength, size - filled);
       copyBytes(part, 0, count, joined, filled);
       filled += count;
     }

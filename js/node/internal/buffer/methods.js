@@ -144,12 +144,16 @@ const methods = {
   toString,
   toLocaleString: toString,
   subarray,
-  slice: subarray,
   inspect,
   [Symbol.for('nodejs.util.inspect.custom')]: inspect,
   swap16: swapper(2),
   swap32: swapper(4),
   swap64: swapper(8),
+
+  /** @this {Uint8Array} @param {number} [start] @param {number} [end] */
+  slice(start, end) {
+    return this.subarray(start, end);
+  },
 
   /** @this {Uint8Array} */
   toJSON() {
@@ -272,6 +276,8 @@ const methods = {
 // Node does not document utf8Slice, utf8Write and their like, but parsers call them.
 native.encodings.forEach((name, encoding) => {
   const prefix = encoding === UTF16 ? 'ucs2' : name;
+  // Node refuses a length past the end for these, and shortens it for the others.
+  const isStrict = ['ascii', 'latin1', 'utf8'].includes(name);
   Object.assign(methods, {
     /** @this {Uint8Array} @param {number} [start] @param {number} [end] */
     [`${prefix}Slice`](start = 0, end = undefined) {
@@ -279,8 +285,11 @@ native.encodings.forEach((name, encoding) => {
       return native.decode(this, start, end ?? this.length, encoding);
     },
     /** @this {Uint8Array} @param {string} text */
-    [`${prefix}Write`](text, offset = 0, length = Infinity) {
+    [`${prefix}Write`](text, /** @type {unknown} */ start = 0, /** @type {unknown} */ count = undefined) {
+      const offset = toInteger(start);
+      const length = count === undefined ? this.length - offset : toInteger(count);
       if (offset < 0 || offset > this.length) throw outOfBounds('offset');
+      if (length < 0 || (isStrict && offset + length > this.length)) throw outOfBounds('length');
       return writeText(text, this, offset, Math.min(offset + length, this.length), encoding);
     },
   });

@@ -18,7 +18,15 @@ function refuseOffset(offset, last) {
 
 /** @param {number | bigint} value @param {number | bigint} min @param {number | bigint} max */
 function checkRange(value, min, max) {
-  if (value < min || value > max) throw errors().outOfRange('value', `>= ${min} and <= ${max}`, value);
+  if (value < min || value > max) throw errors().outOfRange('value', describeRange(min, max), value);
+}
+
+/** Limits of over 32 bits read better as powers of two. @param {number | bigint} min @param {number | bigint} max */
+function describeRange(min, max) {
+  if (max < 2 ** 32) return `>= ${min} and <= ${max}`;
+  const suffix = typeof max === 'bigint' ? 'n' : '';
+  const power = `2${suffix} ** ${Math.round(Math.log2(Number(max)))}${suffix}`;
+  return `>= ${min < 0 ? `-(${power})` : `0${suffix}`} and < ${power}`;
 }
 
 /** @typedef {(this: Uint8Array, offset?: number, width?: number) => any} Reader */
@@ -57,8 +65,9 @@ function integer(width, signed, little) {
 
 /** @param {any} width */
 function checkWidth(width) {
-  if (!Number.isInteger(width) || width < 1 || width > 6) errors().checkInteger(width, 'byteLength', 1, 6);
-  return /** @type {number} */ (width);
+  if (Number.isInteger(width) && width >= 1 && width <= 6) return /** @type {number} */ (width);
+  errors().checkType(width, 'number', 'byteLength');
+  throw errors().outOfRange('byteLength', Math.floor(width) === width ? '>= 1 and <= 6' : 'an integer', width);
 }
 
 /** Of one to six bytes. @param {boolean} signed @param {boolean} little @returns {Accessors} */
@@ -127,6 +136,7 @@ function bigInteger(signed, little) {
     8,
     () => (signed ? staging.getBigInt64(0, little) : staging.getBigUint64(0, little)),
     (value) => {
+      if (typeof value !== 'bigint') throw errors().invalidType('value', 'of type bigint', value);
       checkRange(value, min, max);
       staging.setBigInt64(0, value, little);
     },

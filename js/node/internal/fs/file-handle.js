@@ -38,9 +38,16 @@ const isChunked = (data) =>
 /** @param {string} syscall */
 const closedError = (syscall) => Object.assign(new Error('file closed'), { code: 'EBADF', syscall });
 
+/** @typedef {{ destroyed: boolean, readableEnded?: boolean, writableFinished?: boolean }} Borrower */
+
+/** @param {Borrower} stream */
+const isDone = (stream) => stream.destroyed || stream.readableEnded || stream.writableFinished;
+
 class FileHandle extends EventEmitter {
   #fd;
   #pendingCount = 0;
+  /** The streams that may still use the descriptor. @type {Set<Borrower> | undefined} */
+  #borrowers;
   /** @type {(() => void) | undefined} */
   #onIdle;
   /** @type {Promise<void> | undefined} */
@@ -73,7 +80,8 @@ class FileHandle extends EventEmitter {
       require('core/loop').nextTick(() => port.close());
       return new FileHandle(fd);
     }
-    const canTransfer = (/** @type {FileHandle} */ handle) => handle.#fd !== CLOSED && handle.#pendingCount === 0;
+    const canTransfer = (/** @type {FileHandle} */ handle) =>
+      handle.#fd !== CLOSED && handle.#pendingCount === 0 && [...(handle.#borrowers ?? [])].every(isDone);
     defineInterface(this, { clone: { module: 'node/internal/fs/file-handle', canTransfer, transfer, receive } });
   }
 
@@ -84,7 +92,10 @@ class FileHandle extends EventEmitter {
     return fd;
   }
 
-  [BORROW]() {
+  /** @param {Borrower} stream */
+  [BORROW](stream) {
+    (this.#borrowers ??= new Set()).add(stream);
+    for (const earlier of this.#borrowers) if (earlier !== stream && isDone(earlier)) this.#borrowers.delete(earlier);
     return this.#fd;
   }
 

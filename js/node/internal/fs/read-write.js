@@ -14,11 +14,12 @@ const DEFAULT_READ_SIZE = 16384;
 /** Callbacks get the buffer back after the count. @param {Done} done @param {unknown} buffer @returns {Done} */
 const returning = (done, buffer) => done && ((error, count) => done(error, count ?? 0, buffer));
 
-/** @param {unknown} position */
-function toReadPosition(position) {
+/** @param {unknown} position @param {number} length */
+function toReadPosition(position, length) {
   if (typeof position === 'bigint') {
-    if (position >= -1n && position < 2n ** 63n) return position;
-    throw errors().outOfRange('position', `>= -1 && <= ${2n ** 63n - 1n}`, position);
+    const last = 2n ** 63n - 1n - BigInt(length);
+    if (position >= -1n && position <= last) return position;
+    throw errors().outOfRange('position', `>= -1 && <= ${last}`, position);
   }
   if (position == null) return CURRENT;
   if (typeof position !== 'number') throw errors().invalidType('position', 'of type bigint or integer', position);
@@ -63,7 +64,7 @@ function read(done, fd, buffer, offset, length, position) {
     if (buffer.byteLength === 0) throw errors().invalidValue('buffer', buffer, 'is empty and cannot be written');
     checkLength(buffer, offset, length);
   }
-  return native.read(returning(done, buffer), fd, toReadPosition(position), buffer, offset, length);
+  return native.read(returning(done, buffer), fd, toReadPosition(position, length), buffer, offset, length);
 }
 
 /**

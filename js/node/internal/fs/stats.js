@@ -135,4 +135,7 @@ class Dirent extends Kind {
   }
 }
 
-module.exports = { Dirent, StatFs, Stats, emptyStats, toStats };
+/** @param {string} name @param {{ mode: number }} stats @param {string} parentPath */
+const direntOf = (name, { mode }, parentPath) => new Dirent(name, FORMATS.indexOf(mode & C.S_IFMT), parentPath);
+
+module.exports = { Dirent, StatFs, Stats, direntOf, emptyStats, toStats };

@@ -1,7 +1,8 @@
 // `fs.ReadStream` and `fs.WriteStream`.
 
-const { checkInteger, outOfRange } = require('base/errors');
+const { checkInteger, checkType, outOfRange } = require('base/errors');
 const { bufferClass, toFd, toOwnOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
+const { fail } = require('node/internal/stream/lifecycle');
 const { Readable, Writable, finished } = require('node/stream');
 
 const FILE = Symbol('file');
@@ -13,8 +14,22 @@ const READ_SIZE = 65536;
  * @typedef {Record<string, any> & { [FILE]: StreamFile }} FileStream
  */
 
-/** @param {any} handle a `FileHandle`, or a script's stand-in for one */
-const descriptorOf = (handle) => handle[require('node/internal/fs/file-handle').BORROW]?.() ?? handle.fd;
+/** @param {any} handle a `FileHandle`, or a script's stand-in for one @param {object} stream */
+const descriptorOf = (handle, stream) => handle[require('node/internal/fs/file-handle').BORROW]?.(stream) ?? handle.fd;
+
+/** A script's own functions must include those that the stream will call. @param {Options} options @param {string} flags @param {boolean} flushes */
+function checkFunctions({ fs, fd, autoClose = true }, flags, flushes) {
+  const needed = {
+    open: fd == null,
+    read: flags === 'r',
+    write: flags === 'w' && (fs.write || !fs.writev),
+    writev: flags === 'w' && fs.writev,
+    fsync: flushes,
+    close: autoClose,
+  };
+  for (const [name, isNeeded] of Object.entries(needed))
+    if (isNeeded) checkType(fs[name], 'function', `options.fs.${name}`);
+}
 
 /** The descriptor behind a stream of either kind: opening it, and closing it once no call is using it. */
 class StreamFile {
@@ -31,6 +46,7 @@ class StreamFile {
     this.handle = typeof fd?.close === 'function' ? fd : undefined;
     this.flush = flags === 'w' && options.flush !== null && toSwitch(options, 'flush');
     if (start !== undefined) checkInteger(start, 'start', 0);
+    if (options.fs) checkFunctions(options, flags, this.flush);
     if (fd == null)
       Object.assign(stream, {
         fd: null,
@@ -38,7 +54,7 @@ class StreamFile {
         flags: options.flags ?? flags,
         mode: options.mode ?? 0o666,
       });
-    else stream.fd = toFd(this.handle ? descriptorOf(this.handle) : fd);
+    else stream.fd = toFd(this.handle ? descriptorOf(this.handle, stream) : fd);
     stream.start = stream.pos = start;
     this.handle?.once('close', () => stream.destroy());
   }
@@ -120,7 +136,7 @@ const READING = {
     if (size <= 0) return void this.push(null);
     const buffer = bufferClass().allocUnsafeSlow(size);
     this[FILE].transfer('read', [buffer, 0, size], (error, count) => {
-      if (error) return void this.destroy(error);
+      if (error) return fail(/** @type {any} */ (this), error);
       this.bytesRead += count;
       // A short read is copied, so that it does not keep the whole buffer alive.
       this.push(count === 0 ? null : count === size ? buffer : bufferClass().from(buffer.subarray(0, count)));
@@ -135,7 +151,10 @@ const READING = {
 
 /** @param {FileStream} stream @param {Uint8Array[]} buffers @param {Callback} callback */
 function writeWhole(stream, buffers, callback) {
-  const [name, args] = buffers.length > 1 ? ['writev', [buffers]] : ['write', [buffers[0], 0, buffers[0].length]];
+  const [name, args] =
+    buffers.length > 1 || !stream[FILE].fs.write
+      ? ['writev', [buffers]]
+      : ['write', [buffers[0], 0, buffers[0].length]];
   stream[FILE].transfer(name, args, (error, count) => {
     if (error) return callback(error);
     stream.bytesWritten += count;

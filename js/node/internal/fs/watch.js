@@ -3,7 +3,7 @@
 const { getAsyncContext, hold, nextTick, release, setAsyncContext } = require('core/loop');
 const { Buffer } = require('node/buffer');
 const { EventEmitter } = require('node/events');
-const { abortError, checkInteger, checkType, invalidType, invalidValue, nodeError, notBuilt } = require('base/errors');
+const { abortError, checkInteger, checkType, invalidType, invalidValue, nodeError } = require('base/errors');
 const { toOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
 const { watchTree } = require('node/internal/fs/watched-tree');
 const { whenAborted } = require('node/internal/when-aborted');
@@ -13,7 +13,10 @@ function toMatcher(rule) {
   if (typeof rule === 'function') return (path) => rule(path);
   if (rule instanceof RegExp) return (path) => path.search(rule) >= 0;
   if (rule === '') throw invalidValue('options.ignore', rule, 'must be a non-empty string');
-  if (typeof rule === 'string') throw notBuilt('glob patterns in the ignore option of fs.watch');
+  if (typeof rule === 'string') {
+    const matches = require('node/internal/glob').globMatcher(rule);
+    return rule.includes('/') ? matches : (path) => matches(path.slice(path.lastIndexOf('/') + 1));
+  }
   throw invalidType('options.ignore', 'of type string or function or an instance of RegExp', rule);
 }
 

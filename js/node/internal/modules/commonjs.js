@@ -1,20 +1,28 @@
 // `require` and `module`. Finding, reading and compiling files is native, and shared by every agent.
 
+const { loaded } = require('core/require');
+
 const native = binding('commonjs');
 
 /** @param {string} filename */
 const directoryOf = (filename) => filename.slice(0, filename.lastIndexOf('/')) || '/';
 
 /** @param {unknown} request */
-function checkRequest(request) {
+function checkRequest(request, name = 'id') {
   if (typeof request === 'string' && request !== '') return;
   const { checkType, invalidValue } = require('base/errors');
-  checkType(request, 'string', 'id');
-  throw invalidValue('id', request, 'must be a non-empty string');
+  checkType(request, 'string', name);
+  throw invalidValue(name, request, 'must be a non-empty string');
 }
 
 /** @type {Module | undefined} */
 let mainModule;
+
+const OPENING = '(function (exports, require, module, __filename, __dirname) { ';
+const CLOSING = '\n});';
+
+/** What `Module._initPaths` has found. The resolver itself knows `NODE_PATH` as the process got it. @type {string[]} */
+let addedFolders = [];
 
 /** The underscored members are not documented by Node, but tools call and replace them. */
 class Module {
@@ -23,6 +31,11 @@ class Module {
 
   /** @type {Record<string, (module: Module, filename: string) => void>} */
   static _extensions = Object.assign(Object.create(null), { '.js': runFile, '.json': runFile, '.node': runFile });
+
+  static wrapper = [OPENING, CLOSING];
+
+  /** @type {string[]} */
+  static globalPaths = [];
 
   /** @type {Module | null | undefined} */
   #parent;
@@ -68,13 +81,47 @@ class Module {
 
   /** @param {string} text @param {string} filename */
   _compile(text, filename) {
-    return runBody(this, native.compileText(text, filename), filename);
+    if (hasUsualWrapper()) return runBody(this, native.compileText(text, filename), filename);
+    const wrapped = Module.wrap(text.replace(/^\ufeff?#!/, '//'));
+    return runBody(
+      this,
+      /** @type {Function} */ (require('node/vm').runInThisContext(wrapped, { filename })),
+      filename,
+    );
+  }
+
+  /** @param {string} text */
+  static wrap(text) {
+    return Module.wrapper[0] + text + Module.wrapper[1];
+  }
+
+  /** Runs a script as the main one. Loaders call it after changing `process.argv`. @param {string} [path] */
+  static runMain(path = require('node/process').argv[1]) {
+    mainModule = undefined;
+    hasBegunMain = true;
+    binding('modules').runEntry(native.toPath(path));
+  }
+
+  /** Programs call it after they have set `NODE_PATH`. */
+  static _initPaths() {
+    addedFolders = require('node/internal/modules/tools').globalFolders();
+    Module.globalPaths = [...addedFolders];
+  }
+
+  /** @param {string} request @param {Module | null} [parent] */
+  static _resolveLookupPaths(request, parent) {
+    if (native.builtinUrl(request)) return null;
+    if (/^\.\.?(\/|$)/.test(request)) return [parent?.filename ? directoryOf(parent.filename) : '.'];
+    return [...(parent?.paths ?? []), ...require('node/internal/modules/tools').globalFolders()];
   }
 
   /** @param {string} request @param {Module | null} [parent] @returns {unknown} */
   static _load(request, parent) {
     const found = Module._resolveFilename(request, parent);
     if (found.startsWith('/')) return loadOnce(found, parent).exports;
+    // Mocking tools put a built-in's stand-in in the cache. The `node:` prefix always gives the real one.
+    const standIn = found.startsWith('node:') ? undefined : Module._cache[found];
+    if (standIn) return standIn.exports;
     return native.loadBuiltin(native.builtinUrl(found) ?? found);
   }
 
@@ -89,16 +136,20 @@ class Module {
     if (native.builtinUrl(request)) return request;
     const own = parent?.filename ? directoryOf(parent.filename) : native.toPath('.');
     const extensions = customExtensions();
-    const directories = options?.paths?.map((path) => native.toPath(path)) ?? [];
+    if (options?.paths === undefined)
+      return native.resolve(request, own, extensions, customFolders(request, parent, own));
+    const { invalidValue } = require('base/errors');
+    if (!Array.isArray(options.paths)) throw invalidValue('options.paths', options.paths);
+    const directories = options.paths.map((path) => native.toPath(path));
     for (const directory of directories.slice(0, -1)) {
       try {
-        return native.resolve(request, directory, extensions);
+        return native.resolve(request, directory, extensions, foldersFrom(directory));
       } catch (error) {
         if (/** @type {{ code?: string }} */ (error).code !== 'MODULE_NOT_FOUND') throw error;
       }
     }
     const last = directories.at(-1);
-    return native.resolve(request, last ?? own, extensions, last ? undefined : customFolders(request, parent, own));
+    return native.resolve(request, last ?? own, extensions, last ? foldersFrom(last) : '');
   }
 
   /** @param {string} directory */
@@ -107,15 +158,24 @@ class Module {
     for (let at = directory; at.lastIndexOf('/') >= 0 && at !== '/'; at = directoryOf(at)) {
       if (!at.endsWith('/node_modules')) paths.push(`${at}/node_modules`);
     }
-    return [...paths, '/node_modules'];
+    paths.push('/node_modules');
+    return paths;
   }
 }
 
 const compileText = Module.prototype._compile;
-const nodeModulePaths = Module._nodeModulePaths;
+const { _nodeModulePaths: nodeModulePaths, wrap, runMain: runAsMain } = Module;
+let hasBegunMain = false;
+
+/** Tools such as rewire change the text around a module. */
+const hasUsualWrapper = () => Module.wrap === wrap && Module.wrapper[0] === OPENING && Module.wrapper[1] === CLOSING;
 
 /** @param {string[]} items */
 const toNativeList = (items) => items.map((item) => `${item}\0`).join('');
+
+/** The resolver would also look in `node_modules/node_modules`. @param {string} directory */
+const foldersFrom = (directory) =>
+  directory.endsWith('/node_modules') ? toNativeList(nodeModulePaths(directory)) : undefined;
 
 /** The keys of `require.extensions`, if the program has changed them. */
 function customExtensions() {
@@ -135,8 +195,9 @@ function customFolders(request, parent, directory) {
   if (!Array.isArray(paths) || /^(\.\.?(\/|$)|\/)/.test(request) || (!parent?.filename && !paths.length))
     return undefined;
   const usual = nodeModulePaths(directory);
-  const isUsual = paths.length === usual.length && paths.every((path, i) => path === usual[i]);
-  return isUsual ? undefined : toNativeList(paths.map((path) => native.toPath(path || '.')));
+  const isUsual =
+    addedFolders.length === 0 && paths.length === usual.length && paths.every((path, i) => path === usual[i]);
+  return isUsual ? undefined : toNativeList([...paths, ...addedFolders].map((path) => native.toPath(path || '.')));
 }
 
 /** The longest extension that has a loader decides, so `.test.js` goes before `.js`. @param {string} filename */
@@ -159,6 +220,8 @@ function loadOnce(filename, parent) {
   if (parent === null && !mainModule) {
     loading.id = '.';
     mainModule = loading;
+    const process = loaded('node/process');
+    if (process) process.mainModule = loading;
   }
   Module._cache[filename] = loading;
   // Not a catch: an error that is thrown again would be reported at this line.
@@ -175,12 +238,12 @@ function loadOnce(filename, parent) {
 
 /** @param {Module} target @param {string} filename */
 function runFile(target, filename) {
-  if (target._compile !== compileText && !/\.(json|node)$/.test(filename)) {
+  if ((target._compile !== compileText || !hasUsualWrapper()) && !/\.(json|node)$/.test(filename)) {
     // A tool that transforms sources has asked to see the text.
     target._compile(String(require('node/fs').readFileSync(filename, 'utf8')), filename);
     return;
   }
-  const [format, content] = native.loadFile(filename);
+  const { 0: format, 1: content } = native.loadFile(filename);
   if (format === 'commonjs') runBody(target, content, filename);
   else target.exports = format === 'json' ? content : requireModule(content);
 }
@@ -205,13 +268,16 @@ function requireModule(url) {
 function requireFor(owner) {
   /** @param {string} request @param {{ paths?: string[] }} [options] */
   function resolve(request, options) {
-    checkRequest(request);
+    checkRequest(request, 'request');
+    if (request.startsWith('node:') && !native.builtinUrl(request)) {
+      throw require('base/errors').nodeError(Error, 'MODULE_NOT_FOUND', `Cannot find module '${request}'`);
+    }
     return Module._resolveFilename(request, owner, false, options);
   }
   /** @param {string} request */
   resolve.paths = (request) => {
-    if (native.builtinUrl(request)) return null;
-    return /^\.\.?(\/|$)/.test(request) ? [owner.path] : owner.paths;
+    checkRequest(request, 'request');
+    return Module._resolveLookupPaths(request, owner);
   };
   const members = { resolve, main: mainModule, extensions: Module._extensions, cache: Module._cache };
   return Object.assign(/** @param {string} request */ (request) => owner.require(request), members);
@@ -233,8 +299,13 @@ function exposeGlobals(name) {
   Object.assign(globalThis, { __filename, __dirname: '.' });
 }
 
-/** @param {string} filename */
-const runMain = (filename) => loadOnce(filename, null);
+/** A preloaded script may have replaced `Module.runMain`, to act first. @param {string} filename */
+function runMain(filename) {
+  if (Module.runMain === runAsMain || hasBegunMain) loadOnce(filename, null);
+  else Module.runMain(filename);
+}
+
+const getMainModule = () => mainModule;
 
 /** @param {string} filename */
 const importFile = (filename) => loadOnce(filename).exports;
@@ -247,4 +318,4 @@ function shareJson(filename, parsed) {
   return parsed;
 }
 
-module.exports = { shareJson, Module, requireFor, moduleAt, exposeGlobals, runMain, importFile };
+module.exports = { shareJson, Module, requireFor, moduleAt, exposeGlobals, runMain, getMainModule, importFile };

@@ -102,6 +102,10 @@ class Handle {
     this.setFlag(REFERENCED, false);
   }
 
+  get isHolding() {
+    return holds(this.#flags);
+  }
+
   hasRef() {
     return (this.#flags & REFERENCED) !== 0;
   }
@@ -174,4 +178,4 @@ function openBound({ address, port, addressType, ipv6Only, reusePort }, isDatagr
   return errno === ERRNO.ENOENT ? ERRNO.EACCES : errno;
 }
 
-module.exports = { Handle, deliver, openBound, READABLE, WRITABLE, ACTIVE, BUSY };
+module.exports = { Handle, deliver, handles, openBound, READABLE, WRITABLE, ACTIVE, BUSY };

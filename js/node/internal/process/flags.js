@@ -108,20 +108,43 @@ function applyFlags(flags, proceed) {
 
 /** `process.allowedNodeEnvironmentFlags`, which takes a name in any of its spellings. */
 class AllowedFlags extends Set {
+  /** Apart from the set's own contents, which `Set.prototype` can still change. */
+  #flags = new Set(binding('flags').allowedInEnvironment());
+
+  static {
+    for (const name of ['entries', 'keys', 'values', Symbol.iterator]) {
+      /** @this {AllowedFlags} */
+      function value() {
+        return Reflect.get(this.#flags, name).call(this.#flags);
+      }
+      Object.defineProperty(this.prototype, name, { value, writable: true, configurable: true });
+    }
+  }
+
   constructor() {
-    super(binding('flags').allowedInEnvironment());
+    super();
+    for (const flag of this.#flags) super.add(flag);
+  }
+
+  get size() {
+    return this.#flags.size;
+  }
+
+  /** @param {Function} callback @param {unknown} [receiver] */
+  forEach(callback, receiver) {
+    for (const flag of this.#flags) callback.call(receiver, flag, flag, this);
   }
 
   /** @param {unknown} flag */
   has(flag) {
     if (typeof flag !== 'string') return false;
     const name = flag.replaceAll('_', '-');
-    return name.startsWith('-') ? super.has(name.replace(/=.*/s, '')) : super.has(`--${name}`) || super.has(`-${name}`);
+    const spellings = name.startsWith('-') ? [name.replace(/=.*/s, '')] : [`--${name}`, `-${name}`];
+    return spellings.some((spelling) => this.#flags.has(spelling));
   }
 
-  /** @param {unknown} flag */
-  add(flag) {
-    return Object.isFrozen(this) ? this : super.add(flag);
+  add() {
+    return this;
   }
 
   delete() {

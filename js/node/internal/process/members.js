@@ -1,6 +1,7 @@
 // The properties of `process` that are more than plain facts, each made on first use.
 
 const { agent, exit: exitAgent } = require('core/agent');
+const { loaded } = require('core/require');
 
 const native = () => binding('process');
 const errors = () => require('base/errors');
@@ -17,6 +18,16 @@ function toExitCode(code) {
 /** @param {number | string | null} [code] */
 function exit(code) {
   if (code !== undefined) agent.exitCode = toExitCode(code);
+  const process = require('node/process');
+  if (process.reallyExit !== reallyExit) {
+    // Packages replace `reallyExit` to act after every `exit` listener.
+    const { emit } = agent;
+    agent.emit = (name, ...args) => {
+      const wasHeard = emit(name, ...args);
+      if (name === 'exit') process.reallyExit(agent.exitCode ?? 0);
+      return wasHeard;
+    };
+  }
   exitAgent(agent.exitCode ?? 0);
 }
 
@@ -70,12 +81,64 @@ function getBuiltinModule(id) {
   return url && binding('commonjs').loadBuiltin(url);
 }
 
+/** @param {keyof typeof import('node/internal/process/credentials')} name */
+const credentialSetter = (name) => () =>
+  mainOnly(name, (/** @type {unknown} */ id, /** @type {unknown} */ group) =>
+    require('node/internal/process/credentials')[name](id, group),
+  );
+
+/** @param {'ref' | 'unref'} name */
+const referencer = (name) => () => (/** @type {any} */ target) =>
+  void (target?.[Symbol.for(`nodejs.${name}`)] ?? target?.[name])?.call(target);
+
+/** @param {((error: unknown) => void) | null} callback */
+function setUncaughtExceptionCaptureCallback(callback) {
+  if (callback !== null && typeof callback !== 'function') {
+    throw errors().invalidType('fn', 'of type function or null', callback);
+  }
+  const { capture } = require('base/uncaught');
+  if (callback && capture.callback) {
+    const message = '`process.setupUncaughtExceptionCapture()` was called while a capture callback was already active';
+    throw errors().nodeError(Error, 'ERR_UNCAUGHT_EXCEPTION_CAPTURE_ALREADY_SET', message);
+  }
+  capture.callback = callback;
+}
+
+function report() {
+  const settings = { compact: false, directory: '', filename: '', excludeEnv: false, excludeNetwork: false };
+  for (const name of ['reportOnFatalError', 'reportOnSignal', 'reportOnUncaughtException']) {
+    const set = (/** @type {unknown} */ isOn) => isOn && unbuilt(`process.report.${name}`)();
+    Object.defineProperty(settings, name, { get: () => false, set, enumerable: true });
+  }
+  return Object.assign(settings, {
+    getReport: (/** @type {Error=} */ error) => require('node/internal/process/report').getReport(error),
+    /** @type {typeof import('node/internal/process/report').writeReport} */
+    writeReport: (file, error) => require('node/internal/process/report').writeReport(file, error),
+  });
+}
+
+function finalization() {
+  const loadedPart = () => require('node/internal/process/finalization');
+  /** @param {string} event @returns {(target: object, callback: () => void) => void} */
+  const registrar = (event) => (target, callback) => loadedPart().register(event, target, callback);
+  return {
+    register: registrar('exit'),
+    registerBeforeExit: registrar('beforeExit'),
+    unregister: (/** @type {object} */ target) => loadedPart().unregister(target),
+  };
+}
+
 const MAKERS = {
+  _getActiveHandles: () => require('node/internal/process/resources').getActiveHandles,
+  _rawDebug:
+    () =>
+    (/** @type {unknown[]} */ ...values) =>
+      binding('stdio').write(2, `${require('base/inspect').format(...values)}\n`),
   abort: () => mainOnly('abort', native().abort),
   allowedNodeEnvironmentFlags: () => require('node/internal/process/flags').allowedFlags(),
   argv: commandLine,
   availableMemory: () => usage().availableMemory,
-  binding: () => unbuilt('process.binding'),
+  binding: () => require('node/internal/process/legacy-bindings').legacyBinding,
   chdir: () => mainOnly('chdir', chdir),
   config: () => ({
     target_defaults: {},
@@ -87,6 +150,7 @@ const MAKERS = {
   dlopen: () => unbuilt('native addons'),
   emitWarning: () => require('node/internal/process/warnings').emitWarning,
   execArgv: () => [...agent.execArgv],
+  execve: () => mainOnly('execve', require('node/internal/process/execve').execve),
   exit: () => exit,
   features: () => ({
     inspector: false,
@@ -100,25 +164,41 @@ const MAKERS = {
     require_module: true,
     typescript: 'transform',
   }),
+  finalization,
+  getActiveResourcesInfo: () => require('node/internal/process/resources').getActiveResourcesInfo,
   getBuiltinModule: () => getBuiltinModule,
   getegid: () => () => native().fact('egid'),
   geteuid: () => () => native().fact('euid'),
   getgid: () => () => native().fact('gid'),
   getgroups: () => () => [...new Set([...native().fact('groups'), native().fact('egid')])],
   getuid: () => () => native().fact('uid'),
+  hasUncaughtExceptionCaptureCallback: () => () => require('base/uncaught').capture.callback !== null,
   hrtime: () => usage().hrtime,
+  initgroups: credentialSetter('initgroups'),
   kill: () => require('node/internal/process/signals').kill,
   loadEnvFile: () => require('node/internal/util/parse-env').loadEnvFile,
+  mainModule: () => loaded('node/internal/modules/commonjs')?.getMainModule(),
   memoryUsage: () => usage().memoryUsage,
   nextTick: () => require('core/loop').nextTick,
   openStdin: () => () => require('node/process').stdin.resume(),
   reallyExit: () => reallyExit,
+  ref: referencer('ref'),
+  report,
   resourceUsage: () => usage().resourceUsage,
+  setSourceMapsEnabled: () => (/** @type {boolean} */ isOn) => require('node/module').setSourceMapsSupport(isOn),
+  setUncaughtExceptionCaptureCallback: () => setUncaughtExceptionCaptureCallback,
+  setegid: credentialSetter('setegid'),
+  seteuid: credentialSetter('seteuid'),
+  setgid: credentialSetter('setgid'),
+  setgroups: credentialSetter('setgroups'),
+  setuid: credentialSetter('setuid'),
+  sourceMapsEnabled: () => loaded('base/stack-trace')?.usesOrigins() ?? false,
   stderr: () => require('node/internal/process/output').openOutput(2),
   stdin: () => require('node/internal/process/input').openInput(),
   stdout: () => require('node/internal/process/output').openOutput(1),
   threadCpuUsage: () => usage().threadCpuUsage,
   umask: () => umask,
+  unref: referencer('unref'),
   uptime: () => native().uptime,
 };
 

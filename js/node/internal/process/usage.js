@@ -28,7 +28,8 @@ hrtime.bigint = native.clock;
 function timesSince(ofThread, since) {
   const [user, system] = native.usage(ofThread, false);
   if (!since) return { user, system };
-  errors().checkType(since, 'object', 'prevValue');
+  if (typeof since !== 'object' || Array.isArray(since))
+    throw errors().invalidType('prevValue', 'of type object', since);
   for (const key of /** @type {const} */ (['user', 'system'])) {
     const value = since[key];
     errors().checkType(value, 'number', `prevValue.${key}`);

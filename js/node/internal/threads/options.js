@@ -47,7 +47,9 @@ function readWords(list, name) {
  */
 function readFlags(options, environment) {
   if (!options.execArgv && !Array.isArray(environment)) return undefined;
-  const execArgv = options.execArgv ? readWords(options.execArgv, 'execArgv') : agent.execArgv;
+  const execArgv = options.execArgv
+    ? readWords(options.execArgv, 'execArgv').filter((word) => word !== '--')
+    : agent.execArgv;
   const { NODE_OPTIONS = '' } = Array.isArray(environment) ? options.env : require('node/process').env;
   const flags = execArgv.length > 0 || NODE_OPTIONS ? binding('flags').forThread(execArgv, `${NODE_OPTIONS}`) : [];
   return { execArgv, flags: flags.length > 0 ? flags : undefined };

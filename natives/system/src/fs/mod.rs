@@ -12,6 +12,11 @@ use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
 pub fn install(exports: &mut Exports) {
+    // A write past the limit on a file's size then fails with EFBIG, and does not end the process.
+    static IGNORE_SIZE_SIGNAL: std::sync::Once = std::sync::Once::new();
+    if !heddle_runtime::is_embedded() {
+        IGNORE_SIZE_SIGNAL.call_once(|| crate::sys::ignore_if_default(nix::sys::signal::Signal::SIGXFSZ));
+    }
     contents::install(exports);
     descriptors::install(exports);
     directories::install(exports);
