@@ -25,6 +25,21 @@ const SERVER_OPTIONS = [
   'highWaterMark',
   'maxConnections',
   '_pipeName',
+  // Those of an http.Server.
+  'timeout',
+  'requestTimeout',
+  'headersTimeout',
+  'keepAliveTimeout',
+  'keepAliveTimeoutBuffer',
+  'connectionsCheckingInterval',
+  'maxHeaderSize',
+  'maxHeadersCount',
+  'maxRequestsPerSocket',
+  'requireHostHeader',
+  'insecureHTTPParser',
+  'httpValidation',
+  'joinDuplicateHeaders',
+  'rejectNonStandardBodyWrites',
 ];
 
 /** @param {any} socket */
