@@ -6,18 +6,18 @@ const MAX_SECONDS: f64 = 86_400.0;
 
 #[derive(clap::Args)]
 pub struct Serve {
-    /// A script that listens for fetch events or has `export default { fetch }`
+    /// A script that has `export default { fetch }`, listens for fetch events, or calls listen() on a Node server
     #[arg(value_hint = clap::ValueHint::FilePath)]
     file: String,
     /// The script's own arguments
     #[arg(last = true)]
     args: Vec<String>,
-    /// The port to listen on; 0 picks a free one
-    #[arg(long, default_value_t = 8000)]
-    port: u16,
-    /// The address to listen on
-    #[arg(long, default_value = "127.0.0.1")]
-    host: String,
+    /// The port to listen on; 0 picks a free one [default: $PORT, else the one given to listen(), else 8000]
+    #[arg(long)]
+    port: Option<u16>,
+    /// The address to listen on [default: as listen() asks, else 127.0.0.1]
+    #[arg(long)]
+    host: Option<String>,
     /// How many workers serve [default: one for each available core]
     #[arg(long, value_name = "N", value_parser = clap::value_parser!(u16).range(1..=1024))]
     workers: Option<u16>,
@@ -45,7 +45,7 @@ pub struct Serve {
     /// How long a worker's loop may be blocked before the worker is replaced
     #[arg(long, value_name = "SECONDS", default_value = "10", value_parser = seconds)]
     spin_limit: f64,
-    /// How long a worker may take to load, install and activate
+    /// How long a worker may take to load, install and activate, or to call listen()
     #[arg(long, value_name = "SECONDS", default_value = "60", value_parser = seconds)]
     start_timeout: f64,
     /// How long a worker that is being retired may take to finish its requests

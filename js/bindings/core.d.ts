@@ -36,6 +36,8 @@ interface Bindings {
     version: string;
     builtinIds(): string[];
     idleTime(): number;
+    /** Whether a timer, a socket or a request of its own keeps the agent alive. */
+    isHeld(): boolean;
     availableCores(): number;
     exit(code: number): void;
     exitProcess(code: number): never;

@@ -63,9 +63,17 @@ interface Bindings {
   };
 
   serve: {
-    /** Returns "address:port". Called again, it only rereads the certificate and key. */
-    listen(host: string, port: number, certificatePath: string | null, keyPath: string | null): string;
-    stopListening(): void;
+    readCertificate(certificatePath: string, keyPath: string): void;
+    /** The caller numbers the listeners. Returns "address:port". */
+    listen(listener: number, host: string, port: number): string;
+    /** As `listen`, with a duplicate of a socket of the `sockets` binding. */
+    share(listener: number, socket: number): void;
+    stopListening(listener: number): void;
+    /** Accepts for node:net. A connection counts against this agent until its ticket is released. */
+    join(listener: number, maxConnections: number, onConnection: (socket: number, ticket: number) => void): number;
+    /** Calls back after the last `onConnection`. */
+    leave(joined: number, callback: () => void): void;
+    release(ticket: number): void;
     start(
       onRequest: (
         id: number,
@@ -80,6 +88,7 @@ interface Bindings {
       maxBodyBytes: number,
       timeout: number,
       maxConnections: number,
+      listener: number,
     ): void;
     drain(callback: () => void): void;
     respond(id: number, body: OutgoingBody, status: number, headers: string, statusText?: string): void;

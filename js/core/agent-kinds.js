@@ -6,6 +6,7 @@
  * @property {string | undefined} entry a built-in module whose `start(data, record)` runs in place of the script
  * @property {'main' | 'dedicated' | 'service' | undefined} globalScope what its global object is before that
  * @property {boolean} ownsProcess it hears signals, reads standard input and sets the exit status
+ * @property {boolean} isMainThread as node:worker_threads says: its script is the program
  * @property {boolean} followsHtml where HTML and Node disagree, as on timers and on a script that does not load
  * @property {boolean} endsWhenIdle it ends once it has nothing to do. Otherwise it keeps its creator alive while it is
  *   busy, and waits for messages while it is not.
@@ -22,6 +23,7 @@ const kind = (label, traits) => ({
   entry: traits.entry,
   globalScope: traits.globalScope,
   ownsProcess: traits.ownsProcess ?? false,
+  isMainThread: traits.isMainThread ?? traits.ownsProcess ?? false,
   followsHtml: traits.followsHtml ?? true,
   endsWhenIdle: traits.endsWhenIdle ?? false,
   outlivesCreator: traits.outlivesCreator ?? false,
@@ -66,7 +68,12 @@ const KINDS = {
   pool: kind('pool', { entry: 'heddle/pool/inside' }),
   embedded: kind('embedded', { entry: 'agents/embedded' }),
   serveSupervisor: main('heddle/serve/supervisor'),
-  serveWorker: kind('service', { entry: 'heddle/serve/agent', globalScope: 'service' }),
+  serveWorker: kind('service', {
+    entry: 'heddle/serve/agent',
+    globalScope: 'service',
+    isMainThread: true,
+    uncaught: 'fatal',
+  }),
   loadCoordinator: main('heddle/load/coordinator'),
   loadWorker: kind('dedicated', { entry: 'heddle/load/agent', globalScope: 'dedicated' }),
 };

@@ -26,7 +26,7 @@ function setEnvironmentData(key, value) {
 }
 
 module.exports = {
-  isMainThread: agent.traits.ownsProcess,
+  isMainThread: agent.traits.isMainThread,
   isInternalThread: false,
   threadId: agent.id,
   threadName: agent.name,

@@ -174,10 +174,10 @@ function onAbort(id) {
   finish(id);
 }
 
-/** @param {Handler} handle @param {import('heddle/serve/supervisor').Options} options */
-function startServing(handle, options) {
+/** @param {Handler} handle @param {import('heddle/serve/supervisor').Options} options @param {number} listener */
+function startServing(handle, options, listener) {
   handler = handle;
-  native.start(onRequest, onAbort, options.maxBody, options.timeout * 1000, options.maxConnections);
+  native.start(onRequest, onAbort, options.maxBody, options.timeout * 1000, options.maxConnections, listener);
 }
 
 /** Stops accepting at once, and resolves when the last connection has closed. @returns {Promise<void>} */

@@ -3,6 +3,7 @@
 
 const { exit } = require('core/agent');
 const { setTimeout } = require('web/timers');
+const { Ports } = require('heddle/serve/ports');
 const { ServingWorker } = require('heddle/serve/worker');
 const { write } = require('base/stdio');
 
@@ -11,8 +12,9 @@ const native = binding('serve');
 /**
  * From cli/src/serve.rs. Times are in seconds.
  * @typedef {object} Options
- * @property {string} host
- * @property {number} port
+ * @property {string | null} host
+ * @property {number | null} port from --port or PORT
+ * @property {boolean} movesFirstListen whether a script's first `listen()` gets that port, whichever it asks for
  * @property {number | null} workers
  * @property {string | null} cert
  * @property {string | null} key
@@ -50,7 +52,8 @@ class Supervisor {
   #current = [];
   /** Those of any version that have not exited. @type {Set<ServingWorker>} */
   #running = new Set();
-  #address = '';
+  ports = new Ports();
+  #loadCount = 0;
   #isLoading = false;
   #mustLoadAgain = false;
   #isStopping = false;
@@ -65,13 +68,25 @@ class Supervisor {
   #spawn(slot) {
     const worker = new ServingWorker(`${slot + 1}`, this.#options, this);
     this.#running.add(worker);
-    worker.exited.then(() => this.#running.delete(worker));
+    worker.exited.then(() => {
+      this.#running.delete(worker);
+      this.ports.forget(worker);
+    });
     return worker;
   }
 
-  /** @param {string} text */
-  onError(text) {
-    log(2, text);
+  /** The script's first `listen()` was not the one that the port was meant for, so it starts again. @param {ServingWorker} asker */
+  async stopMovingListen(asker) {
+    if (!this.#options.movesFirstListen) return;
+    this.#options = { ...this.#options, movesFirstListen: false };
+    const serving = this.#current.includes(asker) ? this.#current.splice(0) : [];
+    const starting = [...this.#running].filter((worker) => !worker.hasServed);
+    starting.forEach((worker) => worker.discard());
+    if (serving.length > 0) await Promise.all(serving.map((worker) => worker.retire('SIGTERM')));
+    // Its next start may want the same port on another address.
+    for (const worker of [...serving, ...starting]) this.ports.forget(worker);
+    this.ports.closeUnused();
+    this.load();
   }
 
   /** @param {string[]} files */
@@ -102,7 +117,7 @@ class Supervisor {
         slots.map(async (slot) => {
           const worker = this.#spawn(slot);
           workers.push(worker);
-          const failure = await worker.installed();
+          const failure = await worker.installed(this.#current.length === 0);
           if (failure !== undefined) throw new Error(`the script ${failure}`);
         }),
       );
@@ -132,22 +147,26 @@ class Supervisor {
 
   /** Resolves to the reason if it fails. */
   async #switchOver() {
-    const { host, port, cert, key, workers: wanted } = this.#options;
+    const options = this.#options;
+    const { cert, key, workers: wanted } = options;
+    const load = ++this.#loadCount;
     try {
-      this.#address = native.listen(host, port, cert, key);
+      if (cert !== null && key !== null) native.readCertificate(cert, key);
     } catch (error) {
       return /** @type {Error} */ (error).message;
     }
     this.#watcher?.noteLoad();
     const count = wanted ?? require('web/navigator').navigator.hardwareConcurrency;
     const { workers, failure } = await this.#install(Array.from({ length: count }, (_, slot) => slot));
+    if (this.#isStopping || this.#options !== options) return void workers.forEach((worker) => worker.discard());
     if (failure !== undefined) return failure;
-    if (this.#isStopping) return void workers.forEach((worker) => worker.discard());
     const old = this.#current;
     this.#current = workers;
     await Promise.all(workers.map((worker) => worker.serve()));
     await Promise.all(old.map((worker) => worker.retire('SIGTERM')));
-    const where = `${cert === null ? 'http' : 'https'}://${this.#address}/ with ${count} worker${count > 1 ? 's' : ''}`;
+    const isSettled = () => load === this.#loadCount && this.#current.every((worker) => !worker.hasEnded);
+    if (old.length > 0) this.ports.closeUnusedAfter(options.startTimeout + options.drainTimeout, isSettled);
+    const where = `${workers[0].url} with ${count} worker${count > 1 ? 's' : ''}`;
     return log(1, old.length === 0 ? `Serving ${where}` : `Reloaded ${where}`);
   }
 
@@ -162,17 +181,26 @@ class Supervisor {
     this.#current = [];
     for (const worker of this.#running) if (!worker.hasServed) worker.discard();
     await Promise.all(serving.map((worker) => worker.retire(signal)));
-    native.stopListening();
+    this.ports.close();
     log(1, 'Draining');
     await Promise.all(Array.from(this.#running, (worker) => worker.exited));
     return exit(0);
   }
 }
 
-/** @param {Options} options */
+/** @param {string | undefined} text */
+function parsePort(text) {
+  if (!text) return null;
+  if (/^\d+$/.test(text) && Number(text) <= 65535) return Number(text);
+  warn(`PORT must be a number from 0 to 65535, and is ${JSON.stringify(text)}`);
+  return exit(2);
+}
+
+/** @param {Omit<Options, 'movesFirstListen'>} options */
 function start(options) {
-  const supervisor = new Supervisor(options);
   const process = require('node/process');
+  const port = options.port ?? parsePort(process.env.PORT);
+  const supervisor = new Supervisor({ ...options, port, movesFirstListen: true });
   process.on('SIGHUP', () => supervisor.load());
   for (const signal of /** @type {const} */ (['SIGTERM', 'SIGINT'])) {
     process.on(signal, () => supervisor.stop(signal));

@@ -14,7 +14,8 @@ const TERMINATION_MILLISECONDS = 1000;
 
 /**
  * @typedef {object} Observer
- * @property {(text: string) => void} onError an uncaught error, which the worker survives
+ * @property {InstanceType<typeof import('heddle/serve/ports').Ports>} ports
+ * @property {(asker: ServingWorker) => void} stopMovingListen the script has a use of its own for the chosen port
  * @property {(files: string[]) => void} onFiles
  * @property {(worker: ServingWorker, reason: string) => void} onLost it has ended or is being ended, unasked
  */
@@ -31,6 +32,9 @@ class ServingWorker {
   #missedChecks = 0;
   /** @type {import('web/timers').Timeout | undefined} */
   #watchdog;
+  #isRetiring = false;
+  /** Where it serves. */
+  url = '';
   hasServed = false;
   hasEnded = false;
 
@@ -45,12 +49,19 @@ class ServingWorker {
       {
         resourceLimits: { maxOldGenerationSizeMb: megabytes, maxArrayBufferSizeMb: megabytes },
         onExit: (code, reason) => {
+          if (this.#isRetiring && code === 0) this.discard();
           this.#lose(reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`);
           this.#exited.resolve();
         },
       },
     );
-    this.#calls = callsOver(this.#child.endpoint, {}, ({ uncaught }) => observer.onError(uncaught.text));
+    const { ports } = observer;
+    this.#calls = callsOver(this.#child.endpoint, {
+      openForFetch: (host, port) => ports.openForFetch(this, host, port),
+      openForListen: (request) => ports.openForListen(this, request),
+      release: (id) => ports.release(this, id),
+      stopMovingListen: () => observer.stopMovingListen(this),
+    });
   }
 
   /**
@@ -60,8 +71,9 @@ class ServingWorker {
   async #ask(name, ...args) {
     try {
       /** @type {Status} */
-      const { failure, files } = await this.#calls.call(name, args);
+      const { failure, files, url } = await this.#calls.call(name, args);
       this.#missedChecks = 0;
+      this.url = url ?? this.url;
       if (files !== undefined) this.#observer.onFiles(files);
       if (failure !== undefined) this.#end(`could not start:\n${failure}`);
     } catch (error) {
@@ -88,11 +100,11 @@ class ServingWorker {
     if (wasServing) this.#observer.onLost(this, reason);
   }
 
-  /** Resolves to the reason if it fails. */
-  async installed() {
+  /** Resolves to the reason if it fails. @param {boolean} isFirstStart no version serves yet */
+  async installed(isFirstStart) {
     const { startTimeout } = this.#options;
     const timer = setTimeout(() => this.#end(`did not start in ${startTimeout} s`), startTimeout * 1000);
-    const failure = await this.#ask('install');
+    const failure = await this.#ask('install', isFirstStart);
     clearTimeout(timer);
     return failure;
   }
@@ -115,6 +127,7 @@ class ServingWorker {
    */
   async retire(signal) {
     const { drainTimeout } = this.#options;
+    this.#isRetiring = true;
     const timer = setTimeout(
       () => this.#lose(`still had work after draining for ${drainTimeout} s`),
       drainTimeout * 1000,

@@ -182,7 +182,7 @@ fn waker(id: TaskId) -> Waker {
     unsafe { Waker::from_raw(raw(std::ptr::without_provenance(id.0 as usize))) }
 }
 
-fn ensure_executor() {
+pub fn ensure_executor() {
     if with_executor(|_| ()).is_none() {
         Agent::current().state::<Owner>();
     }

@@ -14,6 +14,7 @@ pub const BINDING: Binding = Binding {
         exports.function("builtinIds", |call| call.reply(List(builtins::builtin_ids().collect())));
         exports
             .function("idleTime", |call| call.reply(Agent::current().remote.vitals().idle_time().as_secs_f64() * 1e3));
+        exports.function("isHeld", |call| call.reply(Agent::current().is_held()));
         exports.function("availableCores", |call| call.reply(crate::available_cores()));
         exports.function("exit", |call| call.arg(0).map(|code| Agent::current().exit(code)));
         exports.function("exitProcess", |call| call.arg(0).map(|code| Agent::current().exit_program(code)));

@@ -1,6 +1,8 @@
 // A listening socket, and the one way by which a server gets one.
 
+const { agent } = require('core/agent');
 const { isClosing, setAsyncContext } = require('core/loop');
+const { loaded } = require('core/require');
 const { ERRNO, addressError, errnoError } = require('node/internal/net/errors');
 const { Handle, deliver, openBound, READABLE, ACTIVE } = require('node/internal/net/handle');
 const { StreamHandle } = require('node/internal/net/stream-handle');
@@ -135,10 +137,11 @@ function listenOn(given, backlog) {
   throw errnoError(errno, 'listen');
 }
 
-/** A cluster's worker and `heddle serve` replace `acquire`. */
+/** A cluster's worker replaces `acquire`. The agent's entry module gets the first say, which is for `heddle serve`. */
 const listening = {
   /** @param {any} _server @param {ListenRequest} request @param {(error: unknown, handle?: any) => void} done */
   acquire(_server, request, done) {
+    if (loaded(agent.traits.entry ?? '')?.shareListener?.(request, done)) return;
     let handle;
     try {
       handle = openListener(request);

@@ -1,23 +1,24 @@
-//! The listening socket, and the even spread of its connections.
+//! The listening sockets, and the even spread of their connections.
 //!
 //! Whichever agent is free accepts. If another has fewer connections it offers the new one to that agent, and takes
-//! it back unless it is collected promptly. The socket outlives every agent, so replacing one refuses nobody.
+//! it back unless it is collected promptly. A socket outlives every agent, so replacing one refuses nobody.
 
-use super::{Phase, Server, connection};
+use crate::executor;
 use crate::failure::{failure, from_io};
 use crate::time::sleep;
-use crate::transport::{allow_many_sockets, probe_while_silent, tls};
+use crate::transport::{allow_many_sockets, probe_while_silent};
 use heddle_runtime::bind::{Call, Result, Scope};
 use heddle_runtime::{Agent, Remote, Watch};
 use nix::errno::Errno;
 use nix::sys::epoll::EpollFlags;
 use nix::sys::socket::{self, Backlog, SockFlag, sockopt};
-use openssl::ssl::SslContext;
 use parking_lot::Mutex;
+use slab::Slab;
 use std::cell::RefCell;
+use std::collections::BTreeMap;
 use std::io;
-use std::net::{TcpListener, TcpStream};
-use std::os::fd::AsFd;
+use std::net::TcpListener;
+use std::os::fd::{AsFd, OwnedFd};
 use std::rc::Rc;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed};
@@ -28,12 +29,12 @@ const OFFER_TIMEOUT: Duration = Duration::from_millis(50);
 /// The wait for a connection to close, when no more can be taken.
 const ACCEPT_PAUSE: Duration = Duration::from_millis(100);
 
-static LISTENER: Mutex<Option<Arc<Listener>>> = Mutex::new(None);
+/// By the number that the supervisor gave each.
+static LISTENERS: Mutex<BTreeMap<u32, Arc<Listener>>> = Mutex::new(BTreeMap::new());
 
 struct Listener {
-    socket: TcpListener,
-    tls: Mutex<Option<SslContext>>,
-    members: Mutex<Vec<Arc<Member>>>,
+    socket: OwnedFd,
+    members: Arc<Mutex<Vec<Arc<Member>>>>,
 }
 
 /// An accepting agent, as the others see it.
@@ -70,59 +71,100 @@ fn bind(host: &str, port: u16) -> io::Result<TcpListener> {
     Ok(listener)
 }
 
-/// `listen(host, port, certificatePath, keyPath)` returns the address. Called again, it only rereads those files.
-pub fn listen(call: &mut Call) -> Result<()> {
-    let (host, port): (String, u16) = (call.arg(0)?, call.arg(1)?);
-    let paths: Option<(String, String)> = call.arg::<Option<_>>(2)?.zip(call.arg(3)?);
-    let tls = paths.map(|(certificate, key)| tls::server_config(certificate.as_ref(), key.as_ref())).transpose()?;
-    let failed = |error| from_io(&error, &format!("listen on {host}, port {port}"));
+/// If it takes the place of another socket, the agents that accept from that one still get their share.
+fn register(id: u32, socket: OwnedFd) {
     allow_many_sockets();
-    let existing = LISTENER.lock().clone();
-    let listener = match existing {
-        Some(listener) => listener,
-        None => {
-            let socket = bind(&host, port).map_err(failed)?;
-            Arc::new(Listener { socket, tls: Mutex::default(), members: Mutex::default() })
-        }
-    };
-    *listener.tls.lock() = tls;
-    let address = listener.socket.local_addr().map_err(failed)?;
-    *LISTENER.lock() = Some(listener);
+    let mut listeners = LISTENERS.lock();
+    let members = listeners.get(&id).map(|listener| listener.members.clone()).unwrap_or_default();
+    listeners.insert(id, Arc::new(Listener { socket, members }));
+}
+
+/// `listen(id, host, port)` returns the address.
+pub fn listen(call: &mut Call) -> Result<()> {
+    let (id, host, port): (u32, String, u16) = (call.arg(0)?, call.arg(1)?, call.arg(2)?);
+    let failed = |error| from_io(&error, &format!("listen on {host}, port {port}"));
+    let socket = bind(&host, port).map_err(failed)?;
+    let address = socket.local_addr().map_err(failed)?;
+    register(id, socket.into());
     call.reply(address.to_string())
 }
 
-/// The socket closes once every agent has stopped accepting.
-pub fn stop_listening(_: &mut Call) -> Result<()> {
-    LISTENER.lock().take();
+/// `share(id, socket)` has agents accept from a duplicate of a socket that node:net opened.
+pub fn share(call: &mut Call) -> Result<()> {
+    let socket = crate::sockets::duplicate_descriptor(call.arg(1)?);
+    register(call.arg(0)?, socket.map_err(|error| from_io(&error, "share a listening socket"))?);
     Ok(())
 }
 
-/// One agent's place at the listening socket.
-pub struct Acceptor {
-    member: Arc<Member>,
-    watch: RefCell<Option<Watch>>,
-    listener: RefCell<Option<Arc<Listener>>>,
+/// `stopListening(id)`. The socket closes once every agent has stopped accepting.
+pub fn stop_listening(call: &mut Call) -> Result<()> {
+    let id: u32 = call.arg(0)?;
+    LISTENERS.lock().remove(&id);
+    Ok(())
 }
 
+/// A connection on its way to another agent. Whoever takes it out serves it.
+type Offer = Arc<Mutex<Option<(OwnedFd, Assignment)>>>;
+
+/// One agent's place at a listening socket.
+pub struct Acceptor {
+    member: Arc<Member>,
+    max_connections: usize,
+    serve: Box<dyn Fn(OwnedFd, Assignment)>,
+    watch: RefCell<Option<Watch>>,
+    listener: RefCell<Option<Arc<Listener>>>,
+    offers: RefCell<Slab<Offer>>,
+}
+
+/// Those of this agent that have not stopped.
+#[derive(Default)]
+struct Acceptors(RefCell<Vec<Rc<Acceptor>>>);
+
 impl Acceptor {
-    pub fn join() -> Result<(Self, Option<SslContext>)> {
-        let listener =
-            LISTENER.lock().clone().ok_or_else(|| failure("ERR_SERVER_NOT_RUNNING", "Nothing is listening"))?;
+    /// `serve` is given this agent's connections. It must not run a script.
+    pub fn join(id: u32, max_connections: usize, serve: impl Fn(OwnedFd, Assignment) + 'static) -> Result<Rc<Self>> {
+        let listener = LISTENERS.lock().get(&id).cloned();
+        let listener = listener.ok_or_else(|| failure("ERR_SERVER_NOT_RUNNING", "Nothing is listening"))?;
         let remote = Agent::current().remote();
-        let member = Arc::new(Member { remote, connections: AtomicUsize::new(0), is_stalled: AtomicBool::new(false) });
-        let acceptor = Self { member, watch: RefCell::default(), listener: RefCell::new(Some(listener.clone())) };
+        let acceptor = Rc::new(Self {
+            member: Arc::new(Member { remote, connections: AtomicUsize::new(0), is_stalled: AtomicBool::new(false) }),
+            max_connections,
+            serve: Box::new(serve),
+            watch: RefCell::default(),
+            listener: RefCell::new(Some(listener.clone())),
+            offers: RefCell::default(),
+        });
         acceptor.resume().map_err(|error| from_io(&error, "accept connections"))?;
         listener.members.lock().push(acceptor.member.clone());
-        let tls = listener.tls.lock().clone();
-        Ok((acceptor, tls))
+        Agent::current().state::<Acceptors>().0.borrow_mut().push(acceptor.clone());
+        Ok(acceptor)
     }
 
-    fn resume(&self) -> io::Result<()> {
+    fn of(member: &Arc<Member>) -> Option<Rc<Self>> {
+        let agent = Agent::current();
+        let acceptors = agent.state::<Acceptors>();
+        acceptors.0.borrow().iter().find(|acceptor| Arc::ptr_eq(&acceptor.member, member)).cloned()
+    }
+
+    fn resume(self: &Rc<Self>) -> io::Result<()> {
         let Some(listener) = &*self.listener.borrow() else { return Ok(()) };
-        let on_ready = |_: &mut Scope, _| Server::current().iter().for_each(|server| accept(server, ACCEPTS_PER_TURN));
+        let own = Rc::downgrade(self);
+        let on_ready = move |_: &mut Scope, _| own.upgrade().iter().for_each(|own| own.accept(ACCEPTS_PER_TURN));
         let interest = EpollFlags::EPOLLIN | EpollFlags::EPOLLEXCLUSIVE;
         self.watch.replace(Some(Agent::current().watch(listener.socket.as_fd(), interest, on_ready)?));
         Ok(())
+    }
+
+    /// Stops, and leaves no connection behind. `serve` is not called after this returns.
+    pub fn leave(self: &Rc<Self>) {
+        // A connection in the queue may have woken this agent alone.
+        self.watch.take();
+        self.accept(usize::MAX);
+        self.stop();
+        Agent::current().state::<Acceptors>().0.borrow_mut().retain(|acceptor| !Rc::ptr_eq(acceptor, self));
+        for (_, offer) in self.offers.borrow().iter() {
+            self.collect(offer);
+        }
     }
 
     pub fn stop(&self) {
@@ -131,34 +173,69 @@ impl Acceptor {
             listener.members.lock().retain(|member| !Arc::ptr_eq(member, &self.member));
         }
     }
-}
 
-pub fn accept(server: &Rc<Server>, at_most: usize) {
-    let acceptor = &server.acceptor;
-    let Some(listener) = acceptor.listener.borrow().clone() else { return };
-    for _ in 0..at_most {
-        if acceptor.member.connections.load(Relaxed) >= server.max_connections {
-            return pause(server.clone());
+    fn accept(self: &Rc<Self>, at_most: usize) {
+        let Some(listener) = self.listener.borrow().clone() else { return };
+        for _ in 0..at_most {
+            if self.member.connections.load(Relaxed) >= self.max_connections {
+                return self.pause();
+            }
+            match socket::accept4(&listener.socket, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC) {
+                Ok(stream) => match listener.less_busy_than(&self.member) {
+                    Some(assignment) => self.offer(stream, assignment),
+                    None => (self.serve)(stream, Assignment::new(&self.member)),
+                },
+                Err(Errno::EMFILE | Errno::ENFILE | Errno::ENOBUFS | Errno::ENOMEM) => return self.pause(),
+                Err(_) => return,
+            }
         }
-        match socket::accept4(&listener.socket, SockFlag::SOCK_NONBLOCK | SockFlag::SOCK_CLOEXEC).map(TcpStream::from) {
-            Ok(stream) => match listener.less_busy_than(&acceptor.member) {
-                Some(assignment) => offer(server, stream, assignment),
-                None => serve_here(server, stream),
-            },
-            Err(Errno::EMFILE | Errno::ENFILE | Errno::ENOBUFS | Errno::ENOMEM) => return pause(server.clone()),
-            Err(_) => return,
+    }
+
+    fn pause(self: &Rc<Self>) {
+        self.watch.take();
+        let own = self.clone();
+        executor::spawn(async move {
+            sleep(ACCEPT_PAUSE).await;
+            if own.resume().is_err() {
+                own.pause();
+            }
+        });
+    }
+
+    /// Serves the connection if it is still there.
+    fn collect(&self, offer: &Offer) {
+        if let Some((stream, _assignment)) = offer.lock().take() {
+            (self.serve)(stream, Assignment::new(&self.member));
         }
+    }
+
+    fn offer(self: &Rc<Self>, stream: OwnedFd, assignment: Assignment) {
+        let other = assignment.0.clone();
+        let offer = Arc::new(Mutex::new(Some((stream, assignment))));
+        let key = self.offers.borrow_mut().insert(offer.clone());
+        let receiver = other.clone();
+        other.remote.post(move |_| {
+            if let Some(acceptor) = Self::of(&receiver).filter(|acceptor| acceptor.listener.borrow().is_some()) {
+                acceptor.collect(&offer);
+                receiver.is_stalled.store(false, Relaxed);
+            }
+        });
+        let own = self.clone();
+        executor::spawn(async move {
+            sleep(OFFER_TIMEOUT).await;
+            let offer = own.offers.borrow_mut().remove(key);
+            // Marked under the offer's lock, so that a late receiver clears the mark after it was set.
+            if offer.lock().as_ref().inspect(|_| other.is_stalled.store(true, Relaxed)).is_some() {
+                own.collect(&offer);
+            }
+        });
     }
 }
 
-fn pause(server: Rc<Server>) {
-    server.acceptor.watch.take();
-    crate::executor::spawn(async move {
-        sleep(ACCEPT_PAUSE).await;
-        if server.acceptor.resume().is_err() {
-            pause(server);
-        }
-    });
+impl Drop for Acceptor {
+    fn drop(&mut self) {
+        self.stop();
+    }
 }
 
 impl Listener {
@@ -169,30 +246,4 @@ impl Listener {
             members.iter().filter(|member| !member.is_stalled.load(Relaxed)).min_by_key(|member| load(member));
         least_busy.filter(|member| load(member) < load(own)).map(Assignment::new)
     }
-}
-
-fn serve_here(server: &Rc<Server>, stream: TcpStream) {
-    server.spawn(connection::serve(server.clone(), stream, Assignment::new(&server.acceptor.member)));
-}
-
-fn offer(server: &Rc<Server>, stream: TcpStream, assignment: Assignment) {
-    let other = assignment.0.clone();
-    let offered = Arc::new(Mutex::new(Some((stream, assignment))));
-    let kept = offered.clone();
-    other.remote.post(move |_| {
-        if let Some(server) = Server::current().filter(|server| server.phase.get() == Phase::Serving) {
-            let mut offered = offered.lock();
-            server.acceptor.member.is_stalled.store(false, Relaxed);
-            offered.take().into_iter().for_each(|(stream, _assignment)| serve_here(&server, stream));
-        }
-    });
-    let own = server.clone();
-    server.spawn(async move {
-        sleep(OFFER_TIMEOUT).await;
-        let mut kept = kept.lock();
-        if let Some((stream, _assignment)) = kept.take() {
-            other.is_stalled.store(true, Relaxed);
-            serve_here(&own, stream);
-        }
-    });
 }

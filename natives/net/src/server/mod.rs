@@ -1,25 +1,38 @@
-//! The HTTP server. The process has one listening socket; each serving agent accepts from it and runs its own
+//! The HTTP server. The process owns the listening sockets; each serving agent accepts from them and runs its own
 //! connections on its own loop. `js/heddle/serve/` starts, watches and replaces those agents.
 
 mod connection;
 mod exchange;
+mod handover;
 mod head;
 mod http2;
 mod listener;
 
 use crate::body::Limits;
 use crate::executor::{self, Promise, TaskId};
+use crate::transport::tls;
 use exchange::Exchange;
 use heddle_runtime::bind::{Call, Callback, Exports, Result};
 use heddle_runtime::{Agent, Hold};
-use listener::Acceptor;
+use listener::{Acceptor, Assignment};
+use openssl::ssl::SslContext;
+use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 use slab::Slab;
 use std::cell::{Cell, OnceCell, RefCell};
+use std::os::fd::OwnedFd;
 use std::rc::Rc;
 use std::time::Duration;
 
+/// What agents that start from now on serve with.
+static TLS: Mutex<Option<SslContext>> = Mutex::new(None);
+
 pub fn install(exports: &mut Exports) {
+    exports.function("readCertificate", read_certificate);
+    exports.function("share", listener::share);
+    exports.function("join", handover::join);
+    exports.function("leave", handover::leave);
+    exports.function("release", handover::release);
     exports.function("listen", listener::listen);
     exports.function("stopListening", listener::stop_listening);
     exports.function("start", start);
@@ -43,11 +56,10 @@ struct Server {
     on_request: Callback,
     on_abort: Callback,
     limits: Limits,
-    max_connections: usize,
-    tls: Option<openssl::ssl::SslContext>,
-    acceptor: Acceptor,
+    tls: Option<SslContext>,
+    acceptor: Rc<Acceptor>,
     phase: Cell<Phase>,
-    /// One for each connection, including those on their way to another agent.
+    /// One for each connection.
     tasks: RefCell<Slab<TaskId>>,
     emptied: Rc<Promise<()>>,
     exchanges: RefCell<FxHashMap<u32, Exchange>>,
@@ -94,17 +106,30 @@ impl Drop for Entry {
     }
 }
 
-/// `start(onRequest, onAbort, maxBodyBytes, timeoutMs, maxConnections)`
+/// `readCertificate(certificatePath, keyPath)`
+fn read_certificate(call: &mut Call) -> Result<()> {
+    let (certificate, key): (String, String) = (call.arg(0)?, call.arg(1)?);
+    let config = tls::server_config(certificate.as_ref(), key.as_ref())?;
+    *TLS.lock() = Some(config);
+    Ok(())
+}
+
+fn serve_connection(stream: OwnedFd, assignment: Assignment) {
+    if let Some(server) = Server::current() {
+        server.spawn(connection::serve(server.clone(), stream.into(), assignment));
+    }
+}
+
+/// `start(onRequest, onAbort, maxBodyBytes, timeoutMs, maxConnections, listener)`
 fn start(call: &mut Call) -> Result<()> {
     let limits = Limits { max_bytes: call.arg(2)?, timeout: Duration::from_millis(call.arg(3)?) };
     let (on_request, on_abort, max_connections) = (call.arg(0)?, call.arg(1)?, call.arg(4)?);
-    let (acceptor, tls) = Acceptor::join()?;
+    let acceptor = Acceptor::join(call.arg(5)?, max_connections, serve_connection)?;
     let server = Rc::new(Server {
         on_request,
         on_abort,
         limits,
-        max_connections,
-        tls,
+        tls: TLS.lock().clone(),
         acceptor,
         phase: Cell::new(Phase::Serving),
         tasks: RefCell::default(),
@@ -126,8 +151,7 @@ fn drain(call: &mut Call) -> Result<()> {
     let callback: Callback = call.arg(0)?;
     let server = Server::current();
     if let Some(server) = &server {
-        // A connection in the queue may have woken this agent alone.
-        listener::accept(server, usize::MAX);
+        server.acceptor.leave();
         server.enter(Phase::Draining);
     }
     executor::spawn(async move {

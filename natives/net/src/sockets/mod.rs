@@ -100,6 +100,11 @@ pub fn adopt_descriptor(descriptor: OwnedFd) -> u32 {
     Agent::current().state::<Sockets>().insert(descriptor)
 }
 
+/// A duplicate of one of the current agent's descriptors.
+pub fn duplicate_descriptor(id: i32) -> io::Result<OwnedFd> {
+    Agent::current().state::<Sockets>().with_descriptor(id, |descriptor| Ok(descriptor.try_clone_to_owned()))?
+}
+
 fn errno_of(error: io::Error) -> Errno {
     error.raw_os_error().map_or(Errno::EINVAL, Errno::from_raw)
 }
