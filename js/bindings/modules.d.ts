@@ -19,7 +19,7 @@ interface Bindings {
     /** Throws as `runEntry` does. */
     entryFormat(urlOrPath: string, source?: string): 'module' | 'commonjs';
     resolveEntry(pathOrUrl: string, baseUrl?: string): string;
-    importModule(specifier: string, referrerUrl: string): Promise<[namespace: any]>;
+    importModule(specifier: string, referrerUrl: string, attributes?: string[]): Promise<[namespace: any]>;
     stalledAwait(): SourcePlace | undefined;
     /** Maps a position that V8 reports. A stack trace's positions have been mapped already. */
     locate(urlOrPath: string, line: number, column: number): SourcePlace | undefined;
@@ -39,7 +39,13 @@ interface Bindings {
     /** Node's built-in modules, separated by spaces. */
     builtinNames(): string;
     loadBuiltin(url: string): unknown;
-    loadFile(filename: string): ['commonjs', Function] | ['json', unknown] | ['module', string];
+    /** Whether `import` has compiled the file already. */
+    isCompiled(filename: string): boolean;
+    loadFile(
+      filename: string,
+      format?: string,
+      text?: string,
+    ): ['commonjs', Function] | ['json', unknown] | ['module', string];
     compileText(text: string, filename: string): Function;
     stripTypes(source: string): string;
     requireModule(url: string): Record<string, unknown>;
@@ -55,17 +61,17 @@ interface Bindings {
     decode(json: string): Uint8Array | undefined;
   };
 
-  vm: {
-    compileScript(text: string, filename: string, lineOffset: number, columnOffset: number): Resource;
-    runScript(script: Resource): unknown;
-    createCodeCache(script: Resource): Uint8Array<ArrayBuffer>;
-    compileFunction(
-      text: string,
-      filename: string,
-      lineOffset: number,
-      columnOffset: number,
-      parameters: string[],
-      extensions: object[],
-    ): Function;
+  loader: {
+    /** Whether this agent's imports go through `node/internal/modules/hooks`. */
+    turnOn(areOn: boolean): void;
+    /** Those added to the usual ones. */
+    conditions(): string[];
+    setConditions(names: string[]): void;
+    resolve(specifier: string, parentUrl: string): string;
+    /** The file that tsconfig.json's `paths` or `baseUrl` give. */
+    resolveAlias(specifier: string, importer: string): string | undefined;
+    /** In Node's names, unless only the syntax can tell. */
+    declaredFormat(url: string): string | undefined;
+    read(url: string, wantsFormat: boolean): [text: string, format: string | undefined];
   };
 }

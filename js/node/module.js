@@ -20,13 +20,9 @@ function createRequire(location) {
   return requireFor(moduleAt(path.endsWith('/') ? `${path}noop.js` : path));
 }
 
-/** @param {string} name */
-const refusal = (name) => () => {
-  throw require('base/errors').notBuilt(`module.${name}`);
-};
-
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };
 
+const hookThread = () => require('node/internal/modules/hook-thread');
 const tools = () => require('node/internal/modules/tools');
 const usesSourceMaps = () => Boolean(loaded('base/stack-trace')?.usesOrigins());
 
@@ -49,10 +45,13 @@ module.exports = Object.assign(Module, {
   findPackageJSON: (specifier, base) => tools().findPackageJSON(specifier, base),
   /** @type {ReturnType<typeof tools>['stripTypeScriptTypes']} */
   stripTypeScriptTypes: (code, options) => tools().stripTypeScriptTypes(code, options),
-  register: refusal('register'),
-  registerHooks: refusal('registerHooks'),
+  /** @param {string | URL} specifier @param {unknown} [parent] @param {unknown} [options] */
+  register: (specifier, parent, options) => hookThread().register(specifier, parent, options),
+  registerHooks: (/** @type {object} */ hooks) => require('node/internal/modules/hooks').registerHooks(hooks),
 });
 
+// How the thread of `register` finds its part.
+Object.defineProperty(Module, Symbol.for('heddle.serveHooks'), { value: () => hookThread().serve() });
 lazyProperty(Module, 'globalPaths', () => tools().globalFolders());
 lazyProperty(Module, 'SourceMap', () => require('node/internal/modules/source-map').SourceMap);
 // A class's own methods are not enumerable, and `import` would not find them.

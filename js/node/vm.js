@@ -1,111 +1,143 @@
-// node:vm, for the agent's own context. There are no other contexts: a worker is the way to get a fresh global.
+// node:vm
 
-const { checkInteger, checkType, invalidType, invalidValue, notBuilt } = require('base/errors');
+const { checkType, invalidType, invalidValue, notBuilt } = require('base/errors');
+const { lazyProperty } = require('core/lazy');
+const { createCache, readCompileOptions, subjectOf } = require('node/internal/vm/compiling');
+const contexts = require('node/internal/vm/contexts');
+const { USE_MAIN_CONTEXT_DEFAULT_LOADER, idFor, setImporter } = require('node/internal/vm/imports');
 
+const { DONT_CONTEXTIFY, checkOptional, contextOf, createContext, isContext, readRunOptions, runIn } = contexts;
 const native = binding('vm');
 
-/**
- * @typedef {object} Options
- * @property {string} [filename]
- * @property {number} [lineOffset]
- * @property {number} [columnOffset]
- * @property {number} [timeout]
- * @property {unknown} [cachedData]
- * @property {unknown} [importModuleDynamically]
- * @property {object} [parsingContext]
- * @property {object[]} [contextExtensions]
- */
+/** @typedef {Record<string, any>} Options */
 
-const constants = Object.freeze({
-  USE_MAIN_CONTEXT_DEFAULT_LOADER: Symbol('USE_MAIN_CONTEXT_DEFAULT_LOADER'),
-  DONT_CONTEXTIFY: Symbol('DONT_CONTEXTIFY'),
-});
-
-/** @param {Options | string} options @returns {Options} */
+/** A string stands for a filename. @param {Options | string} [options] @returns {Options} */
 function readOptions(options = {}) {
   if (typeof options === 'string') return { filename: options };
   checkType(options, 'object', 'options');
   return options;
 }
 
-/** @param {Options} options @param {string} defaultName */
-function originOf({ filename, lineOffset = 0, columnOffset = 0, importModuleDynamically }, defaultName) {
-  if (filename !== undefined) checkType(filename, 'string', 'options.filename');
-  checkInteger(lineOffset, 'options.lineOffset', -(2 ** 31), 2 ** 31 - 1);
-  checkInteger(columnOffset, 'options.columnOffset', -(2 ** 31), 2 ** 31 - 1);
-  if (typeof importModuleDynamically === 'function') throw notBuilt("vm's importModuleDynamically callback");
-  return /** @type {const} */ ([filename ?? defaultName, lineOffset, columnOffset]);
+/** `runInNewContext` spells the options of `createContext` differently. @param {any} sandbox @param {Options} options */
+function newContext(sandbox, options) {
+  checkType(options, 'object', 'options');
+  const { contextName, contextOrigin, contextCodeGeneration, microtaskMode } = options;
+  checkOptional(contextName, 'string', 'options.contextName');
+  checkOptional(contextOrigin, 'string', 'options.contextOrigin');
+  checkOptional(contextCodeGeneration, 'object', 'options.contextCodeGeneration');
+  checkOptional(microtaskMode, 'string', 'options.microtaskMode');
+  return createContext(sandbox, { codeGeneration: contextCodeGeneration, microtaskMode });
 }
 
-/** @param {string} name */
-const refusal = (name) => () => {
-  throw notBuilt(`vm.${name}`);
-};
-
 class Script {
-  #script;
+  #handle;
+  #text;
 
   /** @param {string} code @param {Options | string} [options] */
-  constructor(code, options = {}) {
+  constructor(code, options) {
+    const text = (this.#text = `${code}`);
     const settings = readOptions(options);
-    this.#script = native.compileScript(`${code}`, ...originOf(settings, 'evalmachine.<anonymous>'));
-    // V8 does not verify a cache against its source, so one from outside is never used.
-    if (settings.cachedData !== undefined) this.cachedDataRejected = true;
+    const { filename = 'evalmachine.<anonymous>', importModuleDynamically: importer } = settings;
+    checkType(filename, 'string', 'options.filename');
+    const { lineOffset, columnOffset, cachedData, produceCachedData } = readCompileOptions(settings);
+    const id = idFor(importer);
+    const subject = cachedData && subjectOf('script', text);
+    this.#handle = native.compileScript(text, filename, lineOffset, columnOffset, id, undefined, cachedData, subject);
+    setImporter(id, importer, this);
+    if (cachedData) this.cachedDataRejected = this.#handle.isRejected;
+    else if (produceCachedData) Object.assign(this, describeCache(this.createCachedData()));
+    this.sourceMapURL = this.#handle.sourceMapURL;
+  }
+
+  /** @param {ReturnType<typeof contextOf>} context @param {Options} options */
+  #run(context, options) {
+    const limits = readRunOptions(options);
+    return runIn(context, limits, () => native.runScript(this.#handle, context?.global, limits.displayErrors));
   }
 
   /** @param {Options} [options] */
   runInThisContext(options = {}) {
-    if (readOptions(options).timeout !== undefined) throw notBuilt("vm's timeout option; terminate a worker instead");
-    return native.runScript(this.#script);
+    return this.#run(undefined, options);
+  }
+
+  /** @param {object} sandbox @param {Options} [options] */
+  runInContext(sandbox, options = {}) {
+    return this.#run(contextOf(sandbox), options);
+  }
+
+  /** @param {object} [sandbox] @param {Options} [options] */
+  runInNewContext(sandbox, options = {}) {
+    const context = newContext(sandbox, options);
+    return this.runInContext(context, options);
   }
 
   createCachedData() {
-    return require('node/buffer').Buffer.from(native.createCodeCache(this.#script).buffer);
-  }
-
-  runInContext() {
-    throw notBuilt('vm.Script.runInContext');
-  }
-
-  runInNewContext() {
-    throw notBuilt('vm.Script.runInNewContext');
+    return createCache(this.#handle, subjectOf('script', this.#text));
   }
 }
 
+/** @param {Uint8Array} cachedData */
+const describeCache = (cachedData) => ({ cachedData, cachedDataProduced: cachedData.length > 0 });
+
 /** @param {string} code @param {Options | string} [options] */
-const runInThisContext = (code, options = {}) => new Script(code, options).runInThisContext(readOptions(options));
+const runInThisContext = (code, options) => new Script(code, options).runInThisContext(readOptions(options));
+
+/** @param {string} code @param {object} sandbox @param {Options | string} [options] */
+function runInContext(code, sandbox, options) {
+  contextOf(sandbox);
+  return new Script(code, options).runInContext(sandbox, readOptions(options));
+}
+
+/** @param {string} code @param {object} [sandbox] @param {Options | string} [options] */
+const runInNewContext = (code, sandbox, options) =>
+  runInContext(code, newContext(sandbox, readOptions(options)), options);
 
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 
 /** @param {string} code @param {string[]} [parameters] @param {Options} [options] */
 function compileFunction(code, parameters = [], options = {}) {
   checkType(code, 'string', 'code');
-  checkType(options, 'object', 'options');
-  const { contextExtensions = [], parsingContext } = options;
   if (!Array.isArray(parameters)) throw invalidType('params', 'an instance of Array', parameters);
-  for (const parameter of parameters) {
-    checkType(parameter, 'string', 'params');
-    if (!IDENTIFIER.test(parameter)) throw invalidValue('params', parameter, 'must hold only identifiers');
+  const names = [...parameters];
+  for (const name of names) {
+    checkType(name, 'string', 'params');
+    if (!IDENTIFIER.test(name)) throw invalidValue('params', name, 'must hold only identifiers');
   }
-  if (parsingContext !== undefined) throw notBuilt("vm's parsingContext option");
-  return native.compileFunction(code, ...originOf(options, ''), parameters, contextExtensions);
-}
+  checkType(options, 'object', 'options');
+  const { filename = '', contextExtensions: scopes = [], parsingContext: sandbox } = options;
+  checkType(filename, 'string', 'options.filename');
+  const { lineOffset, columnOffset, cachedData, produceCachedData } = readCompileOptions(options);
+  if (sandbox !== undefined && (typeof sandbox !== 'object' || sandbox === null || !isContext(sandbox))) {
+    throw invalidType('options.parsingContext', 'an instance of Context', sandbox);
+  }
+  if (!Array.isArray(scopes)) throw invalidType('options.contextExtensions', 'an instance of Array', scopes);
+  for (const [i, scope] of scopes.entries()) checkType(scope, 'object', `options.contextExtensions[${i}]`);
 
-/** @param {object} object */
-function isContext(object) {
-  checkType(object, 'object', 'object');
-  return false;
+  const id = idFor(options.importModuleDynamically);
+  const origin = /** @type {const} */ ([filename, lineOffset, columnOffset, id, sandbox && contextOf(sandbox)?.global]);
+  const subject = cachedData || produceCachedData ? subjectOf(`function(${names}) in ${scopes.length}`, code) : '';
+  const [compiled, isRejected] = native.compileFunction(code, ...origin, cachedData, subject, names, scopes);
+  setImporter(id, options.importModuleDynamically, compiled);
+  if (cachedData) Object.assign(compiled, { cachedDataRejected: isRejected });
+  else if (produceCachedData) Object.assign(compiled, describeCache(createCache(compiled, subject)));
+  return compiled;
 }
 
 module.exports = {
   Script,
   createScript: (/** @type {string} */ code, /** @type {Options | string} */ options) => new Script(code, options),
+  createContext,
+  isContext,
+  runInContext,
+  runInNewContext,
   runInThisContext,
   compileFunction,
-  isContext,
-  constants,
-  createContext: refusal('createContext'),
-  runInContext: refusal('runInContext'),
-  runInNewContext: refusal('runInNewContext'),
-  measureMemory: refusal('measureMemory'),
+  constants: Object.freeze({ __proto__: null, USE_MAIN_CONTEXT_DEFAULT_LOADER, DONT_CONTEXTIFY }),
+  measureMemory() {
+    throw notBuilt('vm.measureMemory');
+  },
 };
+
+for (const name of /** @type {const} */ (['Module', 'SourceTextModule', 'SyntheticModule'])) {
+  lazyProperty(module.exports, name, () => require('node/internal/vm/modules')[name]);
+}

@@ -1,10 +1,10 @@
-// Finds and runs Node's own public tests: those that need neither flags nor Node's internals.
+// Finds and runs Node's own public tests: those that need neither its internals nor a flag, but the one for vm modules.
 import { readFileSync, readdirSync, rmSync } from 'node:fs';
 import { join } from 'node:path';
 import { runLimited } from '../processes.mjs';
 import { SUITES } from './stage.mjs';
 
-const FAMILIES = 'worker timers net http https http2 tls dgram child-process cluster crypto fs stream buffer zlib';
+const FAMILIES = 'worker timers net http https http2 tls dgram child-process cluster crypto fs stream buffer zlib vm';
 const NAMES = {
   ...Object.fromEntries(FAMILIES.split(' ').map((name) => [`node/${name}`, new RegExp(`^test-${name}[-.2]`)])),
   'node/http': /^test-http[-.]/,
@@ -14,7 +14,7 @@ const NAMES = {
 };
 export const FOLDERS = Object.keys(NAMES);
 
-const NOT_PUBLIC = /^\/\/ Flags:|(require\(|from )'(node:)?internal\//m;
+const NOT_PUBLIC = /^\/\/ Flags:(?! --experimental-vm-modules$)|(require\(|from )'(node:)?internal\//m;
 const ROOT = join(SUITES, 'node/test');
 
 export function findTests(folder) {

@@ -28,7 +28,7 @@ pub struct CodeCaches {
     is_shared: AtomicBool,
 }
 
-pub fn origin<'s>(scope: &Scope<'s, '_>, name: Value<'s>, offset: (i32, i32), is_module: bool) -> v8::ScriptOrigin<'s> {
+fn origin<'s>(scope: &Scope<'s, '_>, name: Value<'s>, offset: (i32, i32), is_module: bool) -> v8::ScriptOrigin<'s> {
     v8::ScriptOrigin::new(scope, name, offset.0, offset.1, false, 0, None, false, false, is_module, None)
 }
 
@@ -53,7 +53,7 @@ fn compile<'s, T: Copy>(
             return Err(failure::throw_at(scope, error, &source.url, refusal.position));
         }
     };
-    if source.is_typescript() {
+    if source.is_transformed {
         heddle_runtime::require(scope, "base/stack-trace")?;
     }
     let script_name = script_name.to_js(scope)?;

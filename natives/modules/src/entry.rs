@@ -3,6 +3,7 @@
 use crate::compile::{self, Compiled};
 use crate::failure::{self, attempt};
 use crate::graph::{self, Graph};
+use crate::hooks::{self, Loaded};
 use crate::source::{Format, Position, Source};
 use crate::{address, host, resolve};
 use heddle_runtime::Agent;
@@ -24,7 +25,14 @@ pub fn install(exports: &mut Exports) {
 
 /// The source that `entryFormat` read, kept for `runEntry` because a pipe can be read only once.
 #[derive(Default)]
-struct ReadAhead(Cell<Option<Arc<Source>>>);
+struct ReadAhead(Cell<Option<(String, Entry)>>);
+
+#[derive(Clone)]
+struct Entry {
+    source: Arc<Source>,
+    /// Hooks have left it to `require`.
+    is_required: bool,
+}
 
 fn has_scheme(location: &str) -> bool {
     ["file:", "data:", "blob:", "http:", "https:", "node:"].iter().any(|scheme| location.starts_with(scheme))
@@ -47,11 +55,20 @@ fn resolve_entry(call: &mut Call) -> Result<()> {
     call.reply(url)
 }
 
-fn read_entry(scope: &mut Scope, location: String) -> Result<Arc<Source>> {
-    let url = resolve::for_entry(&to_url(location)?)?;
-    match Agent::current().state::<ReadAhead>().0.take() {
-        Some(source) if source.url == url => Ok(source),
-        _ => graph::read(scope, &url),
+fn read_entry(scope: &mut Scope, location: &str) -> Result<Entry> {
+    if let Some((_, entry)) = Agent::current().state::<ReadAhead>().0.take().filter(|(read, _)| read == location) {
+        return Ok(entry);
+    }
+    let url = to_url(location.into())?;
+    if !hooks::are_on() {
+        return Ok(Entry { source: graph::read(scope, &resolve::for_entry(&url)?)?, is_required: false });
+    }
+    // A hook may find what is no file.
+    let url = hooks::resolve(scope, resolve::for_entry(&url).as_deref().unwrap_or(&url), None, List(Vec::new()))?;
+    match hooks::load(scope, &url)? {
+        Loaded::Builtin => Err(Error::new(format!("Cannot run the built-in module {url} as a program"))),
+        Loaded::Required(source) => Ok(Entry { source, is_required: true }),
+        Loaded::Source(source) => Ok(Entry { source, is_required: false }),
     }
 }
 
@@ -64,18 +81,19 @@ fn loading<'s, T>(scope: &mut Scope<'s, '_>, step: impl FnOnce(&mut Scope<'s, '_
 }
 
 fn entry_format(call: &mut Call) -> Result<()> {
-    let (location, text) = (call.arg(0)?, call.arg::<Option<String>>(1)?);
+    let (location, text): (String, Option<String>) = (call.arg(0)?, call.arg(1)?);
     let format = loading(call.scope, |scope| {
         if let Some(text) = text {
             let source = Arc::new(Source::new(&to_url(location)?, &text));
             compile::by_syntax(scope, &source)?;
             return source.declared_format();
         }
-        let source = read_entry(scope, location)?;
+        let entry = read_entry(scope, &location)?;
+        let source = entry.source.clone();
         if source.declared_format()?.is_none() {
             compile::detecting(scope, &source)?;
         }
-        Agent::current().state::<ReadAhead>().0.set(Some(source.clone()));
+        Agent::current().state::<ReadAhead>().0.set(Some((location, entry)));
         source.declared_format()
     })?;
     call.reply(if format == Some(Format::Module) { "module" } else { "commonjs" })
@@ -122,7 +140,12 @@ fn load_entry<'s>(
 ) -> Result<Ready<'s>> {
     let source = match &text {
         Some(text) => Arc::new(Source::new(&to_url(location)?, text)),
-        None => read_entry(scope, location)?,
+        None => match read_entry(scope, &location)? {
+            Entry { source, is_required: true } if matches!(format, None | Some("commonjs")) => {
+                return Ok(Ready::File(source));
+            }
+            Entry { source, .. } => source,
+        },
     };
     let compiled = match format {
         Some("classic") => return compile::script(scope, &source).map(Ready::Script),
@@ -156,8 +179,8 @@ fn load_snippet<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<R
 }
 
 fn import_module(call: &mut Call) -> Result<()> {
-    let (specifier, referrer) = (call.arg(0)?, call.arg(1)?);
-    let namespace = host::import_later(call.scope, specifier, referrer, false, true)?;
+    let (specifier, referrer, attributes) = (call.arg(0)?, call.arg(1)?, call.arg(2)?);
+    let namespace = host::import_later(call.scope, specifier, referrer, attributes, true)?;
     call.reply(namespace)
 }
 

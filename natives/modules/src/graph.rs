@@ -1,7 +1,9 @@
 //! One agent's ES modules: fetching, linking and evaluating them.
 
+use crate::attributes::{self, Attributes};
 use crate::compile::{self, Compiled};
 use crate::failure::{self, attempt};
+use crate::hooks::{self, Loaded};
 use crate::source::{Format, Position, Source};
 use crate::synthetic::{self, Importer, Provider};
 use crate::{address, builtins, files, import_clause, resolve};
@@ -99,6 +101,8 @@ impl Graph {
         let mismatch =
             |problem, code| Err(Error::type_error(format!("{} {problem}", address::display(url))).code(code));
         match (matches!(&fetched, Fetched::Other(provider) if provider.is_json()), wants_json) {
+            // The last of the load hooks checks attributes.
+            _ if hooks::are_on() => Ok(fetched),
             (true, false) => mismatch("must be imported `with { type: 'json' }`", "ERR_IMPORT_ATTRIBUTE_MISSING"),
             (false, true) => mismatch("is not of type 'json'", "ERR_IMPORT_ATTRIBUTE_TYPE_INCOMPATIBLE"),
             _ => Ok(fetched),
@@ -106,16 +110,18 @@ impl Graph {
     }
 
     fn fetch_new(&self, scope: &mut Scope, url: &Arc<str>) -> Result<Fetched> {
-        let provider = if builtins::is_builtin_url(url) {
-            let exports = builtins::exports(scope, url)?;
-            Provider::builtin(scope, url, exports)
-        } else {
-            let source = read(scope, url)?;
-            if !matches!(&*source.extension, "" | "js" | "mjs" | "cjs" | "ts" | "mts" | "cts" | "json") {
-                let message = format!("Unknown file extension \".{}\" for {}", source.extension, source.filename());
-                return Err(Error::type_error(message).code("ERR_UNKNOWN_FILE_EXTENSION"));
+        let loaded = match () {
+            () if hooks::are_on() && !url.starts_with("heddle:") => hooks::load(scope, url)?,
+            () if builtins::is_builtin_url(url) => Loaded::Builtin,
+            () => Loaded::Source(read_importable(scope, url)?),
+        };
+        let provider = match loaded {
+            Loaded::Builtin => {
+                let exports = builtins::exports(scope, url)?;
+                Provider::builtin(scope, url, exports)
             }
-            match compile::detecting(scope, &source)? {
+            Loaded::Required(source) => Provider::commonjs(source),
+            Loaded::Source(source) => match compile::detecting(scope, &source)? {
                 Compiled::Module(module) => return Ok(Fetched::Module(self.add_module(scope, source, module))),
                 Compiled::Json(value) if source.path.is_some() && address::suffix(url).is_empty() => {
                     let arguments = (source.filename(), value);
@@ -128,7 +134,7 @@ impl Graph {
                     self.prepare(scope, &source, function);
                     Provider::commonjs(source)
                 }
-            }
+            },
         };
         let fetched = Fetched::Other(Rc::new(provider));
         self.by_url.borrow_mut().insert(url.clone(), fetched.clone());
@@ -182,7 +188,13 @@ impl Graph {
         record: &Record,
     ) -> Result<FxHashMap<String, v8::Global<v8::Module>>> {
         let source = &record.source;
+        let own;
         let imports = match source.imports.get() {
+            // Hooks and conditions are one agent's, and the source is every agent's.
+            _ if hooks::are_on() || !resolve::added_conditions().is_empty() => {
+                own = resolve_imports(scope, record)?;
+                &own
+            }
             Some(imports) => imports,
             None => {
                 let imports = resolve_imports(scope, record)?;
@@ -208,6 +220,15 @@ impl Graph {
         };
         imports.iter().map(fetch_one).collect()
     }
+}
+
+fn read_importable(scope: &mut Scope, url: &str) -> Result<Arc<Source>> {
+    let source = read(scope, url)?;
+    if source.has_known_extension() {
+        return Ok(source);
+    }
+    let message = format!("Unknown file extension \".{}\" for {}", source.extension, source.filename());
+    Err(Error::type_error(message).code("ERR_UNKNOWN_FILE_EXTENSION"))
 }
 
 /// Reads the source at a `file:`, `data:` or `blob:` URL.
@@ -250,28 +271,27 @@ fn resolve_imports(scope: &mut Scope, record: &Record) -> Result<Vec<Import>> {
         let (line, column) = (place.get_line_number() as u32 + 1, place.get_column_number() as u32 + 1);
         let position = record.source.original_position(Position { line, column });
         at_import(scope, &record.source, position, |scope| {
-            if !matches!(request.get_phase(), v8::ModuleImportPhase::kEvaluation) {
-                return Err(Error::syntax("heddle does not implement `import source` and `import defer`"));
-            }
-            let wants_json = wants_json(scope, request.get_import_attributes(), 3)?;
-            let url = resolve::for_import(&specifier, &record.source.url)?;
+            attributes::check_phase(request)?;
+            let attributes = attributes::read(scope, request.get_import_attributes(), 3);
+            let (url, wants_json) = resolve_request(scope, &specifier, &record.source.url, attributes)?;
             Ok(Import { specifier, url, wants_json, position, names: Default::default() })
         })
     };
     (0..requests.length()).map(resolve_one).collect()
 }
 
-/// Checks import attributes, which V8 lists in groups of `stride` that begin with a key and a value.
-pub fn wants_json(scope: &mut Scope, attributes: v8::Local<v8::FixedArray>, stride: usize) -> Result<bool> {
-    let text = |index| Some(attributes.get(scope, index)?.try_cast::<v8::String>().ok()?.to_rust_string_lossy(scope));
-    for start in (0..attributes.length()).step_by(stride) {
-        let (key, value) = text(start).zip(text(start + 1)).unwrap_or_default();
-        if key != "type" || value != "json" {
-            return Err(Error::type_error(format!("The import attribute {key}: '{value}' is not supported"))
-                .code("ERR_IMPORT_ATTRIBUTE_UNSUPPORTED"));
-        }
+/// The URL that an import names, and whether it asks for JSON.
+pub fn resolve_request(
+    scope: &mut Scope,
+    specifier: &str,
+    referrer: &str,
+    attributes: Attributes,
+) -> Result<(Arc<str>, bool)> {
+    if hooks::are_on() {
+        return Ok((hooks::resolve(scope, specifier, Some(referrer), attributes)?, false));
     }
-    Ok(attributes.length() > 0)
+    let wants_json = attributes::wants_json(&attributes)?;
+    Ok((resolve::for_import(specifier, referrer)?, wants_json))
 }
 
 fn instantiate<'s>(module: v8::Local<'s, v8::Module>, scope: &mut Scope<'s, '_>) -> Result<v8::Local<'s, v8::Module>> {

@@ -1,8 +1,9 @@
 //! The callbacks through which V8 asks for modules.
 #![allow(unsafe_code, reason = "opens a scope from the context that V8 passes to a callback")]
 
+use crate::attributes::Attributes;
 use crate::graph::{self, Graph};
-use crate::{address, failure, resolve, synthetic};
+use crate::{address, attributes, failure, hooks, resolve, synthetic, vm};
 use heddle_runtime::bind::{Error, FromJs, List, Result, Scope, ToJs, Value, name};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
@@ -13,7 +14,7 @@ pub fn prepare_isolate(isolate: &mut v8::Isolate) {
 }
 
 /// Runs `step`, and throws its error or its panic: neither may cross V8's frames.
-fn guarded<'s, T>(scope: &mut Scope<'s, '_>, step: impl FnOnce(&mut Scope<'s, '_>) -> Result<T>) -> Option<T> {
+pub fn guarded<'s, T>(scope: &mut Scope<'s, '_>, step: impl FnOnce(&mut Scope<'s, '_>) -> Result<T>) -> Option<T> {
     let outcome = catch_unwind(AssertUnwindSafe(|| step(scope)));
     outcome.unwrap_or_else(|_| Err(Error::new("Internal error in heddle"))).map_err(|error| error.throw(scope)).ok()
 }
@@ -39,7 +40,7 @@ fn closure<'s>(
     builder.build(scope).ok_or(Error::THROWN)
 }
 
-fn resolved<'s>(scope: &mut Scope<'s, '_>, value: Value) -> Result<v8::Local<'s, v8::Promise>> {
+pub fn resolved<'s>(scope: &mut Scope<'s, '_>, value: Value) -> Result<v8::Local<'s, v8::Promise>> {
     let resolver = v8::PromiseResolver::new(scope).ok_or(Error::THROWN)?;
     resolver.resolve(scope, value).ok_or(Error::THROWN)?;
     Ok(resolver.get_promise(scope))
@@ -84,7 +85,9 @@ extern "C" fn initialize_import_meta(
     v8::scope!(let scope, scope);
     guarded(scope, |scope| {
         let graph = Graph::current();
-        let Some(record) = graph.record_of(scope, module) else { return Ok(()) };
+        let Some(record) = graph.record_of(scope, module) else {
+            return vm::initialize_import_meta(scope, module, meta);
+        };
         let source = &record.source;
         let url = source.url.to_js(scope)?;
         let is_main = graph.entry.get().is_some_and(|entry| entry.module == record.module);
@@ -106,6 +109,14 @@ extern "C" fn initialize_import_meta(
 fn resolve_for_meta<'s>(scope: &mut Scope<'s, '_>, referrer: Value<'s>, specifier: Value<'s>) -> Result<Value<'s>> {
     let referrer = String::from_js(scope, referrer)?;
     let specifier = specifier.to_string(scope).ok_or(Error::THROWN)?.to_rust_string_lossy(scope);
+    if hooks::are_on() {
+        return heddle_runtime::call_builtin(
+            scope,
+            "node/internal/modules/hooks",
+            "resolveForMeta",
+            (specifier, referrer),
+        );
+    }
     match resolve::for_import(&specifier, &referrer) {
         Ok(url) => url.to_js(scope),
         // A URL resolves whether or not anything is there.
@@ -118,17 +129,17 @@ fn resolve_for_meta<'s>(scope: &mut Scope<'s, '_>, referrer: Value<'s>, specifie
 
 fn import_dynamically<'s>(
     scope: &mut Scope<'s, '_>,
-    _options: v8::Local<'s, v8::Data>,
+    host_options: v8::Local<'s, v8::Data>,
     referrer: Value<'s>,
     specifier: v8::Local<'s, v8::String>,
     attributes: v8::Local<'s, v8::FixedArray>,
 ) -> Option<v8::Local<'s, v8::Promise>> {
-    guarded(scope, |scope| match failure::attempt(scope, |scope| graph::wants_json(scope, attributes, 2))? {
-        Ok(wants_json) => import_later(scope, specifier.into(), referrer, wants_json, false),
-        Err(caught) => {
-            let resolver = v8::PromiseResolver::new(scope).ok_or(Error::THROWN)?;
-            resolver.reject(scope, caught.exception).ok_or(Error::THROWN)?;
-            Ok(resolver.get_promise(scope))
+    guarded(scope, |scope| {
+        let attributes = attributes::read(scope, attributes, 2).to_js(scope)?;
+        let request = (specifier, referrer, attributes).to_js(scope)?;
+        match vm::import(scope, host_options, request)? {
+            Some(namespace) => Ok(namespace),
+            None => import_later(scope, specifier.into(), referrer, attributes, false),
         }
     })
 }
@@ -139,10 +150,10 @@ pub fn import_later<'s>(
     scope: &mut Scope<'s, '_>,
     specifier: Value<'s>,
     referrer: Value<'s>,
-    wants_json: bool,
+    attributes: Value<'s>,
     is_boxed: bool,
 ) -> Result<v8::Local<'s, v8::Promise>> {
-    let request = (specifier, referrer, wants_json, is_boxed).to_js(scope)?;
+    let request = (specifier, referrer, attributes, is_boxed).to_js(scope)?;
     let start = closure(scope, request, import_now)?;
     let nothing = ().to_js(scope)?;
     resolved(scope, nothing)?.then(scope, start).ok_or(Error::THROWN)
@@ -157,8 +168,9 @@ fn import_now<'s>(scope: &mut Scope<'s, '_>, request: Value<'s>, _: Value<'s>) -
         script if address::is_url(&script) => script,
         _ => address::file_url(Path::new("./"))?,
     };
-    let url = resolve::for_import(&specifier, &referrer)?;
-    let module = Graph::current().load(scope, &url, request[2].is_true())?;
+    let attributes = Option::<Attributes>::from_js(scope, request[2])?.unwrap_or(List(Vec::new()));
+    let (url, wants_json) = graph::resolve_request(scope, &specifier, &referrer, attributes)?;
+    let module = Graph::current().load(scope, &url, wants_json)?;
     let finished = graph::evaluate(scope, module)?;
     let namespace = module.get_module_namespace();
     let namespace = if request[3].is_true() { List(vec![namespace]).to_js(scope)? } else { namespace };

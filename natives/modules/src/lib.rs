@@ -4,6 +4,7 @@
 //! Each agent has its own `graph`. `require` itself is JavaScript, in `js/modules/`.
 
 mod address;
+mod attributes;
 mod builtins;
 mod commonjs_names;
 mod compile;
@@ -14,6 +15,7 @@ mod entry;
 mod failure;
 mod files;
 mod graph;
+mod hooks;
 mod host;
 mod import_clause;
 mod natives;
@@ -22,6 +24,7 @@ mod source;
 mod source_map;
 mod synthetic;
 mod text;
+mod tsconfig;
 mod typescript;
 mod vm;
 
@@ -33,5 +36,6 @@ pub const BINDINGS: &[Binding] = &[
     Binding { name: "modules", install: entry::install },
     Binding { name: "commonjs", install: natives::install },
     Binding { name: "sourceMap", install: source_map::install },
+    Binding { name: "loader", install: hooks::install },
     Binding { name: "vm", install: vm::install },
 ];

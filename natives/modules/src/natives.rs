@@ -20,6 +20,11 @@ pub fn install(exports: &mut Exports) {
     exports.function("builtinNames", |call| call.reply(format!("{} {}", builtins::UNPREFIXED, builtins::PREFIXED)));
     exports.function("loadBuiltin", load_builtin);
     exports.function("loadFile", load_file);
+    exports.function("isCompiled", |call| {
+        let (filename, graph): (String, _) = (call.arg(0)?, Graph::current());
+        let is_module = || address::file_url(Path::new(&filename)).is_ok_and(|url| graph.module_at(&url).is_some());
+        call.reply(graph.prepared.borrow().contains_key(&filename) || is_module())
+    });
     exports.function("compileText", compile_text);
     exports.function("stripTypes", strip_types);
     exports.function("requireModule", require_module);
@@ -55,9 +60,14 @@ fn load_file(call: &mut Call) -> Result<()> {
         let function = v8::Local::new(call.scope, function);
         return call.reply(("commonjs", function));
     }
-    let url = address::file_url(Path::new(&filename))?;
+    // Only hooks give a format and a text, or a URL for a filename.
+    let (format, text): (Option<String>, Option<String>) = (call.arg(1)?, call.arg(2)?);
+    let url = if address::is_url(&filename) { filename } else { address::file_url(Path::new(&filename))? };
     if graph.module_at(&url).is_none() {
-        let source = files::load(&url)?;
+        let source = match text {
+            Some(text) => crate::hooks::source_of(&url, &format.unwrap_or_default(), &text),
+            None => files::load(&url)?,
+        };
         match compile::detecting(call.scope, &source)? {
             Compiled::CommonJs(function) => return call.reply(("commonjs", function)),
             Compiled::Json(value) => return call.reply(("json", value)),

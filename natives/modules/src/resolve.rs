@@ -1,6 +1,6 @@
 //! From a specifier to the module it names, by Node's rules. Successes are remembered for the whole process.
 
-use crate::{address, builtins, files};
+use crate::{address, builtins, files, tsconfig, typescript};
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{Error, Result};
 use once_cell::sync::Lazy;
@@ -36,7 +36,7 @@ pub struct Custom<'a> {
 #[derive(Default)]
 pub struct Conditions(pub RefCell<Vec<String>>);
 
-fn added_conditions() -> Vec<String> {
+pub fn added_conditions() -> Vec<String> {
     Agent::try_current().map(|agent| agent.state::<Conditions>().0.borrow().clone()).unwrap_or_default()
 }
 
@@ -70,11 +70,15 @@ pub fn for_import(specifier: &str, referrer: &str) -> Result<Arc<str>> {
 fn find_import(specifier: &str, referrer: &str) -> Result<String> {
     let referrer_path = address::file_path(referrer);
     let rules = match referrer_path.as_ref().and_then(|path| path.extension()?.to_str()) {
-        Some("ts" | "mts" | "cts") => Rules::ImportFromTypeScript,
+        Some(extension) if typescript::is_extension(extension) => Rules::ImportFromTypeScript,
         _ => Rules::Import,
     };
     let from = || format!(" imported from {}", address::display(referrer));
     if !address::is_relative(specifier) && !address::is_url(specifier) {
+        let typescript_path = referrer_path.clone().filter(|_| rules == Rules::ImportFromTypeScript);
+        if let Some(path) = typescript_path.as_ref().and_then(|path| tsconfig::resolve_alias(specifier, path)) {
+            return address::file_url(&path);
+        }
         let directory = match referrer_path {
             Some(path) if referrer.ends_with('/') => path,
             Some(path) => path.parent().map(Path::to_owned).unwrap_or_default(),
@@ -83,7 +87,11 @@ fn find_import(specifier: &str, referrer: &str) -> Result<String> {
         return match search(rules, &directory, specifier, Custom::default()) {
             Ok(path) => address::file_url(&path),
             Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
-            Err(error) => Err(explain(error, rules, specifier, &from())),
+            Err(error) => {
+                let note =
+                    typescript_path.and_then(|path| tsconfig::problem(&path)).map(|problem| format!(" ({problem})"));
+                Err(explain(error, rules, specifier, &(from() + &note.unwrap_or_default())))
+            }
         };
     }
     let base = if specifier.starts_with('/') && referrer_path.is_none() { "file:///" } else { referrer };
@@ -113,6 +121,11 @@ fn find_import(specifier: &str, referrer: &str) -> Result<String> {
 fn builtin(specifier: &str) -> Result<String> {
     builtins::url_of(specifier)
         .ok_or_else(|| Error::new(format!("No such built-in module: {specifier}")).code("ERR_UNKNOWN_BUILTIN_MODULE"))
+}
+
+/// `url`, if there is a way to read it.
+pub fn check_scheme_of(url: &str) -> Result<String> {
+    if url.starts_with("file:") { Ok(url.into()) } else { check_scheme(url.into()) }
 }
 
 fn check_scheme(url: String) -> Result<String> {
@@ -171,6 +184,11 @@ fn real_file(path: &Path) -> Option<PathBuf> {
     (!path.metadata().ok()?.is_dir()).then(|| path.canonicalize().unwrap_or_else(|_| path.to_owned()))
 }
 
+/// The file that TypeScript means by a path.
+pub fn from_typescript(path: &Path) -> Option<PathBuf> {
+    real_file(path).or_else(|| search_near(Rules::ImportFromTypeScript, path))
+}
+
 fn search_near(rules: Rules, path: &Path) -> Option<PathBuf> {
     let slash = if path.as_os_str().as_encoded_bytes().ends_with(b"/") { "/" } else { "" };
     search(rules, path.parent()?, &format!("./{}{slash}", path.file_name()?.to_str()?), Custom::default()).ok()
@@ -187,8 +205,12 @@ impl Resolvers {
         let words = |list: &str| list.split(' ').map(String::from).collect::<Vec<_>>();
         let options = |condition: &str, is_strict: bool| ResolveOptions {
             condition_names: words(&format!("heddle node module-sync {condition}")),
-            extensions: words(if is_strict { ".js .json .node" } else { ".js .json .node .ts" }),
-            extension_alias: [".js .ts", ".mjs .mts", ".cjs .cts"]
+            extensions: words(match (condition, is_strict) {
+                (_, true) => ".js .json .node",
+                ("require", _) => ".js .json .node .ts",
+                _ => ".js .json .node .ts .tsx .jsx",
+            }),
+            extension_alias: [".js .ts .tsx .jsx", ".jsx .tsx", ".mjs .mts", ".cjs .cts"]
                 .into_iter()
                 .filter(|_| !is_strict)
                 .map(|list| (words(list).swap_remove(0), words(list)))

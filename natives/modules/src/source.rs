@@ -35,6 +35,8 @@ pub struct Source {
     /// In lower case, and empty if there is none.
     pub extension: String,
     pub original: Arc<str>,
+    /// Whether it is TypeScript or JSX.
+    pub is_transformed: bool,
     /// Empty until the name, the package or the syntax has decided it.
     pub format: OnceCell<Format>,
     pub code_caches: CodeCaches,
@@ -46,9 +48,11 @@ pub struct Source {
 impl Source {
     pub fn new(url: &str, text: &str) -> Self {
         let path = address::file_path(url);
+        let extension = path.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or("").to_ascii_lowercase();
         Self {
             url: url.into(),
-            extension: path.as_ref().and_then(|path| path.extension()?.to_str()).unwrap_or("").to_ascii_lowercase(),
+            is_transformed: typescript::is_extension(&extension),
+            extension,
             path,
             original: text.strip_prefix('\u{feff}').unwrap_or(text).into(),
             format: OnceCell::new(),
@@ -59,8 +63,8 @@ impl Source {
         }
     }
 
-    pub fn is_typescript(&self) -> bool {
-        matches!(&*self.extension, "ts" | "mts" | "cts")
+    pub fn has_known_extension(&self) -> bool {
+        self.is_transformed || matches!(&*self.extension, "" | "js" | "mjs" | "cjs" | "json")
     }
 
     /// What CommonJS calls this module, in `__filename` and in stack traces.
@@ -77,18 +81,19 @@ impl Source {
             ("mjs" | "mts", _) => Some(Format::Module),
             ("cjs" | "cts", _) => Some(Format::CommonJs),
             ("json", _) => Some(Format::Json),
-            ("js" | "ts" | "", Some(path)) => files::package_format(path)?,
+            ("js" | "ts" | "jsx" | "tsx" | "", Some(path)) => files::package_format(path)?,
             _ => None,
         };
         Ok(declared.map(|format| *self.format.get_or_init(|| format)))
     }
 
     pub fn code(&self) -> std::result::Result<&Code, typescript::Failure> {
-        self.code.get_or_try_init(|| match &self.path {
-            Some(path) if self.is_typescript() => {
-                typescript::transform(path, &self.original, matches!(self.declared_format(), Ok(Some(Format::Module))))
+        self.code.get_or_try_init(|| {
+            if !self.is_transformed {
+                return Ok(Code { text: Text::new(self.original.clone()), mapping: Vec::new() });
             }
-            _ => Ok(Code { text: Text::new(self.original.clone()), mapping: Vec::new() }),
+            let path = self.path.as_deref().unwrap_or("source.ts".as_ref());
+            typescript::transform(path, &self.original, matches!(self.declared_format(), Ok(Some(Format::Module))))
         })
     }
 

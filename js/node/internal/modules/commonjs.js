@@ -18,6 +18,18 @@ function checkRequest(request, name = 'id') {
 /** @type {Module | undefined} */
 let mainModule;
 
+/**
+ * Present while `registerHooks` has any.
+ * @type {{
+ *   resolveRequire(request: string, parent: unknown, options?: { paths?: string[] }): string,
+ *   loadRequire(filename: string): [format?: string, text?: string],
+ * } | undefined}
+ */
+let hooks;
+
+/** @param {typeof hooks} present */
+const setHooks = (present) => void (hooks = present);
+
 const OPENING = '(function (exports, require, module, __filename, __dirname) { ';
 const CLOSING = '\n});';
 
@@ -82,10 +94,11 @@ class Module {
   /** @param {string} text @param {string} filename */
   _compile(text, filename) {
     if (hasUsualWrapper()) return runBody(this, native.compileText(text, filename), filename);
+    const importModuleDynamically = require('node/vm').constants.USE_MAIN_CONTEXT_DEFAULT_LOADER;
     const wrapped = Module.wrap(text.replace(/^\ufeff?#!/, '//'));
     return runBody(
       this,
-      /** @type {Function} */ (require('node/vm').runInThisContext(wrapped, { filename })),
+      /** @type {Function} */ (require('node/vm').runInThisContext(wrapped, { filename, importModuleDynamically })),
       filename,
     );
   }
@@ -117,8 +130,8 @@ class Module {
 
   /** @param {string} request @param {Module | null} [parent] @returns {unknown} */
   static _load(request, parent) {
-    const found = Module._resolveFilename(request, parent);
-    if (found.startsWith('/')) return loadOnce(found, parent).exports;
+    const found = hooks ? hooks.resolveRequire(request, parent) : Module._resolveFilename(request, parent);
+    if (found.startsWith('/') || (hooks && !native.builtinUrl(found))) return loadOnce(found, parent).exports;
     // Mocking tools put a built-in's stand-in in the cache. The `node:` prefix always gives the real one.
     const standIn = found.startsWith('node:') ? undefined : Module._cache[found];
     if (standIn) return standIn.exports;
@@ -134,8 +147,14 @@ class Module {
    */
   static _resolveFilename(request, parent, _isMain, options) {
     if (native.builtinUrl(request)) return request;
+    const isFromTypeScript = /\.([cm]?ts|[jt]sx)$/.test(parent?.filename ?? '');
+    const mayBeAlias = isFromTypeScript && !/^[./]/.test(request) && !options?.paths;
+    const aliased = mayBeAlias && binding('loader').resolveAlias(request, `${parent?.filename}`);
+    if (aliased) return aliased;
     const own = parent?.filename ? directoryOf(parent.filename) : native.toPath('.');
-    const extensions = customExtensions();
+    const extensions = isFromTypeScript
+      ? toNativeList([...Object.keys(Module._extensions), '.ts', '.tsx', '.jsx'])
+      : customExtensions();
     if (options?.paths === undefined)
       return native.resolve(request, own, extensions, customFolders(request, parent, own));
     const { invalidValue } = require('base/errors');
@@ -238,12 +257,13 @@ function loadOnce(filename, parent) {
 
 /** @param {Module} target @param {string} filename */
 function runFile(target, filename) {
+  const [hookedFormat, text] = hooks?.loadRequire(filename) ?? [];
   if ((target._compile !== compileText || !hasUsualWrapper()) && !/\.(json|node)$/.test(filename)) {
     // A tool that transforms sources has asked to see the text.
-    target._compile(String(require('node/fs').readFileSync(filename, 'utf8')), filename);
+    target._compile(text ?? String(require('node/fs').readFileSync(filename, 'utf8')), filename);
     return;
   }
-  const { 0: format, 1: content } = native.loadFile(filename);
+  const { 0: format, 1: content } = native.loadFile(filename, hookedFormat, text);
   if (format === 'commonjs') runBody(target, content, filename);
   else target.exports = format === 'json' ? content : requireModule(content);
 }
@@ -272,6 +292,7 @@ function requireFor(owner) {
     if (request.startsWith('node:') && !native.builtinUrl(request)) {
       throw require('base/errors').nodeError(Error, 'MODULE_NOT_FOUND', `Cannot find module '${request}'`);
     }
+    if (hooks) return hooks.resolveRequire(request, owner, options);
     return Module._resolveFilename(request, owner, false, options);
   }
   /** @param {string} request */
@@ -318,4 +339,14 @@ function shareJson(filename, parsed) {
   return parsed;
 }
 
-module.exports = { shareJson, Module, requireFor, moduleAt, exposeGlobals, runMain, getMainModule, importFile };
+module.exports = {
+  setHooks,
+  shareJson,
+  Module,
+  requireFor,
+  moduleAt,
+  exposeGlobals,
+  runMain,
+  getMainModule,
+  importFile,
+};

@@ -1,4 +1,7 @@
-//! TypeScript to JavaScript, with the way back for positions.
+//! TypeScript and JSX to JavaScript, with the way back for positions.
+
+mod helpers;
+mod options;
 
 use crate::source::{Code, Position};
 use crate::text::{self, Text};
@@ -10,7 +13,7 @@ use oxc::diagnostics::Diagnostics;
 use oxc::parser::{ParseOptions, Parser};
 use oxc::semantic::SemanticBuilder;
 use oxc::span::{GetSpan, SourceType};
-use oxc::transformer::{TransformOptions, Transformer};
+use oxc::transformer::Transformer;
 use std::path::Path;
 
 const MAX_SOURCE_BYTES: usize = 32 << 20;
@@ -18,6 +21,10 @@ const MAX_SOURCE_BYTES: usize = 32 << 20;
 pub struct Failure {
     pub message: String,
     pub position: Position,
+}
+
+pub fn is_extension(extension: &str) -> bool {
+    matches!(extension, "ts" | "mts" | "cts" | "tsx" | "jsx")
 }
 
 /// `is_module` says that the name or the package makes this an ES module.
@@ -31,7 +38,9 @@ pub fn transform(path: &Path, source: &str, is_module: bool) -> Result<Code, Fai
 }
 
 fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Failure> {
-    let source_type = if is_module { SourceType::mjs() } else { SourceType::unambiguous() }.with_typescript(true);
+    let source_type = if is_module { SourceType::mjs() } else { SourceType::unambiguous() };
+    let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
+    let source_type = source_type.with_typescript(!is("jsx")).with_jsx(is("jsx") || is("tsx"));
     let allocator = Allocator::default();
     // V8 has the last word on what is allowed where.
     let options = ParseOptions { allow_return_outside_function: true, ..ParseOptions::default() };
@@ -51,8 +60,14 @@ fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Fail
         scoping = analyze(&program);
     }
 
-    let transformer = Transformer::new(&allocator, path, &TransformOptions::default());
+    let options = options::choose(path, &program).map_err(|(message, offset)| failure_at(source, offset, message))?;
+    if options.decorator.emit_decorator_metadata {
+        // The metadata of an enum depends on the values of its members.
+        scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();
+    }
+    let transformer = Transformer::new(&allocator, path, &options);
     check(&transformer.build_with_scoping(scoping, &mut program).diagnostics, source, |offset| offset)?;
+    let helpers = helpers::take_imports(&mut program);
     // A file that imported only types gains an `export {}`, which would stop it from being CommonJS.
     if program.body.last().is_some_and(|last| last.span().is_empty())
         && program.body.iter().position(|statement| statement.is_module_declaration()) == Some(program.body.len() - 1)
@@ -67,6 +82,7 @@ fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Fail
         (position(token.get_dst_line(), token.get_dst_col()), position(token.get_src_line(), token.get_src_col()))
     });
     let mapping = mapping.collect();
+    printed.code += &helpers;
     if let Some(map) = &mut printed.map
         && heddle_runtime::observer().is_some_and(|observer| observer.wants_source_maps)
     {
@@ -78,8 +94,13 @@ fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Fail
 
 fn check(diagnostics: &Diagnostics, source: &str, origin: impl Fn(u32) -> u32) -> Result<(), Failure> {
     let Some(error) = diagnostics.errors().next() else { return Ok(()) };
-    let offset = error.labels.first().map_or(0, |label| origin(label.offset()) as usize);
-    let (line, before) = text::lines(source.get(..offset).unwrap_or("")).enumerate().last().unwrap_or_default();
+    let offset = error.labels.first().map_or(0, |label| origin(label.offset()));
+    Err(failure_at(source, offset, error.message.to_string()))
+}
+
+fn failure_at(source: &str, offset: u32, message: String) -> Failure {
+    let (line, before) =
+        text::lines(source.get(..offset as usize).unwrap_or("")).enumerate().last().unwrap_or_default();
     let position = Position { line: line as u32 + 1, column: before.encode_utf16().count() as u32 + 1 };
-    Err(Failure { message: error.message.to_string(), position })
+    Failure { message, position }
 }

@@ -1,0 +1,22 @@
+// `instanceof` for the built-in classes, where the value may come from a node:vm context.
+
+/** @param {unknown} value @param {string} name of a built-in class */
+const isForeign = (value, name) =>
+  typeof value === 'object' &&
+  !(value instanceof Object) &&
+  Object.prototype.toString.call(value) === `[object ${name}]`;
+
+module.exports = {
+  /** @param {unknown} value @returns {value is ArrayBuffer} */
+  isArrayBuffer: (value) => value instanceof ArrayBuffer || isForeign(value, 'ArrayBuffer'),
+  /** @param {unknown} value @returns {value is SharedArrayBuffer} */
+  isSharedArrayBuffer: (value) => value instanceof SharedArrayBuffer || isForeign(value, 'SharedArrayBuffer'),
+  /** @param {unknown} value @returns {value is Uint8Array} */
+  isUint8Array: (value) => value instanceof Uint8Array || isForeign(value, 'Uint8Array'),
+  /** @param {unknown} value @returns {value is RegExp} */
+  isRegExp: (value) => value instanceof RegExp || isForeign(value, 'RegExp'),
+  /** @param {unknown} value @returns {value is Date} */
+  isDate: (value) => value instanceof Date || isForeign(value, 'Date'),
+  /** @param {unknown} value @returns {value is Error} */
+  isError: (value) => value instanceof Error || isForeign(value, 'Error'),
+};

@@ -1,0 +1,38 @@
+import assert from 'node:assert/strict';
+import vm from 'node:vm';
+
+assert.equal(vm.runInThisContext('var counter = 1; let hidden = 2; counter + hidden'), 3);
+const script = new vm.Script('++counter + hidden');
+assert.deepEqual([script.runInThisContext(), script.runInThisContext(), globalThis.counter], [4, 5, 3]);
+
+const place = { filename: 'page.js', lineOffset: 10 };
+assert.throws(() => vm.runInThisContext('\nthrow new Error()', place), { stack: /page\.js:12:7/ });
+assert.throws(() => new vm.Script('\n)', place), { name: 'SyntaxError', stack: /page\.js:12/ });
+
+assert.equal(vm.compileFunction('return a + b + c', ['a', 'b'], { contextExtensions: [{ c: 3 }] })(1, 2), 6);
+assert.throws(() => vm.compileFunction('}); (function () {'), SyntaxError);
+assert.throws(() => vm.compileFunction('', ['a, b']), { code: 'ERR_INVALID_ARG_VALUE' });
+
+// A cache serves only the text that it was made from, and only if it is whole.
+const cachedData = new vm.Script('1 + 1').createCachedData();
+assert.equal(new vm.Script('1 + 1', { cachedData }).cachedDataRejected, false);
+const other = new vm.Script('2 + 2', { cachedData });
+assert.deepEqual([other.cachedDataRejected, other.runInThisContext()], [true, 4]);
+cachedData[cachedData.length - 9] ^= 1;
+assert.equal(new vm.Script('1 + 1', { cachedData }).cachedDataRejected, true);
+
+const importing = (importModuleDynamically) => vm.runInNewContext('import("node:os")', {}, { importModuleDynamically });
+assert.equal(await importing(vm.constants.USE_MAIN_CONTEXT_DEFAULT_LOADER), await import('node:os'));
+assert.equal(await importing(() => import('node:fs')), await import('node:fs'));
+await assert.rejects(importing(undefined), { code: 'ERR_VM_DYNAMIC_IMPORT_CALLBACK_MISSING' });
+
+const context = vm.createContext({ log: [] });
+const initializeImportMeta = (meta) => (meta.url = 'here');
+const main = new vm.SourceTextModule('import n from "n"; log.push(await n, import.meta.url)', {
+  context,
+  initializeImportMeta,
+});
+const number = new vm.SyntheticModule(['default'], () => number.setExport('default', 7), { context });
+await main.link(() => number);
+await main.evaluate();
+assert.deepEqual(context.log, [7, 'here']);
