@@ -1,5 +1,6 @@
 // Carries a thrown value to another agent. Structured clone alone would lose an error's own properties and name.
 
+const anyContext = require('base/any-context');
 const { structuredClone } = require('core/clone');
 
 /** @type {Record<string, Function>} */
@@ -28,7 +29,7 @@ function packValue(value) {
  * @returns {Packed}
  */
 function pack(thrown, depth, seen) {
-  if (!(thrown instanceof Error) || Reflect.get(thrown, Symbol.toStringTag) === 'DOMException')
+  if (!anyContext.isError(thrown) || Reflect.get(thrown, Symbol.toStringTag) === 'DOMException')
     return packValue(thrown);
   const known = seen.get(thrown);
   if (known !== undefined) return known;

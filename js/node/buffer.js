@@ -1,3 +1,4 @@
+const anyContext = require('base/any-context');
 const { lazyProperty } = require('core/lazy');
 const { Buffer, MAX_LENGTH } = require('node/internal/buffer');
 const { errors, checkBytes } = require('node/internal/buffer/view');
@@ -7,7 +8,8 @@ const native = binding('text');
 
 /** @param {any} input */
 function checkedInput(input) {
-  if (ArrayBuffer.isView(input) || input instanceof ArrayBuffer || input instanceof SharedArrayBuffer) return input;
+  if (ArrayBuffer.isView(input) || anyContext.isArrayBuffer(input) || anyContext.isSharedArrayBuffer(input))
+    return input;
   throw errors().invalidType('input', 'an instance of ArrayBuffer, Buffer, or TypedArray', input);
 }
 

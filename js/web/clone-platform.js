@@ -1,5 +1,6 @@
 // Structured clone's questions about platform objects, which runtime/src/messaging/ asks by these names.
 
+const anyContext = require('base/any-context');
 const { Endpoint } = require('core/endpoint');
 const { loadedHook } = require('core/hooks');
 const { interfaceOf, isMarkedUncloneable } = require('core/interface');
@@ -41,7 +42,7 @@ function checkTransferList(list, sender) {
     if (isMessagePort(object)) {
       if (isDetached(object)) refuse('MessagePort in transfer list is already detached');
       if (endpointOf(object).id === sender) refuse('Transfer list contains source port');
-    } else if (!(object instanceof ArrayBuffer)) {
+    } else if (!anyContext.isArrayBuffer(object)) {
       const rule = interfaceOf(object);
       if (!rule?.transfer) refuse(`The transfer list has an object that cannot be transferred, at index ${i}`);
       if (rule.canTransfer?.(object) === false)

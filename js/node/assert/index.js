@@ -1,5 +1,6 @@
 // node:assert. Messages and deep comparison load only when they are needed.
 
+const anyContext = require('base/any-context');
 const { AssertionError } = require('node/internal/assertion-error');
 const { nodeError, invalidType } = require('base/errors');
 
@@ -15,7 +16,7 @@ const show = (value) => require('base/inspect').inspect(value);
  * @returns {never}
  */
 function raise(assertion, message, { actual, expected, operator = assertion.name, explanation }) {
-  if (message instanceof Error) throw message;
+  if (anyContext.isError(message)) throw message;
   const own = typeof message === 'function' ? message(actual, expected) : message;
   const error = new AssertionError({
     actual,
@@ -85,7 +86,7 @@ function ifError(value) {
 
 /** @param {Function} assertion @param {boolean} wanted @param {unknown} text @param {RegExp} pattern */
 function checkMatch(assertion, wanted, text, pattern, /** @type {Message | undefined} */ message) {
-  if (!(pattern instanceof RegExp)) throw invalidType('regexp', 'an instance of RegExp', pattern);
+  if (!anyContext.isRegExp(pattern)) throw invalidType('regexp', 'an instance of RegExp', pattern);
   if (typeof text === 'string' && pattern.test(text) === wanted) return;
   const problem = wanted ? 'did not' : 'was expected to not';
   const explanation =
@@ -130,14 +131,15 @@ async function settlementOf(source) {
 
 /** Why an error is not the expected one, or undefined if it is. @param {any} error @param {any} expected */
 function mismatchOf(error, expected) {
-  if (expected instanceof RegExp) {
+  if (anyContext.isRegExp(expected)) {
     if (expected.test(String(error))) return undefined;
     return `The input did not match the regular expression ${expected}. Input:\n\n${show(String(error))}\n`;
   }
   if (typeof expected === 'function') {
     if (expected.prototype && error instanceof expected) return undefined;
-    const caught =
-      error instanceof Error ? `"${error.constructor.name}"\n\nError message:\n\n${error.message}` : `"${show(error)}"`;
+    const caught = anyContext.isError(error)
+      ? `"${error.constructor.name}"\n\nError message:\n\n${error.message}`
+      : `"${show(error)}"`;
     if (expected === Error || expected.prototype instanceof Error) {
       return `The error is expected to be an instance of "${expected.name}". Received ${caught}`;
     }
@@ -146,13 +148,13 @@ function mismatchOf(error, expected) {
     const problem = `The validation function is expected to return "true". Received ${show(verdict)}`;
     return `${problem}\n\nCaught error:\n\n${show(error)}`;
   }
-  const keys = [...Object.keys(expected), ...(expected instanceof Error ? ['name', 'message'] : [])];
+  const keys = [...Object.keys(expected), ...(anyContext.isError(expected) ? ['name', 'message'] : [])];
   if (!keys.length) throw require('base/errors').invalidValue('error', expected, 'may not be an empty object');
   if (Object(error) !== error)
     return require('node/internal/assertion-text').explain('deepStrictEqual', error, expected);
   /** @param {string} key */
   const agrees = (key) =>
-    typeof error[key] === 'string' && expected[key] instanceof RegExp
+    typeof error[key] === 'string' && anyContext.isRegExp(expected[key])
       ? expected[key].test(error[key])
       : key in error && deeply('strict')(error[key], expected[key]);
   if (keys.every(agrees)) return undefined;
@@ -170,7 +172,7 @@ function expectError(assertion, outcome, expected, message) {
   if (!outcome) {
     const missing = `Missing expected ${assertion === rejects ? 'rejection' : 'exception'}`;
     const text = `${missing}${expected?.name ? ` (${expected.name})` : ''}${message ? `: ${message}` : '.'}`;
-    raise(assertion, message instanceof Error ? message : text, { expected });
+    raise(assertion, anyContext.isError(message) ? message : text, { expected });
   }
   const explanation = expected == null ? undefined : mismatchOf(outcome.error, expected);
   if (explanation) raise(assertion, message, { actual: outcome.error, expected, explanation });

@@ -1,5 +1,6 @@
 // The functions of node:events that work on an emitter or an EventTarget from outside, and its rare paths.
 
+const anyContext = require('base/any-context');
 const { nextTick, queueMicrotask } = require('core/loop');
 const { nodeError, invalidType, outOfRange, abortError, checkType, checkInteger, checkSignal } = require('base/errors');
 
@@ -16,7 +17,7 @@ const isEventTarget = (value) => value instanceof require('core/events').EventTa
 
 /** @param {unknown} value */
 function unhandledError(value) {
-  if (value instanceof Error) return value;
+  if (anyContext.isError(value)) return value;
   let shown = value;
   try {
     shown = require('base/inspect').inspect(value);
@@ -272,7 +273,7 @@ function on(emitter, name, options = {}, firstOnly = false) {
     },
     return: finish,
     throw(error) {
-      if (!(error instanceof Error)) throw invalidType('EventEmitter.AsyncIterator', 'an instance of Error', error);
+      if (!anyContext.isError(error)) throw invalidType('EventEmitter.AsyncIterator', 'an instance of Error', error);
       return fail(error);
     },
     [Symbol.asyncIterator]() {

@@ -1,5 +1,6 @@
 // node:stream/consumers: all of a Node stream, web stream or async iterable, as one value.
 
+const anyContext = require('base/any-context');
 const { Buffer } = require('node/buffer');
 
 /** @typedef {AsyncIterable<any>} Source */
@@ -9,7 +10,7 @@ async function bytes(source) {
   const { toBytes } = require('base/idl');
   const parts = [];
   for await (const chunk of source) {
-    const isBinary = ArrayBuffer.isView(chunk) || chunk instanceof ArrayBuffer;
+    const isBinary = ArrayBuffer.isView(chunk) || anyContext.isArrayBuffer(chunk);
     if (isBinary) parts.push(toBytes(chunk, 'A chunk'));
     else parts.push(chunk?.[Symbol.toStringTag] === 'Blob' ? await chunk.bytes() : Buffer.from(`${chunk}`));
   }

@@ -1,5 +1,6 @@
 // Reading node:zlib's options and inputs, and shaping its results.
 
+const anyContext = require('base/any-context');
 const { Buffer, kMaxLength } = require('node/buffer');
 const { checkInteger, checkType, invalidType, nodeError, notBuilt, outOfRange } = require('base/errors');
 const { Coder, MODES } = require('web/compression/coder');
@@ -25,7 +26,7 @@ function numberIn(value, name, min, max, fallback) {
 
 /** @param {unknown} value */
 const isBinary = (value) =>
-  ArrayBuffer.isView(value) || value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
+  ArrayBuffer.isView(value) || anyContext.isArrayBuffer(value) || anyContext.isSharedArrayBuffer(value);
 
 /** @param {unknown} value @param {string} name */
 function toInput(value, name) {

@@ -1,5 +1,6 @@
 // https://w3c.github.io/FileAPI/#blob-section
 
+const anyContext = require('base/any-context');
 const { BlobState, concatBytes } = require('web/blob/content');
 const { encodeUtf8, decodeUtf8 } = require('web/encoding');
 const {
@@ -18,7 +19,7 @@ const {
 
 /** @param {unknown} part @returns {Part} */
 function toPart(part) {
-  if (ArrayBuffer.isView(part) || part instanceof ArrayBuffer) return toBytes(part, 'A part of a Blob');
+  if (ArrayBuffer.isView(part) || anyContext.isArrayBuffer(part)) return toBytes(part, 'A part of a Blob');
   return blobState(part) ?? toUSVString(part);
 }
 

@@ -1,5 +1,6 @@
 // Headers and bodies on their way between scripts and sockets, for the client and the server alike.
 
+const anyContext = require('base/any-context');
 const { queueMicrotask } = require('core/loop');
 const { setTimeout } = require('web/timers');
 
@@ -178,7 +179,7 @@ class Piper {
 
   /** @param {unknown} chunk */
   chunk(chunk) {
-    if (!(chunk instanceof Uint8Array)) return this.error(new TypeError('A chunk of the body is not a Uint8Array'));
+    if (!anyContext.isUint8Array(chunk)) return this.error(new TypeError('A chunk of the body is not a Uint8Array'));
     this.#byteCount += chunk.length;
     if (this.#byteCount > this.#length) {
       return this.error(lengthError(`is longer than its Content-Length of ${this.#length}`));

@@ -1,5 +1,6 @@
 // Buffer, and the ways to make one.
 
+const anyContext = require('base/any-context');
 const { UTF8, findEncoding, encodingOf, byteLengthOf, writeText } = require('node/internal/encodings');
 const { View, errors, isBytes, checkBytes, checkIndex, outOfBounds, copyBytes } = require('node/internal/buffer/view');
 const { methods, compareBytes } = require('node/internal/buffer/methods');
@@ -80,13 +81,13 @@ function fromItems(items) {
 }
 
 /** @param {any} value @returns {value is ArrayBufferLike} */
-const isArrayBuffer = (value) => value instanceof ArrayBuffer || value instanceof SharedArrayBuffer;
+const isArrayBuffer = (value) => anyContext.isArrayBuffer(value) || anyContext.isSharedArrayBuffer(value);
 
 /** @param {any} value @param {any} [encodingOrOffset] @param {any} [length] @returns {NodeBuffer} */
 function from(value, encodingOrOffset, length) {
   if (typeof value === 'string') return fromString(value, encodingOrOffset);
   if (typeof value === 'object' && value !== null) {
-    if (value instanceof Uint8Array || Array.isArray(value)) return fromItems(value);
+    if (anyContext.isUint8Array(value) || Array.isArray(value)) return fromItems(value);
     if (isArrayBuffer(value)) return fromArrayBuffer(value, encodingOrOffset, length);
     const inner = value.valueOf?.();
     if (inner && inner !== value && (typeof inner === 'string' || typeof inner === 'object')) {

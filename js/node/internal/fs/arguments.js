@@ -1,5 +1,6 @@
 // Checks the arguments of node:fs, and converts them for the natives and back.
 
+const anyContext = require('base/any-context');
 const {
   O_RDONLY,
   O_WRONLY,
@@ -39,7 +40,7 @@ function toInteger(value, name, min, max) {
 
 /** @param {any} path @returns {FsPath} */
 function toPath(path, name = 'path') {
-  if (typeof path !== 'string' && !(path instanceof Uint8Array)) {
+  if (typeof path !== 'string' && !anyContext.isUint8Array(path)) {
     if (!path?.href || !path.protocol) {
       throw errors().invalidType(name, 'of type string or an instance of Buffer or URL', path);
     }
@@ -138,7 +139,7 @@ const toId = (id, name) => toInteger(id, name, -1, UINT32_MAX);
 function toSeconds(time, name = 'time') {
   if (typeof time === 'string' && !Number.isNaN(Number(time))) return Number(time);
   if (typeof time === 'number' && Number.isFinite(time)) return time < 0 ? Date.now() / 1000 : time;
-  if (time instanceof Date) return time.getTime() / 1000;
+  if (anyContext.isDate(time)) return time.getTime() / 1000;
   throw errors().invalidType(name, 'an instance of Date or an Time in seconds', time);
 }
 

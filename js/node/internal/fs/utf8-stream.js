@@ -1,5 +1,6 @@
 // `fs.Utf8Stream`: a writer for logs, which gathers small writes into large ones.
 
+const anyContext = require('base/any-context');
 const { nextTick } = require('core/loop');
 const { checkInteger, checkType, invalidType, invalidValue, nodeError } = require('base/errors');
 const { Queue } = require('base/queue');
@@ -230,7 +231,7 @@ class Utf8Stream extends EventEmitter {
     this.#checkOpen();
     const { batchSize, contentMode, maxLength, minLength } = this.#settings;
     if (contentMode === 'utf8') checkType(data, 'string', 'data');
-    else if (!(data instanceof Uint8Array)) throw invalidType('data', 'an instance of Buffer', data);
+    else if (!anyContext.isUint8Array(data)) throw invalidType('data', 'an instance of Buffer', data);
     const size = Buffer.byteLength(data);
     if (maxLength && this.#length + size > maxLength) this.emit('drop', data);
     else {

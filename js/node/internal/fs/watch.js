@@ -1,5 +1,6 @@
 // `fs.watch` and `fs.promises.watch`.
 
+const anyContext = require('base/any-context');
 const { getAsyncContext, hold, nextTick, release, setAsyncContext } = require('core/loop');
 const { Buffer } = require('node/buffer');
 const { EventEmitter } = require('node/events');
@@ -11,7 +12,7 @@ const { whenAborted } = require('node/internal/when-aborted');
 /** @param {unknown} rule @returns {(path: string) => unknown} */
 function toMatcher(rule) {
   if (typeof rule === 'function') return (path) => rule(path);
-  if (rule instanceof RegExp) return (path) => path.search(rule) >= 0;
+  if (anyContext.isRegExp(rule)) return (path) => path.search(rule) >= 0;
   if (rule === '') throw invalidValue('options.ignore', rule, 'must be a non-empty string');
   if (typeof rule === 'string') {
     const matches = require('node/internal/glob').globMatcher(rule);

@@ -1,5 +1,6 @@
 // What a net.Socket keeps out of sight, and how it is tied to its handle.
 
+const anyContext = require('base/any-context');
 const { errnoError } = require('node/internal/net/errors');
 const { Readable } = require('node/internal/stream/readable');
 
@@ -82,14 +83,14 @@ function onend(errno) {
 function consumerFor(socket, { buffer, callback }) {
   const next = () => (typeof buffer === 'function' ? buffer() : buffer);
   const first = next();
-  if (!(first instanceof Uint8Array)) return null;
+  if (!anyContext.isUint8Array(first)) return null;
   return {
     buffer: first,
     /** @param {Uint8Array} bytes @param {number} count */
     onBytes(bytes, count) {
       const wantsMore = callback.call(socket, count, bytes) !== false;
       const following = next();
-      if (following instanceof Uint8Array) this.buffer = following;
+      if (anyContext.isUint8Array(following)) this.buffer = following;
       if (!wantsMore) socket._handle?.readStop();
     },
   };

@@ -1,5 +1,6 @@
 // net.Socket: a Duplex on a stream handle.
 
+const anyContext = require('base/any-context');
 const { nextTick } = require('core/loop');
 const { checkInteger, checkType, invalidType, invalidValue, outOfRange } = require('base/errors');
 const { Buffer } = require('node/buffer');
@@ -344,7 +345,7 @@ function handleOfDescriptor(fd) {
 function settingsOf({ noDelay, keepAlive, keepAliveInitialDelay, typeOfService, blockList, onread }) {
   if (keepAliveInitialDelay !== undefined) checkType(keepAliveInitialDelay, 'number', 'options.keepAliveInitialDelay');
   if (typeOfService !== undefined) checkInteger(typeOfService, 'options.typeOfService', 0, 255);
-  const hasBuffer = onread?.buffer instanceof Uint8Array || typeof onread?.buffer === 'function';
+  const hasBuffer = anyContext.isUint8Array(onread?.buffer) || typeof onread?.buffer === 'function';
   if (!(noDelay || keepAlive || typeOfService || blockList || hasBuffer)) return DEFAULT_SETTINGS;
   return {
     ...DEFAULT_SETTINGS,

@@ -1,5 +1,6 @@
 // `process.emitWarning`.
 
+const anyContext = require('base/any-context');
 const { nextTick } = require('core/loop');
 const { checkType, invalidType } = require('base/errors');
 const process = require('node/process');
@@ -60,7 +61,7 @@ function emitWarning(warning, ...rest) {
     if (code !== undefined) warning.code = code;
     if (typeof detail === 'string') warning.detail = detail;
     Error.captureStackTrace(warning, ctor ?? emitWarning);
-  } else if (!(warning instanceof Error)) {
+  } else if (!anyContext.isError(warning)) {
     throw invalidType('warning', 'of type string or an instance of Error', warning);
   }
   const isDeprecation = warning.name === 'DeprecationWarning';
