@@ -73,7 +73,7 @@ function toBytes(value, what) {
       ? new Uint8Array(value.buffer, value.byteOffset, value.byteLength)
       : new Uint8Array();
   }
-  if (value instanceof ArrayBuffer || value instanceof SharedArrayBuffer) {
+  if (require('base/any-context').isArrayBuffer(value) || require('base/any-context').isSharedArrayBuffer(value)) {
     return value.byteLength ? new Uint8Array(value) : new Uint8Array();
   }
   throw new TypeError(`${what} is not an ArrayBuffer or a view of one`);

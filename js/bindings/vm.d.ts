@@ -20,7 +20,9 @@ interface Bindings {
     runMicrotasks(global: object): void;
     watch<T>(action: () => T, timeout: number | undefined, breakOnSigint: boolean): T;
     compileScript(...source: VmSource): { isRejected: boolean; sourceMapURL: string | undefined };
-    compileFunction(...source: [...{ [K in keyof VmSource]-?: unknown }, string[], object[]]): [Function, boolean];
+    compileFunction(
+      ...source: [...VmSource, parameters?: string[], scopes?: object[]]
+    ): [Function, isRejected: boolean];
     runScript(script: object, global?: object, displayErrors?: boolean): unknown;
     createCodeCache(compiled: object, subject: string): Uint8Array<ArrayBuffer>;
     compileModule(...source: VmSource): [module: object, isRejected: boolean];

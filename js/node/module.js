@@ -45,7 +45,7 @@ module.exports = Object.assign(Module, {
   findPackageJSON: (specifier, base) => tools().findPackageJSON(specifier, base),
   /** @type {ReturnType<typeof tools>['stripTypeScriptTypes']} */
   stripTypeScriptTypes: (code, options) => tools().stripTypeScriptTypes(code, options),
-  /** @param {string | URL} specifier @param {unknown} [parent] @param {unknown} [options] */
+  /** @param {string | { href: string }} specifier @param {unknown} [parent] @param {unknown} [options] */
   register: (specifier, parent, options) => hookThread().register(specifier, parent, options),
   registerHooks: (/** @type {object} */ hooks) => require('node/internal/modules/hooks').registerHooks(hooks),
 });

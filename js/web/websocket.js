@@ -1,5 +1,6 @@
 // https://websockets.spec.whatwg.org/#the-websocket-interface. The server's end of a connection is the same class.
 
+const anyContext = require('base/any-context');
 const { EventTarget, Event, defineEventHandler, fireEvent } = require('core/events');
 const { MessageEvent } = require('core/message-event');
 const { loaded } = require('core/require');
@@ -63,7 +64,7 @@ function toCloseCode(value) {
 /** @param {unknown} data @returns {string | Uint8Array} */
 function toMessage(data) {
   if (!isObject(data)) return `${data}`;
-  if (ArrayBuffer.isView(data) || data instanceof ArrayBuffer) return toBytes(data, 'data');
+  if (ArrayBuffer.isView(data) || anyContext.isArrayBuffer(data)) return toBytes(data, 'data');
   return loaded('web/blob')?.blobState(data)?.whole() ?? `${data}`;
 }
 

@@ -33,10 +33,14 @@ for (const text of ['new WeakMap()', 'Promise.resolve()', '() => {}', 'new Proxy
   assert.throws(() => structuredClone([vm.runInNewContext(text)]), { name: 'DataCloneError' });
 }
 
+assert.match(String(readFileSync(vm.runInNewContext('Uint8Array').from(Buffer.from(import.meta.filename)))), /^import/);
 const bytes = vm.runInNewContext('new Uint8Array([104, 105])');
 assert.deepEqual([new TextDecoder().decode(bytes), `${Buffer.from(bytes.buffer)}`], ['hi', 'hi']);
 assert.equal(createHash('md5').update(bytes).digest('hex'), '49f68a5c8493ec2c0bf489821c21fc3b');
 assert.equal(vm.runInNewContext('try { read("/no/such") } catch (e) { e.code }', { read: readFileSync }), 'ENOENT');
+
+// A global that loads on first use may first be read from another context.
+assert.equal(vm.runInNewContext('typeof outer.URLPattern', { outer: globalThis }), 'function');
 
 function deep() {
   try {

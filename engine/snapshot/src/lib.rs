@@ -95,10 +95,12 @@ pub fn define_lazy_global(scope: &mut v8::PinScope, arguments: v8::FunctionCallb
 fn load_global(
     scope: &mut v8::PinScope,
     name: v8::Local<v8::Name>,
-    _: v8::PropertyCallbackArguments,
+    arguments: v8::PropertyCallbackArguments,
     mut out: v8::ReturnValue,
 ) {
-    let global = scope.get_current_context().global(scope);
+    // The reader may be in a `node:vm` context.
+    let Some(context) = arguments.holder().get_creation_context(scope) else { return };
+    let global = context.global(scope);
     if let Some(loader) = global.get_private(scope, private(scope, GLOBAL_LOADER))
         && let Ok(loader) = loader.try_cast::<v8::Function>()
         && let Some(value) = loader.call(scope, global.into(), &[name.into()])

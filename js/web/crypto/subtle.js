@@ -1,5 +1,6 @@
 // SubtleCrypto: the steps that are the same for every algorithm.
 
+const anyContext = require('base/any-context');
 const idl = require('base/idl');
 const { USAGES, keyOf, wrapKey, domError } = require('web/crypto/key');
 const { normalize, algorithmOf } = require('web/crypto/normalize');
@@ -28,7 +29,7 @@ function toUsages(value) {
 
 /** @param {unknown} value */
 function toJwk(value) {
-  if (ArrayBuffer.isView(value) || value instanceof ArrayBuffer)
+  if (ArrayBuffer.isView(value) || anyContext.isArrayBuffer(value))
     throw new TypeError('A JSON Web Key is an object, not bytes');
   const given = idl.toDictionary(value, 'The JSON Web Key');
   /** @type {Record<string, unknown>} */

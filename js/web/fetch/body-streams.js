@@ -1,5 +1,6 @@
 // Between bodies and ReadableStreams. Only programs that use a stream load this.
 
+const anyContext = require('base/any-context');
 const { concatBytes } = require('web/blob/content');
 const { encodeUtf8, TextDecoder } = require('web/encoding');
 const streams = require('web/streams/internal');
@@ -37,7 +38,7 @@ function feedOfStream(stream) {
       new Promise((resolve, reject) => {
         reader.request({
           chunk(chunk) {
-            if (chunk instanceof Uint8Array) resolve(chunk);
+            if (anyContext.isUint8Array(chunk)) resolve(chunk);
             else reject(new TypeError('The stream of a body gave a chunk that is not a Uint8Array'));
           },
           close: () => resolve(null),

@@ -1,5 +1,6 @@
 // The body of a request or response. It stays a string, bytes or a feed until a script asks for a stream.
 
+const anyContext = require('base/any-context');
 const { loaded } = require('core/require');
 const { encodeUtf8, decodeUtf8 } = require('web/encoding');
 const { toBytes } = require('base/idl');
@@ -125,7 +126,8 @@ function extractBody(init) {
 /** An object cannot be of a class whose module has not been loaded. @param {object} init */
 function extractObject(init) {
   extracted.type = '';
-  if (ArrayBuffer.isView(init) || init instanceof ArrayBuffer) return new Body(new Uint8Array(toBytes(init, 'body')));
+  if (ArrayBuffer.isView(init) || anyContext.isArrayBuffer(init))
+    return new Body(new Uint8Array(toBytes(init, 'body')));
   if (loaded('web/streams/readable-stream')?.readableOf(init)) {
     const body = bodyOfStream(/** @type {ReadableStream} */ (init));
     body.checkUsable();

@@ -1,5 +1,6 @@
 // Reading a whole stream of bytes.
 
+const anyContext = require('base/any-context');
 const { ByteReadable } = require('web/streams/byte-readable');
 const { Deferred, soon } = require('web/streams/promises');
 const { EMPTY, Reader } = require('web/streams/readable');
@@ -29,7 +30,7 @@ class Collector extends Deferred {
 
   /** @param {unknown} chunk */
   #keep(chunk) {
-    if (!(chunk instanceof Uint8Array)) {
+    if (!anyContext.isUint8Array(chunk)) {
       this.reject(new TypeError('The stream gave a chunk that is not a Uint8Array'));
       return false;
     }

@@ -11,8 +11,6 @@ use std::cell::Cell;
 use std::path::Path;
 use std::sync::Arc;
 
-const SCRIPT_SIDE: &str = "node/internal/modules/hooks";
-
 #[derive(Default)]
 struct AreOn(Cell<bool>);
 
@@ -69,7 +67,7 @@ fn read(call: &mut Call) -> Result<()> {
 }
 
 pub fn resolve(scope: &mut Scope, specifier: &str, referrer: Option<&str>, attributes: Attributes) -> Result<Arc<str>> {
-    let url = call_builtin(scope, SCRIPT_SIDE, "resolveImport", (specifier, referrer, attributes))?;
+    let url = call_builtin(scope, "node/internal/modules/hooks", "resolveImport", (specifier, referrer, attributes))?;
     String::from_js(scope, url).map(Into::into)
 }
 
@@ -81,7 +79,7 @@ pub enum Loaded {
 }
 
 pub fn load(scope: &mut Scope, url: &str) -> Result<Loaded> {
-    let answer = call_builtin(scope, SCRIPT_SIDE, "loadImport", (url,))?;
+    let answer = call_builtin(scope, "node/internal/modules/hooks", "loadImport", (url,))?;
     let List(answer) = List::<Value>::from_js(scope, answer)?;
     let (format, text) = (String::from_js(scope, answer[0])?, Option::<String>::from_js(scope, answer[1])?);
     Ok(match text {

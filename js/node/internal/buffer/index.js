@@ -99,11 +99,13 @@ function from(value, encodingOrOffset, length) {
     const primitive = value[Symbol.toPrimitive]?.('string');
     if (typeof primitive === 'string') return fromString(primitive, encodingOrOffset);
   }
-  throw errors().invalidType(
+  const error = errors().invalidType(
     'value',
     'of type string or an instance of Buffer, ArrayBuffer, or Array or an Array-like Object',
     value,
   );
+  error.message = error.message.replace('The "value" argument', 'The first argument');
+  throw error;
 }
 
 const statics = {

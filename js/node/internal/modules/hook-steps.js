@@ -1,6 +1,7 @@
 // The ends of a chain of hooks: heddle's own way to resolve and load, and the checks on what a hook returns.
 
 const { nodeError } = require('base/errors');
+const { URL } = require('web/url');
 
 const native = binding('loader');
 
@@ -102,7 +103,7 @@ function chain(kind, hooks, end, isAsync) {
         return next(`${nextSubject}`, Object.assign(context, changes));
       }
       if (!isAsync) return checkAnswer(kind, hook(subject, context, callNext), hasCalledNext);
-      const answer = hook(subject, context, /** @type {Step} */ async (...request) => callNext(...request));
+      const answer = hook(subject, context, async (/** @type {Parameters<Step>} */ ...request) => callNext(...request));
       return Promise.resolve(answer).then((settled) => checkAnswer(kind, settled, hasCalledNext));
     };
   }, end);
@@ -111,7 +112,7 @@ function chain(kind, hooks, end, isAsync) {
 /** The text in what the load hooks gave, unless the format needs none. @param {Answer} answer */
 function textOf({ format, source }) {
   if (typeof source === 'string') return source;
-  if (ArrayBuffer.isView(source) || require('node/util').types.isAnyArrayBuffer(source)) {
+  if (ArrayBuffer.isView(source) || require('node/util/types').isAnyArrayBuffer(source)) {
     return require('node/buffer')
       .Buffer.from(source.buffer ?? source, source.byteOffset, source.byteLength)
       .toString();

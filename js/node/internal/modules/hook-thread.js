@@ -20,7 +20,7 @@ function startThread() {
   try {
     const source = "process.getBuiltinModule('module')[Symbol.for('heddle.serveHooks')]()";
     const options = { eval: true, env: threads.SHARE_ENV, workerData: { port: port2, replies }, transferList: [port2] };
-    new threads.Worker(source, options).unref();
+    new (Reflect.get(threads, 'Worker'))(source, options).unref();
   } finally {
     agent.flags = flags;
   }
@@ -40,7 +40,7 @@ function startThread() {
   return call;
 }
 
-/** @param {string | URL} specifier @param {any} [parent] its URL, or the options @param {any} [options] */
+/** @param {string | { href: string }} specifier @param {any} [parent] its URL, or the options @param {any} [options] */
 function register(specifier, parent, options) {
   if (typeof parent === 'object' && parent !== null && !('href' in parent))
     [options, parent] = [parent, parent.parentURL];
@@ -77,7 +77,7 @@ function serve() {
       resolved.get(`${context.parentURL} ${specifier}`) ?? steps.resolve(specifier, context),
     load: (url, context) => fetched.get(url) ?? steps.load(url, context),
   });
-  /** @type {Step} */
+  /** @param {string} specifier @param {Parameters<Step>[1]} context */
   async function prefetch(specifier, context) {
     const found = await resolve(specifier, { ...context });
     resolved.set(`${context.parentURL} ${specifier}`, found);

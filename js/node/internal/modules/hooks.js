@@ -4,6 +4,7 @@ const { checkType, nodeError } = require('base/errors');
 const { Module, setHooks } = require('node/internal/modules/commonjs');
 const steps = require('node/internal/modules/hook-steps');
 const { toAttributes } = require('node/internal/vm/imports');
+const { URL } = require('web/url');
 
 const native = binding('loader');
 

@@ -54,7 +54,7 @@ async function importFrom(id, global, [specifier, referrer, attributes]) {
     );
   }
   const found = await importer(specifier, owner, toAttributes(attributes), 'evaluation');
-  if (require('node/util').types.isModuleNamespaceObject(found)) return found;
+  if (require('node/util/types').isModuleNamespaceObject(found)) return found;
   return require('node/internal/vm/modules').namespaceOf(found);
 }
 

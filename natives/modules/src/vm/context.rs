@@ -43,11 +43,6 @@ pub fn create(call: &mut Call) -> Result<()> {
     context.set_allow_generation_from_strings(allows_strings && context.is_code_generation_from_strings_allowed());
     let allows = v8::Boolean::new(scope, allows_wasm).into();
     context.get_extras_binding_object(scope).set_private(scope, mark(scope), allows).ok_or(Error::THROWN)?;
-    // V8's own console, which speaks to a debugger only.
-    let key = name(scope, "console");
-    let console = context.get_extras_binding_object(scope).get(scope, key.into()).ok_or(Error::THROWN)?;
-    let hidden = v8::PropertyAttribute::DONT_ENUM;
-    interceptors::suspended(|| context.global(scope).define_own_property(scope, key.into(), console, hidden));
     if !allows_wasm {
         scope.set_allow_wasm_code_generation_callback(may_compile_wasm);
     }

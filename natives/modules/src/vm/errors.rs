@@ -24,7 +24,10 @@ fn add_line(scope: &mut Scope, exception: Value, message: v8::Local<v8::Message>
     }
     error.set_private(scope, mark, exception)?;
     let place = (message.get_script_resource_name(scope), message.get_line_number(scope).map(|line| line as i32));
-    let columns = (message.get_start_column() as i32, message.get_end_column() as i32);
+    // On the first line, a column includes `columnOffset` and a position does not.
+    let start = (message.get_start_column() as i32).min(message.get_start_position());
+    let columns =
+        (start, start.saturating_add(message.get_end_column().wrapping_sub(message.get_start_column()) as i32));
     let arguments = (error, place, columns, message.get_source_line(scope));
     heddle_runtime::call_builtin(scope, "node/internal/vm/compiling", "addSourceLine", arguments).ok().map(drop)
 }

@@ -12,8 +12,6 @@ use std::num::NonZeroI32;
 use v8::script_compiler::{self, NoCacheReason};
 use v8::{Local, Module, ModuleStatus, Object};
 
-const SCRIPT_SIDE: &str = "node/internal/vm/modules";
-
 pub fn install(exports: &mut Exports) {
     exports.function("compileModule", compile);
     exports.function("createSynthetic", create_synthetic);
@@ -144,7 +142,7 @@ fn resolve<'s>(
     v8::callback_scope!(unsafe scope, context);
     guarded(scope, |scope| {
         let arguments = (handle_of(scope, referrer), specifier, attributes::read(scope, attributes, 3));
-        let dependency = call_builtin(scope, SCRIPT_SIDE, "dependencyOf", arguments)?;
+        let dependency = call_builtin(scope, "node/internal/vm/modules", "dependencyOf", arguments)?;
         let handle = FromJs::from_js(scope, dependency)?;
         handle::module(scope, handle)
     })
@@ -154,7 +152,7 @@ fn evaluate_synthetic<'s>(context: Local<'s, v8::Context>, module: Local<'s, Mod
     // SAFETY: as in `resolve`.
     v8::callback_scope!(unsafe scope, context);
     guarded(scope, |scope| {
-        call_builtin(scope, SCRIPT_SIDE, "evaluateSynthetic", (handle_of(scope, module),))?;
+        call_builtin(scope, "node/internal/vm/modules", "evaluateSynthetic", (handle_of(scope, module),))?;
         let nothing = ().to_js(scope)?;
         resolved(scope, nothing).map(Into::into)
     })
@@ -162,5 +160,5 @@ fn evaluate_synthetic<'s>(context: Local<'s, v8::Context>, module: Local<'s, Mod
 
 pub fn initialize_import_meta(scope: &mut Scope, module: Local<Module>, meta: Local<Object>) -> Result<()> {
     let Some(handle) = handle_of(scope, module) else { return Ok(()) };
-    call_builtin(scope, SCRIPT_SIDE, "initializeMeta", (handle, meta)).map(drop)
+    call_builtin(scope, "node/internal/vm/modules", "initializeMeta", (handle, meta)).map(drop)
 }
