@@ -12,7 +12,7 @@ const withOptions = (options, ...flags) =>
 
 const refusals = [
   ['{ durtion: "1s" }', /unknown key, 'durtion'. Did you mean duration\?/],
-  ['{ scenarios: {} }', /one scenario/],
+  ['{ scenarios: {} }', /number of scenarios/],
   ['{ duration: "30" }', /duration must be a time/],
   ['{ duration: "1s junk" }', /duration must be a time/],
   ['{ vus: 1.5 }', /vus must be a whole number/],

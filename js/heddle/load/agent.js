@@ -18,33 +18,17 @@ const { User, closeSockets, currentUser } = require('heddle/load/user');
 const native = binding('load');
 
 /** @typedef {import('heddle/load/plan').Plan} Plan */
-/** @typedef {import('heddle/load/schedule').Partition} Partition */
+/** @typedef {import('heddle/load/scenario-run').ScenarioRun} ScenarioRun */
 
 /**
  * One worker's part of the test.
  * @typedef {object} Assignment
  * @property {Plan} plan
- * @property {string} scenario
  * @property {unknown} data from setup()
- * @property {Partition} shard which users are this process's
- * @property {Partition} partition which arrivals or, in the closed model, which users are its own
- * @property {number} slot its place among the workers
+ * @property {import('heddle/load/shares').Share[]} shares
+ * @property {number} index its place among the workers
  * @property {number} workers
- * @property {Int32Array} cells
  */
-
-/**
- * What a model needs besides. Times are on this worker's clock.
- * @typedef {object} Runner
- * @property {number} start
- * @property {number} end
- * @property {(user: object) => unknown} iterate
- * @property {(number: number) => User} createUser from 0, in the whole test
- * @property {(slot: number, due: number) => void} passArrival
- * @property {(error: unknown) => void} onError
- */
-
-/** @typedef {Assignment & Runner} Job */
 
 const WINDOW_MILLISECONDS = 100;
 /** A worker that waited for less than this share of a window had no time to spare. */
@@ -75,8 +59,9 @@ function onError(error) {
   const message = firstLineOf(error);
   const rejected = userRejectedWith(error);
   const user = rejected ?? currentUser();
+  if (user?.isInterrupted) return;
   if (user !== undefined) user.hasThrown = true;
-  if (!wasCounted(error)) countError(message, rejected !== undefined);
+  if (!wasCounted(error)) countError(message, rejected !== undefined, user?.scenarioRun?.tags);
   if (shouldShow(message)) coordinator.tell('showError', [{ message, text: describe(error).text }]);
 }
 
@@ -144,7 +129,11 @@ async function importScript() {
     throw Object.assign(new Error(`Cannot find the script ${agent.url}`), { loadFailed: true });
   }
   // A CommonJS script's exports are all in its default one.
-  script = typeof exports.default?.default === 'function' ? exports.default : exports;
+  const inner = exports.default;
+  script =
+    typeof inner?.default === 'function' || (typeof inner === 'object' && inner?.options?.scenarios)
+      ? exports.default
+      : exports;
 }
 
 /** Runs setup or teardown as user 0. @param {'setup' | 'teardown'} name @param {unknown[]} args */
@@ -163,22 +152,52 @@ async function runHook(name, ...args) {
   }
 }
 
-/** @type {Assignment} */
-let assignment;
-/** @type {import('heddle/load/open-model').OpenModel | undefined} */
-let openModel;
+/** By share. It has none of those that need fewer workers. @type {(ScenarioRun | undefined)[]} */
+let runs = [];
+
+/** How the users of a script for heddle/load are made and run. @param {string} exec @returns {import('heddle/load/scenario-run').Driver} */
+function driverOf(exec) {
+  const iterate = script[exec];
+  return { createUser: (id) => new User(id, data, plan.userSettings), iterate: (user) => iterate(user.view) };
+}
+
+/** Users of several scenarios share this worker, so `process.env` looks at whose turn it is. */
+function showScenarioEnv() {
+  const process = require('node/process');
+  /** @param {object} env @param {string | symbol} name */
+  function holderOf(env, name) {
+    const own = currentUser()?.scenarioRun?.scenario.env;
+    return own !== undefined && Object.hasOwn(own, name) ? own : env;
+  }
+  process.env = new Proxy(process.env, {
+    get: (env, name) => Reflect.get(holderOf(env, name), name),
+    set: (env, name, value) => Reflect.set(holderOf(env, name), name, value),
+    has: (env, name) => name in holderOf(env, name),
+    getOwnPropertyDescriptor: (env, name) => Reflect.getOwnPropertyDescriptor(holderOf(env, name), name),
+    ownKeys: (env) => Object.keys({ ...env, ...currentUser()?.scenarioRun?.scenario.env }),
+  });
+}
+
+/** @param {string} name of an export that is to be called @param {string} file */
+function refusalOf(name, file) {
+  if (typeof script[name] !== 'function') return `${file} must export a function as ${name}`;
+  // Calling one runs none of its body.
+  const isGenerator = script[name][Symbol.toStringTag]?.endsWith('GeneratorFunction');
+  return isGenerator ? `${file} exports a generator as ${name}: remove the *` : undefined;
+}
 
 const COMMANDS = {
   /** @param {import('heddle/load/plan').Flags} flags @returns {Promise<{ plan: Plan } | { refusal: string }>} */
   async readOptions(flags) {
     await importScript();
     const { makePlan, PlanError } = require('heddle/load/plan');
-    for (const name of ['default', 'setup', 'teardown']) {
-      const isFine = typeof script[name] === 'function' || (name !== 'default' && script[name] === undefined);
-      if (!isFine) return { refusal: `${flags.script} must export a function as ${name}` };
-      // Calling one runs none of its body.
-      if (script[name]?.[Symbol.toStringTag]?.endsWith('GeneratorFunction'))
-        return { refusal: `${flags.script} exports a generator as ${name}: remove the *` };
+    if (script.options === undefined) {
+      const misspelt = Object.keys(script).find(
+        (name) => typeof script[name] === 'object' && native.closest(name.toLowerCase(), ['options']),
+      );
+      const { OPTIONS } = require('heddle/load/plan');
+      if (misspelt !== undefined && OPTIONS.some((key) => script[misspelt]?.[key] !== undefined))
+        return { refusal: `${flags.script} exports ${misspelt}. Did you mean options?` };
     }
     if ('handleSummary' in script) return { refusal: 'handleSummary is not supported: use --json or --html' };
     try {
@@ -186,6 +205,11 @@ const COMMANDS = {
     } catch (error) {
       if (error instanceof PlanError) return { refusal: error.message };
       throw error;
+    }
+    const hooks = ['setup', 'teardown'].filter((name) => script[name] !== undefined);
+    for (const name of [...plan.scenarios.map(({ exec }) => exec), ...hooks]) {
+      const refusal = refusalOf(name, flags.script);
+      if (refusal !== undefined) return { refusal };
     }
     const refusal = native.configure(JSON.stringify(plan.thresholds), JSON.stringify(plan.trendStats));
     setTestTags(plan.tags, undefined);
@@ -201,30 +225,29 @@ const COMMANDS = {
 
   /** @param {Assignment} given */
   async prepare(given) {
-    ({ plan, data } = assignment = given);
-    setTestTags(plan.tags, given.scenario);
+    ({ plan, data } = given);
+    setTestTags(plan.tags, plan.soleScenario);
+    if (plan.scenarios.some(({ env }) => Object.keys(env).length > 0)) showScenarioEnv();
     await importScript();
     // Compiling these is no part of the first iteration.
     require('web/http/fetch');
-    require(plan.isOpen ? 'heddle/load/open-model' : 'heddle/load/closed-model');
+    const { ScenarioRun } = require('heddle/load/scenario-run');
+    const { index, workers } = given;
+    runs = given.shares.map((share, number) => {
+      const slot = (index - share.firstWorker + workers) % workers;
+      if (slot >= share.workers) return undefined;
+      /** @type {(other: number, due: number) => void} */
+      const passArrival = (other, due) =>
+        coordinator.tell('passArrival', [(share.firstWorker + other) % workers, number, agent.timeOrigin + due]);
+      return new ScenarioRun(share, slot, driverOf(share.scenario.exec), { passArrival, onError });
+    });
   },
 
   /** Gives the time at which its last iteration ended. @param {number} startedAt in Unix time */
   async run(startedAt) {
     const start = startedAt - agent.timeOrigin;
-    /** @type {Job} */
-    const job = {
-      ...assignment,
-      start,
-      end: start + plan.duration,
-      iterate: script.default,
-      createUser: (number) => new User(1 + number, data, plan.userSettings),
-      passArrival: (slot, due) => coordinator.tell('passArrival', [slot, agent.timeOrigin + due]),
-      onError,
-    };
     const stopWatching = watchLoop();
-    if (plan.isOpen) await (openModel = new (require('heddle/load/open-model').OpenModel)(job)).run();
-    else await new (require('heddle/load/closed-model').ClosedModel)(job).run();
+    await Promise.all(runs.map((run) => run?.run(start, plan.cutOff)));
     stopWatching();
     const ended = now();
     await awaitLateRequests();
@@ -265,7 +288,10 @@ function start({ isLive }) {
   const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
   coordinator = callsOver(parent, {
     ...Object.fromEntries(Object.entries(COMMANDS).map(([name, run]) => [name, asCommand(run)])),
-    arrival: (due) => openModel?.startClaimed(due - agent.timeOrigin),
+    arrival: (share, due) =>
+      /** @type {import('heddle/load/open-model').OpenModel} */ (runs[share]?.model).startClaimed(
+        due - agent.timeOrigin,
+      ),
   });
   parent.listen();
 }

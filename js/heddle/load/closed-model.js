@@ -23,6 +23,8 @@ class ClosedModel {
   #users = [];
   /** @type {boolean[]} */
   #isWorking = [];
+  /** For users that the ramp no longer wants, how to call off their interruption. @type {Map<number, () => void>} */
+  #leaving = new Map();
   #working = 0;
   /** The users below this index should be working. */
   #wanted = 0;
@@ -36,16 +38,16 @@ class ClosedModel {
   /** @type {PromiseWithResolvers<void>} */
   #done = Promise.withResolvers();
 
-  /** @param {import('heddle/load/agent').Job} job */
+  /** @param {import('heddle/load/scenario-run').ScenarioRun} job */
   constructor(job) {
     this.#job = job;
-    this.#ramp = new Ramp(job.plan.level, job.plan.stages);
+    this.#ramp = new Ramp(job.scenario.level, job.scenario.stages);
   }
 
   run() {
-    const { plan } = this.#job;
-    if (plan.stages.length === 0) {
-      this.#want(plan.users);
+    const { scenario } = this.#job;
+    if (scenario.stages.length === 0) {
+      this.#want(scenario.users);
     } else {
       this.#ramping = setInterval(() => this.#followRamp(), RAMP_MILLISECONDS);
       this.#followRamp();
@@ -53,9 +55,57 @@ class ClosedModel {
     return this.#done.promise;
   }
 
+  cutOff() {
+    for (const index of this.#users.keys()) this.#interrupt(index);
+  }
+
+  /** @param {number} index */
+  #interrupt(index) {
+    if (!this.#isWorking[index]) return;
+    const user = this.#users[index];
+    // One that is pausing ends by itself.
+    if (!user.isIterating) return;
+    this.#job.interrupt(user);
+    this.#release(index);
+  }
+
+  /** @param {number} index */
+  #release(index) {
+    this.#stay(index);
+    this.#isWorking[index] = false;
+    this.#working--;
+    this.#settle();
+  }
+
+  /** @param {number} index */
+  #stay(index) {
+    this.#leaving.get(index)?.();
+    this.#leaving.delete(index);
+  }
+
+  /** @param {number} total */
+  #rampTo(total) {
+    const { scenario, partition } = this.#job;
+    const deadline = now() + scenario.gracefulRampDown;
+    for (let index = shareOf(total, partition); index < this.#started && deadline < Infinity; index++) {
+      if (this.#isWorking[index])
+        this.#leaving.set(
+          index,
+          setAlarm(deadline, () => this.#interrupt(index)),
+        );
+    }
+    this.#want(total);
+  }
+
   #followRamp() {
-    const { start, end, cells } = this.#job;
-    if (now() < end && cells[STOPPING] === 0) return this.#want(Math.round(this.#ramp.levelAt(now() - start)));
+    const { start, end, cells, scenario } = this.#job;
+    const time = now();
+    if (time < end && cells[STOPPING] === 0) {
+      const ramp = this.#ramp;
+      return this.#rampTo(
+        scenario.awaitsWholeSteps ? ramp.stepAt(time - start) : Math.round(ramp.levelAt(time - start)),
+      );
+    }
     clearInterval(this.#ramping);
     this.#ramping = undefined;
     return this.#want(0);
@@ -69,19 +119,23 @@ class ClosedModel {
   }
 
   #startUsers() {
-    const { end, cells, createUser, partition } = this.#job;
+    const { end, cells, partition } = this.#job;
     for (let count = 0; this.#started < this.#wanted && now() < end && cells[STOPPING] === 0; count++) {
       this.#isStarting = true;
       if (count === USERS_PER_TURN) return void setImmediate(() => this.#startUsers());
       const index = this.#started++;
+      this.#stay(index);
       if (this.#isWorking[index]) continue;
-      if (this.#users[index] === undefined) Atomics.add(cells, CREATED_USERS, 1);
-      const user = (this.#users[index] ??= createUser(partition.first + partition.stride * index));
-      user.session.run(() => this.#work(user, index));
+      let user = this.#users[index];
+      if (user === undefined) Atomics.add(cells, CREATED_USERS, 1);
+      // What is left of an interrupted iteration must stay cut off, so a new user takes its place.
+      if (user === undefined || user.isInterrupted)
+        user = this.#users[index] = this.#job.createUser(partition.first + partition.stride * index);
+      user.run(() => this.#work(user, index));
     }
     this.#isStarting = false;
     // Each user was given its first iteration, and those that never started give it back.
-    if (this.#job.plan.iterations !== undefined) Atomics.add(cells, ITERATIONS_LEFT, this.#wanted - this.#started);
+    if (this.#job.iterations !== undefined) Atomics.add(cells, ITERATIONS_LEFT, this.#wanted - this.#started);
     return this.#settle();
   }
 
@@ -101,24 +155,29 @@ class ClosedModel {
 
   /** @param {User} user @param {number} index */
   async #work(user, index) {
-    const { iterate, onError, cells, end, plan } = this.#job;
-    const isCounted = plan.iterations !== undefined;
+    const { onError, cells, end, scenario } = this.#job;
+    const isCounted = scenario.iterations !== undefined;
+    let left = scenario.iterationsPerUser;
     let time = now();
     let pause = 0;
     this.#isWorking[index] = true;
     this.#working++;
     Atomics.add(cells, ACTIVE_USERS, 1);
     do {
+      user.isIterating = true;
       try {
-        await iterate(user.view);
+        await this.#job.iterate(user);
       } catch (error) {
-        onError(error);
+        if (!user.isInterrupted) onError(error);
       }
       if (user.tasks > 0) await user.awaitTasks();
+      if (user.isInterrupted) return;
+      user.isIterating = false;
+      left--;
       time = user.endIteration(time);
       pause = user.hasThrown ? Math.min(2 * pause || FIRST_PAUSE_MILLISECONDS, LONGEST_PAUSE_MILLISECONDS) : 0;
       user.hasThrown = false;
-      if (pause > 0 && (!isCounted || cells[ITERATIONS_LEFT] > 0)) {
+      if (pause > 0 && left > 0 && (!isCounted || cells[ITERATIONS_LEFT] > 0)) {
         // The error skipped the script's own sleep, and a target that fails fast would be flooded.
         const until = Math.min(time + pause, end);
         await new Promise((resolve) => setAlarm(until, () => throttle(() => resolve(undefined))));
@@ -129,15 +188,14 @@ class ClosedModel {
       }
     } while (
       time < end &&
+      left > 0 &&
       index < this.#wanted &&
       cells[STOPPING] === 0 &&
       (!isCounted || Atomics.sub(cells, ITERATIONS_LEFT, 1) > 0)
     );
     user.session.closeConnections();
     Atomics.sub(cells, ACTIVE_USERS, 1);
-    this.#isWorking[index] = false;
-    this.#working--;
-    this.#settle();
+    this.#release(index);
   }
 }
 

@@ -9,16 +9,9 @@ const { Progress } = require('heddle/load/progress');
 const { redact } = require('heddle/load/redact');
 const { recordLostRequests } = require('heddle/load/requests');
 const { unixNow } = require('heddle/load/samples');
-const {
-  ACTIVE_USERS,
-  CREATED_USERS,
-  ITERATIONS_LEFT,
-  PACING_WORKERS,
-  STOPPING,
-  idleCellOf,
-  shareOf,
-} = require('heddle/load/schedule');
-const { setTestTags, testTags } = require('heddle/load/tags');
+const { ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, STOPPING } = require('heddle/load/schedule');
+const { scenarioTags, setTestTags, testTags } = require('heddle/load/tags');
+const { dealOut } = require('heddle/load/shares');
 const { LoadWorker } = require('heddle/load/worker');
 const process = require('node/process');
 const { setAlarm } = require('web/alarm');
@@ -45,7 +38,6 @@ const EXIT_MILLISECONDS = 1000;
 const TERMINATE_MILLISECONDS = 2000;
 /** The first arrival is due this long after the order to run, so that it is not late for that alone. */
 const LEAD_MILLISECONDS = 2;
-const SCENARIO = 'default';
 const UNSETTLED_AWAIT = 'a top-level await of the script waits for a promise that nothing can settle';
 
 /**
@@ -71,7 +63,8 @@ class Coordinator {
   #flags;
   #progress;
   #mostWorkers;
-  #cells;
+  /** @type {import('heddle/load/shares').Share[]} */
+  #shares = [];
   /** @type {LoadWorker[]} */
   #workers = [];
   /** Each phase waits for this as well, and then makes a new one. @type {PromiseWithResolvers<undefined>} */
@@ -89,7 +82,6 @@ class Coordinator {
     const id = Math.random().toString(36).slice(2);
     this.#flags = flags;
     this.#mostWorkers = flags.workers ?? binding('agent').availableCores();
-    this.#cells = new Int32Array(new SharedArrayBuffer(idleCellOf(this.#mostWorkers) * Int32Array.BYTES_PER_ELEMENT));
     this.#progress = new Progress(flags.quiet);
     this.#run = {
       id,
@@ -117,7 +109,7 @@ class Coordinator {
   /** @param {RunEnding} ending @param {string} reason */
   stop(ending, reason) {
     this.#noteEnding(ending, reason);
-    Atomics.store(this.#cells, STOPPING, 1);
+    for (const { cells } of this.#shares) Atomics.store(cells, STOPPING, 1);
     this.#stopped.resolve(undefined);
   }
 
@@ -132,9 +124,14 @@ class Coordinator {
     if (shouldShow(message)) this.#progress.warn(text);
   }
 
-  /** @param {number} slot @param {number} due */
-  passArrival(slot, due) {
-    this.#workers[slot].passArrival(due);
+  /** @param {number} worker @param {number} share @param {number} due */
+  passArrival(worker, share, due) {
+    this.#workers[worker].passArrival(share, due);
+  }
+
+  /** Over all scenarios. @param {number} cell */
+  #sumOf(cell) {
+    return this.#shares.reduce((sum, { cells }) => sum + Atomics.load(cells, cell), 0);
   }
 
   /** Nothing if the time runs out or the test is stopped meanwhile. @template T @param {Promise<T>} work */
@@ -162,7 +159,7 @@ class Coordinator {
     }
     const { plan } = options.value;
     this.#run.plan = plan.description;
-    setTestTags(plan.tags, SCENARIO);
+    setTestTags(plan.tags, plan.soleScenario);
 
     measureAllRequests(plan, undefined);
     const setup = await this.#await(setupWorker.ask('setup', 'setup()'), plan.setupTimeout);
@@ -184,16 +181,9 @@ class Coordinator {
 
   /** @param {Plan} plan @param {unknown} data */
   async #applyLoad(plan, data) {
-    // With fewer users than shards, the last shards have nothing to do.
-    const [index, count] = this.#flags.shard;
-    const shard = { first: index, stride: Math.min(count, plan.users) };
-    const users = index < shard.stride ? shareOf(plan.users, shard) : 0;
-    const iterations = plan.iterations === undefined || users === 0 ? undefined : shareOf(plan.iterations, shard);
-    const cells = this.#cells;
-    if (iterations !== undefined && !plan.isOpen) cells[ITERATIONS_LEFT] = iterations - users;
-
-    const workers = (this.#run.workers = Math.min(users, this.#mostWorkers));
-    cells[PACING_WORKERS] = workers;
+    const { shares, workers } = dealOut(plan.scenarios, this.#flags.shard, this.#mostWorkers);
+    this.#shares = shares;
+    this.#run.workers = workers;
     // What the script's top level does is not measured.
     native.setSettings(undefined);
     this.#workers = Array.from(
@@ -202,28 +192,21 @@ class Coordinator {
     );
     await this.#await(
       Promise.all(
-        this.#workers.map((worker, slot) => {
-          const partition = { first: shard.first + shard.stride * slot, stride: shard.stride * workers };
-          return worker.ask('prepare', 'loading the script', {
-            plan,
-            scenario: SCENARIO,
-            data,
-            shard,
-            partition,
-            slot,
-            workers,
-            cells,
-          });
-        }),
+        this.#workers.map((worker, index) =>
+          worker.ask('prepare', 'loading the script', { plan, data, shares, index, workers }),
+        ),
       ),
     );
     if (this.#isGoing && plan.startAt !== undefined) await this.#waitUntil(plan.startAt);
-    if (this.#isGoing) await this.#runUsers(plan, iterations);
+    if (this.#isGoing) await this.#runUsers(plan);
 
     await this.#stopWorkers(this.#workers);
-    if (cells[ACTIVE_USERS] > 0) testTags().add(BUILT_IN.interrupted, cells[ACTIVE_USERS]);
-    if (this.#isGoing && cells[ITERATIONS_LEFT] > 0) testTags().add(BUILT_IN.dropped, cells[ITERATIONS_LEFT]);
-    testTags().add(BUILT_IN.mostUsers, cells[CREATED_USERS]);
+    for (const { scenario, cells } of shares) {
+      const tags = scenarioTags(scenario);
+      if (cells[ACTIVE_USERS] > 0) tags.add(BUILT_IN.interrupted, cells[ACTIVE_USERS]);
+      if (this.#isGoing && cells[ITERATIONS_LEFT] > 0) tags.add(BUILT_IN.dropped, cells[ITERATIONS_LEFT]);
+    }
+    testTags().add(BUILT_IN.mostUsers, this.#sumOf(CREATED_USERS));
     native.closeTimeline();
     // Workers that failed while they were being stopped must not cut teardown short.
     this.#stopped = Promise.withResolvers();
@@ -245,20 +228,22 @@ class Coordinator {
     await within(wait, this.#stopped.promise);
   }
 
-  /** @param {Plan} plan @param {number | undefined} iterations this shard's */
-  async #runUsers(plan, iterations) {
+  /** @param {Plan} plan */
+  async #runUsers(plan) {
+    const iterations = this.#shares.reduce((sum, share) => sum + (share.iterations ?? NaN), 0) || undefined;
     const { script, shard, shards } = this.#run;
     this.#progress.say(`Running ${script}: ${plan.description}${shards > 1 ? `, shard ${shard}/${shards}` : ''}`);
-    const startedAt = (this.#run.startedAt = unixNow() + (plan.isOpen ? LEAD_MILLISECONDS : 0));
+    const startedAt = (this.#run.startedAt =
+      unixNow() + (plan.scenarios.some(({ isOpen }) => isOpen) ? LEAD_MILLISECONDS : 0));
     native.openTimeline(startedAt);
-    measureAllRequests(plan, SCENARIO);
+    measureAllRequests(plan, plan.soleScenario);
     const ended = Promise.all(this.#workers.map((worker) => worker.ask('run', 'the run', startedAt)));
 
     let judgedAt = 0;
     let hasTicked = false;
     const ticker = setInterval(() => {
       const elapsed = unixNow() - startedAt;
-      const users = Atomics.load(this.#cells, ACTIVE_USERS);
+      const users = this.#sumOf(ACTIVE_USERS);
       testTags().add(BUILT_IN.users, users);
       hasTicked = true;
       this.#progress.update(elapsed, { duration: plan.duration, iterations }, users);
@@ -268,12 +253,12 @@ class Coordinator {
       if (broken !== undefined) this.stop('threshold', `${broken} was broken, and has abortOnFail`);
     }, TICK_MILLISECONDS);
 
-    let outcome = await this.#await(ended, plan.duration + Math.max(plan.gracefulStop, TICK_MILLISECONDS));
+    let outcome = await this.#await(ended, plan.cutOff);
     const isGentle = this.#run.ending === 'signal' ? this.#signals === 1 : this.#run.ending === 'threshold';
     if (outcome === undefined && isGentle)
       outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
     clearInterval(ticker);
-    if (!hasTicked) testTags().add(BUILT_IN.users, this.#cells[CREATED_USERS]);
+    if (!hasTicked) testTags().add(BUILT_IN.users, this.#sumOf(CREATED_USERS));
     this.#run.duration = Math.max(startedAt, ...(outcome?.value ?? [unixNow()])) - startedAt;
   }
 }

@@ -57,6 +57,7 @@ function sleep(seconds) {
   user?.beginTask();
   return new Promise((resolve) => {
     function wake() {
+      if (user?.isInterrupted) return;
       resolve();
       user?.endTask();
     }

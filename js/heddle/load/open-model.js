@@ -2,6 +2,7 @@
 // The users are one pool: a worker that has none free passes the arrival to one that has.
 
 const { now } = require('core/agent');
+const { Pacer } = require('heddle/load/pacer');
 const { BUILT_IN } = require('heddle/load/instruments');
 const {
   ACTIVE_USERS,
@@ -12,10 +13,7 @@ const {
   idleCellOf,
   shareOf,
 } = require('heddle/load/schedule');
-const { testTags } = require('heddle/load/tags');
 const { USERS_PER_TURN } = require('heddle/load/throttle');
-
-const native = binding('load');
 
 /** @typedef {import('heddle/load/user').User} User */
 
@@ -43,44 +41,63 @@ class OpenModel {
   #job;
   #ramp;
   #total;
+  /** The ramp's area when the first arrival is due. */
+  #lead;
   /** Counts those of `#idle` that no worker has claimed. */
   #idleCell;
   /** How many of this worker's arrivals have been started or dropped. */
   #handled = 0;
   /** The last to end is the next to start, so no more connections stay in use than are needed. @type {User[]} */
   #idle = [];
-  #created = 0;
+  /** Those that it has made and not cut off. @type {Set<User>} */
+  #users = new Set();
+  #isCutOff = false;
+  #pacer = new Pacer(() => (this.#isArriving ? this.#pace() : this.#settle()));
   #isArriving = true;
   /** @type {PromiseWithResolvers<void>} */
   #done = Promise.withResolvers();
 
-  /** @param {import('heddle/load/agent').Job} job */
+  /** @param {import('heddle/load/scenario-run').ScenarioRun} job */
   constructor(job) {
-    const { plan, partition } = job;
+    const { scenario, partition } = job;
     this.#job = job;
-    this.#ramp = new Ramp(plan.level, plan.stages);
-    this.#total = shareOf(Math.min(Math.ceil(this.#ramp.area - EPSILON), plan.iterations ?? Infinity), partition);
+    this.#ramp = new Ramp(scenario.level, scenario.stages);
+    const { area } = this.#ramp;
+    const arrivals = scenario.awaitsWholeSteps ? Math.floor(area + EPSILON) : Math.ceil(area - EPSILON);
+    this.#lead = scenario.awaitsWholeSteps ? 1 - 2 * EPSILON : 0;
+    this.#total = shareOf(Math.min(arrivals, scenario.iterations ?? Infinity), partition);
     this.#idleCell = idleCellOf(job.slot);
   }
 
   run() {
-    native.startPacer(() => (this.#isArriving ? this.#pace() : this.#settle()));
     this.#pace();
     return this.#done.promise;
   }
 
+  cutOff() {
+    this.#isCutOff = true;
+    for (const user of this.#users.difference(new Set(this.#idle))) {
+      this.#users.delete(user);
+      this.#job.interrupt(user);
+    }
+    this.#settle();
+  }
+
   #pace() {
     const { start, end, partition, cells } = this.#job;
-    if (now() > end + LATEST_START_MILLISECONDS) this.#dropUpTo(this.#total);
+    if (this.#isCutOff || now() > end + LATEST_START_MILLISECONDS) this.#dropUpTo(this.#total);
     for (let count = 0; cells[STOPPING] === 0; count++) {
       const time = now();
       const isLast = this.#handled === this.#total;
       if (isLast && time >= end) break;
-      const due = isLast ? end : start + this.#ramp.timeOf(partition.first + partition.stride * this.#handled);
+      const due = isLast
+        ? end
+        : start + this.#ramp.timeOf(this.#lead + partition.first + partition.stride * this.#handled);
       if (due > time || count === USERS_PER_TURN)
-        return native.wakeAfter(Math.min(due - time, LONGEST_WAIT_MILLISECONDS));
+        return this.#pacer.wakeAt(Math.min(due, time + LONGEST_WAIT_MILLISECONDS));
       if (this.#dispatch(due)) this.#handled++;
-      else this.#dropUpTo(Math.max(this.#handled + 1, shareOf(this.#ramp.areaAt(time - start), partition)));
+      else
+        this.#dropUpTo(Math.max(this.#handled + 1, shareOf(this.#ramp.areaAt(time - start) - this.#lead, partition)));
     }
     this.#isArriving = false;
     Atomics.sub(cells, PACING_WORKERS, 1);
@@ -89,9 +106,9 @@ class OpenModel {
 
   /** Whether any worker had a user for it. @param {number} due */
   #dispatch(due) {
-    const { cells, slot, workers, shard, createUser, passArrival } = this.#job;
+    const { cells, slot, workers, shard, passArrival } = this.#job;
     if (claim(cells, this.#idleCell, -1, 0) < 0) {
-      const number = claim(cells, CREATED_USERS, 1, shareOf(this.#job.plan.users, shard));
+      const number = claim(cells, CREATED_USERS, 1, shareOf(this.#job.scenario.users, shard));
       if (number < 0) {
         for (let other = 0; other < workers; other++) {
           if (other === slot || claim(cells, idleCellOf(other), -1, 0) < 0) continue;
@@ -100,8 +117,9 @@ class OpenModel {
         }
         return false;
       }
-      this.#created++;
-      this.#idle.push(createUser(shard.first + shard.stride * number));
+      const user = this.#job.createUser(shard.first + shard.stride * number);
+      this.#users.add(user);
+      this.#idle.push(user);
     }
     this.startClaimed(due);
     return true;
@@ -110,35 +128,38 @@ class OpenModel {
   /** Gives an arrival to an idle user that has been claimed for it. @param {number} due */
   startClaimed(due) {
     const user = /** @type {User} */ (this.#idle.pop());
-    user.session.run(() => this.#work(user, due));
+    user.run(() => this.#work(user, due));
   }
 
   /** @param {number} count */
   #dropUpTo(count) {
     const dropped = Math.min(count, this.#total) - this.#handled;
     this.#handled += dropped;
-    if (dropped > 0) testTags().add(BUILT_IN.dropped, dropped);
+    if (dropped > 0) this.#job.tags.add(BUILT_IN.dropped, dropped);
   }
 
   #settle() {
-    if (this.#isArriving || this.#idle.length < this.#created) return;
+    if (this.#isArriving || this.#idle.length < this.#users.size) return undefined;
     const { cells } = this.#job;
-    const mayGetMore = Atomics.load(cells, PACING_WORKERS) > 0 || Atomics.load(cells, this.#idleCell) < this.#created;
-    if (mayGetMore) native.wakeAfter(END_CHECK_MILLISECONDS);
-    else this.#done.resolve();
+    const mayGetMore =
+      Atomics.load(cells, PACING_WORKERS) > 0 || Atomics.load(cells, this.#idleCell) < this.#users.size;
+    if (mayGetMore) return this.#pacer.wakeAt(now() + END_CHECK_MILLISECONDS);
+    for (const user of this.#idle) user.session.closeConnections();
+    return this.#done.resolve();
   }
 
   /** @param {User} user @param {number} due */
   async #work(user, due) {
-    const { iterate, onError, cells } = this.#job;
+    const { onError, cells } = this.#job;
     Atomics.add(cells, ACTIVE_USERS, 1);
     user.lateness = now() - due;
     try {
-      await iterate(user.view);
+      await this.#job.iterate(user);
     } catch (error) {
-      onError(error);
+      if (!user.isInterrupted) onError(error);
     }
     if (user.tasks > 0) await user.awaitTasks();
+    if (user.isInterrupted) return;
     user.endIteration(due);
     Atomics.sub(cells, ACTIVE_USERS, 1);
     this.#idle.push(user);

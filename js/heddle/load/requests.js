@@ -28,23 +28,18 @@ const isExpected = (status) => status >= 200 && status < 400;
 const codeOf = (error) =>
   [error?.code, error?.cause?.code, error?.name].find((text) => typeof text === 'string') ?? 'aborted';
 
-/** The last request that was answered. The next one tends to be like it. */
-const last = { outer: testTags(), method: '', url: '', status: 0, tags: testTags() };
-
 /** @param {TagSet} outer @param {string} method @param {string} url @param {number} status @param {unknown} error */
 function tagsOfRequest(outer, method, url, status, error) {
-  if (status === last.status && outer === last.outer && method === last.method && url === last.url) return last.tags;
+  const last = outer.lastRequest;
+  if (status === last?.status && method === last.method && url === last.url) return last.tags;
   const tags = outer
     .named(url, !isExpected(status))
     .with('method', method)
     .with('status', `${status}`)
     .with('expected_response', `${isExpected(status)}`);
   if (status === 0) return tags.with('error', codeOf(error));
-  last.outer = outer;
-  last.method = method;
-  last.url = url;
-  last.status = status;
-  return (last.tags = tags);
+  outer.lastRequest = { method, url, status, isExpected: isExpected(status), tags };
+  return tags;
 }
 
 /** In no order. @type {RequestMeter[]} */
@@ -92,6 +87,11 @@ class RequestMeter {
     if (this.deadline < nextCheck) checkAt(this.deadline);
     setPendingRequests(pending.length);
     user.beginTask();
+  }
+
+  /** @param {User} user */
+  isOf(user) {
+    return this.#user === user;
   }
 
   /**
@@ -182,10 +182,10 @@ function withTimeout(milliseconds, fn) {
 
 const hasPendingRequests = () => pending.length > 0;
 
-/** The test is over, and the script is about to be. */
-function failPendingRequests() {
+/** The test is over, or this user's time is. @param {User} [user] */
+function failPendingRequests(user) {
   const reason = Object.assign(new Error('The test ended before the request did'), { code: UNANSWERED });
-  for (const { client } of pending.slice()) client.abort(reason);
+  for (const { client } of pending.filter((meter) => user === undefined || meter.isOf(user))) client.abort(reason);
 }
 
 /** For the pending requests of workers that were terminated before they could record them. @param {number} count */

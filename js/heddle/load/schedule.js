@@ -39,6 +39,11 @@ class Ramp {
     return part === undefined ? 0 : part.level + part.slope * Math.max(0, time - part.start);
   }
 
+  /** The last whole number that the level has reached. @param {number} time */
+  stepAt(time) {
+    return ((this.#partAt(time)?.slope ?? 0) < 0 ? Math.ceil : Math.floor)(this.levelAt(time));
+  }
+
   /** For a rate, how many arrivals have come by then. @param {number} time */
   areaAt(time) {
     const part = this.#partAt(time);
@@ -56,7 +61,14 @@ class Ramp {
   }
 }
 
-/** The cells of the Int32Array that the coordinator and the workers of one process share. */
+/** Even with no `gracefulStop`, an iteration that was due at the very end gets this long. */
+const LEAST_GRACE_MILLISECONDS = 100;
+
+/** When a scenario's iterations are cut off. @param {import('heddle/load/scenarios').Scenario} scenario */
+const cutOffOf = ({ startTime, duration, gracefulStop }) =>
+  startTime + duration + Math.max(gracefulStop, LEAST_GRACE_MILLISECONDS);
+
+/** The cells of each scenario's Int32Array, which the coordinator and the workers of one process share. */
 const STOPPING = 0;
 const ACTIVE_USERS = 1;
 const CREATED_USERS = 2;
@@ -64,9 +76,21 @@ const CREATED_USERS = 2;
 const ITERATIONS_LEFT = 3;
 /** The workers that still have arrivals to come. */
 const PACING_WORKERS = 4;
+const STARTED_ITERATIONS = 5;
 const CELLS_PER_CACHE_LINE = 16;
 
 /** The cell that counts a worker's idle users. After the last worker's, the array ends. @param {number} slot */
 const idleCellOf = (slot) => (slot + 1) * CELLS_PER_CACHE_LINE;
 
-module.exports = { Ramp, shareOf, idleCellOf, STOPPING, ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, PACING_WORKERS };
+module.exports = {
+  Ramp,
+  cutOffOf,
+  STARTED_ITERATIONS,
+  shareOf,
+  idleCellOf,
+  STOPPING,
+  ACTIVE_USERS,
+  CREATED_USERS,
+  ITERATIONS_LEFT,
+  PACING_WORKERS,
+};

@@ -82,6 +82,11 @@ class TagSet {
   #larger = new Map();
   /** By instrument. @type {(number | undefined)[]} */
   #routes = [];
+  /** The last request that was answered under these tags. The next one tends to be like it. */
+  lastRequest =
+    /** @type {{ method: string, url: string, status: number, isExpected: boolean, tags: TagSet } | undefined} */ (
+      undefined
+    );
 
   /** @param {Record<string, string>} tags */
   constructor(tags) {
@@ -89,6 +94,7 @@ class TagSet {
   }
 
   forget() {
+    this.lastRequest = undefined;
     this.#larger.clear();
     this.#routes = [];
   }
@@ -187,7 +193,10 @@ function setTestTags(tags, scenario) {
   root = new TagSet(scenario === undefined ? { group: '' } : { group: '', scenario }).withAll(tags);
 }
 
+/** @param {{ name: string, tags: Record<string, string> }} scenario */
+const scenarioTags = ({ name, tags }) => root.with('scenario', name).withAll(tags);
+
 const testTags = () => root;
 const currentTags = () => /** @type {TagSet | undefined} */ (findEntry(getAsyncContext(), TagSet)?.store) ?? root;
 
-module.exports = { TagSet, currentTags, testTags, setTestTags };
+module.exports = { TagSet, scenarioTags, currentTags, testTags, setTestTags };

@@ -1,11 +1,12 @@
 // A virtual user: its connections and cookies, and what its iteration has started. It is its session's hooks.
 
 const { now } = require('core/agent');
+const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { Session, currentSession } = require('web/http/session');
 const { setImmediate } = require('web/immediates');
 const { countMistake } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
-const { RequestMeter } = require('heddle/load/requests');
+const { RequestMeter, failPendingRequests } = require('heddle/load/requests');
 const { record, stamp } = require('heddle/load/samples');
 const { SocketMeter } = require('heddle/load/sockets');
 const { testTags } = require('heddle/load/tags');
@@ -27,6 +28,17 @@ class User {
   lateness = -1;
   /** Whether it has had an uncaught error since the model last cleared this. */
   hasThrown = false;
+  isIterating = false;
+  /** Its iteration ran out of time. It sends no more requests, and never wakes from a sleep. */
+  isInterrupted = false;
+  /** None for setup and teardown. @type {import('heddle/load/scenario-run').ScenarioRun | undefined} */
+  scenarioRun;
+  /** The number of its iteration among those of its scenario in this process. */
+  iterationInInstance = 0;
+  /** @type {ReturnType<typeof getAsyncContext>} */
+  #context;
+  /** @type {Set<object> | undefined} */
+  #sockets;
   /** Its requests, sleeps and groups that have not ended. */
   tasks = 0;
   /** @type {(() => void) | undefined} */
@@ -34,7 +46,6 @@ class User {
   /** Those to tell when the iteration's function has returned. @type {(() => void)[] | undefined} */
   #endListeners;
   #hasReturned = false;
-  #sockets = 0;
   #mostSockets = 0;
   #socketPeaks = 0;
   #iterations = 0;
@@ -45,10 +56,35 @@ class User {
   /** @param {number} id @param {unknown} data @param {UserSettings} settings */
   constructor(id, data, settings) {
     /** What the script is given, and may keep its own state on. */
-    this.view = { id, iteration: 0, data };
+    this.view = { id, iteration: 0, iterationInTest: 0, scenario: '', data };
     this.#settings = settings;
     this.session = new Session(this, settings.skipsVerification);
     this.requestTimeout = settings.requestTimeout;
+  }
+
+  /** @param {import('heddle/load/scenario-run').ScenarioRun} run */
+  join(run) {
+    this.scenarioRun = run;
+    this.view.scenario = run.scenario.name;
+    this.#context = this.session.run(() => run.tags.run(getAsyncContext));
+  }
+
+  /** Calls `fn`. All that it starts is this user's, and has its scenario's tags. @template T @param {() => T} fn */
+  run(fn) {
+    const outer = getAsyncContext();
+    setAsyncContext(this.#context);
+    try {
+      return fn();
+    } finally {
+      setAsyncContext(outer);
+    }
+  }
+
+  interrupt() {
+    this.isInterrupted = this.session.isHeldBack = true;
+    failPendingRequests(this);
+    for (const socket of this.#sockets ?? []) sockets.get(socket)?.();
+    this.session.closeConnections();
   }
 
   beginTask() {
@@ -80,16 +116,17 @@ class User {
 
   /** Records an iteration, and returns the time. @param {number} began */
   endIteration(began) {
-    const route = testTags().routeOf(BUILT_IN.iteration);
+    const route = (this.scenarioRun?.tags ?? testTags()).routeOf(BUILT_IN.iteration);
     const time = now();
     stamp(time);
     record(route, 1);
     record(route + 1, time - began);
     this.view.iteration = ++this.#iterations;
     this.#endListeners = undefined;
-    if (this.#sockets > this.#mostSockets) {
-      this.#mostSockets = this.#sockets;
-      if (++this.#socketPeaks >= PILE_UP_ITERATIONS) testTags().add(BUILT_IN.piledUpSockets, this.#sockets);
+    const open = this.#sockets?.size ?? 0;
+    if (open > this.#mostSockets) {
+      this.#mostSockets = open;
+      if (++this.#socketPeaks >= PILE_UP_ITERATIONS) testTags().add(BUILT_IN.piledUpSockets, open);
     }
     if (!this.#settings.keepsCookies) this.#jar = undefined;
     if (!this.#settings.keepsConnections) this.session.closeConnections();
@@ -99,12 +136,12 @@ class User {
   /** @param {object} socket @param {() => void} close */
   addSocket(socket, close) {
     sockets.set(socket, close);
-    this.#sockets++;
+    (this.#sockets ??= new Set()).add(socket);
   }
 
   /** @param {object} socket */
   removeSocket(socket) {
-    if (sockets.delete(socket)) this.#sockets--;
+    if (sockets.delete(socket)) this.#sockets?.delete(socket);
   }
 
   /** @param {string} url */
@@ -124,7 +161,7 @@ class User {
 
   /** @param {unknown} error */
   observeInvalidRequest(error) {
-    countMistake(error);
+    countMistake(error, this.scenarioRun?.tags);
   }
 
   /** @param {string} url @param {() => void} close */

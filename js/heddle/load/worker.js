@@ -11,7 +11,7 @@ const { countError } = require('heddle/load/errors');
  * @typedef {object} Listener
  * @property {(ending: RunEnding, reason: string) => void} stop
  * @property {(message: string, text: string) => void} showError
- * @property {(slot: number, due: number) => void} passArrival
+ * @property {(worker: number, share: number, due: number) => void} passArrival
  */
 
 /** Left alone, it would keep growing for minutes, in every worker, and its collections would pause for longer. */
@@ -48,7 +48,7 @@ class LoadWorker {
       this.#child.endpoint,
       {
         abort: (reason) => listener.stop('abort', reason),
-        passArrival: (slot, due) => listener.passArrival(slot, due),
+        passArrival: (worker, share, due) => listener.passArrival(worker, share, due),
         showError: (report) => this.#show(report),
       },
       ({ uncaught }) => countError(this.#show(uncaught), false),
@@ -78,9 +78,9 @@ class LoadWorker {
     });
   }
 
-  /** Another worker has claimed one of its idle users. @param {number} due in Unix time */
-  passArrival(due) {
-    this.#calls.tell('arrival', [due]);
+  /** Another worker has claimed one of its idle users. @param {number} share @param {number} due in Unix time */
+  passArrival(share, due) {
+    this.#calls.tell('arrival', [share, due]);
   }
 
   /** Has it record its open requests and sockets, and exit. A script that never yields keeps it from that. */

@@ -74,7 +74,7 @@ class Fetch {
       headers += require('web/http/redirect').headersFromOptions(this);
     }
     if (session !== undefined) {
-      if (!maySendRequests() && this.redirectCount === 0) return undefined;
+      if (!maySendRequests(session) && this.redirectCount === 0) return undefined;
       if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
       this.#sentAt = now();
     }

@@ -47,6 +47,9 @@ const defaultSessionModule = native.defaultSessionModule();
 let isHoldingBack = false;
 
 class Session {
+  /** Its user has been cut off, so it sends no more requests. */
+  isHeldBack = false;
+
   /** @param {SessionHooks} hooks @param {boolean} [skipsVerification] of servers' certificates */
   constructor(hooks, skipsVerification = false) {
     this.pool = native.createPool(skipsVerification);
@@ -97,6 +100,6 @@ function holdBackRequests() {
   isHoldingBack = true;
 }
 
-const maySendRequests = () => !isHoldingBack;
+const maySendRequests = (session = currentSession()) => !isHoldingBack && !session?.isHeldBack;
 
 module.exports = { Session, currentSession, holdBackRequests, maySendRequests };
