@@ -70,10 +70,7 @@ fn main() {
         heddle_system::outlive_output_reader();
     }
     let mut record = match cli.command.unwrap_or(Command::Run(cli.run)) {
-        Command::Run(run) => run.record(&flags).unwrap_or_else(|| {
-            eprint!("{}", Cli::command().render_help());
-            std::process::exit(2)
-        }),
+        Command::Run(run) => run.record(&flags),
         Command::Eval(eval) => eval.record(),
         Command::Serve(serve) => serve.record(),
         Command::Load(load) => load.record(),

@@ -19,6 +19,10 @@ Node's flags, also in NODE_OPTIONS (docs/cli.md has all):
       --import <MODULE>    The same for an ES module
       --env-file <FILE>    Add variables to the environment
   -C, --conditions <NAME>  Also match this condition in packages' exports
+  -c, --check              Check the program's syntax without running it
+  -i, --interactive        Start the REPL, as plain `heddle` does on a terminal
+      --watch              Restart the program when one of its files changes
+      --test               Run test files; the same as `heddle test [OPTIONS] [PATTERN]...`
   -v                       Print the version of Node that heddle follows";
 
 #[derive(Default)]
@@ -49,7 +53,9 @@ impl NodeFlags {
                 at += count;
             } else if this.source().is_some() {
                 break;
-            } else if !has_command && matches!(word.as_str(), "run" | "eval" | "serve" | "load") {
+            } else if !has_command && word == "test" && !this.has("test") {
+                words[at] = "--test".into();
+            } else if !has_command && !this.has("test") && matches!(word.as_str(), "run" | "eval" | "serve" | "load") {
                 (at, has_command) = (at + 1, true);
             } else {
                 break;
@@ -118,7 +124,18 @@ impl NodeFlags {
         if std::env::var_os("NODE_CHANNEL_FD").is_some() {
             for_agent.insert(0, ("channel", ""));
         }
-        if !for_agent.is_empty() {
+        if std::env::var_os("HEDDLE_WATCH_LIST").is_some() {
+            for_agent.insert(0, ("watched", ""));
+        }
+        if std::env::var_os("NODE_V8_COVERAGE").is_some_and(|folder| !folder.is_empty()) {
+            for_agent.insert(0, ("coverage", ""));
+        }
+        if matches!(record["kind"].as_str(), Some("testRunner" | "watcher")) {
+            // These only start the programs that the flags are meant for.
+            let own = self.flags.iter().filter(|flag| flag.name.starts_with("watch"));
+            let own: Vec<_> = own.map(|flag| (&flag.name, &flag.value)).collect();
+            record["data"] = json!({ "flags": for_agent, "watch": own });
+        } else if !for_agent.is_empty() {
             record["flags"] = json!(for_agent);
         }
         if self.flags.is_empty() {

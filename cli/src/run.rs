@@ -16,19 +16,41 @@ impl Run {
         self.words.is_empty()
     }
 
-    /// `None` if no program is named and a person is at standard input.
-    pub fn record(&self, flags: &NodeFlags) -> Option<Value> {
+    pub fn record(&self, flags: &NodeFlags) -> Value {
+        if flags.has("test") {
+            if flags.has("watch") || flags.has("watch-path") || flags.has("check") || flags.source().is_some() {
+                refuse("--test cannot be combined with --watch, --check, -e or -p");
+            }
+            return json!({ "kind": "testRunner", "url": "[test]", "argv": self.words });
+        }
+        if flags.has("watch") || flags.has("watch-path") {
+            if self.words.first().is_none_or(|word| word == "-") || flags.source().is_some() {
+                refuse("--watch needs a FILE");
+            }
+            return json!({ "kind": "watcher", "url": self.words[0], "argv": self.words[1..] });
+        }
+        if flags.has("interactive") && flags.source().is_some() {
+            refuse("--interactive cannot be combined with -e or -p");
+        }
+        let mut record = self.program(flags);
+        if flags.has("check") {
+            record["kind"] = "check".into();
+        }
+        record
+    }
+
+    fn program(&self, flags: &NodeFlags) -> Value {
         if let Some(source) = flags.source() {
-            return Some(text_record("[eval]", source, &self.words, flags));
+            return text_record("[eval]", source, &self.words, flags);
         }
         match self.words.first().map(String::as_str) {
-            None if stdin().is_terminal() => None,
+            None if flags.has("interactive") || stdin().is_terminal() => json!({ "kind": "repl", "url": "[eval]" }),
             None | Some("-") => {
                 let source = std::io::read_to_string(stdin())
                     .unwrap_or_else(|error| refuse(&format!("cannot read the program on standard input: {error}")));
-                Some(text_record("[stdin]", source.trim_start_matches('\u{feff}'), &self.words, flags))
+                text_record("[stdin]", source.trim_start_matches('\u{feff}'), &self.words, flags)
             }
-            Some(file) => Some(json!({ "kind": "main", "url": file, "argv": self.words[1..] })),
+            Some(file) => json!({ "kind": "main", "url": file, "argv": self.words[1..] }),
         }
     }
 }

@@ -67,7 +67,7 @@ const codeOf = (error) => (typeof error.code === 'string' ? ` (${error.code})` :
 function describeError(error, thrownAt, prefix = 'Uncaught') {
   const place = attempt(() => findPlace(error, thrownAt), undefined);
   const summary = attempt(() => String(error), 'exception');
-  const worker = agent.traits.ownsProcess
+  const worker = agent.traits.globalScope === 'main'
     ? ''
     : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
   const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';

@@ -34,9 +34,6 @@ const UNBUILT =
   'DefaultDeserializer DefaultSerializer Deserializer GCProfiler Serializer cachedDataVersionTag ' +
   'getHeapCodeStatistics queryObjects setFlagsFromString';
 
-/** As in Node, there is nothing to take or stop unless `NODE_V8_COVERAGE` asks for coverage. @param {string} name */
-const coverageStep = (name) => () => (require('node/process').env.NODE_V8_COVERAGE ? unbuilt(name)() : undefined);
-
 module.exports = {
   serialize,
   deserialize,
@@ -46,8 +43,8 @@ module.exports = {
   getHeapSnapshot: (options) => require('node/internal/heap-snapshot').getHeapSnapshot(options),
   /** @param {unknown} [filename] @param {unknown} [options] */
   writeHeapSnapshot: (filename, options) => require('node/internal/heap-snapshot').writeHeapSnapshot(filename, options),
-  takeCoverage: coverageStep('takeCoverage'),
-  stopCoverage: coverageStep('stopCoverage'),
+  takeCoverage: () => require('node/internal/process/coverage').takeCoverage(),
+  stopCoverage: () => require('node/internal/process/coverage').stopCoverage(),
   startupSnapshot: { isBuildingSnapshot: () => false },
   ...Object.fromEntries(UNBUILT.split(' ').map((name) => [name, unbuilt(name)])),
 };

@@ -28,7 +28,7 @@ function setEnvironmentData(key, value) {
 module.exports = {
   isMainThread: agent.traits.isMainThread,
   isInternalThread: false,
-  threadId: agent.id,
+  threadId: agent.traits.globalScope === 'main' ? 0 : agent.id,
   threadName: agent.name,
   parentPort: thread.parentPort,
   workerData: thread.workerData,

@@ -36,6 +36,7 @@ const BINDINGS: &[&[Binding]] = &[
     heddle_crypto::BINDINGS,
     heddle_net::BINDINGS,
     heddle_parallel::BINDINGS,
+    heddle_inspector::BINDINGS,
 ];
 
 fn start_engine(v8_flags: Vec<String>, own_bindings: &'static [Binding], is_embedded: bool) {

@@ -63,3 +63,36 @@ impl V8InspectorClientImpl for Callbacks {
         Some(StringBuffer::create(utf16(url.as_str())[..].into()))
     }
 }
+
+/// Hands a session's messages to a script's function at once, as `node:inspector` promises.
+pub struct ScriptChannel {
+    home: Callbacks,
+    listener: v8::Global<v8::Value>,
+}
+
+impl ScriptChannel {
+    pub fn new(scope: &Scope, listener: v8::Local<v8::Value>) -> Self {
+        Self { home: Callbacks::new(scope), listener: v8::Global::new(scope, listener) }
+    }
+}
+
+impl ChannelImpl for ScriptChannel {
+    fn send_response(&self, _: i32, message: UniquePtr<StringBuffer>) {
+        self.send_notification(message);
+    }
+
+    fn send_notification(&self, message: UniquePtr<StringBuffer>) {
+        let Some(message) = message.as_ref() else { return };
+        // SAFETY: V8 calls this on the isolate's thread, and the session is dropped before the isolate.
+        let mut isolate = unsafe { v8::Isolate::from_raw_isolate_ptr(self.home.isolate) };
+        v8::scope!(let scope, &mut isolate);
+        let context = v8::Local::new(scope, &self.home.context);
+        let scope = &mut v8::ContextScope::new(scope, context);
+        let listener = v8::Local::new(scope, &self.listener).try_cast::<v8::Function>();
+        if let (Ok(listener), Some(text)) = (listener, v8::String::new(scope, &message.string().to_string())) {
+            listener.call(scope, v8::undefined(scope).into(), &[text.into()]);
+        }
+    }
+
+    fn flush_protocol_notifications(&self) {}
+}

@@ -16,7 +16,7 @@ use v8::inspector::{
     Channel, StringView, V8Inspector, V8InspectorClient, V8InspectorClientTrustLevel, V8InspectorSession,
 };
 
-const GROUP: i32 = 1;
+pub const GROUP: i32 = 1;
 /// How soon an agent that waits for its debugger notices that it has been terminated.
 const TERMINATION_POLL: Duration = Duration::from_millis(10);
 
@@ -27,7 +27,7 @@ pub struct Inspected {
     /// These two are declared before the inspector, so that they are dropped first.
     sessions: RefCell<BTreeMap<u64, Rc<V8InspectorSession>>>,
     profile: Cell<Option<Profile>>,
-    inspector: V8Inspector,
+    pub inspector: V8Inspector,
     isolate: v8::IsolateHandle,
     is_paused: Cell<bool>,
     is_in_command: Cell<bool>,

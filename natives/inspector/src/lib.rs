@@ -9,15 +9,18 @@ mod console;
 mod inspected;
 mod profile;
 mod server;
+mod session;
 mod socket;
 mod target;
 
-use heddle_runtime::bind::Scope;
+use heddle_runtime::bind::{Binding, Scope};
 use heddle_runtime::{Identity, Observer};
 use inspected::Inspected;
 use once_cell::sync::OnceCell;
 use std::net::SocketAddr;
 use std::path::PathBuf;
+
+pub const BINDINGS: &[Binding] = &[Binding { name: "inspector", install: session::install }];
 
 pub struct Options {
     /// Where debuggers connect, as `HOST:PORT`.

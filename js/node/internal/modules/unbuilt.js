@@ -6,13 +6,9 @@ const { notBuilt } = require('base/errors');
 /** The functions and classes that throw. @type {Record<string, string>} */
 const REFUSED = {
   domain: 'Domain create createDomain',
-  inspector: 'Session close open waitForDebugger',
-  'inspector/promises': 'Session close open waitForDebugger',
   repl: 'REPLServer Recoverable start writer',
   sea: 'getAsset getAssetAsBlob getAssetKeys getRawAsset',
   sqlite: 'DatabaseSync Session StatementSync backup',
-  test: 'after afterEach before beforeEach describe it only run skip suite test todo',
-  'test/reporters': 'dot junit lcov spec tap',
   trace_events: 'createTracing',
   wasi: 'WASI',
 };
@@ -31,10 +27,7 @@ const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
   domain: () => ({ active: null }),
-  inspector: () => ({ url: () => undefined }),
-  'inspector/promises': () => ({ url: () => undefined }),
   sea: () => ({ isSea: () => false }),
-  test: () => refusal('test', 'test'),
   trace_events: () => ({ getEnabledCategories: () => undefined }),
 };
 

@@ -49,4 +49,4 @@ function start(prints, record) {
   if (caught !== undefined) require('base/uncaught').reportScriptFailure(caught[0], caught[1]);
 }
 
-module.exports = { start };
+module.exports = { exposeBuiltins, start };

@@ -47,6 +47,7 @@ function handleRejections(mode) {
 const EFFECTS = {
   channel: () => require('node/internal/child-process/forked').connectToParent(),
   conditions: (name) => binding('commonjs').addCondition(name),
+  coverage: () => require('node/internal/process/coverage').startCoverage(),
   deprecation: setter('noDeprecation', false),
   'disable-proto': disableProto,
   'disable-warning': (name) => warnings().disabled.add(name),
@@ -75,6 +76,7 @@ const EFFECTS = {
   'trace-warnings': setter('traceProcessWarnings'),
   'unhandled-rejections': handleRejections,
   warnings: () => (warnings().arePrinted = true),
+  watched: () => require('node/internal/process/watch').reportLoads(),
 };
 
 /** @param {string[]} specifiers @param {string} referrer */

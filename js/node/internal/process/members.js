@@ -39,6 +39,7 @@ function reallyExit(code) {
 
 /** @param {string} what @returns {never} */
 function refuseInWorker(what) {
+  loaded('node/internal/test/file-worker')?.moveToProcess();
   throw errors().nodeError(TypeError, 'ERR_WORKER_UNSUPPORTED_OPERATION', `${what} is not supported in workers`);
 }
 
@@ -147,7 +148,7 @@ const MAKERS = {
   constrainedMemory: () => usage().constrainedMemory,
   cpuUsage: () => usage().cpuUsage,
   cwd: () => native().cwd,
-  dlopen: () => unbuilt('native addons'),
+  dlopen: (/** @type {any[]} */ ...args) => require('node/internal/addons').dlopen(args[0], args[1], args[2]),
   emitWarning: () => require('node/internal/process/warnings').emitWarning,
   execArgv: () => [...agent.execArgv],
   execve: () => mainOnly('execve', require('node/internal/process/execve').execve),

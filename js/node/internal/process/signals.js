@@ -29,6 +29,9 @@ function kill(pid, signal) {
   if (typeof target !== 'number' || target !== (target | 0)) throw invalidType('pid', 'of type number', pid);
   const number = Number.isInteger(signal) ? Number(signal) : SIGNALS[signal || 'SIGTERM'];
   if (number === undefined) throw nodeError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
+  // A test file's worker must not signal the runner.
+  if (number !== 0 && target === require('node/process').pid)
+    require('core/require').loaded('node/internal/test/file-worker')?.moveToProcess();
   try {
     native.kill(target, number);
   } catch (error) {

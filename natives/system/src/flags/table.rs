@@ -30,9 +30,18 @@ const REJECTION_MODES: Takes = Takes::OneOf(&["throw", "strict", "warn", "warn-w
 
 /// Names are separated by spaces. One that ends with `*` stands for all that begin so.
 pub const TABLE: &[(Effect, Takes, &str)] = &[
-    (Effect::Program, Takes::Text, "eval env-file env-file-if-exists"),
+    (Effect::Program, Takes::Text, "eval env-file env-file-if-exists watch-kill-signal watch-path"),
     (Effect::Program, Takes::Optional, "print"),
-    (Effect::Program, Takes::Nothing, "node-version"),
+    (Effect::Program, Takes::Nothing, "check interactive node-version test watch watch-preserve-output"),
+    (
+        Effect::Agent,
+        Takes::Text,
+        "test-name-pattern test-reporter test-reporter-destination test-shard test-skip-pattern",
+    ),
+    (Effect::Agent, Takes::Number, "test-concurrency test-timeout"),
+    (Effect::Agent, Takes::OneOf(&["worker", "process"]), "test-isolation"),
+    (Effect::Agent, Takes::Nothing, "test-force-exit test-only test-update-snapshots"),
+    (Effect::Nothing, Takes::Nothing, "experimental-test-module-mocks experimental-test-snapshots"),
     (Effect::Process, INPUT_TYPES, "input-type"),
     (Effect::Process, Takes::Number, "max-old-space-size max-semi-space-size stack-size"),
     (
@@ -76,6 +85,8 @@ pub const TABLE: &[(Effect, Takes, &str)] = &[
 
 pub const SHORT: &[(&str, &str)] = &[
     ("-C", "conditions"),
+    ("-c", "check"),
+    ("-i", "interactive"),
     ("-e", "eval"),
     ("-p", "print"),
     ("-pe", "print"),
