@@ -4,12 +4,14 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { Worker as Thread } from 'node:worker_threads';
+import { buildAddon } from '../addons/fixtures/build.mjs';
 import { seeded } from '../support/random.mjs';
 import { nextEvent, sleep } from '../support/workers.mjs';
 
 const SECONDS = Number(process.env.SOAK_SECONDS ?? 2);
 const script = new URL('./fixtures/chaos-worker.mjs', import.meta.url);
 const folder = mkdtempSync(`${tmpdir()}/heddle-chaos-`);
+const addon = buildAddon();
 const { below, chance, pick } = seeded(3);
 const totals = { workers: 0, messages: 0, moves: 0 };
 
@@ -24,7 +26,7 @@ function startWorker() {
   const hear = ({ id, port }) => handOver(streams.get(id), port);
   if (target instanceof Thread) target.on('message', hear);
   else target.onmessage = ({ data }) => hear(data);
-  target.postMessage({ lifeline: port2, folder, seed: below(2 ** 30) }, [port2]);
+  target.postMessage({ lifeline: port2, folder, addon: chance(0.3) ? addon : undefined, seed: below(2 ** 30) }, [port2]);
   workers.add(worker);
   totals.workers++;
 }

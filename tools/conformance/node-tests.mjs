@@ -28,12 +28,12 @@ export function findTests(folder) {
 
 let serial = 0;
 
-export async function runTest({ path }, runtime, limit) {
+export async function runTest({ path }, runtime, limit, env = {}) {
   const id = `${process.pid}${serial++}`;
   const { stdout, stderr, fault } = await runLimited([...runtime.command, path], {
     cwd: join(ROOT, '..'),
     // Node's list of permitted globals has no room for Worker and its kin.
-    env: { ...process.env, TEST_THREAD_ID: id, NODE_TEST_KNOWN_GLOBALS: '0' },
+    env: { ...process.env, ...env, TEST_THREAD_ID: id, NODE_TEST_KNOWN_GLOBALS: '0' },
     seconds: limit * 3,
   });
   rmSync(join(ROOT, `.tmp.${id}`), { recursive: true, force: true });

@@ -3,6 +3,7 @@ import { spawnSync } from 'node:child_process';
 import { networkInterfaces } from 'node:os';
 import { parseArgs } from 'node:util';
 import { findHeddle, forEachAtOnce } from '../processes.mjs';
+import * as addonTests from './addon-tests.mjs';
 import { CLASSES, judge, readExpectations } from './expectations.mjs';
 import * as nodeTests from './node-tests.mjs';
 import { besideOpenssl } from './stage.mjs';
@@ -57,7 +58,7 @@ function restartWithoutNetwork() {
   process.exit(status ?? 1);
 }
 
-const SUITES = new Map([wpt, nodeTests].flatMap((suite) => suite.FOLDERS.map((folder) => [folder, suite])));
+const SUITES = new Map([wpt, nodeTests, addonTests].flatMap((suite) => suite.FOLDERS.map((folder) => [folder, suite])));
 const isWithin = (path, folder) => `${path}/`.startsWith(`${folder.replace(/\/$/, '')}/`);
 const overlap = (a, b) => isWithin(a, b) || isWithin(b, a);
 const namesFolders = (filter) => [...SUITES.keys()].some((folder) => overlap(folder, filter));

@@ -36,6 +36,7 @@ const BINDINGS: &[&[Binding]] = &[
     heddle_crypto::BINDINGS,
     heddle_net::BINDINGS,
     heddle_parallel::BINDINGS,
+    heddle_addons::BINDINGS,
     heddle_inspector::BINDINGS,
 ];
 

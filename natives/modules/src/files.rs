@@ -50,7 +50,7 @@ pub fn load(url: &str) -> Result<Arc<Source>> {
     }
     let path = address::file_path(url).ok_or_else(|| not_local(url))?;
     if path.extension().is_some_and(|extension| extension == "node") {
-        let message = format!("heddle does not implement native addons, so it cannot load {}", path.display());
+        let message = format!("The native addon {} cannot be imported: load it with require", path.display());
         return Err(Error::new(message).code("ERR_DLOPEN_FAILED"));
     }
     let (stamp, bytes) = read(&path).map_err(|error| unreadable(&path, &error))?;

@@ -70,6 +70,7 @@ fn member<'s>(scope: &mut Scope<'s, '_>, key: &str) -> Result<Value<'s>> {
             // "OpenSSL", the number, then a date. Asking does not initialise the library.
             let openssl = openssl::version::version().split(' ').nth(1).unwrap_or_default();
             let versions = [
+                ("napi", "10"),
                 ("node", NODE_VERSION),
                 ("heddle", env!("CARGO_PKG_VERSION")),
                 ("v8", v8::V8::get_version()),

@@ -48,6 +48,9 @@ pub struct Agent {
     pub(crate) tidy: crate::memory::tidy::Tidy,
     holds: Rc<()>,
     may_block: Cell<bool>,
+    /// It has run out of work, and only its `exit` listeners are left.
+    pub(crate) is_finishing: Cell<bool>,
+    endings: RefCell<Vec<fn()>>,
     states: RefCell<FxHashMap<TypeId, Rc<dyn Any>>>,
 }
 
@@ -77,6 +80,8 @@ impl Agent {
             tidy: Default::default(),
             holds: Rc::default(),
             may_block: Cell::new(false),
+            is_finishing: Cell::new(false),
+            endings: RefCell::default(),
             states: RefCell::default(),
         }
     }
@@ -115,6 +120,16 @@ impl Agent {
         CURRENT.take();
     }
 
+    /// Has `ending` called after the agent's last script, while V8 can still be used. That is not so for a worker that
+    /// is abandoned, or a main program that ends before it has run out of work.
+    pub fn at_end(&self, ending: fn()) {
+        self.endings.borrow_mut().push(ending);
+    }
+
+    pub(crate) fn run_endings(&self) {
+        self.endings.take().into_iter().rev().for_each(|ending| ending());
+    }
+
     pub fn is_main(&self) -> bool {
         self.id == 0
     }
@@ -131,6 +146,9 @@ impl Agent {
     /// Ends this agent, or the process if it is the main one. The running script stops at its next step.
     pub fn exit(&self, code: i32) {
         if self.is_main() {
+            if self.is_finishing.get() {
+                self.run_endings();
+            }
             exit_process(code);
         }
         self.remote.end(Exit::Code(code));

@@ -104,6 +104,7 @@ impl AgentRunner {
                 agent.realm.call(scope, &agent.realm.hooks.start, &[arguments]).map(drop)
             });
             event_loop::run(&agent, scope);
+            agent.run_endings();
             abandon::note_running(None);
             trace::end_agent();
             observer().inspect(|observer| (observer.end)(Some(scope)));

@@ -179,6 +179,7 @@ impl Turns<'_> {
             && mailbox.sleeper.is_alone()
             && mailbox.is_empty()
         {
+            agent.is_finishing.set(true);
             agent.run_task(scope, |scope| call_builtin(scope, "core/start", "finish", ()).map(drop));
         }
     }

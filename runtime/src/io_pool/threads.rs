@@ -20,6 +20,8 @@ use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::Se
 use std::time::{Duration, Instant};
 
 const DEFAULT_THREADS: usize = 4;
+/// Addons' work expects what libuv's threads have.
+const STACK: usize = 8 << 20;
 const MOST_THREADS: usize = 1024;
 /// Several times the cost of waking a thread.
 const LONG_JOB: Duration = Duration::from_micros(50);
@@ -106,7 +108,11 @@ impl Pool {
         if is_asleep {
             return self.calls.0.send(duty).is_ok();
         }
-        let has_started = std::thread::Builder::new().name("heddle-io".into()).spawn(move || self.serve(duty)).is_ok();
+        let has_started = std::thread::Builder::new()
+            .name("heddle-io".into())
+            .stack_size(STACK)
+            .spawn(move || self.serve(duty))
+            .is_ok();
         if !has_started {
             self.threads.fetch_sub(1, SeqCst);
             if duty == Duty::Work {

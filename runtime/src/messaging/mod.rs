@@ -7,7 +7,7 @@ mod read;
 mod send;
 
 pub use read::read_message;
-pub use send::{recycle_message, write_message};
+pub use send::{forbid_transfer, recycle_message, write_message};
 
 use crate::Agent;
 use crate::bind::{Binding, Call, Error, Exports, Result, Scope};

@@ -116,9 +116,13 @@ pub(super) fn is_untransferable(scope: &mut Scope, object: Object) -> bool {
 
 pub(super) fn mark_untransferable(call: &mut Call) -> Result<()> {
     let object: Object = call.arg(0)?;
+    forbid_transfer(call.scope, object).ok_or(Error::THROWN)
+}
+
+pub fn forbid_transfer(scope: &mut Scope, object: Object) -> Option<()> {
     Agent::current().messaging.has_untransferable.set(true);
-    let key = heddle_snapshot::private(call.scope, UNTRANSFERABLE);
-    object.set_private(call.scope, key, v8::Boolean::new(call.scope, true).into()).map(drop).ok_or(Error::THROWN)
+    let key = heddle_snapshot::private(scope, UNTRANSFERABLE);
+    object.set_private(scope, key, v8::Boolean::new(scope, true).into()).map(drop)
 }
 
 /// `post(id, value, label, transfers)`. For a port that is closed, it does everything but send.

@@ -42,7 +42,7 @@ class Module {
   static _cache = Object.create(null);
 
   /** @type {Record<string, (module: Module, filename: string) => void>} */
-  static _extensions = Object.assign(Object.create(null), { '.js': runFile, '.json': runFile, '.node': runFile });
+  static _extensions = Object.assign(Object.create(null), { '.js': runFile, '.json': runFile, '.node': runAddon });
 
   static wrapper = [OPENING, CLOSING];
 
@@ -266,6 +266,11 @@ function runFile(target, filename) {
   const { 0: format, 1: content } = native.loadFile(filename, hookedFormat, text);
   if (format === 'commonjs') runBody(target, content, filename);
   else target.exports = format === 'json' ? content : requireModule(content);
+}
+
+/** @param {Module} target @param {string} filename */
+function runAddon(target, filename) {
+  require('node/process').dlopen(target, filename);
 }
 
 /** @param {Module} target @param {Function} body @param {string} filename */
