@@ -80,6 +80,13 @@ interface Bindings {
   terminal: {
     isTerminal(fd: number): boolean;
     windowSize(fd: number): [columns: number, rows: number] | undefined;
+    /** Lets the user edit one line. Tab completes `names`. */
+    readLine(
+      prompt: string,
+      historyPath: string,
+      names: string[],
+      callback: (error: Error | null, result: ['line' | 'interrupt' | 'end', string]) => void,
+    ): void;
     setRawMode(fd: number, isRaw: boolean): void;
     /** False for a plain file, which cannot be polled. */
     watchInput(fd: number, onReady: () => void): boolean;

@@ -7,6 +7,7 @@ mod errno;
 pub mod flags;
 mod fs;
 mod heap_snapshot;
+mod line_editor;
 mod os;
 mod process;
 mod process_object;

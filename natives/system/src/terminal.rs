@@ -38,6 +38,7 @@ pub fn install(exports: &mut Exports) {
         let fd = call.arg(0)?;
         call.reply(sys::window_size(fd))
     });
+    exports.function("readLine", crate::line_editor::read_line);
     exports.function("setRawMode", set_raw_mode);
     exports.function("watchInput", watch_input);
     exports.function("unwatchInput", |call| {
@@ -105,5 +106,16 @@ fn watch_input(call: &mut Call) -> Result<()> {
             inputs.0.borrow_mut().insert(fd, watch.during("read")?);
             call.reply(true)
         }
+    }
+}
+
+/// Has the terminal's present settings put back when the agent ends, even if that is in the middle of a line's editing.
+pub fn restore_at_end(call: &mut Call, fd: i32) {
+    let is_saved = ORIGINAL.lock().is_some();
+    if !is_saved && let Ok(settings) = termios::tcgetattr(&*sys::borrow(fd)) {
+        *ORIGINAL.lock() = Some((fd, settings));
+        call.state::<RawMode>();
+        restore_on_signals();
+        heddle_runtime::on_exit(restore);
     }
 }

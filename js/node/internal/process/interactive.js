@@ -8,6 +8,10 @@ const process = require('node/process');
 
 const RESULT = 'heddle.repl.result';
 const HELP = '.break  Drop an unfinished entry\n.exit   Leave, as Ctrl-D does\n.help   Print this\n';
+const COMPLETED_GLOBALS =
+  'Array Atomics Date JSON Math Number Object Promise Reflect String Symbol console process'.split(' ');
+/** Reading one of these may load a module. @type {Set<string>} */
+let initialGlobals;
 const UNFINISHED = /^(Unexpected end of input|Unterminated template|Missing \} in template)/;
 
 /** @param {string} source @returns {string | undefined} */
@@ -61,18 +65,52 @@ async function evaluate(session, source) {
   else write(1, `${show(outcome)}\n`);
 }
 
+/** Global names, and the properties of those whose values exist already. @param {InstanceType<typeof Session>} session */
+async function namesToComplete(session) {
+  const lexical = (await session.post('Runtime.globalLexicalScopeNames')).names;
+  const globals = Object.getOwnPropertyNames(globalThis);
+  const members = globals.flatMap((name) => {
+    const isCheap = COMPLETED_GLOBALS.includes(name) || !initialGlobals.has(name);
+    const value = isCheap ? Object.getOwnPropertyDescriptor(globalThis, name)?.value : undefined;
+    const hasNames = Object(value) === value && !Array.isArray(value) && !ArrayBuffer.isView(value);
+    return hasNames ? Object.getOwnPropertyNames(value).map((key) => `${name}.${key}`) : [];
+  });
+  return [...lexical, ...globals, ...members].sort();
+}
+
+/** Gives a line, `null` for Ctrl-C, or nothing at the end. @param {InstanceType<typeof Session>} session @returns {(prompt: string) => Promise<string | null | undefined>} */
+function openInput(session) {
+  const terminal = binding('terminal');
+  if (!terminal.isTerminal(0) || !terminal.isTerminal(1)) {
+    const lines = require('node/readline')
+      .createInterface({ input: process.stdin, terminal: false })
+      [Symbol.asyncIterator]();
+    return async (prompt) => (write(1, prompt), (await lines.next()).value ?? undefined);
+  }
+  const history = `${require('node/os').homedir()}/.heddle_repl_history`;
+  return async (prompt) => {
+    const names = await namesToComplete(session);
+    return new Promise((resolve, reject) =>
+      terminal.readLine(prompt, history, names, (error, result) => {
+        if (error) reject(error);
+        else resolve({ line: result[1], interrupt: null, end: undefined }[result[0]]);
+      }),
+    );
+  };
+}
+
 async function start() {
   require('node/internal/process/evaluate').exposeBuiltins();
   require('node/internal/modules/commonjs').exposeGlobals(`${process.cwd()}/[eval]`);
   const session = new Session();
   session.connect();
   let entry = '';
-  const prompt = () => write(1, entry ? '| ' : '> ');
+  initialGlobals = new Set(Object.getOwnPropertyNames(globalThis));
+  const read = openInput(session);
   process.on('uncaughtException', showThrown);
   write(1, `heddle ${process.versions.heddle}. Type ".help" for help.\n`);
-  prompt();
-  for await (const line of require('node/readline').createInterface({ input: process.stdin, terminal: false })) {
-    const command = line.trim();
+  for (let line; (line = await read(entry ? '| ' : '> ')) !== undefined;) {
+    const command = line?.trim() ?? '.break';
     if (command === '.exit') break;
     if (command === '.help') write(1, HELP);
     else if (command === '.break') entry = '';
@@ -80,7 +118,6 @@ async function start() {
       await evaluate(session, entry).catch(showThrown);
       entry = '';
     }
-    prompt();
   }
   exit();
 }
