@@ -148,7 +148,9 @@ impl References {
         if !is_addons {
             self.remove(index);
         }
-        finalizer.map(Finalizer::run_as_task);
+        if let Some(finalizer) = finalizer {
+            finalizer.run_as_task();
+        }
     }
 
     fn delete(&self, scope: &mut Scope, index: usize) -> Result {
