@@ -1,11 +1,12 @@
 # From the repository's root: docker build -f docker/Dockerfile -t heddle .
 
-# Any Debian image with Rust 1.95, C and C++ compilers, make, perl, curl and CA roots. The final image takes its C library from it.
-ARG BUILDER=rust:1.95-bookworm
+# A Debian image in place of both that are named below. The final image takes its C library and CA roots from it.
+# To compile, it needs Rust 1.95, C and C++ compilers, curl, and for OpenSSL make and perl.
+ARG BUILDER=
 # heddle runs only on x86-64. Another machine, such as an Arm laptop, builds and runs it under emulation.
 ARG PLATFORM=linux/amd64
 
-FROM --platform=${PLATFORM} ${BUILDER} AS compile
+FROM --platform=${PLATFORM} ${BUILDER:-rust:1.95-bookworm} AS compile
 # A URL, or a *.a.gz file in docker/. Without it, tools/provide-v8 gets the library.
 ARG V8_ARCHIVE=
 ARG CARGO_BUILD_JOBS=default
@@ -22,11 +23,13 @@ RUN --mount=type=cache,id=heddle-build,target=/cache,sharing=locked \
     cargo build --release --locked --package heddle && \
     cp /cache/target/release/heddle /heddle
 
-# `--build-context binary=target/release` replaces this stage, so that nothing is compiled.
+# `--build-context binary=target/release` replaces this stage, so that nothing is compiled and no Rust image is needed.
 FROM --platform=${PLATFORM} scratch AS binary
 COPY --from=compile /heddle /heddle
 
-FROM --platform=${PLATFORM} ${BUILDER} AS gather
+FROM --platform=${PLATFORM} ${BUILDER:-debian:bookworm-slim} AS gather
+RUN command -v strip && test -f /etc/ssl/certs/ca-certificates.crt || \
+    { apt-get -qq update && apt-get -qq install -y --no-install-recommends binutils ca-certificates; }
 COPY --from=binary heddle /heddle
 COPY LICENSE docker/gather-files /
 RUN /gather-files /heddle /LICENSE /image
