@@ -19,6 +19,8 @@ interface HookModules {
   workerScripts: typeof import('web/worker/scripts');
   fs: typeof import('node/fs');
   fsPromises: typeof import('node/fs/promises');
+  netSocket: typeof import('node/internal/net/socket');
+  diagnostics: typeof import('node/diagnostics_channel');
   consoleClass: typeof import('node/internal/console-class');
   flags: typeof import('node/internal/process/flags');
   warnings: typeof import('node/internal/process/warnings');

@@ -23,10 +23,13 @@ const HOOKS = {
   wasmStreaming: 'web/wasm-streaming',
   workerLocation: 'web/worker/location',
   workerScripts: 'web/worker/scripts',
-  // What Node adds to web APIs: files behind URLs, warnings, and members of `console` and `performance`.
+  // What Node adds to web APIs: files behind URLs, warnings, members of `console` and `performance`, and
+  // the sockets and channels where packages mock or trace `fetch`.
   fs: 'node/fs',
   fsPromises: 'node/fs/promises',
+  netSocket: 'node/internal/net/socket',
   consoleClass: 'node/internal/console-class',
+  diagnostics: 'node/diagnostics_channel',
   flags: 'node/internal/process/flags',
   warnings: 'node/internal/process/warnings',
   perfHooks: 'node/perf_hooks',

@@ -50,6 +50,10 @@ class RequestState {
   source = null;
   /** What a blob: URL meant when the request was made. @type {{ bytes: Uint8Array, type: string } | undefined} */
   blob = undefined;
+  /** The options that a load test adds. @type {unknown} */
+  extras = undefined;
+  /** Node's option. @type {import('web/http/dispatch').Dispatcher | undefined} */
+  dispatcher = undefined;
 
   /**
    * @param {string} method @param {string} url @param {import('web/fetch/header-list').RawHeaders} headers
@@ -126,15 +130,23 @@ function applyOptions(state, init) {
   }
 }
 
+/** @type {((init: object, inherited: unknown) => unknown) | undefined} */
+let readExtras;
+
+/** @param {typeof readExtras} read */
+const keepExtras = (read) => void (readExtras = read);
+
 /** @param {RequestState} state @param {Record<string, unknown>} init */
 function applyInit(state, init) {
-  const { body, duplex, headers, method, signal, window } = init;
+  const { body, dispatcher, duplex, headers, method, signal, window } = init;
   if (window != null) throw new TypeError('window can only be null');
   if (duplex !== undefined) toEnum(duplex, ['half'], 'duplex');
   if (state.options !== DEFAULT_OPTIONS && Object.values(init).some((value) => value !== undefined)) {
     state.options = { ...state.options, referrer: DEFAULT_OPTIONS.referrer, referrerPolicy: '' };
   }
   applyOptions(state, init);
+  if (readExtras !== undefined) state.extras = readExtras(init, state.extras);
+  if (dispatcher != null) state.dispatcher = /** @type {any} */ (dispatcher);
   if (method !== undefined) state.method = toMethod(method);
   if (state.options.mode === 'no-cors' && !['GET', 'HEAD', 'POST'].includes(state.method)) {
     throw new TypeError(`A request with mode "no-cors" cannot have the method ${state.method}`);
@@ -163,6 +175,8 @@ function copyState(request, source) {
   state.signal = source.source === null ? source.signal : (source.signal ?? request.signal);
   state.source = source.source;
   state.blob = source.blob;
+  state.extras = source.extras;
+  state.dispatcher = source.dispatcher;
   return state;
 }
 
@@ -285,4 +299,4 @@ class Request {
 }
 defineInterface(Request);
 
-module.exports = { Request, RequestState, requestState, resolveUrl, DEFAULT_OPTIONS };
+module.exports = { Request, RequestState, keepExtras, requestState, resolveUrl, DEFAULT_OPTIONS };

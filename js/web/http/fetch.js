@@ -1,7 +1,7 @@
 // Fetches over HTTP: https://fetch.spec.whatwg.org/#http-fetch, without CORS or a cache.
 
 const { now } = require('core/agent');
-const { load, loaded } = require('core/require');
+const { loadedHook } = require('core/hooks');
 const { currentSession, maySendRequests } = require('web/http/session');
 const { Piper, SocketFeed, declaredLength, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
@@ -10,6 +10,7 @@ const native = binding('net');
 
 /** @typedef {import('web/fetch/response').Response} Response */
 /** @typedef {import('web/fetch/request').RequestState} RequestState */
+/** @typedef {import('web/http/dispatch').Dispatch} Dispatch */
 
 const ENCODING_HEADERS = /^content-(?:encoding|length):[^\n]*\n/gm;
 
@@ -19,14 +20,26 @@ const isRedirect = (status) => status >= 301 && (status <= 303 || status === 307
 /** @param {number} status */
 const hasNoBody = (status) => status < 200 || status === 204 || status === 205 || status === 304;
 
+const GLOBAL_DISPATCHER = Symbol.for('undici.globalDispatcher.2');
+const LEGACY_DISPATCHER = Symbol.for('undici.globalDispatcher.1');
+
+/** What undici's `setGlobalDispatcher` was given. */
+function globalDispatcher() {
+  const { [GLOBAL_DISPATCHER]: current, [LEGACY_DISPATCHER]: legacy } = /** @type {any} */ (globalThis);
+  return (current ?? legacy) === undefined ? undefined : require('web/http/dispatch').chosenDispatcher(current, legacy);
+}
+
 /** One call of `fetch`, through all its redirects. */
 class Fetch {
   redirectCount = 0;
   session = currentSession();
   /** The hop in flight, or 0. */
   #task = 0;
-  /** The request of node:http that stands in for a task. @type {{ destroy(): void } | undefined} */
-  #mocked;
+  /** The hop that a dispatcher has, while the task is -1. @type {Dispatch | undefined} */
+  #dispatch;
+  #dispatcher;
+  /** @type {import('web/http/trace').Trace | undefined} */
+  #trace;
   #sentAt = 0;
   /** Of the hop in flight, in a session. @type {import('web/http/session').RequestObserver | undefined} */
   #observer;
@@ -37,7 +50,7 @@ class Fetch {
   #measured;
   #resolve;
   #reject;
-  /** The response's body, while it arrives. @type {SocketFeed | undefined} */
+  /** The response's body, while it arrives. @type {SocketFeed | Dispatch | undefined} */
   #feed;
   /** The request's body, while it is being sent. That can outlast the response. @type {Piper | undefined} */
   #piper;
@@ -57,6 +70,7 @@ class Fetch {
     this.#resolve = resolve;
     this.#reject = reject;
     this.options = request.options;
+    this.#dispatcher = request.dispatcher ?? globalDispatcher();
     this.method = request.method;
     this.url = request.url;
     this.headers = toHeaderBlock(request.headers);
@@ -78,21 +92,30 @@ class Fetch {
       if (options.credentials !== 'omit') headers = session.addCookies(headers, url);
       this.#sentAt = now();
     }
-    if (session === undefined && loaded('node/internal/net/socket')?.isIntercepted()) return this.#sendToMock(headers);
+    // undici publishes its requests itself.
+    if (this.#dispatcher !== undefined) return this.#sendThrough(this.#dispatcher, headers);
+    if (loadedHook('diagnostics')?.hasSubscribers('undici:request:create')) {
+      this.#trace = new (require('web/http/trace').Trace)(this.method, url, headers);
+      headers = this.#trace.block;
+    }
+    const sockets = loadedHook('netSocket')?.fetchDispatcher();
+    if (sockets !== undefined) return this.#sendThrough(sockets, headers);
     const outgoing = body === null || isWhole(body) ? body : this.#upload(body).pipe;
     this.#task = native.request(outgoing, this.method, url, headers, session?.pool, this.#receive.bind(this));
     this.#observer = session?.hooks.observeRequest(this.method, url, this);
     return undefined;
   }
 
-  /** A package mocks Node's sockets, which is where it expects `fetch` too. @param {string} headers */
-  #sendToMock(headers) {
-    const { fetchThroughHttp } = load('node/internal/http/fetch-transport');
-    /** @type {(error: Error | undefined, status: number, reason: string, block: string, body: any) => void} */
-    const done = (error, status, reason, block, body) =>
-      this.#receive(error, undefined, status, reason, block, body, undefined);
-    this.#mocked = fetchThroughHttp(this.body, this.method, this.url, headers, done);
+  /** @param {import('web/http/dispatch').Dispatcher} dispatcher @param {string} headers */
+  #sendThrough(dispatcher, headers) {
+    const { method, url } = this;
     this.#task = -1;
+    this.#dispatch = new (require('web/http/dispatch').Dispatch)(
+      (error, status, reason, block, body) =>
+        this.#receive(error, undefined, status, reason, block, /** @type {any} */ (body), undefined),
+      dispatcher.isMeasured ? undefined : this.session?.hooks.observeRequest(method, url, this),
+    );
+    this.#dispatch.send(dispatcher, method, url, headers, this.body);
   }
 
   /** @param {import('web/fetch/body').BodyFeed} feed */
@@ -150,12 +173,15 @@ class Fetch {
     this.#task = 0;
     if (error !== undefined) return this.#fail(networkError(error), timings);
     const { url } = this;
+    this.#trace?.respond(status, statusText, headers);
+    if (isWhole(body)) this.#trace?.end();
     if (this.options.credentials !== 'omit') this.session?.storeCookies(headers, url);
 
     if (isRedirect(status) && this.options.redirect !== 'manual') {
       const location = headerValue({ headers }, 'location');
       if (location !== null || this.options.redirect === 'error') {
         if (!isWhole(body)) discard(body);
+        this.#trace?.end();
         const problem = require('web/http/redirect').redirect(this, status, location ?? '');
         if (problem !== undefined) return this.#fail(networkError(problem), timings);
         this.#observer = undefined;
@@ -165,7 +191,8 @@ class Fetch {
     }
     const fragment = url.indexOf('#');
     const address = fragment < 0 ? url : url.slice(0, fragment);
-    let content = this.#contentOf(status, headers, body);
+    const isDiscarded = observer?.discardsBody && !headers.includes('\ncontent-type:text/event-stream');
+    let content = this.#contentOf(status, headers, body, isDiscarded);
     // These two describe the bytes before decoding, and would mislead whoever stores the response or passes it on.
     const trueHeaders = content === body || content === null ? headers : headers.replace(ENCODING_HEADERS, '');
     if (observer !== undefined) {
@@ -177,18 +204,21 @@ class Fetch {
         content = this.#measured = new MeasuredBody(content, observer, { status, headers, timings, socket });
       }
     }
+    if (isDiscarded && content !== null) content = '';
     const response = createResponse(status, statusText, trueHeaders, content, address, this.redirectCount > 0);
+    observer?.answered?.(response, timings);
     if (this.#measured === undefined) this.#resolve(response);
     else this.#measured.start().then(() => this.#resolve(response));
   }
 
   /** @param {number} status @param {string} headers @param {string | Uint8Array | SocketFeed} body */
-  #contentOf(status, headers, body) {
+  #contentOf(status, headers, body, isDiscarded = false) {
     this.#isAnswered = true;
     if (!isWhole(body)) {
       this.#feed = body;
-      body.onEnd = () => {
+      body.onEnd = (cause) => {
         this.#feed = undefined;
+        this.#trace?.end(cause);
         this.#stopListeningIfOver();
       };
     }
@@ -197,7 +227,7 @@ class Fetch {
       if (!isWhole(body)) discard(body);
       return null;
     }
-    if (!headers.includes('\ncontent-encoding:')) return body;
+    if (isDiscarded || !headers.includes('\ncontent-encoding:')) return body;
     return require('web/http/decode').decodeBody(body, headerValue({ headers }, 'content-encoding') ?? '');
   }
 
@@ -216,8 +246,9 @@ class Fetch {
   #fail(reason, timings) {
     this.#hasFailed = true;
     this.#failure = reason;
+    this.#trace?.end(reason);
     if (this.#task !== 0) {
-      if (this.#task < 0) this.#mocked?.destroy();
+      if (this.#task < 0) this.#dispatch?.cancel(reason);
       else timings = native.cancelRequest(this.#task, this.session?.pool);
       this.#task = 0;
     }

@@ -27,6 +27,8 @@ const native = binding('net');
 /**
  * An HTTP client calls either `completed` or `failed`, once and last.
  * @typedef {object} RequestObserver
+ * @property {boolean} [discardsBody] the script gets an empty body
+ * @property {(response: object, timings: NetTimings) => void} [answered] with what `fetch` resolves to
  * @property {(timings: NetTimings, error: unknown) => void} retried an attempt left and failed, and another follows
  * @property {(status: number, timings: NetTimings) => void} completed the body has ended, or the script wants no more
  * @property {(timings: NetTimings, error: unknown) => void} failed with the error that the script gets

@@ -25,6 +25,9 @@ function toHeaderBlock(headers) {
   return block;
 }
 
+/** @param {string} block @returns {string[][]} */
+const headerPairs = (block) => Array.from(block.matchAll(/^([^:\n]+):([^\n]*)/gm), (match) => match.slice(1));
+
 /** Bytes from the network, which are taken to be UTF-8, as part of a URL. @param {string} latin1 */
 const escapeBytes = (latin1) =>
   latin1.replace(/[\x80-\xff]/g, (byte) => `%${byte.charCodeAt(0).toString(16).toUpperCase()}`);
@@ -213,4 +216,14 @@ class Piper {
   }
 }
 
-module.exports = { toHeaderBlock, escapeBytes, isWhole, networkError, SocketFeed, discard, declaredLength, Piper };
+module.exports = {
+  toHeaderBlock,
+  headerPairs,
+  escapeBytes,
+  isWhole,
+  networkError,
+  SocketFeed,
+  discard,
+  declaredLength,
+  Piper,
+};

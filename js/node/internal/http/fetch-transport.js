@@ -1,48 +1,43 @@
-// Sends a `fetch` through node:http, for the packages that mock the network at its sockets and would not see it.
+// The dispatcher that takes `fetch` through node:net, for a package that has replaced its `connect` and expects to see all.
 
-/** @typedef {import('web/fetch/body').BodyFeed & { onEnd?: () => void }} Feed */
+const { Buffer } = require('node/buffer');
+const http = /** @type {any} */ (require('node/http'));
+const { env } = require('node/process');
 
-/** @param {import('web/fetch/body').BodyFeed} feed */
-async function* chunksOf(feed) {
-  for (let chunk; (chunk = await feed.read()) !== null;) yield chunk;
+/** Not the global agents, whose settings are not meant for `fetch`. @type {Record<string, unknown>} */
+const agents = {};
+
+/** @param {string} origin */
+function agentFor(origin) {
+  const isSecure = origin.startsWith('https:');
+  const { Agent } = /** @type {any} */ (isSecure ? require('node/https') : http);
+  return (agents[`${isSecure}`] ??= new Agent({ keepAlive: true, timeout: 5000, proxyEnv: env }));
 }
 
-/** @param {any} response @returns {Feed} */
-function feedOf(response) {
-  const chunks = response[Symbol.asyncIterator]();
-  /** @type {Feed} */
-  const feed = {
-    async read() {
-      const { done, value } = await chunks.next();
-      if (done) feed.onEnd?.();
-      return done ? null : new Uint8Array(value);
-    },
-    cancel: (reason) => response.destroy(reason),
-  };
-  return feed;
-}
-
-/**
- * Returns the request, which can be destroyed.
- * @param {string | Uint8Array | import('web/fetch/body').BodyFeed | null} body
- * @param {string} method @param {string} url @param {string} block the headers
- * @param {(error: Error | undefined, status: number, reason: string, block: string, body: Feed | '') => void} done
- */
-function fetchThroughHttp(body, method, url, block, done) {
-  const client = /** @type {any} */ (url.startsWith('https:') ? require('node/https') : require('node/http'));
-  const request = client.request(url, { method, agent: false });
-  for (const [, name, value] of block.matchAll(/^([^:\n]+):([^\n]*)/gm)) request.appendHeader(name, value);
-  request.on('error', (/** @type {Error} */ error) => done(error, -1, '', '', ''));
-  request.on('response', (/** @type {any} */ response) => {
-    let lines = '\n';
-    for (const [name, values] of Object.entries(response.headersDistinct)) {
-      for (const value of /** @type {string[]} */ (values)) lines += `${name}:${value}\n`;
-    }
-    done(undefined, response.statusCode, response.statusMessage, lines, feedOf(response));
+/** @param {{ origin: string, path: string, method: string, headers: object, body: any }} options @param {any} handler */
+function dispatch({ origin, path, method, headers, body }, handler) {
+  const agent = agentFor(origin);
+  // Not `http.request`, where a tracing package would count the fetch a second time.
+  const request = new http.ClientRequest(origin + path, { method, headers, agent, _defaultAgent: agent });
+  request.on('error', handler.onError).on('response', (/** @type {any} */ response) => {
+    response.on('error', handler.onError).on('end', handler.onComplete);
+    response.on('data', (/** @type {Uint8Array} */ chunk) => handler.onData(chunk) || response.pause());
+    handler.onHeaders(response.statusCode, response.rawHeaders, () => response.resume(), response.statusMessage);
   });
-  if (body === null || typeof body === 'string' || ArrayBuffer.isView(body)) request.end(body);
-  else /** @type {any} */ (require('node/stream')).pipeline(chunksOf(body), request, () => {});
-  return request;
+  handler.onConnect(() => request.destroy());
+  // A DELETE gets no framing by itself.
+  if (body?.[Symbol.asyncIterator] === undefined) {
+    if (body !== null) request.setHeader('content-length', Buffer.byteLength(body));
+    return void request.end(body);
+  }
+  if (!request.hasHeader('content-length')) request.setHeader('transfer-encoding', 'chunked');
+  request.strictContentLength = true;
+  /** @type {any} */ (require('node/stream')).pipeline(
+    body,
+    request,
+    (/** @type {unknown} */ error) => error && handler.onError(error),
+  );
 }
 
-module.exports = { fetchThroughHttp };
+// In a load test, node:http measures its requests itself.
+module.exports = { dispatch, isMeasured: true };

@@ -411,8 +411,8 @@ makeTransferable(Socket, 'node/net');
 
 const plainConnect = Socket.prototype.connect;
 
-/** Whether msw or nock takes new connections. Tracing packages also wrap `connect`, but only watch. */
-const isIntercepted = () =>
-  Socket.prototype.connect !== plainConnect && '__MSW_INTERNAL_CONNECTION_CONTEXT' in globalThis;
+/** In Node, whoever replaces `connect` to mock, forbid or watch connections gets those of `fetch` too. */
+const fetchDispatcher = () =>
+  Socket.prototype.connect === plainConnect ? undefined : require('node/internal/http/fetch-transport');
 
-module.exports = { Socket, attachHandle, normalizeArgs, isIntercepted, SETTINGS };
+module.exports = { Socket, attachHandle, normalizeArgs, fetchDispatcher, SETTINGS };
