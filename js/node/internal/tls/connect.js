@@ -103,7 +103,7 @@ function connect(...values) {
     if (options.timeout) socket.setTimeout(options.timeout);
     socket.connect(options);
   }
-  handshake.begin();
+  socket._start();
   return socket;
 }
 

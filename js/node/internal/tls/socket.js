@@ -48,8 +48,7 @@ function TLSSocket(below, given) {
   const options = { ...given };
   checkCallbacks(options);
   const handshake = new Handshake(this, options, contextOf(options));
-  const isNative = !below || canLayerOn(below);
-  const handle = isNative ? new SecureHandle() : new (require('node/internal/tls/relay-handle').RelayHandle)(below);
+  const handle = /** @type {any} */ (this)._wrapHandle(below ?? null, below && (below._handle ?? null));
   handle.handshake = handshake;
   handshake.handle = handle;
   handshake.below = below;
@@ -83,7 +82,7 @@ function TLSSocket(below, given) {
   self.on('error', reportQuietly);
   if (options.session) self.setSession(options.session);
   if (options.isServer) handshake.begin();
-  if (below) upgrade(self, below, isNative);
+  if (below) upgrade(self, below, handle instanceof SecureHandle);
   else self.on('connect', onConnect);
 }
 Object.setPrototypeOf(TLSSocket.prototype, Socket.prototype);
@@ -113,6 +112,7 @@ function upgrade(socket, below, isNative) {
   else below.on('close', () => (isNative || !below.readableEnded || !handshake.isEstablished) && socket.destroy());
   const takeOver = () => {
     if (socket.destroyed || below.destroyed) return;
+    if (handshake.handle.isDetached) return;
     // What was written before the upgrade goes out as it is.
     if (isNative && below.writableLength > 0) return void below.write('', takeOver);
     if (isNative) layerOn(below, handshake);
@@ -143,6 +143,16 @@ Object.assign(
       if (this.destroyed && !this._tlsOptions.signal?.aborted) throw notBuilt('connecting a closed TLSSocket again');
       if (!this.destroyed) Socket.prototype.connect.apply(this, values);
       return this;
+    },
+
+    /**
+     * Makes the handle. msw and nock withhold that of a mocked socket, and this one then has nothing below it.
+     * @param below the stream, or null @param belowHandle undefined when it is withheld
+     */
+    _wrapHandle(below, belowHandle) {
+      if (below && belowHandle === undefined) return Object.assign(new SecureHandle(), { isDetached: true });
+      if (!below || canLayerOn(below)) return new SecureHandle();
+      return new (require('node/internal/tls/relay-handle').RelayHandle)(below);
     },
 
     _start() {
