@@ -44,7 +44,8 @@ function timingSafeEqual(a, b) {
 }
 
 module.exports = {
-  ...refusals('crypto', 'createMac getMacs parsePKCS12 setEngine'),
+  // `createMac` and `getMacs` are absent, since packages ask whether they exist and have another way.
+  ...refusals('crypto', 'parsePKCS12 setEngine'),
   ...random,
   Hash,
   Hmac,

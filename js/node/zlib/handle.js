@@ -1,12 +1,32 @@
-const { named } = require('node/zlib/options');
+const { configure, named } = require('node/zlib/options');
 
-/** A zlib stream's `_handle`. Node does not document it, but `tar` and `pngjs` depend on it. */
+/** A zlib stream's `_handle`. Node does not document it, but `tar`, `pngjs` and `ssh2` depend on it. */
 class Handle {
-  #currentCoder;
+  /** @type {number | (() => import('web/compression/coder').Coder)} */
+  #source;
+  /** Where `writeSync` also leaves the room and the unread count. @type {Uint32Array | undefined} */
+  #writeState;
 
-  /** @param {() => import('web/compression/coder').Coder} currentCoder */
-  constructor(currentCoder) {
-    this.#currentCoder = currentCoder;
+  /** @param {number | (() => import('web/compression/coder').Coder)} source a stream's coder, or a mode for `init` */
+  constructor(source) {
+    this.#source = source;
+  }
+
+  /**
+   * Starts a handle that a package has made for itself.
+   * @param {number} windowBits @param {number} level @param {number} memLevel @param {number} strategy
+   * @param {Uint32Array} writeState @param {unknown} _onWritten @param {Uint8Array} [dictionary]
+   */
+  init(windowBits, level, memLevel, strategy, writeState, _onWritten, dictionary) {
+    if (typeof this.#source !== 'number') throw new Error('The zlib handle is initialized already');
+    const { coder } = configure(this.#source, { windowBits, level, memLevel, strategy, dictionary });
+    this.#source = () => coder;
+    this.#writeState = writeState;
+  }
+
+  #currentCoder() {
+    if (typeof this.#source === 'number') throw new Error('The zlib handle is not initialized');
+    return this.#source();
   }
 
   /**
@@ -22,7 +42,9 @@ class Handle {
     try {
       const piece = coder.step(fresh, flush, room);
       if (piece) output.set(piece, outputStart);
-      return [coder.unread, room - (piece?.length ?? 0)];
+      const left = room - (piece?.length ?? 0);
+      this.#writeState?.set([left, coder.unread]);
+      return [coder.unread, left];
     } catch (error) {
       throw named(error);
     }
