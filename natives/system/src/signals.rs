@@ -16,9 +16,6 @@ use std::os::fd::{AsFd, OwnedFd};
 /// Never closed, since a handler may be running on another thread.
 static PIPE: OnceCell<(OwnedFd, OwnedFd)> = OnceCell::new();
 
-/// After these a handler would return to the fault, or replace the one that WebAssembly needs.
-const FAULTS: [Signal; 4] = [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGFPE, Signal::SIGILL];
-
 #[derive(Default)]
 struct Listening {
     watch: RefCell<Option<Watch>>,
@@ -57,9 +54,6 @@ fn kill(call: &mut Call) -> Result<()> {
 fn listen(call: &mut Call) -> Result<()> {
     let signal = Signal::try_from(call.arg::<i32>(0)?).during("sigaction")?;
     let callback: Callback = call.arg(1)?;
-    if FAULTS.contains(&signal) {
-        return Err(Errno::EINVAL).during("sigaction");
-    }
     let (reader, writer) =
         PIPE.get_or_try_init(|| nix::unistd::pipe2(OFlag::O_CLOEXEC | OFlag::O_NONBLOCK)).during("pipe")?;
     let listening = call.state::<Listening>();

@@ -10,6 +10,7 @@ use std::fs::File;
 use std::io::{self, ErrorKind, Write};
 use std::mem::{ManuallyDrop, MaybeUninit};
 use std::os::fd::{AsFd, AsRawFd, FromRawFd};
+use std::sync::OnceLock;
 use std::sync::atomic::{AtomicI32, Ordering};
 
 /// A descriptor that something else owns. Calls on one that is not open fail with `EBADF`.
@@ -206,11 +207,50 @@ extern "C" fn forward(signal: i32) {
     Errno::set_raw(errno);
 }
 
+const FAULTS: [Signal; 4] = [Signal::SIGSEGV, Signal::SIGBUS, Signal::SIGFPE, Signal::SIGILL];
+
+type FaultHandler = extern "C" fn(i32, *mut libc::siginfo_t, *mut libc::c_void);
+
+/// By signal: who handled a fault before a script listened for it, as WebAssembly's traps are.
+static FAULT_HANDLERS: [OnceLock<FaultHandler>; 32] = [const { OnceLock::new() }; 32];
+
+/// A real fault would only recur after `forward`, so it goes where it went before. Scripts hear of those that were sent.
+extern "C" fn forward_unless_fault(signal: i32, info: *mut libc::siginfo_t, context: *mut libc::c_void) {
+    // SAFETY: the kernel gives a valid `info` to a handler that has SA_SIGINFO.
+    if unsafe { (*info).si_code } <= 0 {
+        forward(signal);
+    } else if let Some(handler) = FAULT_HANDLERS[signal as usize].get() {
+        handler(signal, info, context);
+    } else {
+        // SAFETY: is safe in a handler. The fault recurs on return, and ends the process.
+        unsafe { libc::signal(signal, libc::SIG_DFL) };
+    }
+}
+
+/// Stands in front of the handler that `signal` has now.
+fn fault_action(signal: Signal) -> SigAction {
+    // SAFETY: zeroes are a valid `sigaction`, a null action only reads, and with SA_SIGINFO a handler has this type.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        libc::sigaction(signal as i32, std::ptr::null(), &mut current);
+        let others = [libc::SIG_DFL, libc::SIG_IGN, forward_unless_fault as FaultHandler as usize];
+        if current.sa_flags & libc::SA_SIGINFO != 0 && !others.contains(&current.sa_sigaction) {
+            _ = FAULT_HANDLERS[signal as usize].set(std::mem::transmute::<usize, FaultHandler>(current.sa_sigaction));
+        }
+    }
+    let flags = SaFlags::SA_RESTART | SaFlags::SA_ONSTACK;
+    SigAction::new(SigHandler::SigAction(forward_unless_fault), flags, SigSet::empty())
+}
+
 /// From now on, `signal` writes its number to `pipe`. Returns a function that undoes this.
 pub fn forward_signal(signal: Signal, pipe: &'static impl AsRawFd) -> nix::Result<Box<dyn FnOnce()>> {
     SIGNAL_PIPE.store(pipe.as_raw_fd(), Ordering::Relaxed);
-    let action = SigAction::new(SigHandler::Handler(forward), SaFlags::SA_RESTART, SigSet::empty());
-    // SAFETY: `forward` calls only `write`, which is safe in a handler.
+    let action = if FAULTS.contains(&signal) {
+        fault_action(signal)
+    } else {
+        SigAction::new(SigHandler::Handler(forward), SaFlags::SA_RESTART, SigSet::empty())
+    };
+    // SAFETY: both call only `write`, `signal` and an earlier handler, which are safe in a handler.
     let previous = unsafe { sigaction(signal, &action) }?;
     // SAFETY: puts back what the kernel reported.
     Ok(Box::new(move || _ = unsafe { sigaction(signal, &previous) }))
