@@ -8,12 +8,25 @@ const MAX_SHARDS: u32 = 10_000;
 
 #[derive(clap::Args)]
 pub struct Load {
-    /// A script whose default export is one iteration of a user
-    #[arg(value_hint = clap::ValueHint::FilePath)]
-    file: String,
+    /// A script whose default export is one iteration of a user, or a URL to request
+    #[arg(value_hint = clap::ValueHint::FilePath, required_unless_present = "init")]
+    #[arg(default_value_if("init", "true", "load-test.mjs"))]
+    file: Option<String>,
     /// The script's own arguments
     #[arg(last = true)]
     args: Vec<String>,
+    /// Write a first script to FILE [default: load-test.mjs], and run nothing
+    #[arg(long)]
+    init: bool,
+    /// With --init, repeat the requests of this recording, without its cookies and credentials
+    #[arg(long, value_name = "FILE", requires = "init")]
+    har: Option<String>,
+    /// Search for the highest rate at which the thresholds hold, from --rate, for --duration at each
+    #[arg(long, conflicts_with_all = ["init", "iterations", "stages", "shard", "start_at", "no_thresholds", "Files"])]
+    find_capacity: bool,
+    /// This is one step of such a search
+    #[arg(long, hide = true)]
+    capacity_step: bool,
     /// How many users run at once; with --rate, the most that may
     #[arg(short = 'u', long, value_name = "N")]
     vus: Option<u32>,
@@ -49,6 +62,9 @@ pub struct Load {
     tags: Vec<(String, String)>,
     #[command(flatten)]
     files: Files,
+    /// Send metrics while the test runs: prometheus-rw[=URL], opentelemetry[=URL], csv=FILE or json=FILE; may be repeated
+    #[arg(short, long, value_name = "KIND[=WHERE]", conflicts_with = "find_capacity")]
+    out: Vec<String>,
     /// Leave the thresholds for `heddle report` to judge
     #[arg(long)]
     no_thresholds: bool,
@@ -90,7 +106,14 @@ impl Load {
             ..Outputs::default()
         };
         heddle_load::prepare(self.files.outputs(defaults).unwrap_or_else(|problem| fail(&problem)));
+        let file = self.file.unwrap_or_default();
+        let is_url = file.starts_with("http://") || file.starts_with("https://");
         let data = json!({
+            "target": is_url.then_some(&file),
+            "init": self.init,
+            "isCapacityStep": self.capacity_step,
+            "har": self.har,
+            "findCapacity": self.find_capacity,
             "vus": self.vus,
             "duration": self.duration,
             "iterations": self.iterations,
@@ -103,8 +126,11 @@ impl Load {
             "env": self.env,
             "tags": self.tags,
             "quiet": self.quiet,
-            "script": self.file,
+            "out": self.out,
+            "noSummary": self.no_summary,
+            "script": file,
         });
-        json!({ "kind": "loadCoordinator", "url": self.file, "argv": self.args, "data": data })
+        let url = if is_url { "." } else { file.as_str() };
+        json!({ "kind": "loadCoordinator", "url": url, "argv": self.args, "data": data })
     }
 }

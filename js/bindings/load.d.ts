@@ -22,6 +22,7 @@ interface RunRecord {
   id: string;
   script: string;
   plan: string;
+  timetables?: object[];
   shard: number;
   shards: number;
   workers: number;

@@ -1,5 +1,5 @@
-/** Blocked, connecting, TLS, sending, waiting and receiving, in milliseconds; then bytes sent and received. */
-type NetTimings = [number, number, number, number, number, number, number, number];
+/** Blocked, connecting, TLS, sending, waiting and receiving, in milliseconds; then bytes sent and received; then the HTTP version times ten. */
+type NetTimings = [number, number, number, number, number, number, number, number, number?];
 
 /** A whole body (a string if it is short and ASCII), or a handle for `read`. */
 type ArrivedBody = string | Uint8Array | Resource;
@@ -29,7 +29,10 @@ interface Bindings {
         body: ArrivedBody,
         socket: Resource | undefined,
       ) => void,
+      skipsVerification: boolean,
     ): number;
+    /** Whether this agent's NODE_TLS_REJECT_UNAUTHORIZED is 0. */
+    isVerificationOff(): boolean;
     /** Gives the timings so far, unless the request is untimed or its callback is already due. */
     cancelRequest(task: number, pool: Resource | undefined): NetTimings | undefined;
     /** The bytes sent and received that no timings have included. */
@@ -37,6 +40,10 @@ interface Bindings {
     /** For the whole process: the module whose `defaultSession` serves requests that have no session. */
     setDefaultSessionModule(name: string): void;
     defaultSessionModule(): string | undefined;
+    /** These three hold for the whole process: see natives/net/src/client/overrides.rs. */
+    addHost(pattern: string, port: number, address: string, targetPort: number): void;
+    addClientCertificate(domains: string[], chain: string, key: string, password: string | undefined): void;
+    setUserAgent(text: string): void;
     createPool(skipsVerification: boolean): Resource;
     closePool(pool: Resource): void;
     read(

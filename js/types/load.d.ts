@@ -13,6 +13,25 @@ declare module 'heddle/load' {
     delayAbortEval?: Time;
   }
 
+  export type Stages = { duration: Time; target: number }[];
+  type ArrivalPool = { timeUnit?: Time; preAllocatedVUs: number; maxVUs?: number };
+
+  export type Scenario = {
+    /** The export that is its iteration. @default 'default' */
+    exec?: string;
+    startTime?: Time;
+    gracefulStop?: Time;
+    /** What its users see in `process.env`. */
+    env?: Record<string, string>;
+    tags?: Tags;
+  } & (
+    | { executor: 'shared-iterations' | 'per-vu-iterations'; vus?: number; iterations?: number; maxDuration?: Time }
+    | { executor: 'constant-vus'; vus?: number; duration: Time }
+    | { executor: 'ramping-vus'; startVUs?: number; stages: Stages; gracefulRampDown?: Time }
+    | ({ executor: 'constant-arrival-rate'; rate: number; duration: Time } & ArrivalPool)
+    | ({ executor: 'ramping-arrival-rate'; startRate?: number; stages: Stages } & ArrivalPool)
+  );
+
   /** The script's `options` export. Its figures are those of the whole test, over all shards. */
   export interface Options {
     /** How many users run at once. With `stages`, how many at the start; with `rate`, the most that may. */
@@ -22,13 +41,22 @@ declare module 'heddle/load' {
     /** In all, not for each user. */
     iterations?: number;
     /** Straight ramps to a number of users or, with `rate`, to a rate. */
-    stages?: { duration: Time; target: number }[];
+    stages?: Stages;
     /** Start this many iterations in each `timeUnit`, however long they take. */
     rate?: number;
     /** @default '1s' */
     timeUnit?: Time;
     /** With `rate`, the most users at once, over all workers. By default `vus`, or 10,000. */
     maxVUs?: number;
+    /** By name, in place of the options above. */
+    scenarios?: Record<string, Scenario>;
+    /** Addresses in place of DNS: { '*.shop.test': '10.0.0.5:8443' }. */
+    hosts?: Record<string, string>;
+    /** Client certificates, in PEM. */
+    tlsAuth?: { cert: string | Uint8Array; key: string | Uint8Array; password?: string; domains?: string[] }[];
+    userAgent?: string;
+    /** Bodies are received, and `fetch` gives them empty. @default false */
+    discardResponseBodies?: boolean;
     /** By metric, which may have a filter: 'http_req_duration{status:200}'. */
     thresholds?: Record<string, string | Threshold | (string | Threshold)[]>;
     /** For every sample. */
@@ -57,6 +85,9 @@ declare module 'heddle/load' {
     readonly id: number;
     /** How many iterations this user has finished. */
     readonly iteration: number;
+    /** From 0, and unique in the scenario among all workers and shards. */
+    readonly iterationInTest: number;
+    readonly scenario: string;
     /** This worker's copy of what `setup` returned. */
     readonly data: Data;
   }
@@ -75,6 +106,29 @@ declare module 'heddle/load' {
   export function withTags<T>(tags: Tags, fn: () => T): T;
   /** Stops the whole test at once, runs `teardown`, reports, and exits with 108. */
   export function abort(reason?: string): never;
+
+  export interface ExpectedStatuses {
+    includes(status: number): boolean;
+  }
+  export function expectedStatuses(...statuses: (number | { min: number; max: number })[]): ExpectedStatuses;
+  /** At the top level for all users, else for this one. With null, requests stay out of `http_req_failed`. */
+  export function setResponseCallback(expected: ExpectedStatuses | null): void;
+
+  export interface CookieOptions {
+    domain?: string;
+    path?: string;
+    expires?: string | Date;
+    max_age?: number;
+    secure?: boolean;
+    http_only?: boolean;
+  }
+  /** This user's cookies. */
+  export function cookieJar(): {
+    set(url: string | URL, name: string, value: string, options?: CookieOptions): void;
+    cookiesForURL(url: string | URL): Record<string, string[]>;
+    delete(url: string | URL, name: string): void;
+    clear(url: string | URL): void;
+  };
 
   /** A sum. Create a metric at the top level of the script if a threshold names it. */
   export class Counter {
@@ -110,4 +164,18 @@ interface RequestInit {
   tags?: import('heddle/load').Tags;
   /** Under `heddle load`, replaces the option `requestTimeout` for this request. */
   timeout?: import('heddle/load').Time;
+  /** Under `heddle load`, the statuses that are no failure for this request. */
+  responseCallback?: import('heddle/load').ExpectedStatuses | null;
+  /** Under `heddle load`, 'none' discards the body and the others keep it, whatever `discardResponseBodies` says. */
+  responseType?: 'none' | 'text' | 'binary';
+}
+
+interface Response {
+  /** Under `heddle load`, such as 'HTTP/2.0'. */
+  readonly proto?: string;
+  /** Under `heddle load`, the milliseconds of the last hop. */
+  readonly timings?: Record<
+    'duration' | 'blocked' | 'connecting' | 'tls_handshaking' | 'sending' | 'waiting' | 'receiving',
+    number
+  >;
 }

@@ -3,16 +3,15 @@
 
 const { callsOver } = require('agents/calls');
 const { agent, exit, idleTime, now } = require('core/agent');
-const { addGlobals } = require('core/globals');
 const { interceptUncaught } = require('base/uncaught');
 const { holdBackRequests } = require('web/http/session');
 const { clearInterval, setInterval, setTimeout } = require('web/timers');
 const { countError, firstLineOf, shouldShow, userRejectedWith, wasCounted } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
-const { failPendingRequests, hasPendingRequests, withTimeout } = require('heddle/load/requests');
+const { failPendingRequests, hasPendingRequests } = require('heddle/load/requests');
 const { startBatching } = require('heddle/load/samples');
 const { hasOpenSockets, recordSocketTraffic } = require('heddle/load/sockets');
-const { currentTags, setTestTags, testTags } = require('heddle/load/tags');
+const { setTestTags, testTags } = require('heddle/load/tags');
 const { User, closeSockets, currentUser } = require('heddle/load/user');
 
 const native = binding('load');
@@ -100,27 +99,10 @@ function watchLoop() {
   };
 }
 
-/** As in k6, a request's options may have `tags` and `timeout`. */
-function extendFetch() {
-  const { fetch: standard } = require('web/fetch');
-  addGlobals({
-    /** @param {unknown} input @param {{ tags?: object, timeout?: unknown }} [init] */
-    fetch(input, init = undefined) {
-      const tags = init?.tags;
-      // Some packages pass on a `timeout` of 0 or false.
-      const timeout = init?.timeout || undefined;
-      if (tags === undefined && timeout === undefined) return standard(input, init);
-      const set = currentTags().withAll(tags);
-      const send = () => set.run(() => standard(input, init));
-      return timeout === undefined
-        ? send()
-        : withTimeout(require('heddle/load/plan').toTime(timeout, 'timeout', 1), send);
-    },
-  });
-}
-
-async function importScript() {
-  extendFetch();
+/** @param {string | undefined} target a URL that stands for the script */
+async function importScript(target) {
+  require('heddle/load/fetch-options').extendFetch();
+  if (target !== undefined) return void (script = require('heddle/load/url-test').scriptForUrl(target));
   let exports;
   try {
     [exports] = await binding('modules').importModule(agent.url, agent.url);
@@ -189,7 +171,11 @@ function refusalOf(name, file) {
 const COMMANDS = {
   /** @param {import('heddle/load/plan').Flags} flags @returns {Promise<{ plan: Plan } | { refusal: string }>} */
   async readOptions(flags) {
-    await importScript();
+    await importScript(flags.target ?? undefined);
+    if (flags.target) {
+      if (!require('node/url').URL.canParse(flags.target)) return { refusal: 'the URL is not valid' };
+      script.options = require('heddle/load/url-test').optionsForUrl(flags);
+    }
     const { makePlan, PlanError } = require('heddle/load/plan');
     if (script.options === undefined) {
       const misspelt = Object.keys(script).find(
@@ -213,6 +199,7 @@ const COMMANDS = {
     }
     const refusal = native.configure(JSON.stringify(plan.thresholds), JSON.stringify(plan.trendStats));
     setTestTags(plan.tags, undefined);
+    if (plan.hosts.length > 0) require('heddle/load/network-options').mapNodeLookups(plan.hosts);
     return refusal === undefined ? { plan } : { refusal };
   },
 
@@ -228,7 +215,8 @@ const COMMANDS = {
     ({ plan, data } = given);
     setTestTags(plan.tags, plan.soleScenario);
     if (plan.scenarios.some(({ env }) => Object.keys(env).length > 0)) showScenarioEnv();
-    await importScript();
+    if (plan.hosts.length > 0) require('heddle/load/network-options').mapNodeLookups(plan.hosts);
+    await importScript(plan.target);
     // Compiling these is no part of the first iteration.
     require('web/http/fetch');
     const { ScenarioRun } = require('heddle/load/scenario-run');
@@ -289,9 +277,9 @@ function start({ isLive }) {
   coordinator = callsOver(parent, {
     ...Object.fromEntries(Object.entries(COMMANDS).map(([name, run]) => [name, asCommand(run)])),
     arrival: (share, due) =>
-      /** @type {import('heddle/load/open-model').OpenModel} */ (runs[share]?.model).startClaimed(
-        due - agent.timeOrigin,
-      ),
+      /** @type {import('heddle/load/open-model').OpenModel} */ (
+        /** @type {ScenarioRun} */ (runs[share]).model
+      ).startClaimed(due - agent.timeOrigin),
   });
   parent.listen();
 }

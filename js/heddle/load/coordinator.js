@@ -6,11 +6,12 @@ const { clearInterval, setInterval } = require('web/timers');
 const { hasShownAny, shouldShow } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { Progress } = require('heddle/load/progress');
-const { redact } = require('heddle/load/redact');
+const { nameOf, redact } = require('heddle/load/redact');
 const { recordLostRequests } = require('heddle/load/requests');
 const { unixNow } = require('heddle/load/samples');
 const { ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, STOPPING } = require('heddle/load/schedule');
 const { scenarioTags, setTestTags, testTags } = require('heddle/load/tags');
+const { timetableOf } = require('heddle/load/scenarios');
 const { dealOut } = require('heddle/load/shares');
 const { LoadWorker } = require('heddle/load/worker');
 const process = require('node/process');
@@ -85,7 +86,7 @@ class Coordinator {
     this.#progress = new Progress(flags.quiet);
     this.#run = {
       id,
-      script,
+      script: flags.target ? nameOf(script) : script,
       plan: '',
       shard,
       shards,
@@ -159,6 +160,7 @@ class Coordinator {
     }
     const { plan } = options.value;
     this.#run.plan = plan.description;
+    this.#run.timetables = plan.scenarios.map(timetableOf);
     setTestTags(plan.tags, plan.soleScenario);
 
     measureAllRequests(plan, undefined);
@@ -265,6 +267,8 @@ class Coordinator {
 
 /** @param {import('heddle/load/plan').Flags} flags */
 function start(flags) {
+  if (flags.init) exit(require('heddle/load/init').writeFirstScript(flags));
+  if (flags.findCapacity) return void require('heddle/load/capacity').findCapacity(flags).then(exit);
   for (const [name, value] of flags.env) process.env[name] = value;
   binding('net').setDefaultSessionModule('heddle/load/default-session');
   const coordinator = new Coordinator(flags);

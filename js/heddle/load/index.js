@@ -94,6 +94,21 @@ function group(name, fn) {
   return typeof result?.then === 'function' ? Promise.resolve(result).finally(end) : result;
 }
 
+/** @param {unknown[]} statuses */
+const expectedStatuses = (...statuses) => new (require('heddle/load/statuses').ExpectedStatuses)(statuses);
+
+/** At the top level, for all users. @param {unknown} callback */
+function setResponseCallback(callback) {
+  const { defaults, toResponseCallback } = require('heddle/load/statuses');
+  (currentUser() ?? defaults).responseCallback = toResponseCallback(callback);
+}
+
+function cookieJar() {
+  const user = currentUser();
+  if (user === undefined) throw new Error('cookieJar() works only in an iteration, setup or teardown');
+  return new (require('heddle/load/cookie-jar').CookieJar)(user);
+}
+
 /** @param {unknown} [reason] @returns {never} */
 function abort(reason) {
   if (loaded('heddle/load/agent') === undefined)
@@ -167,4 +182,17 @@ class Trend extends Metric {
   }
 }
 
-module.exports = { check, sleep, group, withTags, abort, Counter, Gauge, Rate, Trend };
+module.exports = {
+  check,
+  sleep,
+  group,
+  withTags,
+  abort,
+  cookieJar,
+  expectedStatuses,
+  setResponseCallback,
+  Counter,
+  Gauge,
+  Rate,
+  Trend,
+};

@@ -29,6 +29,8 @@ const BUILT_IN = {
     ...PHASES.map((it) => time(`http_req_${it}`)),
     ...DATA,
   ),
+  /** For a request whose status is not judged. */
+  unjudgedRequest: instrument(counter('http_reqs'), ...PHASES.map((it) => time(`http_req_${it}`)), ...DATA),
   data: instrument(...DATA),
   /** For a request of which nothing is known but that it began. */
   lostRequest: instrument(counter('http_reqs'), rate('http_req_failed')),

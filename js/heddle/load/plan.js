@@ -29,6 +29,11 @@ const { SHORTCUTS, overviewOf, toScenarios } = require('heddle/load/scenarios');
  * @property {[string, string][]} tags
  * @property {boolean} quiet
  * @property {string} script
+ * @property {string | null} target the URL that stands for a script
+ * @property {boolean} init
+ * @property {string | null} har
+ * @property {boolean} findCapacity
+ * @property {boolean} isCapacityStep
  */
 
 /** @typedef {ReturnType<typeof makePlan>} Plan */
@@ -46,6 +51,10 @@ const OPTIONS = [
   'noCookiesReset',
   'noVUConnectionReuse',
   'insecureSkipTLSVerify',
+  'hosts',
+  'tlsAuth',
+  'userAgent',
+  'discardResponseBodies',
   'summaryTrendStats',
 ];
 /** What to do about some of k6's other options. */
@@ -66,6 +75,8 @@ function applyFlags(options, flags) {
   const stages = flags.stages.length > 0 ? flags.stages.map(([duration, target]) => ({ duration, target })) : undefined;
   const length = { duration: flags.duration ?? undefined, iterations: flags.iterations ?? undefined, stages };
   const merged = { ...options };
+  // The number of users in a closed model must not cap the search.
+  if (flags.isCapacityStep && options.rate === undefined) merged.vus = undefined;
   if (Object.values(length).some((value) => value !== undefined)) {
     Object.assign(merged, length, { scenarios: undefined });
   } else if (flags.rate !== null && options.rate === undefined && options.stages !== undefined) {
@@ -111,11 +122,15 @@ function toInstant(text) {
 /** @param {unknown} exported the script's `options` @param {Flags} flags */
 function makePlan(exported, flags) {
   const options = applyFlags(toObject(exported ?? {}, 'options', OPTIONS, ADVICE), flags);
+  if (flags.isCapacityStep && toThresholds(options.thresholds ?? {}).length === 0)
+    throw new PlanError('--find-capacity needs thresholds, which say when the target has had enough');
   const scenarios = toScenarios(options);
   const tags = [...Object.entries(toObject(options.tags ?? {}, 'tags')), ...flags.tags];
   const trendStats = options.summaryTrendStats ?? ['avg', 'min', 'med', 'max', 'p(90)', 'p(95)', 'p(99)'];
   return {
     scenarios,
+    target: flags.target ?? undefined,
+    hosts: require('heddle/load/network-options').applyNetworkOptions(options),
     ...overviewOf(scenarios),
     thresholds: toThresholds(options.thresholds ?? {}),
     trendStats: toList(trendStats, 'summaryTrendStats').map((name) => toText(name, 'each of summaryTrendStats')),
@@ -124,6 +139,7 @@ function makePlan(exported, flags) {
     teardownTimeout: toTime(options.teardownTimeout ?? '60s', 'teardownTimeout', 1),
     userSettings: {
       requestTimeout: toTime(options.requestTimeout ?? '60s', 'requestTimeout', 1),
+      discardsBodies: toBoolean(options.discardResponseBodies ?? false, 'discardResponseBodies'),
       keepsCookies: toBoolean(options.noCookiesReset ?? true, 'noCookiesReset'),
       keepsConnections: !toBoolean(options.noVUConnectionReuse ?? false, 'noVUConnectionReuse'),
       skipsVerification: toBoolean(options.insecureSkipTLSVerify ?? false, 'insecureSkipTLSVerify'),

@@ -5,6 +5,9 @@ const { now } = require('core/agent');
 const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { findEntry, withStore } = require('base/async-context');
 const { clearTimeout, setTimeout } = require('web/timers');
+const { responseState } = require('web/fetch/response');
+const { errorCodeOf } = require('heddle/load/error-codes');
+const { defaults } = require('heddle/load/statuses');
 const { rejections } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { flushUnlessBatching, record, setPendingRequests, stamp } = require('heddle/load/samples');
@@ -21,24 +24,41 @@ const LONGEST_CHECK_MILLISECONDS = 60_000;
 /** The `error` tag of a request that was still pending when the test ended. */
 const UNANSWERED = 'unanswered';
 
-/** @param {number} status */
-const isExpected = (status) => status >= 200 && status < 400;
+/**
+ * What one call of `fetch` has set for itself.
+ * @typedef {{ timeout?: number, responseCallback?: import('heddle/load/statuses').ResponseCallback, discardsBody?: boolean }} RequestSettings
+ */
+
+/** @param {number | undefined} version times ten */
+const protoOf = (version) => (version ? `HTTP/${(version / 10).toFixed(1)}` : undefined);
 
 /** @param {any} error a system error, or any reason for an abort */
 const codeOf = (error) =>
   [error?.code, error?.cause?.code, error?.name].find((text) => typeof text === 'string') ?? 'aborted';
 
-/** @param {TagSet} outer @param {string} method @param {string} url @param {number} status @param {unknown} error */
-function tagsOfRequest(outer, method, url, status, error) {
+/**
+ * @param {TagSet} outer @param {string} method @param {string} url @param {number} status
+ * @param {number | undefined} version @param {boolean | undefined} isExpected @param {unknown} error
+ */
+function tagsOfRequest(outer, method, url, status, version, isExpected, error) {
   const last = outer.lastRequest;
-  if (status === last?.status && method === last.method && url === last.url) return last.tags;
-  const tags = outer
-    .named(url, !isExpected(status))
+  if (
+    status === last?.status &&
+    method === last.method &&
+    url === last.url &&
+    version === last.version &&
+    isExpected === last.isExpected
+  )
+    return last.tags;
+  let tags = outer
+    .named(url, isExpected === false)
     .with('method', method)
-    .with('status', `${status}`)
-    .with('expected_response', `${isExpected(status)}`);
-  if (status === 0) return tags.with('error', codeOf(error));
-  outer.lastRequest = { method, url, status, isExpected: isExpected(status), tags };
+    .with('status', `${status}`);
+  if (isExpected !== undefined) tags = tags.with('expected_response', `${isExpected}`);
+  if (version) tags = tags.with('proto', `${protoOf(version)}`);
+  if (status === 0) return tags.with('error', codeOf(error)).with('error_code', `${errorCodeOf(0, codeOf(error))}`);
+  if (status >= 400) tags = tags.with('error_code', `${errorCodeOf(status, '')}`);
+  outer.lastRequest = { method, url, status, version, isExpected, tags };
   return tags;
 }
 
@@ -72,6 +92,7 @@ class RequestMeter {
   #user;
   #method;
   #url;
+  #expected;
   #tags = currentTags();
   /** In `pending`, or -1. */
   #index = pending.push(this) - 1;
@@ -82,7 +103,11 @@ class RequestMeter {
     this.#method = method;
     this.#url = url;
     this.client = client;
-    this.timeout = /** @type {number} */ (findEntry(getAsyncContext(), RequestMeter)?.store ?? user.requestTimeout);
+    const own = /** @type {RequestSettings | undefined} */ (findEntry(getAsyncContext(), RequestMeter)?.store);
+    const expected = own?.responseCallback === undefined ? user.responseCallback : own.responseCallback;
+    this.#expected = expected === undefined ? defaults.responseCallback : expected;
+    this.timeout = own?.timeout ?? user.requestTimeout;
+    this.discardsBody = own?.discardsBody ?? user.discardsBodies;
     this.deadline = now() + this.timeout;
     if (this.deadline < nextCheck) checkAt(this.deadline);
     setPendingRequests(pending.length);
@@ -107,11 +132,14 @@ class RequestMeter {
       duration += user.lateness + blocked;
       user.lateness = -1;
     }
-    const tags = tagsOfRequest(this.#tags, this.#method, this.#url, status, error);
-    const route = tags.routeOf(BUILT_IN.request);
+    const isExpected = this.#expected?.includes(status);
+    const tags = tagsOfRequest(this.#tags, this.#method, this.#url, status, timings[8], isExpected, error);
+    let route = tags.routeOf(isExpected === undefined ? BUILT_IN.unjudgedRequest : BUILT_IN.request);
     stamp(now());
     record(route, 1);
-    record(route + 1, isExpected(status) ? 0 : 1);
+    // Without http_req_failed, the other metrics come one place earlier.
+    if (isExpected === undefined) route--;
+    else record(route + 1, isExpected ? 0 : 1);
     record(route + 2, duration);
     record(route + 3, blocked);
     record(route + 4, connecting);
@@ -143,6 +171,11 @@ class RequestMeter {
     this.#end();
   }
 
+  /** @param {object} response @param {NetTimings} timings */
+  answered(response, timings) {
+    /** @type {any} */ (responseState(response)).timings = timings;
+  }
+
   /** @param {() => void} onIterationEnd */
   streaming(onIterationEnd) {
     this.#user.onIterationEnd(onIterationEnd);
@@ -169,10 +202,10 @@ class RequestMeter {
   }
 }
 
-/** Calls `fn`, whose requests have this time-out. @template T @param {number} milliseconds @param {() => T} fn */
-function withTimeout(milliseconds, fn) {
+/** Calls `fn`, whose requests have these settings. @template T @param {RequestSettings} settings @param {() => T} fn */
+function withRequestSettings(settings, fn) {
   const outer = getAsyncContext();
-  setAsyncContext(withStore(outer, RequestMeter, milliseconds));
+  setAsyncContext(withStore(outer, RequestMeter, settings));
   try {
     return fn();
   } finally {
@@ -199,4 +232,12 @@ function recordLostRequests(count) {
   }
 }
 
-module.exports = { RequestMeter, codeOf, withTimeout, hasPendingRequests, failPendingRequests, recordLostRequests };
+module.exports = {
+  RequestMeter,
+  codeOf,
+  protoOf,
+  withRequestSettings,
+  hasPendingRequests,
+  failPendingRequests,
+  recordLostRequests,
+};

@@ -277,4 +277,9 @@ function overviewOf(scenarios) {
   };
 }
 
-module.exports = { SHORTCUTS, overviewOf, toScenarios };
+/** For the charts: natives/load/src/timetable.rs. @param {Scenario} scenario */
+function timetableOf({ name, isOpen, startTime, level, stages, duration }) {
+  return { name, isOpen, startTime, level, stages: stages.length > 0 ? stages : [{ duration, target: level }] };
+}
+
+module.exports = { SHORTCUTS, timetableOf, overviewOf, toScenarios };

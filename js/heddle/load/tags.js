@@ -84,7 +84,7 @@ class TagSet {
   #routes = [];
   /** The last request that was answered under these tags. The next one tends to be like it. */
   lastRequest =
-    /** @type {{ method: string, url: string, status: number, isExpected: boolean, tags: TagSet } | undefined} */ (
+    /** @type {{ method: string, url: string, status: number, version?: number, isExpected?: boolean, tags: TagSet } | undefined} */ (
       undefined
     );
 

@@ -28,6 +28,8 @@ class User {
   lateness = -1;
   /** Whether it has had an uncaught error since the model last cleared this. */
   hasThrown = false;
+  /** Its own, if it has set one. @type {import('heddle/load/statuses').ResponseCallback | undefined} */
+  responseCallback;
   isIterating = false;
   /** Its iteration ran out of time. It sends no more requests, and never wakes from a sleep. */
   isInterrupted = false;
@@ -60,6 +62,7 @@ class User {
     this.#settings = settings;
     this.session = new Session(this, settings.skipsVerification);
     this.requestTimeout = settings.requestTimeout;
+    this.discardsBodies = settings.discardsBodies;
   }
 
   /** @param {import('heddle/load/scenario-run').ScenarioRun} run */

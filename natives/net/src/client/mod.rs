@@ -1,5 +1,6 @@
 //! The HTTP client: one request and its response, on a pooled connection.
 
+pub mod overrides;
 mod parking;
 mod pool;
 mod proxy;
@@ -50,6 +51,7 @@ const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 static DEFAULT_SESSION_MODULE: OnceLock<String> = OnceLock::new();
 
 pub fn install(exports: &mut Exports) {
+    overrides::install(exports);
     exports.function("request", request);
     exports.function("cancelRequest", cancel_request);
     exports.function("takeByteCounts", |call| {
@@ -61,6 +63,9 @@ pub fn install(exports: &mut Exports) {
     exports.function("createPool", |call| {
         let trust = Trust::from_flag(call.arg(0)?);
         call.reply(Resource::new(Pool::new(trust)))
+    });
+    exports.function("isVerificationOff", |call| {
+        call.reply(Agent::current().environment.get("NODE_TLS_REJECT_UNAUTHORIZED").as_deref() == Some("0"))
     });
     exports.function("closePool", |call| call.arg(0).map(|pool: Resource<Pool>| pool.close()));
 }
@@ -75,7 +80,7 @@ struct Head {
     headers: Bytes,
 }
 
-/// `request(body, method, url, headers, pool, callback)` returns a task that `cancelRequest` aborts.
+/// `request(body, method, url, headers, pool, callback, skipsVerification)` gives a task that `cancelRequest` aborts.
 /// The callback gets `(error, timings, status, statusText, headers, body, socket)`. Only a request with a pool is
 /// timed. For each attempt that left and is repeated, its callback first gets `(error, timings, 0)`.
 fn request(call: &mut Call) -> Result<()> {
@@ -87,7 +92,7 @@ fn request(call: &mut Call) -> Result<()> {
     let stopwatch = own_pool.as_ref().map(|_| Stopwatch::start());
     let agent = Agent::current();
     let pool = own_pool.map_or_else(|| agent.state(), |pool| pool.0);
-    let head = Head::new(&pool, &method, url, headers);
+    let head = Head::new(&pool, Trust::from_flag(call.arg(6)?), &method, url, headers);
     let hold = agent.hold();
     let mut timing = Timing { stopwatch, pool };
     let task = executor::spawn(async move {
@@ -204,7 +209,7 @@ async fn send(
         let spare = (is_http2 || can_repeat).then(|| this_body.spare());
         let mut failed = match send_on(connection, head.build(this_body, is_http2)?).await {
             Ok(response) => {
-                stopwatch.iter_mut().for_each(Stopwatch::answered);
+                stopwatch.iter_mut().for_each(|stopwatch| stopwatch.answered(response.version()));
                 head.origin.answer_count.update(|count| count + 1);
                 return Ok(response);
             }
@@ -279,9 +284,9 @@ fn announced_lifetime(headers: &HeaderMap) -> Option<Duration> {
 }
 
 impl Head {
-    fn new(pool: &Pool, method: &[u8], mut url: Bytes, headers: Bytes) -> Result<Self> {
+    fn new(pool: &Pool, trust: Trust, method: &[u8], mut url: Bytes, headers: Bytes) -> Result<Self> {
         let (origin, target) = split_url(&url);
-        let (target_start, origin) = (origin.len(), pool.origin(origin)?);
+        let (target_start, origin) = (origin.len(), pool.origin(origin, trust)?);
         url.truncate(target_start + target.len());
         let method =
             Method::from_bytes(method).map_err(|error| failure("ERR_INVALID_HTTP_TOKEN", error.to_string()))?;
@@ -303,9 +308,9 @@ impl Head {
         // In HTTP/2 the host is part of the URI.
         let own_host = if is_http2 { headers.remove(header::HOST) } else { None };
         let host = (!is_http2).then(|| (header::HOST, route.host_header.clone()));
-        let defaults =
-            [(header::ACCEPT, ANY_TYPE), (header::USER_AGENT, USER_AGENT), (header::ACCEPT_ENCODING, encodings)];
-        for (name, value) in host.into_iter().chain(defaults) {
+        let user_agent = overrides::user_agent().map(|value| (header::USER_AGENT, value));
+        let defaults = [host, Some((header::ACCEPT, ANY_TYPE)), user_agent, Some((header::ACCEPT_ENCODING, encodings))];
+        for (name, value) in defaults.into_iter().flatten() {
             if let Ok(entry) = headers.try_entry(name) {
                 _ = entry.or_try_insert(value);
             }

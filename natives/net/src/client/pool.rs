@@ -27,12 +27,15 @@ const STREAM_WINDOW: u32 = 2 << 20;
 /// Room for many streams that nobody is reading, so that they do not stop the others.
 const CONNECTION_WINDOW: u32 = 256 << 20;
 
+type Origins = FxHashMap<Box<[u8]>, Rc<Origin>>;
+
 #[derive(Default)]
 pub struct Pool {
     /// Those of the request that has just been cancelled.
     pub cancelled: Cell<Option<super::timings::Timings>>,
     pub trust: Trust,
-    origins: RefCell<FxHashMap<Box<[u8]>, Rc<Origin>>>,
+    /// By trust, so that an unverified connection never serves a request that wants a verified one.
+    origins: [RefCell<Origins>; 2],
 }
 
 pub struct Origin {
@@ -95,11 +98,12 @@ impl Connection {
 
 impl Pool {
     pub fn new(trust: Trust) -> Self {
-        Self { cancelled: Cell::default(), trust, origins: RefCell::default() }
+        Self { cancelled: Cell::default(), trust, origins: Default::default() }
     }
 
-    pub fn origin(&self, name: &[u8]) -> Result<Rc<Origin>> {
-        let mut origins = self.origins.borrow_mut();
+    pub fn origin(&self, name: &[u8], wanted: Trust) -> Result<Rc<Origin>> {
+        let trust = if self.trust == Trust::Any { Trust::Any } else { wanted };
+        let mut origins = self.origins[trust as usize].borrow_mut();
         if let Some(origin) = origins.get(name) {
             return Ok(origin.clone());
         }
@@ -110,7 +114,7 @@ impl Pool {
             origins.reserve(in_use);
         }
         let origin = Rc::new(Origin {
-            route: Route::new(name, self.trust)?,
+            route: Route::new(name, trust)?,
             answer_count: Cell::new(0),
             idle: RefCell::default(),
             shared: RefCell::default(),
@@ -123,7 +127,7 @@ impl Pool {
 
     /// Closes the idle connections now, and the others when their exchanges end.
     pub fn close(&self) {
-        self.origins.take();
+        self.origins.iter().for_each(|origins| drop(origins.take()));
     }
 }
 

@@ -1,5 +1,6 @@
 //! The way to an origin: its address, the proxy that the environment names for it, and the layers in between.
 
+use super::overrides::address_of;
 use super::proxy::proxy_for;
 use crate::body::Outgoing;
 use crate::failure::{failure, from_http};
@@ -80,7 +81,10 @@ impl Route {
         }
         let host = origin.authority().map_or("", |authority| authority.as_str());
         let host_header = HeaderValue::from_str(host).map_err(unsendable_url)?;
-        Ok(Self { host_header, proxy: proxy_for(&origin, port_of(&origin))?.map(Box::new), origin, trust })
+        // A proxy would look the name up itself, and so reach another server.
+        let is_mapped = address_of(host_of(&origin), port_of(&origin)).is_some();
+        let proxy = if is_mapped { None } else { proxy_for(&origin, port_of(&origin))? };
+        Ok(Self { host_header, proxy: proxy.map(Box::new), origin, trust })
     }
 
     pub fn is_secure(&self) -> bool {
@@ -107,9 +111,12 @@ impl Route {
             tls::client_config(self.trust).await?;
         }
         let first_hop = self.proxy.as_ref().map_or(&self.origin, |proxy| proxy.uri());
-        let addresses = dial::resolve(host_of(first_hop)).await?;
+        let (addresses, port) = match address_of(host_of(first_hop), port_of(first_hop)) {
+            Some((address, port)) => (vec![address], port),
+            None => (dial::resolve(host_of(first_hop)).await?, port_of(first_hop)),
+        };
         let start = Instant::now();
-        let mut stream = Stream::from(dial::connect(addresses, port_of(first_hop)).await?);
+        let mut stream = Stream::from(dial::connect(addresses, port).await?);
         if let Some(proxy) = &self.proxy {
             if is_secure(first_hop) {
                 stream = tls::secure_client(stream, host_of(first_hop), self.trust, false).await?;

@@ -2,11 +2,13 @@
 
 use super::route::Setup;
 use crate::transport::SocketState;
+use hyper::Version;
 use std::rc::Rc;
 use std::time::{Duration, Instant};
 
-/// Blocked, connecting, TLS, sending, waiting and receiving, in milliseconds; then bytes sent and received.
-pub type Timings = (f64, f64, f64, f64, f64, f64, u64, u64);
+/// Blocked, connecting, TLS, sending, waiting and receiving, in milliseconds; then bytes sent and received;
+/// then the answer's HTTP version, times ten, or 0.
+pub type Timings = (f64, f64, f64, f64, f64, f64, u64, u64, u16);
 
 pub struct Stopwatch {
     start: Instant,
@@ -15,6 +17,7 @@ pub struct Stopwatch {
     connected: Option<Instant>,
     sent: Option<Instant>,
     answered: Option<Instant>,
+    version: u16,
 }
 
 impl Stopwatch {
@@ -26,6 +29,7 @@ impl Stopwatch {
             connected: None,
             sent: None,
             answered: None,
+            version: 0,
         }
     }
 
@@ -37,7 +41,12 @@ impl Stopwatch {
             (Some(socket_state.clone()), setup.unwrap_or_default(), Some(Instant::now()));
     }
 
-    pub fn answered(&mut self) {
+    pub fn answered(&mut self, version: Version) {
+        self.version = match version {
+            Version::HTTP_2 => 20,
+            Version::HTTP_10 => 10,
+            _ => 11,
+        };
         self.sent = self.socket_state.as_ref().and_then(|socket_state| socket_state.last_write.take());
         let first_read = self.socket_state.as_ref().and_then(|socket_state| socket_state.first_read.get());
         self.answered = Some(first_read.unwrap_or_else(Instant::now));
@@ -57,6 +66,6 @@ impl Stopwatch {
             [blocked, connecting, securing, sent - connected, answered - sent, end - answered]
                 .map(|phase: Duration| phase.as_secs_f64() * 1e3);
         let (bytes_sent, bytes_received) = self.socket_state.map_or((0, 0), |socket_state| socket_state.take_counts());
-        (blocked, connecting, securing, sending, waiting, receiving, bytes_sent, bytes_received)
+        (blocked, connecting, securing, sending, waiting, receiving, bytes_sent, bytes_received, self.version)
     }
 }

@@ -5,7 +5,7 @@ mod pump;
 
 use crate::body::Outgoing;
 use crate::client::route::{Route, split_url, unsendable_url, upgrade};
-use crate::client::{Stopwatch, USER_AGENT};
+use crate::client::{Stopwatch, overrides};
 use crate::executor::{self, TaskId};
 use crate::failure::failure;
 use crate::time::timeout;
@@ -139,7 +139,7 @@ async fn shake_hands(
         .header(header::UPGRADE, "websocket")
         .header(header::SEC_WEBSOCKET_VERSION, "13")
         .header(header::SEC_WEBSOCKET_KEY, &key)
-        .header(header::USER_AGENT, USER_AGENT);
+        .header(header::USER_AGENT, overrides::user_agent().unwrap_or(header::HeaderValue::from_static("")));
     if !protocols.is_empty() {
         request = request.header(header::SEC_WEBSOCKET_PROTOCOL, protocols);
     }
@@ -152,7 +152,7 @@ async fn shake_hands(
     _ = probe_while_silent(stream.socket());
     stopwatch.connected(&stream.socket_state(), Some(setup), false);
     let (response, stream) = upgrade(stream, request).await?;
-    stopwatch.answered();
+    stopwatch.answered(hyper::Version::HTTP_11);
     let headers = &response.headers;
     let chosen = headers.get(header::SEC_WEBSOCKET_PROTOCOL).map_or(&b""[..], HeaderValue::as_bytes);
     let problem = if stream.is_none() {

@@ -45,7 +45,7 @@ type Outcome<T> = std::result::Result<T, ErrorStack>;
 pub enum Trust {
     #[default]
     Roots,
-    /// For a load test with `insecureSkipTLSVerify`.
+    /// For a load test with `insecureSkipTLSVerify`, and `NODE_TLS_REJECT_UNAUTHORIZED=0`.
     Any,
 }
 
@@ -158,6 +158,7 @@ impl Client {
             ssl.param_mut().set_hostflags(X509CheckFlags::NEVER_CHECK_SUBJECT | X509CheckFlags::NO_PARTIAL_WILDCARDS);
             ssl.param_mut().set_host(name)?;
         }
+        crate::client::overrides::identify(&mut ssl, host)?;
         if let Some(session) = self.sessions.recall(host) {
             sys::offer_session(&mut ssl, &session)?;
         }
