@@ -1,16 +1,36 @@
 // Runs the JavaScript samples of the manual. One that begins `// NAME` is that file, for the page's other samples.
+// Also checks the links between its pages.
 import assert from 'node:assert/strict';
-import { readFileSync, readdirSync } from 'node:fs';
+import { existsSync, readFileSync, readdirSync } from 'node:fs';
+import { dirname, join } from 'node:path';
 import { run, start, tempFolder } from '../support/driver.mjs';
 
 const ROOT = '../..';
-// Its sample is a built-in module, which a program cannot run.
-const pages = ['README.md', ...readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`)].filter(
-  (page) => page !== 'docs/contributing.md',
+const pages = ['README.md', ...readdirSync(`${ROOT}/docs`).map((name) => `docs/${name}`)];
+const read = (page) => readFileSync(`${ROOT}/${page}`, 'utf8');
+
+/** Their samples need a fixed port, another host, a repository or heddle's insides, so only the syntax is checked. */
+const NOT_RUN = ['docs/contributing.md', 'docs/processes.md', 'docs/sockets.md'];
+
+const anchorsOf = (page) =>
+  [...read(page).matchAll(/^#+ (.*)/gm)].map(([, title]) =>
+    title
+      .toLowerCase()
+      .replace(/[^\w -]/g, '')
+      .replaceAll(' ', '-'),
+  );
+
+const brokenLinks = pages.flatMap((page) =>
+  [...read(page).matchAll(/\]\(([\w./-]*)(?:#([\w-]+))?\)/g)].flatMap(([link, path, anchor]) => {
+    const target = path ? join(dirname(page), path) : page;
+    const exists = existsSync(`${ROOT}/${target}`) && (!anchor || anchorsOf(target).includes(anchor));
+    return exists ? [] : `${page}: ${link}`;
+  }),
 );
+assert.deepEqual(brokenLinks, []);
 
 function samplesOf(page) {
-  const blocks = [...readFileSync(`${ROOT}/${page}`, 'utf8').matchAll(/^```(js|ts)\n(.*?)^```/gms)];
+  const blocks = [...read(page).matchAll(/^```(js|ts)\n(.*?)^```/gms)];
   return Object.fromEntries(
     blocks.map(([, extension, code], index) => [
       code.match(/^\/\/ (\S+\.m?[jt]s)\n/)?.[1] ?? `sample-${index}.m${extension}`,
@@ -28,6 +48,7 @@ const GIVEN = {
     'node_modules/lodash/index.js': 'exports.chunk = () => [];',
     'old.cjs': 'exports.old = true;',
     'new.mjs': 'export const add = (a, b) => a + b;',
+    'yaml-hooks.mjs': 'export const initialize = ({ strict }) => strict;',
   },
   'docs/debugging.md': { 'tasks.js': 'export const double = (n) => 2 * n;' },
 };
@@ -38,8 +59,11 @@ const OUTPUTS = {
   'docs/limits.md': /^ERR_WORKER_OUT_OF_MEMORY\n$/,
   'docs/load-testing.md': /is 200/,
   'docs/network.md': /^\{"path":"\/"\}$/,
-  'docs/parallel.md': /^Hello, loom\n.*\[ 'c', 'd' \]\n100000 row 4242\n\d+ main /s,
+  'docs/parallel.md': /^Hello, loom\n.*\[ 'c', 'd' \]\n100000 row 4242\n2 even, 3 odd\n\d+ main /s,
   'docs/service-workers.md': /^Hello\n$/,
+  'docs/tutorial.md':
+    /^283146 primes\n(tick\n)*283146 primes\nOne thread: 283146 primes .*\n\d+ workers: 283146 primes .*\nSpeed-up: [\d.]+x\n$/,
+  'docs/writing-tests.md': /pass [1-9].*fail 0/s,
 };
 
 for (const page of pages) {
@@ -55,7 +79,7 @@ for (const page of pages) {
   const command = isLoadTest ? ['load', '--vus', '2', '--iterations', '2', '-e', `TARGET=${origin}`] : ['run'];
   let output = '';
   for (const [name] of samples.filter(([file]) => /^(sample|main|test)\b/.test(file))) {
-    const { status, stdout, stderr } = await run([...command, name], { cwd });
+    const { status, stdout, stderr } = await run([...(NOT_RUN.includes(page) ? ['--check'] : command), name], { cwd });
     assert.equal(status, 0, `${page}, ${name}: ${stderr}`);
     output += stdout;
   }
