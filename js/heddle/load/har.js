@@ -48,7 +48,7 @@ class Secrets {
   /** @param {string} query */
   hideInQuery(query) {
     return query.replace(/[^&]+/g, (pair) => {
-      const [[name, value] = ['', '']] = new URLSearchParams(pair);
+      const [[name, value] = ['', '']] = /** @type {any} */ (new URLSearchParams(pair));
       const hidden = this.hide(name, value);
       return hidden === value ? pair : `${pair.split('=', 1)[0]}=${hidden}`;
     });
