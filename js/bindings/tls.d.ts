@@ -20,7 +20,7 @@ interface Bindings {
     identity(context: Resource): Uint8Array[];
     cipherNames(context: Resource): string[];
     /** As DER. "extra" throws if NODE_EXTRA_CA_CERTS is unusable. */
-    listRoots(kind: 'system' | 'extra' | 'chosen'): Uint8Array[];
+    listRoots(kind: 'system' | 'bundled' | 'fallback' | 'extra' | 'chosen'): Uint8Array[];
     /** Replaces the default roots of this agent, also for `fetch`. */
     chooseRoots(pems: ArrayBufferView[]): void;
 

@@ -16,7 +16,7 @@ const toPem = (der) =>
     .toString('base64')
     .replace(/.{1,64}/g, '$&\n')}-----END CERTIFICATE-----`;
 
-/** @param {'system' | 'extra' | 'chosen'} kind */
+/** @param {'system' | 'bundled' | 'fallback' | 'extra' | 'chosen'} kind */
 const read = (kind, ending = '') =>
   Object.freeze([...new Set(native.listRoots(kind).map((der) => toPem(der) + ending))]);
 
@@ -31,14 +31,14 @@ function extraRoots() {
   }
 }
 
-/** heddle bundles no roots, so the system's stand in for those. @returns {readonly string[]} */
+/** @returns {readonly string[]} */
 function getCACertificates(type = 'default') {
   checkType(type, 'string', 'type');
-  if (type === 'system' || type === 'bundled') return (lists.system ??= read('system'));
+  if (type === 'system' || type === 'bundled') return (lists[type] ??= read(type));
   if (type === 'extra') return extraRoots();
   if (type !== 'default') throw invalidValue('type', type);
-  return (lists.default ??=
-    roots.generation > 0 ? read('chosen', '\n') : Object.freeze([...getCACertificates('system'), ...extraRoots()]));
+  if (roots.generation > 0) return (lists.default ??= read('chosen', '\n'));
+  return (lists.default ??= Object.freeze([...getCACertificates('system'), ...read('fallback'), ...extraRoots()]));
 }
 
 /** @param {unknown} certs */

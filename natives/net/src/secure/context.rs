@@ -173,6 +173,8 @@ pub fn list_roots(call: &mut Call) -> Result<()> {
     let encode = |list: &[X509]| list.iter().filter_map(|root| root.to_der().ok()).map(Bytes).collect();
     let roots = match &*call.arg::<String>(0)? {
         "system" => roots::list_system().into_iter().map(|der| Bytes(der.to_vec())).collect(),
+        "bundled" => roots::bundled().map(|der| Bytes(der.to_vec())).collect(),
+        "fallback" => roots::list_fallback().map(|der| Bytes(der.to_vec())).collect(),
         "extra" => encode(roots::EXTRA.as_ref().map_err(Clone::clone)?),
         _ => encode(call.state::<ChosenRoots>().certificates.borrow().as_deref().unwrap_or_default()),
     };

@@ -10,6 +10,7 @@ use openssl::error::ErrorStack;
 use openssl::x509::store::{X509Store, X509StoreBuilder};
 use openssl::x509::{X509, X509Ref};
 use rustc_hash::FxHashMap;
+use std::ffi::OsString;
 use std::path::{Path, PathBuf};
 use std::sync::{LazyLock, OnceLock};
 
@@ -23,12 +24,18 @@ struct Root {
 
 /// The bundle, and the directories. Those nearly always repeat it, and are read only for a chain that it does not know.
 static SYSTEM: [LazyLock<Index>; 2] = [
-    LazyLock::new(|| Index::of(locations().0)),
+    LazyLock::new(|| Index::of_files(locations().0)),
     LazyLock::new(|| {
         let entries = locations().1.into_iter().filter_map(|directory| directory.read_dir().ok()).flatten();
-        Index::of(entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()))
+        Index::of_files(entries.flatten().map(|entry| entry.path()).filter(|path| path.is_file()))
     }),
 ];
+
+/// Mozilla's, for a system that has none. A variable that names other roots is obeyed even if it gives none.
+static FALLBACK: LazyLock<Index> = LazyLock::new(|| {
+    let is_needed = variables() == [None, None] && SYSTEM.iter().all(|index| index.0.is_empty());
+    Index::of(bundled().filter(|_| is_needed).map(<[u8]>::to_vec))
+});
 
 /// Those of `NODE_EXTRA_CA_CERTS`.
 pub static EXTRA: LazyLock<Result<Vec<X509>>> = LazyLock::new(|| {
@@ -36,8 +43,17 @@ pub static EXTRA: LazyLock<Result<Vec<X509>>> = LazyLock::new(|| {
     path.map_or(Ok(Vec::new()), |path| read_certificates(path.as_ref()))
 });
 
+/// Mozilla's roots, as DER.
+pub fn bundled() -> impl Iterator<Item = &'static [u8]> {
+    webpki_root_certs::TLS_SERVER_ROOT_CERTS.iter().map(AsRef::as_ref)
+}
+
+fn variables() -> [Option<OsString>; 2] {
+    ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| std::env::var_os(name).filter(|value| !value.is_empty()))
+}
+
 fn locations() -> (Option<PathBuf>, Vec<PathBuf>) {
-    match ["SSL_CERT_FILE", "SSL_CERT_DIR"].map(|name| std::env::var_os(name).filter(|value| !value.is_empty())) {
+    match variables() {
         [None, None] => {
             let found = openssl_probe::probe();
             (found.cert_file, found.cert_dir)
@@ -83,15 +99,18 @@ fn subject_of(certificate: &[u8]) -> Option<&[u8]> {
 }
 
 impl Index {
-    fn of(files: impl IntoIterator<Item = PathBuf>) -> Self {
+    fn of_files(files: impl IntoIterator<Item = PathBuf>) -> Self {
+        let texts = files.into_iter().filter_map(|path| std::fs::read(path).ok());
+        Self::of(texts.flat_map(|text| sys::pem_blocks(&text, c"CERTIFICATE")))
+    }
+
+    fn of(certificates: impl Iterator<Item = Vec<u8>>) -> Self {
         let mut index = Self::default();
-        for text in files.into_iter().filter_map(|path| std::fs::read(path).ok()) {
-            for der in sys::pem_blocks(&text, c"CERTIFICATE") {
-                let Some(subject) = subject_of(&der) else { continue };
-                let namesakes = index.0.entry(subject.to_vec()).or_default();
-                if namesakes.iter().all(|root| root.der != der) {
-                    namesakes.push(Root { der, parsed: OnceLock::new() });
-                }
+        for der in certificates {
+            let Some(subject) = subject_of(&der) else { continue };
+            let namesakes = index.0.entry(subject.to_vec()).or_default();
+            if namesakes.iter().all(|root| root.der != der) {
+                namesakes.push(Root { der, parsed: OnceLock::new() });
             }
         }
         index
@@ -108,7 +127,7 @@ impl Index {
 pub(super) fn candidates_for(chain: &[&X509Ref]) -> Vec<&'static X509Ref> {
     let mut found: Vec<&X509Ref> = Vec::new();
     let mut is_anchored = false;
-    for index in &SYSTEM {
+    for index in SYSTEM.iter().chain([&FALLBACK]) {
         let mut unfollowed = chain.to_vec();
         while let Some(certificate) = unfollowed.pop() {
             for issuer in index.possible_issuers(certificate) {
@@ -131,6 +150,11 @@ pub(super) fn candidates_for(chain: &[&X509Ref]) -> Vec<&'static X509Ref> {
 /// Reads what the first handshake will need.
 pub fn prepare() {
     LazyLock::force(&SYSTEM[0]);
+}
+
+/// Those of `bundled` that stand in for the system's: all or none.
+pub fn list_fallback() -> impl Iterator<Item = &'static [u8]> {
+    bundled().filter(|_| !FALLBACK.0.is_empty())
 }
 
 /// The system's certificates as DER, in a stable order.
