@@ -69,7 +69,7 @@ interface Bindings {
     /** A status is 0 or one of libc's `EAI_` numbers. */
     lookup(host: string, version: number, flags: number, done: (status: number, found: NativeAddress[]) => void): void;
     lookupService(address: string, port: number, done: (status: number, names: [string, string]) => void): void;
-    encodeQuery(id: number, name: string, type: number, isReverse: boolean, usesEdns: boolean): Uint8Array | undefined;
+    encodeQuery(id: number, name: string, type: number, isReverse: boolean): Uint8Array | undefined;
     decodeAnswer(query: Uint8Array, answer: Uint8Array): [isOurs: boolean, code: number, NativeRecord[]] | undefined;
 
     /** Has the port own a duplicate. */

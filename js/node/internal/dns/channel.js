@@ -131,7 +131,7 @@ class Channel {
 
   /** @param {string} name @param {number} type @param {boolean} isReverse @param {NameServer[]} servers @param {Done} done */
   #run(name, type, isReverse, servers, done) {
-    let [attempt, usesEdns] = [0, true];
+    let attempt = 0;
     /** @type {(() => void) | undefined} */
     let stopExchange;
     /** @type {Done} */
@@ -145,8 +145,7 @@ class Channel {
     const cancel = () => finish('ECANCELLED');
     /** @type {Done} */
     const judge = (outcome) => {
-      if (outcome === 'EFORMERR' && usesEdns) usesEdns = false;
-      else if (typeof outcome !== 'string' || FINAL.includes(outcome) || ++attempt >= servers.length * this.#tries) {
+      if (typeof outcome !== 'string' || FINAL.includes(outcome) || ++attempt >= servers.length * this.#tries) {
         return finish(outcome);
       }
       ask();
@@ -154,7 +153,7 @@ class Channel {
     const ask = () => {
       const id = new Uint16Array(1);
       binding('crypto').fillRandom(id);
-      const query = binding('sockets').encodeQuery(id[0], name, type, isReverse, usesEdns);
+      const query = binding('sockets').encodeQuery(id[0], name, type, isReverse);
       if (query === undefined) return finish('EBADNAME');
       const server = servers[attempt % servers.length];
       const limit = Math.min(

@@ -98,7 +98,7 @@ function findHost(socket, options) {
     return socket[SETTINGS].isBound ? start([{ address: host, family }]) : nextTick(start, [{ address: host, family }]);
 
   if (options.lookup != null) checkType(options.lookup, 'function', 'options.lookup');
-  const isAnyFamily = options.family !== 4 && options.family !== 6;
+  const isAnyFamily = ![4, 6, 'IPv4', 'IPv6'].includes(options.family);
   /** @type {{ family: unknown, hints: number, all?: boolean }} */
   const question = { family: options.family, hints: options.hints || (isAnyFamily ? ADDRCONFIG : 0) };
   if (isAnyFamily && autoSelects && !plan.localAddress) question.all = true;

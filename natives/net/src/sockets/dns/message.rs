@@ -1,14 +1,12 @@
 //! Queries and answers. A record becomes its type, its lifetime, its numbers and its strings of bytes.
 
 use heddle_runtime::bind::{Bytes, Call, List, Result};
-use hickory_proto::op::{Edns, Message, MessageType, OpCode, Query};
+use hickory_proto::op::{Message, MessageType, OpCode, Query};
 use hickory_proto::rr::{DNSClass, Name, RData, Record};
 use std::net::IpAddr;
 
-/// The largest datagram that common networks do not fragment.
-const LARGEST_ANSWER: u16 = 1232;
-
-/// `encodeQuery(id, name, type, isReverse, usesEdns)` gives nothing for a name that is not valid.
+/// `encodeQuery(id, name, type, isReverse)` gives nothing for a name that is not valid.
+/// As in Node, a query has no EDNS record: some servers cannot read one, and a large answer comes over TCP.
 pub fn encode_query(call: &mut Call) -> Result<()> {
     let (id, name, kind): (u16, String, u16) = (call.arg(0)?, call.arg(1)?, call.arg(2)?);
     let name = match name.strip_suffix('.').unwrap_or(&name) {
@@ -23,11 +21,6 @@ pub fn encode_query(call: &mut Call) -> Result<()> {
     let mut message = Message::new(id, MessageType::Query, OpCode::Query);
     message.metadata.recursion_desired = true;
     message.add_query(Query::query(name, kind.into()));
-    if call.arg(4)? {
-        let mut edns = Edns::new();
-        edns.set_max_payload(LARGEST_ANSWER);
-        message.set_edns(edns);
-    }
     call.reply(message.to_vec().ok().map(Bytes))
 }
 
