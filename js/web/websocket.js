@@ -5,6 +5,7 @@ const { EventTarget, Event, defineEventHandler, fireEvent } = require('core/even
 const { MessageEvent } = require('core/message-event');
 const { loaded } = require('core/require');
 const { currentSession } = require('web/http/session');
+const { skipsVerification } = require('web/http/verification');
 const { toHeaderBlock } = require('web/http/wire');
 const { headerValue, isToken } = require('web/fetch/header-list');
 const { defineInterface, requireArguments, isObject, toBytes, toSequence, toUSVString, INTERNAL } = require('base/idl');
@@ -113,7 +114,7 @@ class WebSocket extends EventTarget {
       this.#httpUrl,
       withCookies,
       options.protocols.join(', '),
-      this.#session?.skipsVerification,
+      this.#session?.skipsVerification || skipsVerification(this.#httpUrl),
     );
   }
 

@@ -49,6 +49,24 @@ assert.equal(await outcome(usual.url, ''), 'UNABLE_TO_VERIFY_LEAF_SIGNATURE');
 // The same subject, with another key.
 assert.equal(await outcome(usual.url, old.path), 'UNABLE_TO_VERIFY_LEAF_SIGNATURE');
 
+assert.equal(await outcome(usual.url, '0', 'NODE_TLS_REJECT_UNAUTHORIZED'), 'trusted');
+// The script may set the variable itself. A connection that was not verified is not reused once it is unset.
+async function toggleVerification(url) {
+  const attempt = () =>
+    fetch(url).then(
+      ({ ok }) => ok,
+      () => false,
+    );
+  let warnings = 0;
+  process.on('warning', () => warnings++);
+  const outcomes = [await attempt()];
+  process.env.NODE_TLS_REJECT_UNAUTHORIZED = '0';
+  outcomes.push(await attempt(), await attempt());
+  delete process.env.NODE_TLS_REJECT_UNAUTHORIZED;
+  console.log(outcomes.join(), await attempt(), warnings);
+}
+assert.equal(await inHeddle(toggleVerification, usual.url), 'false,true,true false 1\n');
+
 const expiredFolder = tempFolder({
   'ca.cnf':
     '[ca]\ndefault_ca=c\n[c]\ndatabase=index\nserial=serial\nnew_certs_dir=.\ndefault_md=sha256\npolicy=p\n' +

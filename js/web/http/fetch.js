@@ -3,6 +3,7 @@
 const { now } = require('core/agent');
 const { loadedHook } = require('core/hooks');
 const { currentSession, maySendRequests } = require('web/http/session');
+const { skipsVerification } = require('web/http/verification');
 const { Piper, SocketFeed, declaredLength, discard, isWhole, networkError, toHeaderBlock } = require('web/http/wire');
 const { createResponse, headerValue, requestState, takeBody } = require('web/fetch/internal');
 
@@ -101,7 +102,8 @@ class Fetch {
     const sockets = loadedHook('netSocket')?.fetchDispatcher();
     if (sockets !== undefined) return this.#sendThrough(sockets, headers);
     const outgoing = body === null || isWhole(body) ? body : this.#upload(body).pipe;
-    this.#task = native.request(outgoing, this.method, url, headers, session?.pool, this.#receive.bind(this));
+    const receive = this.#receive.bind(this);
+    this.#task = native.request(outgoing, this.method, url, headers, session?.pool, receive, skipsVerification(url));
     this.#observer = session?.hooks.observeRequest(this.method, url, this);
     return undefined;
   }

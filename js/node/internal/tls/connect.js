@@ -1,6 +1,7 @@
 // tls.connect, and how a client decides whether to trust its server.
 
 const { checkInteger, checkType, nodeError } = require('base/errors');
+const { isVerificationOff } = require('web/http/verification');
 const { normalizeArgs } = require('node/internal/net/socket');
 const { kHandshake } = require('node/internal/tls/handshake');
 const { checkServerIdentity } = require('node/internal/tls/identity');
@@ -10,20 +11,7 @@ const process = require('node/process');
 
 const CONNECT_OPTIONS = Symbol('connect-options');
 
-let hasWarned = false;
 let hasWarnedOfAddress = false;
-
-function rejectsByDefault() {
-  if (process.env.NODE_TLS_REJECT_UNAUTHORIZED !== '0') return true;
-  if (!hasWarned) {
-    process.emitWarning(
-      "Setting the NODE_TLS_REJECT_UNAUTHORIZED environment variable to '0' makes TLS connections and HTTPS requests " +
-        'insecure by disabling certificate verification.',
-    );
-  }
-  hasWarned = true;
-  return false;
-}
 
 /** @param {any} socket @param {any} options */
 function identityError(socket, options) {
@@ -70,7 +58,7 @@ function connect(...values) {
   const extra = values.slice(1, 3).find((value) => value !== null && typeof value === 'object');
   const tls = /** @type {any} */ (require('node/tls'));
   const options = {
-    rejectUnauthorized: rejectsByDefault(),
+    rejectUnauthorized: !isVerificationOff(),
     checkServerIdentity: tls.checkServerIdentity,
     minDHSize: 1024,
     ciphers: tls.DEFAULT_CIPHERS,
