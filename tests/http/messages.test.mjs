@@ -38,6 +38,9 @@ const FAULTS = new Map([
   [`${POST}A: ${'b'.repeat(17_000)}\r\n\r\n`, 'HPE_HEADER_OVERFLOW'],
   [`${CHUNKED}\r\n`, 'HPE_INVALID_CHUNK_SIZE'],
   [`${CHUNKED}1\r\nab\r\n`, 'HPE_STRICT'],
+  ['GET @other.test/ HTTP/1.1\r\nHost: h\r\n\r\n', 'HPE_INVALID_URL'],
+  ['GET other.test/ HTTP/1.1\r\nHost: h\r\n\r\n', 'HPE_INVALID_URL'],
+  ['GET http://h/ HTTP/1.1\r\nHost: h\r\n\r\nOPTIONS * HTTP/1.1\r\nHost: h\r\n\r\n', undefined],
   ['FETCH / HTTP/1.1\r\n\r\n', 'HPE_INVALID_METHOD'],
 ]);
 const bodies = (await parse([SOUND])).seen.map(({ body, trailers }) => `${body} ${trailers}`);

@@ -121,6 +121,12 @@ fn pack(
         Kind::Response if parsed.text.is_empty() => reason_of(head),
         _ => original(parsed.text.as_bytes()),
     };
+    if rules.kind == Kind::Request && !is_target(start_text) && !head.starts_with(b"CONNECT ") {
+        return Err(Fault {
+            offset: offset_of(parsed.text.as_bytes()),
+            ..fault("INVALID_URL", "Unexpected start char in url")
+        });
+    }
     packed.resize(PREFIX_LENGTH, 0);
     packed.extend_from_slice(start_text);
     let (mut framing, mut size) = (Framing::default(), start_text.len());
@@ -153,6 +159,12 @@ fn pack(
     put(14, 3, parsed.fields.len() as u64);
     put(17, 3, start_text.len() as u64);
     Ok(())
+}
+
+/// A path, `*` or a whole URL. Programs append a target to an origin, and `@host/` or `.host/` would change its host.
+fn is_target(text: &[u8]) -> bool {
+    let scheme_length = || text.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    matches!(text, [b'/' | b'*', ..]) || (scheme_length() > 0 && text[scheme_length()..].starts_with(b"://"))
 }
 
 fn reason_of(head: &[u8]) -> &[u8] {
