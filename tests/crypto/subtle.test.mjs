@@ -89,3 +89,12 @@ await assert.rejects(subtle.sign('HMAC', aes, message), { name: 'InvalidAccessEr
 await assert.rejects(subtle.exportKey('raw', structuredClone(aes)), { name: 'InvalidAccessError' });
 await assert.rejects(subtle.generateKey({ name: 'ROT13' }, false, ['sign']), { name: 'NotSupportedError' });
 assert.throws(() => crypto.getRandomValues(new Uint8Array(65_537)), { name: 'QuotaExceededError' });
+
+const sharedMemory = new SharedArrayBuffer(32);
+const gcmKey = await subtle.generateKey({ name: 'AES-GCM', length: 128 }, false, ['encrypt']);
+for (const bytes of [sharedMemory, new Uint8Array(sharedMemory), new DataView(sharedMemory)]) {
+  const refusal = { name: 'TypeError', message: /SharedArrayBuffer/ };
+  await assert.rejects(subtle.digest('SHA-256', bytes), refusal);
+  await assert.rejects(subtle.importKey('raw', bytes, 'AES-GCM', false, ['encrypt']), refusal);
+  await assert.rejects(subtle.encrypt({ name: 'AES-GCM', iv: bytes }, gcmKey, message), refusal);
+}

@@ -1,7 +1,8 @@
 // Which algorithms exist, and the parameters of each operation:
 // https://w3c.github.io/webcrypto/#algorithm-normalization
 
-const { isObject, toBytes, toEnforcedInteger } = require('base/idl');
+const { isObject, toEnforcedInteger } = require('base/idl');
+const { toBytes } = require('web/crypto/bytes');
 const { domError, keyOf } = require('web/crypto/key');
 const { HASHES } = require('web/crypto/operations');
 

@@ -2,6 +2,7 @@
 
 const anyContext = require('base/any-context');
 const idl = require('base/idl');
+const { toBytes } = require('web/crypto/bytes');
 const { USAGES, keyOf, wrapKey, domError } = require('web/crypto/key');
 const { normalize, algorithmOf } = require('web/crypto/normalize');
 const { after, digest } = require('web/crypto/operations');
@@ -9,7 +10,6 @@ const { after, digest } = require('web/crypto/operations');
 /** @typedef {import('web/crypto/key').Key} Key */
 /** @typedef {import('web/crypto/normalize').Params} Params */
 
-const { toBytes } = idl;
 const JWK_TEXT_MEMBERS = 'alg crv d dp dq e k kty n p q qi use x y'.split(' ');
 
 /** @param {unknown} receiver @param {number} given @param {number} needed @param {string} method */

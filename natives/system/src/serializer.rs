@@ -1,7 +1,7 @@
 //! `node:v8`'s bytes: V8's wire format, with each view written as its kind, its length and its own bytes only.
 
 use heddle_ipc::clone::{buffer_of, make_view, view_kind};
-use heddle_runtime::bind::{Bytes, Call, Error, Exports, Result, Scope, Value, bytes_of};
+use heddle_runtime::bind::{Bytes, Call, Error, Exports, Result, Scope, Value, bytes_of, name};
 use v8::{ValueDeserializerHelper, ValueSerializerHelper};
 
 pub fn install(exports: &mut Exports) {
@@ -10,16 +10,30 @@ pub fn install(exports: &mut Exports) {
 }
 
 const BUFFER_KIND: u32 = 10;
+/// Node refuses these. V8 would write each as an empty object.
+const REFUSED_INTERFACES: [&str; 3] = ["CryptoKey", "KeyObject", "MessagePort"];
 
 /// Writes and reads views. V8 lets no script run while it reads.
 struct Views {
     buffer_prototype: v8::Global<v8::Value>,
+    brand: v8::Global<v8::Private>,
 }
 
 impl Views {
     fn from_argument(call: &mut Call) -> Result<Box<Self>> {
         let prototype: Value = call.arg(1)?;
-        Ok(Box::new(Self { buffer_prototype: v8::Global::new(call.scope, prototype) }))
+        let brand = v8::Global::new(call.scope, heddle_snapshot::private(call.scope, heddle_snapshot::PLATFORM_BRAND));
+        Ok(Box::new(Self { buffer_prototype: v8::Global::new(call.scope, prototype), brand }))
+    }
+
+    /// The name of the object's interface, if that is refused.
+    fn refused_interface<'s>(&self, scope: &Scope<'s, '_>, object: v8::Local<'s, v8::Object>) -> Option<String> {
+        let brand = v8::Local::new(scope, &self.brand);
+        let prototype_of = |heir: &v8::Local<'s, v8::Object>| heir.get_prototype(scope)?.try_cast::<v8::Object>().ok();
+        let mut prototypes = std::iter::successors(prototype_of(&object), prototype_of).take_while(|it| !it.is_proxy());
+        let rule = prototypes.find_map(|it| it.get_private(scope, brand)?.try_cast::<v8::Object>().ok())?;
+        let interface = rule.get(scope, name(scope, "name").into())?.to_rust_string_lossy(scope);
+        REFUSED_INTERFACES.contains(&&*interface).then_some(interface)
     }
 
     fn write<'s>(
@@ -28,7 +42,10 @@ impl Views {
         view: v8::Local<'s, v8::Object>,
         out: &dyn ValueSerializerHelper,
     ) -> Result<()> {
-        let kind = view_kind(&view).ok_or_else(|| Error::new("A host object could not be cloned."))?;
+        let kind = view_kind(&view).ok_or_else(|| {
+            let what = self.refused_interface(scope, view).unwrap_or_else(|| "host object".into());
+            Error::new(format!("A {what} could not be cloned."))
+        })?;
         let is_buffer = view.get_prototype(scope) == Some(v8::Local::new(scope, &self.buffer_prototype));
         out.write_uint32(if is_buffer { BUFFER_KIND } else { kind.into() });
         let bytes = bytes_of(view.into())?;
@@ -41,6 +58,14 @@ impl Views {
 impl v8::ValueSerializerImpl for Views {
     fn throw_data_clone_error<'s>(&self, scope: &mut Scope<'s, '_>, message: v8::Local<'s, v8::String>) {
         Error::new(message.to_rust_string_lossy(scope)).throw(scope);
+    }
+
+    fn has_custom_host_object(&self, _: &v8::Isolate) -> bool {
+        true
+    }
+
+    fn is_host_object<'s>(&self, scope: &mut Scope<'s, '_>, object: v8::Local<'s, v8::Object>) -> Option<bool> {
+        Some(object.internal_field_count() > 0 || self.refused_interface(scope, object).is_some())
     }
 
     fn write_host_object<'s>(
