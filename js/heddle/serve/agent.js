@@ -4,6 +4,7 @@ const { callsOver } = require('agents/calls');
 const { agent, exit } = require('core/agent');
 const { loaded } = require('core/require');
 const { drain, startServing } = require('heddle/serve/exchange');
+const { leaveUndecided, useMainScope, useServiceScope } = require('heddle/serve/global-scope');
 const { write } = require('base/stdio');
 const scope = require('web/service-worker/scope');
 
@@ -78,6 +79,7 @@ function die(_error, report) {
 
 function becomeNodeProgram() {
   isNodeProgram = true;
+  useMainScope();
   if (hadUncaughtError) exit(1);
 }
 
@@ -99,6 +101,7 @@ async function evaluate() {
 
 /** @param {any} app @returns {Promise<string>} */
 async function installFetch(app) {
+  useServiceScope();
   await scope.runLifeCycleEvent('install');
   await scope.runLifeCycleEvent('activate');
   const isExported = typeof app?.fetch === 'function';
@@ -137,6 +140,7 @@ async function installNodeProgram() {
 /** Resolves to the URL at which the script will serve. @param {boolean} isFirstStart */
 async function install(isFirstStart) {
   if (options.port !== null) require('node/process').env.PORT = `${options.port}`;
+  leaveUndecided();
   const evaluation = evaluate();
   const app = await Promise.race([evaluation, firstListen.promise.then(() => waits().sleep(TOP_LEVEL_MILLISECONDS))]);
   evaluation.catch(require('core/loop').reportException);

@@ -12,9 +12,6 @@ const LONGEST_DELAY = 2 ** 31 - 1;
 const PHASE_STRIDE = 64;
 const PHASE_MILLISECONDS = 10;
 
-/** Node calls a callback on its Timeout and warns of odd delays; HTML calls it on the global object. */
-const followsHtml = agent.traits.followsHtml;
-
 const REPEATS = 1;
 const REFERENCED = 2;
 /** Set, or running. */
@@ -40,7 +37,8 @@ class Timeout {
   /** @param {Function} callback @param {any} delay @param {unknown[] | undefined} args @param {number} repeats */
   constructor(callback, delay, args, repeats) {
     delay = +delay;
-    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !followsHtml) require('web/timers/warnings').warnOfDelay(delay);
+    if (!(delay >= 0 && delay <= LONGEST_DELAY) && !agent.traits.followsHtml)
+      require('web/timers/warnings').warnOfDelay(delay);
     this._onTimeout = callback;
     this._idleTimeout = delay >= 1 && delay <= LONGEST_DELAY ? delay | 0 : 1;
     this._args = args;
@@ -178,7 +176,8 @@ function runTimers() {
     if (timer._flags & REPEATS) timer.refresh();
     else dequeue(timer);
     native.noteTask?.(timer._onTimeout);
-    invoke(timer._onTimeout, followsHtml ? globalObject : timer, timer._args, timer._context);
+    // Node calls a callback on its Timeout, and HTML on the global object.
+    invoke(timer._onTimeout, agent.traits.followsHtml ? globalObject : timer, timer._args, timer._context);
     if (timer._list === undefined) deactivate(timer, 0);
     checkpoint();
     if (count % PHASE_STRIDE === 0 && native.now() - began > PHASE_MILLISECONDS) break;
