@@ -7,6 +7,8 @@
 
 const errorMonitor = Symbol('events.errorMonitor');
 const CAPTURE = Symbol('captureRejections');
+/** @type {Set<EventName>} */
+const STREAM_EVENTS = new Set(['close', 'data', 'drain', 'end', 'error', 'finish', 'readable', 'response', 'timeout']);
 let defaultMaxListeners = 10;
 
 const errors = () => require('base/errors');
@@ -35,8 +37,7 @@ class Emitter {
       if (table?.[errorMonitor] !== undefined) this.emit(errorMonitor, ...args);
       if (table?.error === undefined) throw helpers().unhandledError(args[0]);
     }
-    // Streams emit most events. A name that is spelled out is found faster than one that varies.
-    const entry = name === 'data' ? table?.data : table?.[name];
+    const entry = entryOf(table, name);
     if (entry === undefined) return false;
     if (typeof entry === 'function') {
       // V8 makes `apply` slower than `call`.
@@ -133,7 +134,9 @@ class Emitter {
   }
 
   eventNames() {
-    return this._eventsCount > 0 ? Reflect.ownKeys(this._events) : [];
+    return this._eventsCount > 0
+      ? Reflect.ownKeys(this._events).filter((name) => this._events[name] !== undefined)
+      : [];
   }
 
   /** @param {number} count @returns {this} */
@@ -144,6 +147,24 @@ class Emitter {
 
   getMaxListeners() {
     return this._maxListeners ?? defaultMaxListeners;
+  }
+}
+
+/** Streams emit most events. A name that is spelled out is found faster than one that varies. @param {Table | undefined} table @param {EventName} name */
+function entryOf(table, name) {
+  switch (name) {
+    case 'data':
+      return table?.data;
+    case 'end':
+      return table?.end;
+    case 'prefinish':
+      return table?.prefinish;
+    case 'finish':
+      return table?.finish;
+    case 'close':
+      return table?.close;
+    default:
+      return table?.[name];
   }
 }
 
@@ -174,7 +195,10 @@ function reset(emitter) {
 /** @param {Emitter} emitter @param {EventName} name */
 function forget(emitter, name) {
   emitter._eventsCount--;
-  delete emitter._events[name];
+  const table = emitter._events;
+  // Only a stream's table has a prototype. It keeps the usual names, as in Node: deleting one makes V8's tables slow.
+  if (STREAM_EVENTS.has(name) && Object.getPrototypeOf(table) !== null) table[name] = undefined;
+  else delete table[name];
 }
 
 /** @param {{ warned?: boolean }} old @param {Listener[]} list */
@@ -225,6 +249,7 @@ const construct = function EventEmitter(options) {
   // A table that is only inherited, after `Sub.prototype = new EventEmitter()`, must not be shared.
   if (this._events === undefined || !Object.hasOwn(this, '_events')) reset(this);
   this._maxListeners ||= undefined;
+  if (/** @type {any} */ (construct).usingDomains) helpers().domains.adopt?.(this);
   if (options?.captureRejections) {
     errors().checkType(options.captureRejections, 'boolean', 'options.captureRejections');
     this[CAPTURE] = true;

@@ -95,8 +95,8 @@ const domainToUnicode = (...args) => binding('url').domainToUnicode(Reflect.appl
 function urlToHttpOptions(url) {
   errors().checkType(url, 'object', 'url');
   const { protocol, hostname, hash, search, pathname, href, port, username, password } = url;
-  return {
-    __proto__: null,
+  /** @type {Record<string, any>} */
+  const options = {
     ...url,
     protocol,
     hostname: hostname?.startsWith('[') ? hostname.slice(1, -1) : hostname,
@@ -105,9 +105,11 @@ function urlToHttpOptions(url) {
     pathname,
     path: `${pathname ?? ''}${search ?? ''}`,
     href,
-    ...(port !== '' && { port: Number(port) }),
-    ...((username || password) && { auth: `${decodeURIComponent(username)}:${decodeURIComponent(password)}` }),
   };
+  if (port !== '') options.port = Number(port);
+  if (username || password) options.auth = `${decodeURIComponent(username)}:${decodeURIComponent(password)}`;
+  // An object that starts with no prototype is in V8's slow form, and each request copies this one.
+  return Object.setPrototypeOf(options, null);
 }
 
 /**

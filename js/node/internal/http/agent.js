@@ -2,7 +2,7 @@
 
 const { checkType, invalidValue, outOfRange } = require('base/errors');
 const EventEmitter = require('node/events');
-const { openClass } = require('node/internal/http/common');
+const { openClass, withoutPrototype } = require('node/internal/http/common');
 const net = /** @type {Open} */ (require('node/net'));
 
 /** @typedef {import('node/internal/http/common').Open} Open */
@@ -33,9 +33,20 @@ function createWith(create, owner, options, done, catches = owner === options) {
 
 /** @param {Record<string, Open[]>} lists @param {string} name @param {Open} item */
 function remove(lists, name, item) {
-  const index = lists[name]?.indexOf(item) ?? -1;
-  if (index >= 0) lists[name].splice(index, 1);
-  if (lists[name]?.length === 0) delete lists[name];
+  const list = lists[name];
+  if (list === undefined) return;
+  const index = list.indexOf(item);
+  if (list.length === (index < 0 ? 0 : 1)) delete lists[name];
+  if (index === 0) list.shift();
+  else if (index > 0) list.splice(index, 1);
+}
+
+/** @param {string} authority */
+function withoutPort(authority) {
+  const bracket = authority[0] === '[' ? authority.lastIndexOf(']') : -1;
+  if (bracket > 0) return authority.slice(1, bracket);
+  const colon = authority.indexOf(':');
+  return colon < 0 ? authority : authority.slice(0, colon);
 }
 
 /** @param {Open} agent @param {Open} request @param {Open} given */
@@ -44,7 +55,7 @@ function optionsFor(agent, request, given) {
   if (options.socketPath) options.path = options.socketPath;
   if (!options.servername && options.servername !== '') {
     const header = request.getHeader?.('host');
-    const name = header ? (/^\[(.*)\]/.exec(header)?.[1] ?? String(header).split(':')[0]) : options.host;
+    const name = header ? withoutPort(String(header)) : options.host;
     options.servername = net.isIP(name) ? '' : name;
   }
   return options;
@@ -213,7 +224,7 @@ const Agent = openClass(class extends EventEmitter {}, function Agent(given) {
   if (!(this instanceof Agent)) return Reflect.construct(Agent, [given]);
   const agent = /** @type {Open} */ (this);
   Reflect.apply(EventEmitter, agent, []);
-  const options = (agent.options = { __proto__: null, ...given, noDelay: given?.noDelay ?? true, path: null });
+  const options = (agent.options = withoutPrototype({ ...given, noDelay: given?.noDelay ?? true, path: null }));
   const { maxTotalSockets = Infinity, agentKeepAliveTimeoutBuffer: grace, scheduling = 'lifo' } = options;
   if (scheduling !== 'lifo' && scheduling !== 'fifo')
     throw invalidValue('scheduling', scheduling, "must be one of: 'fifo', 'lifo'");

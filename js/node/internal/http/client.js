@@ -6,7 +6,7 @@ const { Buffer } = require('node/buffer');
 const { channel } = require('node/diagnostics_channel');
 const agents = require('node/internal/http/agent');
 const { ClientConnection, METER, closeRequest, emitRequestError } = require('node/internal/http/client-connection');
-const { leniencyOf, openClass, storeParserOptions } = require('node/internal/http/common');
+const { leniencyOf, openClass, storeParserOptions, withoutPrototype } = require('node/internal/http/common');
 const { connectionReset, httpError } = require('node/internal/http/errors');
 const fields = require('node/internal/http/fields');
 const { CONNECTION, ERROR, HIGH_WATER_MARK, OutgoingMessage } = require('node/internal/http/outgoing');
@@ -185,7 +185,7 @@ const ClientRequest = openClass(class extends OutgoingMessage {}, function Clien
   if (isUrl) input = require('node/url').urlToHttpOptions(input);
   else if (typeof input === 'function') callback = input;
   if (typeof given === 'function') callback = given;
-  const options = Object.assign(Object.create(null), input, typeof given === 'object' ? given : null);
+  const options = withoutPrototype(typeof given === 'object' ? { ...input, ...given } : { ...input });
   OutgoingMessage.call(this, { highWaterMark: options.highWaterMark });
 
   const usual = options._defaultAgent || agents.shared.globalAgent;
@@ -219,7 +219,7 @@ const ClientRequest = openClass(class extends OutgoingMessage {}, function Clien
   const path = this.path;
   setFields(this, options, authority);
   if (options.signal) obeySignal(this, options.signal);
-  delete options.signal;
+  if ('signal' in options) delete options.signal;
 
   const connect = () => {
     if (agent) return agent.addRequest(this, options);

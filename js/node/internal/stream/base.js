@@ -40,10 +40,18 @@ class StreamMethods extends EventEmitter {
 /** A stream has few event names and emits often. Inheriting from this, not null, keeps its table in V8's fast form. */
 const NO_EVENTS = Object.create(null);
 
+/** `init` is the constructor itself, until a package replaces it. @type {unknown} */
+const plainInit = EventEmitter;
+
 const Stream = callable(StreamMethods, function Stream(options) {
   if (this._events === undefined) {
     this._events = Object.create(NO_EVENTS);
     this._eventsCount = 0;
+    if (EventEmitter.init === plainInit && !EventEmitter.usingDomains && !options?.captureRejections) {
+      // This is all that `init` would do, at a fraction of its cost.
+      this._maxListeners ||= undefined;
+      return;
+    }
   }
   EventEmitter.init.call(this, options);
 });
