@@ -29,14 +29,14 @@ services:
   shard-0:
     <<: *heddle
     command: >-
-      load http.mjs --shard 0/2 ${START_OPTION:- } --no-thresholds --no-summary
+      load http.mjs --shard 0/2 ${START_OPTION:- } ${OUT_OPTION:- } --no-thresholds --no-summary
       --json /results/shard-0.json
     environment: *test
 
   shard-1:
     <<: *heddle
     command: >-
-      load http.mjs --shard 1/2 ${START_OPTION:- } --no-thresholds --no-summary
+      load http.mjs --shard 1/2 ${START_OPTION:- } ${OUT_OPTION:- } --no-thresholds --no-summary
       --json /results/shard-1.json
     environment: *test
 
@@ -52,10 +52,25 @@ services:
     command: load runtime.mjs --json /results/runtime.json --html /results/runtime.html
     environment: *test
 
+  # Optional, for watching a test while it runs: see docs/load-reports.md.
+  prometheus:
+    image: docker.io/prom/prometheus:v3.5.0
+    profiles: [prometheus]
+    command:
+      - --config.file=/dev/null
+      - --storage.tsdb.path=/prometheus
+      - --web.enable-remote-write-receiver
+    networks: [closed, published]
+    ports: ['127.0.0.1:9090:9090']
+    cap_drop: [ALL]
+    security_opt: [no-new-privileges]
+
 networks:
   # No way out, so the load reaches only these containers.
   closed:
     internal: true
+  # An internal network cannot publish a port. Only Prometheus joins this one.
+  published: {}
 
 volumes:
   results:

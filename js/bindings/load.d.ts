@@ -31,6 +31,7 @@ interface RunRecord {
   lateBy: number;
   ending: RunEnding;
   reason?: string;
+  undelivered?: string[];
 }
 
 interface Bindings {
@@ -55,7 +56,18 @@ interface Bindings {
     /** Describes a threshold with abortOnFail that is broken by now. */
     abortingThreshold(elapsed: number): string | undefined;
     /** Takes the JSON of a RunRecord, prints the summary, writes the files, and gives the exit status. */
-    finish(run: string): number;
+    finish(run: string, isSummaryReplaced: boolean): number;
+    /** Takes the JSON of a RunRecord, and gives that of handleSummary's argument. */
+    summaryData(run: string): string;
+
+    /** Takes the JSON of an `Opening` in natives/load/src/live/out/mod.rs, and gives the reason if it refuses. */
+    openStreams(opening: string): string | undefined;
+    /** Takes the JSON of an `Encoding` there, and gives a request's body with the totals so far. */
+    encodeMetrics(encoding: string, time: number): Uint8Array<ArrayBuffer>;
+    /** How many samples may yet reach the files. */
+    unwrittenSamples(): number;
+    /** The JSON of a list of sentences. */
+    streamLosses(): string;
 
     /** Says where this agent writes its samples. */
     attach(cells: ArrayBuffer): void;

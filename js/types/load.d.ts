@@ -137,6 +137,34 @@ declare module 'heddle/load' {
     add(value: number | boolean, tags?: Tags): void;
   }
 
+  /** What `handleSummary` gets, in k6's shape. */
+  export interface SummaryData<Data = any> {
+    /** By name, and by the text of each threshold's filter. Times are in milliseconds. */
+    metrics: Record<string, SummaryMetric>;
+    root_group: SummaryGroup;
+    options: { summaryTrendStats: string[]; summaryTimeUnit: string; noColor: boolean };
+    state: { testRunDurationMs: number; isStdOutTTY: boolean; isStdErrTTY: boolean };
+    setup_data?: Data;
+  }
+
+  export interface SummaryMetric {
+    type: 'counter' | 'gauge' | 'rate' | 'trend';
+    contains: 'default' | 'time' | 'data';
+    values: Record<string, number>;
+    thresholds?: Record<string, { ok: boolean }>;
+  }
+
+  export interface SummaryGroup {
+    name: string;
+    path: string;
+    id: string;
+    groups: SummaryGroup[];
+    checks: { name: string; path: string; id: string; passes: number; fails: number }[];
+  }
+
+  /** What `handleSummary` gives: the content for `stdout`, `stderr` or a file's path. */
+  export type SummaryOutputs = Record<string, string | Uint8Array | ArrayBuffer>;
+
   /** The last, least and greatest value. */
   export class Gauge {
     constructor(name: string, isTime?: boolean);

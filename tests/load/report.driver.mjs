@@ -26,14 +26,14 @@ assert.deepEqual(
 
 const text = readFileSync(first, 'utf8');
 const folder = tempFolder({
-  'newer.json': '{"format":"heddle-load","version":2,"runs":"of another shape"}',
+  'newer.json': '{"format":"heddle-load","version":3,"runs":"of another shape"}',
   'foreign.json': '{"metrics":{}}',
   'cut.json': text.slice(0, 1000),
   'damaged.json': text.replace('"shards":2', '"shards":0'),
   'pretty.json': `\uFEFF${JSON.stringify(JSON.parse(text), null, 2).replaceAll('\n', '\r\n')}`,
 });
 const refusals = {
-  newer: /version 2, and this heddle reads only version 1/,
+  newer: /version 3, and this heddle reads only versions 1 to 2/,
   foreign: /not a result/,
   cut: /cut short/,
   damaged: /damaged/,

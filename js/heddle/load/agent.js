@@ -169,7 +169,7 @@ function refusalOf(name, file) {
 }
 
 const COMMANDS = {
-  /** @param {import('heddle/load/plan').Flags} flags @returns {Promise<{ plan: Plan } | { refusal: string }>} */
+  /** @param {import('heddle/load/plan').Flags} flags @returns {Promise<{ plan: Plan, handlesSummary: boolean } | { refusal: string }>} */
   async readOptions(flags) {
     await importScript(flags.target ?? undefined);
     if (flags.target) {
@@ -185,14 +185,13 @@ const COMMANDS = {
       if (misspelt !== undefined && OPTIONS.some((key) => script[misspelt]?.[key] !== undefined))
         return { refusal: `${flags.script} exports ${misspelt}. Did you mean options?` };
     }
-    if ('handleSummary' in script) return { refusal: 'handleSummary is not supported: use --json or --html' };
     try {
       plan = makePlan(script.options, flags);
     } catch (error) {
       if (error instanceof PlanError) return { refusal: error.message };
       throw error;
     }
-    const hooks = ['setup', 'teardown'].filter((name) => script[name] !== undefined);
+    const hooks = ['setup', 'teardown', 'handleSummary'].filter((name) => script[name] !== undefined);
     for (const name of [...plan.scenarios.map(({ exec }) => exec), ...hooks]) {
       const refusal = refusalOf(name, flags.script);
       if (refusal !== undefined) return { refusal };
@@ -200,7 +199,7 @@ const COMMANDS = {
     const refusal = native.configure(JSON.stringify(plan.thresholds), JSON.stringify(plan.trendStats));
     setTestTags(plan.tags, undefined);
     if (plan.hosts.length > 0) require('heddle/load/network-options').mapNodeLookups(plan.hosts);
-    return refusal === undefined ? { plan } : { refusal };
+    return refusal === undefined ? { plan, handlesSummary: hooks.includes('handleSummary') } : { refusal };
   },
 
   setup: async () => (data = await runHook('setup')),
@@ -240,6 +239,12 @@ const COMMANDS = {
     const ended = now();
     await awaitLateRequests();
     return agent.timeOrigin + ended;
+  },
+
+  /** @param {{ json: string, data: unknown }} given */
+  async summarize(given) {
+    await importScript(undefined);
+    return require('heddle/load/summary').runSummaryHandler(script.handleSummary, given);
   },
 
   /** Records what is still open, and exits. */

@@ -37,6 +37,7 @@ const STOP_MILLISECONDS = 2000;
 const EXIT_MILLISECONDS = 1000;
 /** A worker in a blocking system call cannot be terminated, and is left behind after this long. */
 const TERMINATE_MILLISECONDS = 2000;
+const SUMMARY_MILLISECONDS = 120_000;
 /** The first arrival is due this long after the order to run, so that it is not late for that alone. */
 const LEAD_MILLISECONDS = 2;
 const UNSETTLED_AWAIT = 'a top-level await of the script waits for a promise that nothing can settle';
@@ -158,7 +159,12 @@ class Coordinator {
       this.#progress.warn(`heddle: ${options.value.refusal}`);
       return REFUSED_STATUS;
     }
-    const { plan } = options.value;
+    const { plan, handlesSummary } = options.value;
+    const outputs = this.#flags.out.length > 0 ? require('heddle/load/outputs').openOutputs(this.#flags) : undefined;
+    if (typeof outputs === 'string') {
+      this.#progress.warn(`heddle: ${outputs}`);
+      return REFUSED_STATUS;
+    }
     this.#run.plan = plan.description;
     this.#run.timetables = plan.scenarios.map(timetableOf);
     setTestTags(plan.tags, plan.soleScenario);
@@ -178,7 +184,21 @@ class Coordinator {
     await this.#stopWorkers([setupWorker]);
     recordLostRequests(native.pendingRequests());
     this.#progress.clear();
-    return native.finish(JSON.stringify(this.#run));
+    this.#run.undelivered = await outputs?.close();
+    const isReplaced = handlesSummary && !this.#flags.noSummary && (await this.#handleSummary(setup?.value));
+    return native.finish(JSON.stringify(this.#run), isReplaced);
+  }
+
+  /** In a new worker, since the others may have been cut off. Resolves to whether it gave one. @param {unknown} data */
+  async #handleSummary(data) {
+    native.setSettings(undefined);
+    this.#stopped = Promise.withResolvers();
+    const json = native.summaryData(JSON.stringify(this.#run));
+    const worker = new LoadWorker('summary', false, this);
+    const outcome = await this.#await(worker.ask('summarize', 'handleSummary()', { json, data }), SUMMARY_MILLISECONDS);
+    if (outcome === undefined) this.#noteEnding('script-failure', 'handleSummary() did not end within 2 minutes');
+    await this.#stopWorkers([worker]);
+    return outcome?.value ?? false;
   }
 
   /** @param {Plan} plan @param {unknown} data */

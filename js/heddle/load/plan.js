@@ -28,6 +28,8 @@ const { SHORTCUTS, overviewOf, toScenarios } = require('heddle/load/scenarios');
  * @property {[string, string][]} env
  * @property {[string, string][]} tags
  * @property {boolean} quiet
+ * @property {boolean} noSummary
+ * @property {string[]} out
  * @property {string} script
  * @property {string | null} target the URL that stands for a script
  * @property {boolean} init

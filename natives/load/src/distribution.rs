@@ -3,9 +3,10 @@
 use hdrhistogram::Histogram;
 use serde::{Deserialize, Serialize};
 
-/// Significant digits: percentiles are within 0.1% or 1%.
+/// Significant digits: percentiles are within 0.1%, 1% or 7%.
 pub const FINE: u8 = 3;
 pub const COARSE: u8 = 2;
+pub const ROUGH: u8 = 1;
 /// No count in a file may pass this, so that sums of them cannot overflow.
 pub const MAX_COUNT: u64 = 100_000_000_000_000;
 const MAX_STEPS: u64 = 1 << 62;
@@ -24,7 +25,7 @@ pub struct Distribution {
 
 impl Distribution {
     pub fn new(digits: u8, scale: f64) -> Self {
-        let positive = Histogram::new(digits).expect("the precision is FINE or COARSE");
+        let positive = Histogram::new(digits).expect("the precision is FINE, COARSE or ROUGH");
         Self { scale, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, positive, negative: None }
     }
 
@@ -62,6 +63,26 @@ impl Distribution {
         self.scale
     }
 
+    pub fn digits(&self) -> u8 {
+        self.positive.sigfig()
+    }
+
+    pub fn sum(&self) -> f64 {
+        self.sum
+    }
+
+    /// How many values there are up to each of the rising `bounds`, after the one before it, and then above them all.
+    pub fn counts_between(&self, bounds: &[f64]) -> Vec<u64> {
+        let mut counts = vec![0; bounds.len() + 1];
+        for (sign, side) in [(1.0, Some(&self.positive)), (-1.0, self.negative.as_deref())] {
+            for (steps, count) in side.map(buckets).unwrap_or_default() {
+                let value = (sign * steps as f64 / self.scale).max(self.min);
+                counts[bounds.partition_point(|bound| *bound < value)] += count;
+            }
+        }
+        counts
+    }
+
     pub fn count(&self) -> u64 {
         self.positive.len() + self.negative.as_ref().map_or(0, |side| side.len())
     }
@@ -96,6 +117,12 @@ impl Distribution {
 fn steps_at(side: &Histogram<u64>, rank: u64) -> f64 {
     let high = side.value_at_quantile((rank as f64 - 0.5) / side.len() as f64);
     let (low, high) = (side.lowest_equivalent(high), side.highest_equivalent(high));
+    // Steps of a whole wide bucket would look like noise, so its values are taken to be evenly spread.
+    if side.sigfig() == ROUGH {
+        let below = low.checked_sub(1).map_or(0, |last| side.count_between(0, last));
+        let share = (rank.saturating_sub(below) as f64 - 0.5) / side.count_at(low).max(1) as f64;
+        return low as f64 + (high - low) as f64 * share.clamp(0.0, 1.0);
+    }
     let rounded = (0..19).rev().map(|zeros| high - high % 10u64.pow(zeros));
     rounded.into_iter().find(|&steps| steps >= low).unwrap_or(high) as f64
 }
@@ -136,7 +163,7 @@ impl TryFrom<Stored> for Distribution {
     type Error = &'static str;
 
     fn try_from(stored: Stored) -> Result<Self, Self::Error> {
-        if !matches!(stored.digits, FINE | COARSE) || stored.scale < 1.0 || stored.min > stored.max {
+        if !matches!(stored.digits, FINE | COARSE | ROUGH) || stored.scale < 1.0 || stored.min > stored.max {
             return Err("a histogram has an impossible precision or range");
         }
         let mut read = Self::new(stored.digits, stored.scale);

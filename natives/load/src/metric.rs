@@ -7,8 +7,8 @@ use std::collections::BTreeMap;
 pub type Tags = BTreeMap<String, String>;
 
 /// The tags that heddle itself sets. Any other gets a row for each of its values.
-pub const SYSTEM_TAGS: [&str; 8] =
-    ["check", "error", "expected_response", "group", "method", "name", "scenario", "status"];
+pub const SYSTEM_TAGS: [&str; 10] =
+    ["check", "error", "error_code", "expected_response", "group", "method", "name", "proto", "scenario", "status"];
 
 #[derive(Clone, Copy, Debug, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -31,6 +31,15 @@ impl Unit {
     /// Histograms count whole microseconds, or millionths of anything else.
     pub fn scale(self) -> f64 {
         if self == Self::Milliseconds { 1e3 } else { 1e6 }
+    }
+
+    /// k6's word for it.
+    pub fn contents(self) -> &'static str {
+        match self {
+            Self::Plain => "default",
+            Self::Milliseconds => "time",
+            Self::Bytes => "data",
+        }
     }
 }
 

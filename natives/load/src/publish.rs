@@ -1,8 +1,9 @@
 //! The end of both `heddle load` and `heddle report`: judge, print, and write the files.
 
+use crate::baseline::Baseline;
 use crate::results::Results;
 use crate::verdict::{self, Verdict};
-use crate::{file, render};
+use crate::{file, k6_summary, render};
 use std::fs;
 use std::io::{self, IsTerminal, Write};
 use std::path::{Path, PathBuf};
@@ -14,6 +15,11 @@ pub struct Outputs {
     /// `-` is standard output.
     pub json: Option<PathBuf>,
     pub html: Option<PathBuf>,
+    pub junit: Option<PathBuf>,
+    pub summary_export: Option<PathBuf>,
+    pub baseline: Option<Baseline>,
+    /// The script's `handleSummary` has taken the summary's place, so only the verdict is printed.
+    pub is_summary_replaced: bool,
     pub skip_thresholds: bool,
     pub skip_summary: bool,
     pub allow_missing: bool,
@@ -28,13 +34,19 @@ fn is_stdout(path: &Path) -> bool {
 impl Outputs {
     /// Makes sure, before a long run, that its results will have somewhere to go.
     pub fn check(&mut self) -> Result<(), String> {
-        if self.json.is_some() && self.json == self.html {
-            return Err("--json and --html name the same file".into());
-        }
-        for path in [&mut self.json, &mut self.html].into_iter().flatten().filter(|path| !is_stdout(path)) {
-            // The script may change the working directory.
-            *path =
-                probe(path).and_then(|()| std::path::absolute(&*path)).map_err(|error| cannot_write(path, &error))?;
+        let mut taken: Vec<(&str, &PathBuf)> = Vec::new();
+        let Self { json, html, junit, summary_export, .. } = self;
+        for (flag, path) in [("json", json), ("html", html), ("junit", junit), ("summary-export", summary_export)] {
+            let Some(path) = path else { continue };
+            if !is_stdout(path) {
+                // The script may change the working directory.
+                let absolute = probe(path).and_then(|()| std::path::absolute(&*path));
+                *path = absolute.map_err(|error| cannot_write(path, &error))?;
+            }
+            if let Some((other, _)) = taken.iter().find(|(_, known)| *known == &*path) {
+                return Err(format!("--{other} and --{flag} name the same file"));
+            }
+            taken.push((flag, path));
         }
         Ok(())
     }
@@ -66,8 +78,12 @@ fn save(path: &Path, text: &str) -> io::Result<()> {
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
+pub fn allows_colors() -> bool {
+    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
 fn print_summary(mut stream: impl Write + IsTerminal, results: &Results, verdict: &Verdict) -> io::Result<()> {
-    let has_colors = stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty());
+    let has_colors = stream.is_terminal() && allows_colors();
     stream.write_all(render::summary(results, verdict, has_colors).as_bytes())
 }
 
@@ -76,13 +92,16 @@ pub fn publish(results: &Results, outputs: &Outputs) -> i32 {
     let verdict = verdict::judge(results, outputs);
     let json = outputs.json.as_deref().map(|path| (path, file::write(results, &verdict)));
     let html = outputs.html.as_deref().map(|path| (path, render::page(results, &verdict)));
-    let files: Vec<_> = [json, html].into_iter().flatten().collect();
+    let junit = outputs.junit.as_deref().map(|path| (path, render::junit(results, &verdict)));
+    let export = outputs.summary_export.as_deref().map(|path| (path, k6_summary::export(results, &verdict)));
+    let files: Vec<_> = [json, html, junit, export].into_iter().flatten().collect();
     let failures: Vec<_> =
         files.iter().filter_map(|(path, text)| Some(cannot_write(path, &save(path, text).err()?))).collect();
 
     // The verdict stands even if nobody is reading.
     _ = match files.iter().any(|(path, _)| is_stdout(path)) {
         _ if outputs.skip_summary => Ok(()),
+        _ if outputs.is_summary_replaced => io::stderr().write_all(render::outcome(&verdict).as_bytes()),
         true => print_summary(io::stderr(), results, &verdict),
         false => print_summary(io::stdout(), results, &verdict),
     };

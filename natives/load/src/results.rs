@@ -2,7 +2,8 @@
 
 use crate::metric::{Metric, Statistic, Tags, Totals};
 use crate::threshold::Threshold;
-use crate::timeline::Timeline;
+use crate::timeline::{Part, Timeline};
+use crate::timetable::Timetable;
 use serde::{Deserialize, Serialize};
 use std::collections::BTreeMap;
 
@@ -19,6 +20,8 @@ pub struct Results {
     pub(crate) trend_stats: Vec<String>,
     pub(crate) metrics: BTreeMap<String, Metric>,
     pub(crate) timeline: Timeline,
+    #[serde(default)]
+    pub(crate) parts: Vec<Part>,
 }
 
 /// One process's run. Times are in milliseconds.
@@ -44,6 +47,11 @@ pub struct Run {
     /// The tags that had more values than are kept.
     #[serde(default)]
     pub overflowed_tags: Vec<String>,
+    #[serde(default)]
+    pub timetables: Vec<Timetable>,
+    /// What `--out` could not deliver, in words.
+    #[serde(default)]
+    pub undelivered: Vec<String>,
 }
 
 impl Run {
@@ -109,6 +117,10 @@ impl Results {
         spans.into_iter().fold((0.0, 0.0), extend).0 / 1000.0
     }
 
+    pub(crate) fn timeline_of(&self, tags: &Tags) -> Option<&Timeline> {
+        self.parts.iter().find(|part| part.tags == *tags).map(|part| &part.timeline)
+    }
+
     pub(crate) fn shards(&self) -> u32 {
         self.runs.first().map_or(1, |run| run.shards)
     }
@@ -129,7 +141,8 @@ impl Results {
             let has_times = is_time(run.started_at) && is_time(run.duration);
             has_times && run.shard < run.shards && run.shards <= MAX_SHARDS && run.shards == self.shards()
         };
-        if self.runs.is_empty() || !self.runs.iter().all(is_sound) || !self.timeline.is_consistent() {
+        let mut timelines = self.parts.iter().map(|part| &part.timeline).chain([&self.timeline]);
+        if self.runs.is_empty() || !self.runs.iter().all(is_sound) || !timelines.all(Timeline::is_consistent) {
             return Err("its shards or times are impossible".into());
         }
         if let Some((name, _)) = self.metrics.iter().find(|(_, metric)| !metric.is_consistent()) {
@@ -162,6 +175,12 @@ impl Results {
             }
         }
         self.timeline.merge(other.timeline);
+        for part in other.parts {
+            match self.parts.iter_mut().find(|ours| ours.tags == part.tags) {
+                Some(ours) => ours.timeline.merge(part.timeline),
+                None => self.parts.push(part),
+            }
+        }
         // Separate runs need not peak together, which the timeline knows.
         let peak = self.timeline.slots.iter().map(|slot| slot.users).fold(most_in_either, f64::max);
         for series in self.metrics.get_mut("vus").filter(|_| !is_sharded).into_iter().flat_map(|it| &mut it.series) {

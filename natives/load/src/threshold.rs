@@ -75,7 +75,7 @@ fn unquote(word: &str) -> &str {
     word.trim().trim_matches(['"', '\''])
 }
 
-fn path_of(url: &str) -> Option<&str> {
+pub fn path_of(url: &str) -> Option<&str> {
     let (_, rest) = url.split_once("://")?;
     Some(&rest[rest.find('/')?..])
 }

@@ -1,23 +1,33 @@
 //! A run over time, in a bounded number of equal slots. When they run out, each pair of them becomes one.
 
-use crate::distribution::{COARSE, Distribution};
-use crate::metric::Unit;
+use crate::distribution::{COARSE, Distribution, ROUGH};
+use crate::metric::{Tags, Unit};
 use serde::{Deserialize, Serialize};
 
-const MAX_SLOTS: usize = 128;
+pub const MAX_SLOTS: usize = 128;
 const FIRST_WIDTH: u64 = 250;
 const MAX_WIDTH: u64 = FIRST_WIDTH << 32;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Timeline {
     /// Unix time, in milliseconds.
     pub start: f64,
     pub slot_milliseconds: u64,
     pub slots: Vec<Slot>,
+    /// There are many timelines of parts, so their histograms are smaller.
+    #[serde(default)]
+    is_rough: bool,
 }
 
-#[derive(Serialize, Deserialize)]
+/// The timeline of one request or scenario.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Part {
+    pub tags: Tags,
+    pub timeline: Timeline,
+}
+
+#[derive(Clone, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase")]
 pub struct Slot {
     pub requests: Distribution,
@@ -48,8 +58,8 @@ pub fn feed_of(metric: &str) -> Option<Feed> {
 }
 
 impl Slot {
-    fn new() -> Self {
-        let times = || Distribution::new(COARSE, Unit::Milliseconds.scale());
+    fn new(digits: u8) -> Self {
+        let times = || Distribution::new(digits, Unit::Milliseconds.scale());
         Self {
             requests: times(),
             iterations: times(),
@@ -63,7 +73,7 @@ impl Slot {
 
     /// One slot for several that follow each other.
     pub fn joined(slots: &[Self]) -> Self {
-        let mut joined = Self::new();
+        let mut joined = Self::new(slots.first().map_or(COARSE, |slot| slot.requests.digits()));
         slots.iter().for_each(|slot| joined.absorb(slot, f64::max));
         joined
     }
@@ -81,7 +91,11 @@ impl Slot {
 
 impl Timeline {
     pub fn new(start: f64) -> Self {
-        Self { start, slot_milliseconds: FIRST_WIDTH, slots: Vec::new() }
+        Self { start, slot_milliseconds: FIRST_WIDTH, slots: Vec::new(), is_rough: false }
+    }
+
+    pub fn rough(start: f64) -> Self {
+        Self { is_rough: true, ..Self::new(start) }
     }
 
     pub fn is_consistent(&self) -> bool {
@@ -103,7 +117,8 @@ impl Timeline {
 
     fn slot(&mut self, index: usize) -> &mut Slot {
         if index >= self.slots.len() {
-            self.slots.resize_with(index + 1, Slot::new);
+            let digits = if self.is_rough { ROUGH } else { COARSE };
+            self.slots.resize_with(index + 1, || Slot::new(digits));
         }
         &mut self.slots[index]
     }

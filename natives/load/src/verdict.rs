@@ -1,5 +1,6 @@
 //! Whether a test passed, and what its reader must know before trusting the figures.
 
+use crate::baseline::{Change, Outcome};
 use crate::metric::{Kind, Statistic, Unit};
 use crate::publish::Outputs;
 use crate::render::{count, quantity};
@@ -31,6 +32,9 @@ pub const DEFAULT_RULES: [DefaultRule; 2] = [
 
 pub struct Verdict<'a> {
     pub judgements: Vec<Judgement<'a>>,
+    /// Since the baseline, if there is one.
+    pub changes: Vec<Change>,
+    pub fails_on_regression: bool,
     pub warnings: Vec<String>,
     pub status: i32,
     /// The outcome, in one line.
@@ -76,6 +80,10 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
         failures.push("no iteration ended, and no threshold on interrupted_iterations allows that".into());
     }
 
+    let changes = outputs.baseline.as_ref().map(|baseline| baseline.compare(results)).unwrap_or_default();
+    let fails_on_regression = outputs.baseline.as_ref().is_some_and(|baseline| !baseline.allows_regression);
+    failures.extend(regression_in(&changes).filter(|_| fails_on_regression));
+
     let (status, headline) = if let Some(run) = results.runs.iter().find(|run| run.ending != Ending::Completed) {
         (run.ending.status(), format!("STOPPED: {}", about(run, run.reason.as_deref().unwrap_or("no reason given"))))
     } else if !failures.is_empty() {
@@ -84,6 +92,8 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
         (INCOMPLETE_STATUS, format!("INCOMPLETE: {missing} of {} shards missing", results.shards()))
     } else if total > 0 {
         (0, format!("PASSED: {total} of {total} thresholds held"))
+    } else if fails_on_regression {
+        (0, "PASSED: nothing is worse than in the baseline".into())
     } else {
         (0, "DONE: no thresholds were judged".into())
     };
@@ -92,6 +102,12 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
     warn_of_shards(results, outputs, &mut warnings);
     warn_of_generator(results, &mut warnings);
     warn_of_iterations(results, &mut warnings);
+    for run in &results.runs {
+        warnings.extend(run.undelivered.iter().map(|loss| about(run, loss) + "."));
+    }
+    if let Some(baseline) = &outputs.baseline {
+        warn_of_baseline(&baseline.results, results, &mut warnings);
+    }
     for judged in judgements.iter().filter(|judged| !judged.has_samples) {
         // A counter that nothing added to has truly counted nothing.
         if judged.threshold.statistic != Statistic::Count || !judged.threshold.tags.is_empty() {
@@ -99,7 +115,28 @@ pub fn judge<'a>(results: &'a Results, outputs: &Outputs) -> Verdict<'a> {
             warnings.push(format!("No sample matched {}.{hint}", judged.threshold.source));
         }
     }
-    Verdict { judgements, warnings, status, headline }
+    Verdict { judgements, changes, fails_on_regression, warnings, status, headline }
+}
+
+fn regression_in(changes: &[Change]) -> Option<String> {
+    let count = |outcome| changes.iter().filter(|change| change.outcome == outcome).count();
+    let worse = count(Outcome::Worse);
+    match worse + count(Outcome::Better) + count(Outcome::Same) {
+        0 => Some("nothing has enough samples both here and in the baseline".into()),
+        compared => (worse > 0).then(|| format!("{worse} of {compared} worse than in the baseline")),
+    }
+}
+
+fn warn_of_baseline(old: &Results, new: &Results, warnings: &mut Vec<String>) {
+    if old.runs[0].plan != new.runs[0].plan {
+        warnings.push(format!("The baseline had another load: {}.", old.runs[0].plan));
+    }
+    if !old.missing_shards().is_empty() || old.runs.iter().any(|run| run.ending != Ending::Completed) {
+        warnings.push("The baseline is only a part of a test: it lacks shards, or was stopped.".into());
+    }
+    if old.runs.iter().any(|run| run.saturation >= SATURATION_LIMIT) {
+        warnings.push("In the baseline, the load generator was the bottleneck.".into());
+    }
 }
 
 /// Users that all wait for ever apply no load, and the few samples from before that would pass most thresholds.

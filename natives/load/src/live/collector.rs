@@ -1,25 +1,36 @@
 //! The totals of a running test. A sample is not kept: it is added to each series whose tags it has.
 //! There is a series for each metric, for each threshold's filter, and for a bounded number of table rows.
 
+use super::out::Streams;
 use crate::distribution::{COARSE, FINE};
 use crate::metric::{Kind, Metric, SYSTEM_TAGS, Series, Statistic, Tags, Totals, Unit};
 use crate::publish::Outputs;
 use crate::results::{Results, Run};
 use crate::threshold::{Source, Threshold, shorten};
-use crate::timeline::{Feed, Timeline, feed_of};
+use crate::timeline::{Feed, Part, Timeline, feed_of};
 use crate::verdict::DEFAULT_RULES;
 use std::collections::{BTreeMap, BTreeSet};
 
 const MAX_METRICS: usize = 1000;
 const MAX_ROWS: usize = 2000;
 const MAX_TAG_NAMES: usize = 64;
+/// The tags of the parts that have a timeline of their own, and how many there may be.
+const PARTS: [(&[&str], usize); 2] = [(&["method", "name"], 50), (&["scenario"], 50)];
 
 /// The tags by which a metric is always broken down.
-fn breakdowns(metric: &str) -> &'static [&'static [&'static str]] {
+fn breakdowns(metric: &str, is_failure: bool) -> &'static [&'static [&'static str]] {
     match metric {
-        "http_req_duration" | "http_req_failed" => &[&["method", "name"]],
+        "http_req_duration" => &[&["method", "name"], &["expected_response"]],
+        "http_req_failed" => &[&["method", "name"]],
+        "http_reqs" if is_failure => &[
+            &["status"],
+            &["error"],
+            &["expected_response", "status"],
+            &["error", "method", "name"],
+            &["expected_response", "method", "name", "status"],
+        ],
         "http_reqs" => &[&["status"], &["error"]],
-        "ws_sessions" => &[&["status"], &["error"]],
+        "ws_sessions" => &[&["status"], &["error"], &["name", "status"], &["error", "name"]],
         "checks" => &[&["check", "group"]],
         "group_duration" => &[&["group"]],
         "script_errors" => &[&["error"]],
@@ -42,6 +53,9 @@ pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a String>) -> 
 pub struct Route {
     series: Vec<usize>,
     feed: Option<Feed>,
+    /// Places in `Collector::parts`.
+    parts: Vec<usize>,
+    stream: Option<usize>,
 }
 
 struct Declared {
@@ -53,6 +67,7 @@ struct Declared {
 
 pub struct Collector {
     pub outputs: Outputs,
+    pub streams: Streams,
     pub is_timeline_open: bool,
     /// Requests that have begun and not ended, as far as the agents have said.
     pub pending_requests: f64,
@@ -66,12 +81,14 @@ pub struct Collector {
     thresholds: Vec<Threshold>,
     trend_stats: Vec<String>,
     timeline: Timeline,
+    parts: Vec<Part>,
 }
 
 impl Collector {
     pub fn new(outputs: Outputs) -> Self {
         Self {
             outputs,
+            streams: Streams::default(),
             is_timeline_open: false,
             pending_requests: 0.0,
             settings: None,
@@ -83,6 +100,7 @@ impl Collector {
             thresholds: Vec::new(),
             trend_stats: Vec::new(),
             timeline: Timeline::new(0.0),
+            parts: Vec::new(),
         }
     }
 
@@ -152,7 +170,7 @@ impl Collector {
 
     pub fn route(&mut self, name: &str, tags: &Tags) -> Option<Route> {
         if DEFAULT_RULES.iter().any(|rule| rule.counter == name && self.is_bounded(rule.replaced_by, tags)) {
-            return Some(Route { series: Vec::new(), feed: None });
+            return Some(Route { series: Vec::new(), feed: None, parts: Vec::new(), stream: None });
         }
         // Failures have rows in reserve, so that successes cannot crowd them out.
         let is_failure = tags.get("expected_response").is_some_and(|value| value == "false");
@@ -162,7 +180,7 @@ impl Collector {
             names.iter().map(|&name| Some((name.to_owned(), tags.get(name)?.clone()))).collect()
         };
         let own_tags = tags.keys().filter(|tag| has_rows_by_own_tags(name) && !SYSTEM_TAGS.contains(&tag.as_str()));
-        let rows = breakdowns(name).iter().filter_map(|names| pick(names));
+        let rows = breakdowns(name, is_failure).iter().filter_map(|names| pick(names));
         let rows = rows.chain(own_tags.filter_map(|tag| pick(&[tag.as_str()])));
         let matching = self.thresholds.iter().filter(|it| it.metric == name && it.selects(tags)).map(|it| &it.tags);
 
@@ -181,7 +199,21 @@ impl Collector {
         }
         series.sort_unstable();
         series.dedup();
-        Some(Route { series, feed: feed_of(name) })
+        let (stream, feed) = (self.streams.place_of(name, metric.kind, metric.unit, tags), feed_of(name));
+        // Setup and teardown, which have no scenario, are outside the timelines.
+        let is_charted = feed.is_some() && name != "vus" && (self.is_timeline_open || tags.contains_key("scenario"));
+        let parts = PARTS.iter().filter(|_| is_charted).filter_map(|&(names, most)| self.part_of(pick(names)?, most));
+        Some(Route { series, feed, parts: parts.collect(), stream })
+    }
+
+    fn part_of(&mut self, tags: Tags, most: usize) -> Option<usize> {
+        self.parts.iter().position(|part| part.tags == tags).or_else(|| {
+            let alike = self.parts.iter().filter(|part| part.tags.keys().eq(tags.keys())).count();
+            (alike < most).then(|| {
+                self.parts.push(Part { tags, timeline: Timeline::rough(self.timeline.start) });
+                self.parts.len() - 1
+            })
+        })
     }
 
     fn is_bounded(&self, metric: &str, tags: &Tags) -> bool {
@@ -196,11 +228,16 @@ impl Collector {
         }
         if let Some(feed) = route.feed.filter(|_| self.is_timeline_open) {
             feed(self.timeline.slot_at(time), value);
+            route.parts.iter().for_each(|&place| feed(self.parts[place].timeline.slot_at(time), value));
+        }
+        if let Some(place) = route.stream {
+            self.streams.add(place, value, time);
         }
     }
 
     pub fn open_timeline(&mut self, start: f64) {
         self.timeline = Timeline::new(start);
+        self.parts.iter_mut().for_each(|part| part.timeline = Timeline::rough(start));
         self.is_timeline_open = true;
     }
 
@@ -225,7 +262,7 @@ impl Collector {
         due.find(is_broken).map(|threshold| threshold.source.to_string())
     }
 
-    pub fn results(&mut self, mut run: Run) -> Results {
+    pub fn results(&self, mut run: Run) -> Results {
         run.saturation = self.get("generator_saturated", Statistic::Rate);
         run.overflowed_tags = self.overflowed_tags.iter().cloned().collect();
         let copy = |(name, declared): (&String, &Declared)| {
@@ -234,9 +271,11 @@ impl Collector {
             (name.clone(), Metric { kind: declared.kind, unit: declared.unit, series: series.collect() })
         };
         let metrics = self.metrics.iter().map(copy).collect();
-        let mut timeline = std::mem::replace(&mut self.timeline, Timeline::new(run.started_at));
+        let mut timeline = self.timeline.clone();
         timeline.start = run.started_at;
         let (thresholds, trend_stats) = (self.thresholds.clone(), self.trend_stats.clone());
-        Results { runs: vec![run], thresholds, trend_stats, metrics, timeline }
+        let mut parts: Vec<_> = self.parts.iter().filter(|part| !part.timeline.slots.is_empty()).cloned().collect();
+        parts.sort_by(|a, b| a.tags.cmp(&b.tags));
+        Results { runs: vec![run], thresholds, trend_stats, metrics, timeline, parts }
     }
 }

@@ -2,6 +2,7 @@
 
 mod collector;
 mod cookies;
+mod out;
 mod pacer;
 mod samples;
 
@@ -26,7 +27,12 @@ pub const BINDINGS: &[Binding] = &[Binding {
         exports.function("closeTimeline", close_timeline);
         exports.function("progress", progress);
         exports.function("abortingThreshold", aborting_threshold);
+        exports.function("summaryData", summary_data);
         exports.function("finish", finish);
+        exports.function("openStreams", out::open);
+        exports.function("encodeMetrics", out::encode);
+        exports.function("unwrittenSamples", out::unwritten);
+        exports.function("streamLosses", out::losses);
         exports.function("attach", samples::attach);
         exports.function("route", samples::route);
         exports.function("flush", samples::flush);
@@ -131,9 +137,19 @@ fn aborting_threshold(call: &mut Call) -> Result<()> {
     call.reply(broken)
 }
 
-fn finish(call: &mut Call) -> Result<()> {
+fn summary_data(call: &mut Call) -> Result<()> {
     let run = json_arg(call, 0)?;
+    let collector = collector()?;
+    let results = collector.results(run);
+    let data = crate::k6_summary::for_handler(&results, &crate::verdict::judge(&results, &collector.outputs));
+    drop(collector);
+    call.reply(data.to_string())
+}
+
+fn finish(call: &mut Call) -> Result<()> {
+    let (run, is_summary_replaced): (_, Option<bool>) = (json_arg(call, 0)?, call.arg(1)?);
     let mut collector = collector()?;
+    collector.outputs.is_summary_replaced = is_summary_replaced.unwrap_or(false);
     let results = collector.results(run);
     let status = publish(&results, &collector.outputs);
     drop(collector);

@@ -1,15 +1,21 @@
 //! Results for people. This file has what the summary and the page both say.
 
 mod chart;
+mod junit;
+mod over_time;
 mod page;
 mod summary;
 
+pub use junit::junit;
 pub use page::page;
-pub use summary::summary;
+pub use summary::{outcome, summary};
 
+use crate::baseline::{Change, Figure, Outcome};
 use crate::metric::{Kind, Series, Statistic, Tags, Totals, Unit, per_second};
 use crate::results::Results;
 use crate::verdict::Judgement;
+
+const PERCENTILES: [(&str, f64); 4] = [("median", 50.0), ("p(95)", 95.0), ("p(99)", 99.0), ("max", 100.0)];
 
 /// In the order in which they are shown. A script's own come after them.
 const BUILT_IN: [&str; 33] = [
@@ -146,27 +152,98 @@ fn checks(results: &Results) -> Vec<(String, u64, u64)> {
     checks
 }
 
+/// The durations of each request, the most frequent first.
+pub fn requests(results: &Results) -> Vec<&Series> {
+    let durations = results.metrics.get("http_req_duration");
+    let mut rows: Vec<_> = durations.into_iter().flat_map(|metric| metric.rows(&["method", "name"])).collect();
+    rows.sort_by_key(|row| (std::cmp::Reverse(row.totals.samples()), &row.tags));
+    rows
+}
+
+/// A metric, the tags of its rows, and the words before the value of the tag that says what went wrong.
+type ErrorSource = (&'static str, &'static [&'static str], &'static str);
+
+/// Each error's words, tags and count, the most frequent first.
+fn errors_from<'a>(results: &'a Results, sources: &[ErrorSource]) -> Vec<(String, &'a Tags, f64)> {
+    let mut errors = Vec::new();
+    for &(metric, names, prefix) in sources {
+        for Series { tags, totals } in results.metrics.get(metric).into_iter().flat_map(|metric| metric.rows(names)) {
+            // Status 0 is no answer, which has a row by its error. 101 accepts a WebSocket.
+            let is_bad = |status: &&String| status.parse().is_ok_and(|status: u16| status > 101);
+            let is_expected = tags.get("expected_response").is_some_and(|value| value == "true");
+            if let Some(value) = tags.get("error").or(tags.get("status").filter(is_bad)).filter(|_| !is_expected) {
+                errors.push((format!("{prefix}{value}"), tags, totals.get(Statistic::Count)));
+            }
+        }
+    }
+    errors.sort_by(|a, b| b.2.total_cmp(&a.2).then_with(|| (&a.0, a.1).cmp(&(&b.0, b.1))));
+    errors
+}
+
 /// What went wrong and how often, the most frequent first.
 fn errors(results: &Results) -> Vec<(String, f64)> {
-    let sources: [(&str, &[&str], &str); 5] = [
-        ("http_reqs", &["status"], "status "),
+    let sources: [ErrorSource; 5] = [
+        ("http_reqs", &["expected_response", "status"], "status "),
         ("http_reqs", &["error"], "request failed: "),
         ("ws_sessions", &["status"], "WebSocket refused: status "),
         ("ws_sessions", &["error"], "WebSocket failed: "),
         ("script_errors", &["error"], ""),
     ];
-    let mut errors = Vec::new();
-    for (metric, tag, prefix) in sources {
-        for row in results.metrics.get(metric).into_iter().flat_map(|metric| metric.rows(tag)) {
-            let value = &row.tags[tag[0]];
-            let is_bad = |status: u16| status >= if metric == "ws_sessions" { 102 } else { 400 };
-            if tag != ["status"] || value.parse().is_ok_and(is_bad) {
-                errors.push((format!("{prefix}{value}"), row.totals.get(Statistic::Count)));
-            }
+    errors_from(results, &sources).into_iter().map(|(what, _, times)| (what, times)).collect()
+}
+
+/// Each of `errors`, split by the request behind it where that is known.
+pub fn errors_by_request(results: &Results) -> Vec<(String, Option<String>, f64)> {
+    let sources: [ErrorSource; 4] = [
+        ("http_reqs", &["expected_response", "method", "name", "status"], "status "),
+        ("http_reqs", &["error", "method", "name"], "request failed: "),
+        ("ws_sessions", &["name", "status"], "WebSocket refused: status "),
+        ("ws_sessions", &["error", "name"], "WebSocket failed: "),
+    ];
+    let known = errors_from(results, &sources);
+    let mut rows = Vec::new();
+    for (what, mut left) in errors(results) {
+        for (_, tags, times) in known.iter().filter(|it| it.0 == what) {
+            let method = tags.get("method").map_or(String::new(), |method| format!("{method} "));
+            rows.push((what.clone(), Some(method + &tags["name"]), *times));
+            left -= times;
         }
+        rows.extend((left > 0.0).then_some((what, None, left)));
     }
-    errors.sort_by(|a, b| b.1.total_cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
-    errors
+    rows
+}
+
+fn outcome_in_words(outcome: Outcome) -> &'static str {
+    match outcome {
+        Outcome::Worse => "worse",
+        Outcome::Better => "better",
+        Outcome::Same => "no clear change",
+        Outcome::TooFewSamples => "too few samples",
+        Outcome::New => "new",
+        Outcome::Gone => "gone",
+    }
+}
+
+/// The median, p(95) and failed share, before and after.
+fn change_figures(change: &Change) -> [Option<String>; 3] {
+    let mark = |figure: &Figure| match figure.outcome {
+        Outcome::Worse => " ▲",
+        Outcome::Better => " ▼",
+        _ => "",
+    };
+    let times = |figure: &Figure| {
+        let [old, new] = [figure.old, figure.new].map(|time| quantity(time, Unit::Milliseconds));
+        let share = (figure.old > 0.0).then(|| format!(" ({:+.0}%)", (figure.new / figure.old - 1.0) * 100.0));
+        format!("{old} → {new}{}{}", share.unwrap_or_default(), mark(figure))
+    };
+    let shares = |figure: &Figure| format!("{} → {}{}", percent(figure.old), percent(figure.new), mark(figure));
+    [change.med.as_ref().map(times), change.tail.as_ref().map(times), change.failed.as_ref().map(shares)]
+}
+
+fn change_in_words(change: &Change) -> String {
+    let figures = ["med", "p(95)", "failed"].into_iter().zip(change_figures(change));
+    let figures: String = figures.filter_map(|(name, text)| Some(format!(", {name} {}", text?))).collect();
+    format!("{}{figures}", outcome_in_words(change.outcome))
 }
 
 /// Each request that has failed, with its failures and samples, the most failures first.
@@ -179,6 +256,18 @@ fn failed_requests(results: &Results) -> Vec<(String, u64, u64)> {
     let mut failed: Vec<_> = rows.filter_map(entry).collect();
     failed.sort_by(|a, b| b.1.cmp(&a.1).then_with(|| a.0.cmp(&b.0)));
     failed
+}
+
+/// For HTML and XML.
+fn escape(text: &str) -> String {
+    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
+}
+
+/// Unix milliseconds in RFC 3339.
+pub fn timestamp(milliseconds: f64) -> String {
+    let at = time::UtcDateTime::from_unix_timestamp_nanos(i128::from(milliseconds as i64) * 1_000_000);
+    let at = at.unwrap_or(time::UtcDateTime::UNIX_EPOCH);
+    format!("{}T{:02}:{:02}:{:02}.{:03}Z", at.date(), at.hour(), at.minute(), at.second(), at.millisecond())
 }
 
 /// Three significant digits, or all of the whole ones.

@@ -1,21 +1,14 @@
 //! The HTML report: one page with no script, which loads nothing.
 
-use super::chart::{Line, chart};
-use super::{checks, count, description, errors, figures, label, observed, percent, quantity, shown_series};
-use crate::distribution::Distribution;
+use super::{PERCENTILES, change_figures, checks, count, description, errors_by_request, escape, figures, label};
+use super::{observed, outcome_in_words, over_time, percent, quantity, shown_series, timestamp};
+use crate::baseline::Outcome;
 use crate::metric::{Series, Statistic, Totals, Unit, per_second};
 use crate::results::Results;
-use crate::timeline::Slot;
 use crate::verdict::Verdict;
-use std::cmp::Reverse;
 
 const STYLE: &str = include_str!("page.css");
 const POLICY: &str = "default-src 'none'; style-src 'unsafe-inline'";
-const PERCENTILES: [(&str, f64); 4] = [("median", 50.0), ("p(95)", 95.0), ("p(99)", 99.0), ("max", 100.0)];
-
-fn escape(text: &str) -> String {
-    text.replace('&', "&amp;").replace('<', "&lt;").replace('>', "&gt;").replace('"', "&quot;").replace('\'', "&#39;")
-}
 
 /// A row is its class and its cells' text. A table without rows is left out.
 fn table(title: &str, heads: &[&str], rows: impl Iterator<Item = (&'static str, Vec<String>)>) -> String {
@@ -37,8 +30,8 @@ fn mark(is_good: bool) -> &'static str {
 
 pub fn page(results: &Results, verdict: &Verdict) -> String {
     let script = escape(&results.runs[0].script);
-    let started = time::UtcDateTime::from_unix_timestamp((results.timeline.start / 1000.0) as i64);
-    let started = started.map(|at| format!("Started {} {:02}:{:02} UTC.", at.date(), at.hour(), at.minute()));
+    let started = timestamp(results.timeline.start);
+    let started = format!("Started {} {} UTC.", &started[..10], &started[11..19]);
     let warnings: String =
         verdict.warnings.iter().map(|it| format!("<p class=\"warning\">{}</p>", escape(it))).collect();
     let thresholds = verdict.judgements.iter().map(|judged| {
@@ -49,20 +42,32 @@ pub fn page(results: &Results, verdict: &Verdict) -> String {
         let share = percent(passes as f64 / samples as f64);
         (mark(passes == samples), vec![name, share, passes.to_string(), (samples - passes).to_string()])
     });
-    let errors = errors(results).into_iter().map(|(what, times)| ("", vec![what, count(times)]));
+    let errors = errors_by_request(results).into_iter();
+    let errors = errors.map(|(what, request, times)| ("words", vec![what, request.unwrap_or_default(), count(times)]));
+    let changes = verdict.changes.iter().map(|change| {
+        let class = match change.outcome {
+            Outcome::Worse | Outcome::Better | Outcome::Same => mark(change.outcome != Outcome::Worse),
+            _ => "",
+        };
+        let words = [change.name.clone(), outcome_in_words(change.outcome).into()];
+        (class, words.into_iter().chain(change_figures(change).map(Option::unwrap_or_default)).collect())
+    });
     let metrics = shown_series(results)
         .into_iter()
         .filter(|shown| shown.matters)
         .map(|shown| ("figures", vec![shown.label, figures(results, shown.totals, shown.unit).join("   ")]));
     let sections = [
-        format!("<h1>{script}</h1><p>{} {}</p>", escape(&description(results)), started.unwrap_or_default()),
+        format!("<h1>{script}</h1><p>{} {}</p>", escape(&description(results)), started),
         format!("<p class=\"verdict {}\">{}</p>{warnings}", mark(verdict.status == 0), escape(&verdict.headline)),
         format!("<dl>{}</dl>\n", tiles(results)),
         table("Thresholds", &["Metric", "Threshold", "Measured"], thresholds),
-        format!("<h2>Over time</h2><div class=\"charts\">{}</div>", charts(results)),
+        table("Against the baseline", &["Request", "Outcome", "median", "p(95)", "Failed"], changes),
+        over_time::whole(results),
         table("Checks", &["Check", "Rate", "Passed", "Failed"], checks),
-        table("Errors", &["Error", "Count"], errors),
+        table("Errors", &["Error", "Request", "Count"], errors),
         requests(results),
+        over_time::by_scenario(results),
+        over_time::by_request(results),
         table("Metrics", &["Metric", ""], metrics),
         tagged(results),
     ];
@@ -90,55 +95,7 @@ fn tiles(results: &Results) -> String {
     tiles.iter().map(|(name, value)| format!("<div><dt>{name}</dt><dd>{value}</dd></div>")).collect()
 }
 
-fn charts(results: &Results) -> String {
-    let timeline = &results.timeline;
-    let width = timeline.slot_milliseconds as f64;
-    let end = results.runs.iter().map(|run| run.started_at + run.duration - timeline.start).fold(1.0, f64::max);
-    // A sliver at the end would show a wild rate, so it is drawn as one with the slot before it.
-    let whole = ((end / width).round() as usize).clamp(1, timeline.slots.len().max(1));
-    let mut groups: Vec<&[Slot]> = timeline.slots.chunks(1).take(whole - 1).collect();
-    groups.push(&timeline.slots[whole - 1..]);
-    let mut spans: Vec<_> = (0..whole).map(|index| (index as f64 * width, (index + 1) as f64 * width)).collect();
-    spans[whole - 1].1 = end;
-    let slots: Vec<Slot> = groups.into_iter().map(Slot::joined).collect();
-
-    let rate = |name, amount: fn(&Slot) -> f64| {
-        let of = |(slot, (from, to)): (&Slot, &(f64, f64))| Some(per_second(amount(slot), (to - from) / 1000.0));
-        Line { name, values: slots.iter().zip(&spans).map(of).collect() }
-    };
-    let latency = |title, times: fn(&Slot) -> &Distribution| {
-        let line = |(name, rank)| {
-            let values = slots.iter().map(times).map(|it| (it.count() > 0).then(|| it.percentile(rank)));
-            Line { name, values: values.collect() }
-        };
-        let has_any = slots.iter().any(|slot| times(slot).count() > 0);
-        if has_any { chart(title, Unit::Milliseconds, &spans, &PERCENTILES.map(line)) } else { String::new() }
-    };
-    let throughput = [
-        rate("requests", |slot| slot.requests.count() as f64),
-        rate("iterations", |slot| slot.iterations.count() as f64),
-    ];
-    let troubles = [
-        rate("dropped", |slot| slot.dropped_iterations),
-        rate("script", |slot| slot.script_errors),
-        rate("checks", |slot| slot.failed_checks),
-        rate("requests", |slot| slot.failed_requests),
-    ];
-    let users = [Line { name: "active", values: slots.iter().map(|slot| Some(slot.users)).collect() }];
-    [
-        chart("Throughput per second", Unit::Plain, &spans, &throughput),
-        latency("Request latency", |slot| &slot.requests),
-        chart("Errors per second", Unit::Plain, &spans, &troubles),
-        latency("Iteration latency", |slot| &slot.iterations),
-        chart("Users", Unit::Plain, &spans, &users),
-    ]
-    .concat()
-}
-
 fn requests(results: &Results) -> String {
-    let durations = results.metrics.get("http_req_duration");
-    let mut rows: Vec<_> = durations.into_iter().flat_map(|metric| metric.rows(&["method", "name"])).collect();
-    rows.sort_by_key(|row| (Reverse(row.totals.samples()), &row.tags));
     let cells = |Series { tags, totals }: &Series| {
         let failed = results.metrics.get("http_req_failed").and_then(|metric| metric.find(tags));
         let failed = failed.map(|failed: &Totals| percent(failed.get(Statistic::Rate))).unwrap_or_default();
@@ -148,7 +105,7 @@ fn requests(results: &Results) -> String {
         ("", cells)
     };
     let heads = [&["Request", "Count", "Failed"][..], &PERCENTILES.map(|(name, _)| name)].concat();
-    table("Requests", &heads, rows.into_iter().map(cells))
+    table("Requests", &heads, super::requests(results).into_iter().map(cells))
 }
 
 /// The series by one tag that no other table has.

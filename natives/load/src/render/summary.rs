@@ -1,6 +1,7 @@
 //! The summary that is printed after a run.
 
-use super::{checks, count, description, errors, failed_requests, figures, observed, shown_series};
+use super::{change_in_words, checks, count, description, errors, failed_requests, figures, observed, shown_series};
+use crate::baseline::Outcome;
 use crate::results::Results;
 use crate::verdict::Verdict;
 
@@ -76,6 +77,23 @@ pub fn summary(results: &Results, verdict: &Verdict, has_colors: bool) -> String
         marked(judged.holds, format!("{} {}: {}", source.metric, source.threshold, observed(results, judged)))
     });
     printer.section("Thresholds", thresholds);
+    let changes = verdict.changes.iter().map(|change| {
+        let text = format!("{}: {}", change.name, change_in_words(change));
+        match change.outcome {
+            Outcome::Worse | Outcome::Better | Outcome::Same => marked(change.outcome != Outcome::Worse, text),
+            _ => (None, format!("- {text}")),
+        }
+    });
+    printer.section("Against the baseline", changes);
+    conclude(printer, verdict)
+}
+
+/// The end of the summary alone.
+pub fn outcome(verdict: &Verdict) -> String {
+    conclude(Printer { text: String::new(), has_colors: false }, verdict)
+}
+
+fn conclude(mut printer: Printer, verdict: &Verdict) -> String {
     printer.section("Warnings", verdict.warnings.iter().map(|warning| (Some(YELLOW), warning.clone())));
     printer.line(None, "");
     printer.line(Some(if verdict.status == 0 { GREEN } else { RED }), &verdict.headline);

@@ -1,0 +1,165 @@
+// `--out`, in the coordinator. natives/load/src/live/out/ writes the files and encodes what is sent from here.
+
+const { now } = require('core/agent');
+const { PlanError } = require('heddle/load/plan');
+const { RECEIVERS } = require('heddle/load/receivers');
+const { codeOf } = require('heddle/load/requests');
+const { AbortController } = require('web/abort');
+const { fetch } = require('web/fetch');
+const { Headers } = require('web/fetch/headers');
+const { Session } = require('web/http/session');
+const { clearInterval, clearTimeout, setInterval, setTimeout } = require('web/timers');
+
+const native = binding('load');
+
+const PUSH_MILLISECONDS = 10_000;
+/** How long the report waits for all that has not been delivered by the end. */
+const CLOSE_MILLISECONDS = 3000;
+const POLL_MILLISECONDS = 20;
+
+function ignore() {}
+
+/** These requests are no part of the test. @type {any} */
+const UNMEASURED = {
+  observeRequest: () => ({ retried: ignore, completed: ignore, failed: ignore, streaming: ignore, kept: ignore }),
+  beginTask: ignore,
+  endTask: ignore,
+};
+
+/** Each update has the totals so far, so none is queued or sent again: the next one makes up for it. */
+class Pusher {
+  #receiver;
+  #session;
+  #headers;
+  /** @type {import('web/timers').Timeout | undefined} */
+  #timer;
+  /** @type {{ done: Promise<boolean>, abort: () => void } | undefined} */
+  #current;
+  #lastTime = 0;
+  #due = 0;
+  #delivered = 0;
+  #problem = '';
+
+  /** @param {import('heddle/load/receivers').Receiver} receiver */
+  constructor(receiver) {
+    this.#receiver = receiver;
+    this.#session = new Session(UNMEASURED, receiver.skipsVerification);
+    try {
+      this.#headers = new Headers([['content-type', 'application/x-protobuf'], ...receiver.headers]);
+    } catch {
+      throw new PlanError(`a header for ${receiver.url.origin} has a malformed name or value`);
+    }
+  }
+
+  start() {
+    this.#timer = setInterval(() => {
+      if (this.#current === undefined) return void this.#push(this.#receiver.encoding, PUSH_MILLISECONDS);
+      this.#due++;
+      this.#problem ||= 'it was too slow';
+    }, this.#receiver.interval).unref();
+  }
+
+  /** Resolves to whether it was delivered. @param {object} encoding @param {number} milliseconds */
+  #push(encoding, milliseconds) {
+    const controller = new AbortController();
+    const abort = () => controller.abort();
+    const timer = setTimeout(abort, milliseconds);
+    this.#due++;
+    const done = this.#send(encoding, controller.signal).then((problem) => {
+      clearTimeout(timer);
+      this.#current = undefined;
+      if (problem === undefined) this.#delivered++;
+      else this.#problem = problem;
+      return problem === undefined;
+    });
+    this.#current = { done, abort };
+    return done;
+  }
+
+  /** Resolves to what went wrong. @param {object} encoding @param {import('web/abort').AbortSignal} signal */
+  async #send(encoding, signal) {
+    try {
+      // Prometheus refuses two values for one instant.
+      this.#lastTime = Math.max(Date.now(), this.#lastTime + 1);
+      const body = native.encodeMetrics(JSON.stringify(encoding), this.#lastTime);
+      // A redirect could turn the POST into a GET, which would then seem to have delivered.
+      const init = { method: 'POST', headers: this.#headers, body, signal, redirect: 'manual' };
+      const response = await this.#session.run(() => fetch(this.#receiver.url.href, init));
+      await /** @type {any} */ (response).body?.cancel();
+      return response.ok ? undefined : `status ${response.status}`;
+    } catch (error) {
+      return signal.aborted ? 'it was too slow' : codeOf(error);
+    }
+  }
+
+  /** Sends the final figures, and resolves to what was lost, in words. @param {number} deadline */
+  async close(deadline) {
+    const { url, encoding, lastEncoding } = this.#receiver;
+    const left = () => Math.max(1, deadline - now());
+    clearInterval(this.#timer);
+    if (this.#current !== undefined) {
+      const timer = setTimeout(this.#current.abort, left() / 3);
+      await this.#current.done;
+      clearTimeout(timer);
+    }
+    const hasFinal = await this.#push(encoding, left());
+    if (hasFinal && lastEncoding !== undefined) await this.#push(lastEncoding, left());
+    if (this.#delivered === this.#due) return undefined;
+    const count = `${this.#due - this.#delivered} of ${this.#due} updates`;
+    const effect = hasFinal ? 'It has the final totals' : 'It lacks the final totals';
+    return `${count} were not delivered to ${url.origin}${url.pathname}: ${this.#problem}. ${effect}`;
+  }
+}
+
+class Outputs {
+  /** @type {Pusher[]} */
+  #pushers = [];
+
+  /** @param {import('heddle/load/plan').Flags} flags */
+  constructor({ out, shard: [shard, shards] }) {
+    const { resolve } = require('node/path');
+    /** @type {{ format: string, path: string }[]} */
+    const files = [];
+    for (const text of out) {
+      const [, kind, where] = /** @type {string[]} */ (/^([^=]*)(?:=(.+)?)?$/s.exec(text));
+      const receiver = RECEIVERS.get(kind);
+      if (receiver !== undefined) {
+        this.#pushers.push(new Pusher(receiver(where)));
+        continue;
+      }
+      if (kind !== 'csv' && kind !== 'json')
+        throw new PlanError(`--out takes prometheus-rw, opentelemetry, csv or json, not ${JSON.stringify(kind)}`);
+      if (where === undefined || where === '-')
+        throw new PlanError(`--out ${kind} needs a file, as in ${kind}=samples.${kind}`);
+      if (where.endsWith('.gz')) throw new PlanError(`--out does not compress: name a file without .gz`);
+      const path = resolve(where);
+      if (files.some((file) => file.path === path)) throw new PlanError(`--out names ${where} twice`);
+      files.push({ format: kind, path });
+    }
+    const tags = shards > 1 ? { shard: `${shard}` } : {};
+    const refusal = native.openStreams(JSON.stringify({ files, keepsTotals: this.#pushers.length > 0, tags }));
+    if (refusal !== undefined) throw new PlanError(refusal);
+    for (const pusher of this.#pushers) pusher.start();
+  }
+
+  /** Resolves to what was not delivered, in words. */
+  async close() {
+    const deadline = now() + CLOSE_MILLISECONDS;
+    const losses = await Promise.all(this.#pushers.map((pusher) => pusher.close(deadline)));
+    while (native.unwrittenSamples() > 0 && now() < deadline)
+      await new Promise((resolve) => setTimeout(resolve, POLL_MILLISECONDS));
+    return [...losses.filter((loss) => loss !== undefined), ...JSON.parse(native.streamLosses())];
+  }
+}
+
+/** The outputs, or why they are refused. @param {import('heddle/load/plan').Flags} flags */
+function openOutputs(flags) {
+  try {
+    return new Outputs(flags);
+  } catch (error) {
+    if (error instanceof PlanError) return error.message;
+    throw error;
+  }
+}
+
+module.exports = { openOutputs };
