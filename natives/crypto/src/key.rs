@@ -6,8 +6,10 @@ use crate::library::{OrThrow, offload, script_error, with_library};
 use crate::params::Params;
 use crate::sys::Outcome;
 use crate::sys::pkey::{self as sys, AnyKey, Container, Encoding, Selection, any_key};
+use crate::sys::symmetric::{is_authenticated, mode_of};
 use heddle_runtime::ExternalMemory;
 use heddle_runtime::bind::{Bytes, Call, Error, FromJs, Resource, Result, Scope, ToJs, Value};
+use openssl::cipher::CipherRef;
 use openssl::pkcs12::{ParsedPkcs12_2, Pkcs12};
 use openssl::pkey::{PKey, Private};
 use openssl::pkey_ctx::PkeyCtx;
@@ -90,11 +92,22 @@ pub fn decode(call: &mut Call) -> Result<()> {
     call.reply(Key(key))
 }
 
+/// OpenSSL accepts two kinds that it should not. A key-wrap cipher writes past the room that OpenSSL leaves for its
+/// output, and traditional PEM has no place for a tag, so nothing could read the key again.
+fn check_key_cipher(cipher: &CipherRef, is_pkcs8: bool) -> Result<()> {
+    if mode_of(cipher) == Some("wrap") || (is_authenticated(cipher) && !is_pkcs8) {
+        let message = "A private key cannot be encrypted with this cipher. Use one such as aes-256-cbc";
+        return Err(Error::new(message).code("ERR_CRYPTO_UNSUPPORTED_OPERATION"));
+    }
+    Ok(())
+}
+
 pub fn encode(call: &mut Call) -> Result<()> {
     let (Key(key), structure, is_private, is_pem): (_, String, bool, bool) =
         (call.arg(0)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let (cipher, passphrase): (Option<Resource<Algorithm>>, Option<Bytes>) = (call.arg(4)?, call.arg(5)?);
     let passphrase = passphrase.map(|passphrase| passphrase.0).unwrap_or_default();
+    cipher.as_ref().map_or(Ok(()), |cipher| check_key_cipher(cipher, structure == "pkcs8"))?;
     let write = |encoding| sys::write_private(&key, encoding, cipher.as_ref().map(|cipher| &****cipher), &passphrase);
     let bytes = match (&*structure, is_private, is_pem) {
         ("pkcs8", true, true) => write(Encoding::Pkcs8Pem),
