@@ -77,6 +77,13 @@ impl<'h, 's, 'i> Frozen<'h, 's, 'i> {
     }
 }
 
+/// The value, if its handle holds it directly. Asking V8 takes two calls.
+#[inline]
+pub fn small_integer(value: v8::Local<v8::Value>) -> Option<i32> {
+    let item = Item::in_handle(&*value);
+    item.is_integer().then_some(item.integer_bits().cast_signed())
+}
+
 /// A tagged value: a small integer, or the address of a heap object plus one.
 #[derive(Clone, Copy, PartialEq)]
 #[repr(transparent)]

@@ -1,6 +1,7 @@
 //! Conversions between Rust and JavaScript values.
 
 use super::{Error, Result, Scope, Value};
+use heddle_engine::heap::small_integer;
 
 pub trait ToJs: Sized {
     fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>>;
@@ -55,15 +56,6 @@ impl<'s> FromJs<'s> for bool {
     fn from_js(_: &mut Scope<'s, '_>, value: Value<'s>) -> Result<Self> {
         Ok(value.is_true())
     }
-}
-
-/// The value, if its handle holds it directly, as `include/v8-internal.h` describes. Asking V8 takes two calls.
-#[inline]
-#[allow(unsafe_code, reason = "reads a handle")]
-fn small_integer(value: Value) -> Option<i32> {
-    // SAFETY: the crate's references to values point at handles, which are words.
-    let word = unsafe { std::ptr::from_ref::<v8::Value>(&value).cast::<i64>().read() };
-    (word & 1 == 0).then_some((word >> 32) as i32)
 }
 
 /// Numbers cross as doubles. Into an integer type they are truncated and clamped.
