@@ -54,6 +54,11 @@ impl Error {
         Self::of(Class::Syntax, message.into())
     }
 
+    /// The system refused another thread.
+    pub fn no_thread(cause: std::io::Error) -> Self {
+        Self::new(format!("Cannot start a thread: {cause}")).code("EAGAIN")
+    }
+
     pub fn code(self, code: impl Into<Cow<'static, str>>) -> Self {
         self.with_text("code", code)
     }

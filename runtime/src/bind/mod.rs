@@ -171,7 +171,7 @@ impl<'s> Call<'_, 's, '_> {
         }
         let (agent, (sender, outcome)) = (Agent::current(), flume::bounded(1));
         let thread = std::thread::Builder::new().spawn(move || drop(sender.send(job())));
-        thread.map_err(|cause| Error::new(format!("Cannot start a thread: {cause}")).code("EAGAIN"))?;
+        thread.map_err(Error::no_thread)?;
         loop {
             match outcome.recv_timeout(LOOK_EVERY) {
                 Ok(outcome) => return self.reply(outcome?),

@@ -34,7 +34,7 @@ pub fn watch(call: &mut Call) -> Result<()> {
         shared.get_or_init(|| error);
         while isolate.terminate_execution() && stopped.recv_timeout(PERIOD) == Err(RecvTimeoutError::Timeout) {}
     });
-    let thread = thread.map_err(|cause| Error::new(format!("Cannot start a thread: {cause}")).code("EAGAIN"))?;
+    let thread = thread.map_err(Error::no_thread)?;
 
     let async_context = call.scope.get_continuation_preserved_embedder_data();
     watching.0.borrow_mut().push(verdict.clone());

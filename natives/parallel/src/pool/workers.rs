@@ -133,7 +133,7 @@ impl Pool {
             let pool = self.clone();
             move || pool.watchdog.run(|slot, task, expiry| pool.expire(slot, task, expiry))
         });
-        started.map_err(|cause| Error::new(format!("Cannot start a thread: {cause}")).code("EAGAIN"))
+        started.map_err(Error::no_thread)
     }
 
     fn expire(self: &Arc<Self>, slot: usize, task: u64, expiry: Expiry) {
