@@ -1,6 +1,6 @@
 // node:vm
 
-const { checkType, invalidType, invalidValue, notBuilt } = require('base/errors');
+const { checkInteger, checkType, invalidType, invalidValue, notBuilt } = require('base/errors');
 const { lazyProperty } = require('core/lazy');
 const { createCache, readCompileOptions, subjectOf } = require('node/internal/vm/compiling');
 const contexts = require('node/internal/vm/contexts');
@@ -92,6 +92,8 @@ function runInContext(code, sandbox, options) {
 const runInNewContext = (code, sandbox, options) =>
   runInContext(code, newContext(sandbox, readOptions(options)), options);
 
+/** V8 aborts past this many. */
+const MOST_PARAMETERS = 65_525;
 const IDENTIFIER = /^[\p{ID_Start}$_][\p{ID_Continue}$]*$/u;
 
 /** @param {string} code @param {string[]} [parameters] @param {Options} [options] */
@@ -99,6 +101,7 @@ function compileFunction(code, parameters = [], options = {}) {
   checkType(code, 'string', 'code');
   if (!Array.isArray(parameters)) throw invalidType('params', 'an instance of Array', parameters);
   const names = [...parameters];
+  checkInteger(names.length, 'params.length', 0, MOST_PARAMETERS);
   for (const name of names) {
     checkType(name, 'string', 'params');
     if (!IDENTIFIER.test(name)) throw invalidValue('params', name, 'must hold only identifiers');
@@ -111,7 +114,11 @@ function compileFunction(code, parameters = [], options = {}) {
     throw invalidType('options.parsingContext', 'an instance of Context', sandbox);
   }
   if (!Array.isArray(scopes)) throw invalidType('options.contextExtensions', 'an instance of Array', scopes);
-  for (const [i, scope] of scopes.entries()) checkType(scope, 'object', `options.contextExtensions[${i}]`);
+  for (const [i, scope] of scopes.entries()) {
+    const name = `options.contextExtensions[${i}]`;
+    checkType(scope, 'object', name);
+    if (require('node/util/types').isProxy(scope)) throw invalidValue(name, scope, 'must not be a Proxy');
+  }
 
   const id = idFor(options.importModuleDynamically);
   const origin = /** @type {const} */ ([filename, lineOffset, columnOffset, id, sandbox && contextOf(sandbox)?.global]);

@@ -36,3 +36,19 @@ const number = new vm.SyntheticModule(['default'], () => number.setExport('defau
 await main.link(() => number);
 await main.evaluate();
 assert.deepEqual(context.log, [7, 'here']);
+
+// V8 would abort the process for these.
+const parameters = Array.from({ length: 65_526 }, (_, i) => `p${i}`);
+assert.throws(() => vm.compileFunction('', parameters), { code: 'ERR_OUT_OF_RANGE' });
+assert.equal(vm.compileFunction('return p1', parameters.slice(1))(5), 5);
+const importer = new vm.SourceTextModule('import "running"', { context });
+const running = new vm.SourceTextModule('link()', { context });
+importer.linkRequests([running]);
+context.link = () => assert.throws(() => importer.instantiate(), { code: 'ERR_VM_MODULE_LINK_FAILURE' });
+running.instantiate();
+await running.evaluate();
+importer.instantiate();
+assert.equal(importer.status, 'linked');
+
+const contextExtensions = [new Proxy({}, {})];
+assert.throws(() => vm.compileFunction('', [], { contextExtensions }), { code: 'ERR_INVALID_ARG_VALUE' });

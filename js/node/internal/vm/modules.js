@@ -307,6 +307,8 @@ class SyntheticModule extends Module {
 function dependencyOf(handle, specifier, pairs) {
   const state = byHandle.get(handle);
   const found = state?.dependencies?.get(keyOf(specifier, toAttributes(pairs)));
+  // V8 aborts if it links to a module that is running.
+  if (found && statusOf(found) === 'evaluating') throw linkFailure(`request for '${specifier}' is still evaluating`);
   if (found) return found.handle;
   throw linkFailure(
     `request for '${specifier}' can not be resolved on module '${state?.identifier}' that is not linked`,
