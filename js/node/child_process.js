@@ -1,6 +1,6 @@
 // node:child_process. Many packages import it and never call it, so each part loads when it is first used.
 
-const { checkType, invalidType, nodeError } = require('base/errors');
+const { checkType, invalidType, nodeError, checkObject } = require('base/errors');
 
 const commands = () => require('node/internal/child-process/command');
 const blocking = () => require('node/internal/child-process/blocking');
@@ -22,7 +22,7 @@ function sortArguments(rest) {
   if (args === undefined && rest[0] != null && typeof rest[0] !== 'object' && typeof rest[0] !== 'function')
     throw invalidType('args', 'an instance of Array', rest[0]);
   const options = typeof rest[0] === 'function' ? undefined : rest.shift();
-  if (options != null) commands().checkOptions(options);
+  if (options != null) checkObject(options);
   if (rest[0] != null) checkType(rest[0], 'function', 'callback');
   return [args ?? [], { __proto__: null, ...options }, rest[0]];
 }
@@ -86,7 +86,7 @@ function fork(modulePath, args, options) {
     if (typeof args !== 'object') throw invalidType('args', 'an instance of Array', args);
     [args, options] = [undefined, args];
   }
-  if (options != null) commands().checkOptions(options);
+  if (options != null) checkObject(options);
   const settings = { __proto__: null, ...options, shell: false };
   const execPath = settings.execPath || process.execPath;
   commands().checkNoNul(execPath, 'options.execPath');

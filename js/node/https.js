@@ -1,6 +1,6 @@
 // node:https
 
-const { invalidType } = require('base/errors');
+const { checkObject } = require('base/errors');
 const { ClientRequest } = require('node/http');
 const http = require('node/internal/http/server');
 const { Agent } = require('node/internal/tls/https-agent');
@@ -15,7 +15,7 @@ function Server(options, listener) {
   if (!(this instanceof Server)) return new /** @type {any} */ (Server)(options, listener);
   if (typeof options === 'function') [options, listener] = [undefined, options];
   options ??= {};
-  if (typeof options !== 'object' || Array.isArray(options)) throw invalidType('options', 'of type object', options);
+  checkObject(options);
   const server = /** @type {any} */ (this);
   const ALPNProtocols = 'ALPNProtocols' in options || options.ALPNCallback ? options.ALPNProtocols : ['http/1.1'];
   http.storeHTTPOptions.call(server, options);

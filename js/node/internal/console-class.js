@@ -1,7 +1,7 @@
 // Consoles that print to streams of the script's choice.
 
 const { console, methods: globalMethods, createMethods } = require('web/console');
-const { nodeError, invalidValue, checkType, checkInteger } = require('base/errors');
+const { nodeError, checkType, checkInteger, checkOneOf } = require('base/errors');
 
 /**
  * @typedef {object} Output
@@ -50,9 +50,7 @@ function Console(first, errorStream, ignoresErrors) {
     if (typeof stream?.write === 'function') continue;
     throw nodeError(TypeError, 'ERR_CONSOLE_WRITABLE_STREAM', `Console expects a writable stream instance for ${name}`);
   }
-  if (colorMode !== 'auto' && typeof colorMode !== 'boolean') {
-    throw invalidValue('colorMode', colorMode, "must be one of: 'auto', true, false");
-  }
+  checkOneOf(colorMode, 'colorMode', ['auto', true, false]);
   if (groupIndentation !== undefined) checkInteger(groupIndentation, 'groupIndentation', 0, 1000);
   if (inspectOptions !== undefined) checkType(inspectOptions, 'object', 'options.inspectOptions');
 

@@ -2,12 +2,11 @@
 
 const { agent } = require('core/agent');
 const { counts, LASTING_EFFECTS } = require('core/cells');
-const { checkType, invalidType, notBuilt } = require('base/errors');
+const { notBuilt, checkObject } = require('base/errors');
 
 /** @param {any} options */
 function checkOptions(options = {}) {
-  if (Array.isArray(options)) throw invalidType('options', 'of type object', options);
-  checkType(options, 'object', 'options');
+  checkObject(options);
   for (const name of ['exposeInternals', 'exposeNumericValues'])
     if (options[name]) throw notBuilt(`the option ${name} of a heap snapshot`);
 }

@@ -127,19 +127,13 @@ function waitForAbort(signal, resource) {
   });
 }
 
-/** @returns {Map<number, [name: string, message: string]>} */
-const getSystemErrorMap = () =>
-  new Map(
-    binding('errno')
-      .list()
-      .map(([number, name, message]) => [-number, [name, message]]),
-  );
+const errno = () => require('node/internal/errno');
 
 /** @param {number} number negative, as in `error.errno` @param {0 | 1} field */
 function describeSystemError(number, field) {
   checkType(number, 'number', 'err');
   if (number >= 0 || !Number.isInteger(number)) throw outOfRange('err', 'a negative integer', number);
-  return getSystemErrorMap().get(number)?.[field] ?? `Unknown system error ${number}`;
+  return errno().findErrno(number)?.[field] ?? `Unknown system error ${number}`;
 }
 
 /**
@@ -178,7 +172,7 @@ module.exports = {
   deprecate,
   debuglog,
   aborted,
-  getSystemErrorMap,
+  getSystemErrorMap: () => errno().getSystemErrorMap(),
   getCallSites,
   debug: debuglog,
   isArray: Array.isArray,

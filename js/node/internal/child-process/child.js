@@ -2,7 +2,8 @@
 
 const { hold, nextTick, release } = require('core/loop');
 const { loaded } = require('core/require');
-const { checkType, invalidType, invalidValue } = require('base/errors');
+const { checkType, invalidType, checkOneOf } = require('base/errors');
+const { describeErrno, errnoError } = require('node/internal/errno');
 const EventEmitter = require('node/events');
 const commands = require('node/internal/child-process/command');
 const { CHANNEL, PIPE, readStdio } = require('node/internal/child-process/stdio');
@@ -113,8 +114,7 @@ class ChildProcess extends EventEmitter {
     const descriptors = readStdio(stdio);
     const channelAt = descriptors.indexOf(CHANNEL);
     const { serialization = 'json' } = options;
-    if (serialization !== 'json' && serialization !== 'advanced')
-      throw invalidValue('options.serialization', serialization, "must be one of: undefined, 'json', 'advanced'");
+    checkOneOf(serialization, 'options.serialization', [undefined, 'json', 'advanced']);
     const command = checkSpawn(options, channelAt >= 0);
     if (channelAt >= 0) {
       const pairs = command.envPairs ?? commands.toPairs(require('node/process').env);
@@ -159,7 +159,7 @@ class ChildProcess extends EventEmitter {
   #start(command, descriptors) {
     const pid = native.spawn(...commands.toNative(command, descriptors), (code, signal) => this.#end(code, signal));
     if (pid > 0) this._handle = new ProcessHandle(pid);
-    else if (!EXPECTED_FAILURES.includes(commands.systemError(pid, '').code)) throw commands.systemError(pid, 'spawn');
+    else if (!EXPECTED_FAILURES.includes(describeErrno(pid)[0])) throw errnoError(pid, 'spawn');
     return pid;
   }
 
@@ -201,7 +201,7 @@ class ChildProcess extends EventEmitter {
     const number = signal === 0 ? 0 : commands.toSignalNumber(signal);
     const errno = this._handle?.kill(number) ?? ESRCH;
     if (errno === 0) this.killed = true;
-    else if (errno !== ESRCH) this.emit('error', commands.systemError(errno, 'kill'));
+    else if (errno !== ESRCH) this.emit('error', errnoError(errno, 'kill'));
     return errno === 0;
   }
 

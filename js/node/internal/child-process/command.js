@@ -1,6 +1,7 @@
 // From the arguments of `spawn` and its kin to the program that is to run.
 
-const { checkType, invalidType, invalidValue, nodeError, outOfRange } = require('base/errors');
+const { checkType, invalidType, invalidValue, nodeError, outOfRange, checkObject } = require('base/errors');
+const { errnoError } = require('node/internal/errno');
 const process = require('node/process');
 
 /**
@@ -53,12 +54,6 @@ function checkNoNul(text, name) {
 function checkText(text, name) {
   checkType(text, 'string', name);
   checkNoNul(text, name);
-}
-
-/** @param {unknown} options */
-function checkOptions(options) {
-  if (typeof options !== 'object' || options === null || Array.isArray(options))
-    throw invalidType('options', 'of type object', options);
 }
 
 /** @param {unknown} path @param {string} name */
@@ -118,7 +113,7 @@ function readCommand(file, args, options) {
   /** @type {string[]} */
   let words = Array.from(args ?? [], (word) => `${word}`);
   words.forEach((word, index) => word.includes('\0') && checkNoNul(word, `args[${index}]`));
-  if (options !== undefined) checkOptions(options);
+  if (options !== undefined) checkObject(options);
   const command = { __proto__: null, ...options };
   checkSettings(command);
   if (command.shell) {
@@ -134,6 +129,12 @@ function readCommand(file, args, options) {
   return command;
 }
 
+/** An inherited environment is not listed, unless a script has wrapped the spawning and may read it. @param {Command} command */
+function withEnvPairs(command) {
+  command.envPairs ??= toPairs(require('node/process').env);
+  return command;
+}
+
 /** @param {Command} command @param {number[]} descriptors @returns {ChildCommand} */
 const toNative = ({ file, args, envPairs, cwd, detached, uid, gid }, descriptors) => [
   file,
@@ -146,23 +147,14 @@ const toNative = ({ file, args, envPairs, cwd, detached, uid, gid }, descriptors
   gid,
 ];
 
-/** @param {number} errno @param {string} syscall */
-function systemError(errno, syscall) {
-  const code =
-    binding('errno')
-      .list()
-      .find(([number]) => number === -errno)?.[1] ?? 'UNKNOWN';
-  return Object.assign(new Error(`${syscall} ${code}`), { errno, code, syscall });
-}
-
 /** @param {number} errno @param {string} call @param {string} file @param {string[]} args */
 const spawnError = (errno, call, file, args) =>
-  Object.assign(systemError(errno, `${call} ${file}`), { path: file, spawnargs: args.slice(1) });
+  Object.assign(errnoError(errno, `${call} ${file}`), { path: file, spawnargs: args.slice(1) });
 
 module.exports = {
+  withEnvPairs,
   checkMaxBuffer,
   checkNoNul,
-  checkOptions,
   checkText,
   checkTimeout,
   readCommand,
@@ -170,7 +162,6 @@ module.exports = {
   readPath,
   signalName,
   spawnError,
-  systemError,
   toNative,
   toPairs,
   toSignalNumber,

@@ -2,9 +2,10 @@
 
 const { nextTick } = require('core/loop');
 const { abortError, checkSignal, nodeError } = require('base/errors');
+const { describeErrno } = require('node/internal/errno');
 const { Buffer } = require('node/buffer');
 const { ChildProcess } = require('node/internal/child-process/child');
-const { checkMaxBuffer, checkTimeout, readKillSignal, systemError } = require('node/internal/child-process/command');
+const { checkMaxBuffer, checkTimeout, readKillSignal } = require('node/internal/child-process/command');
 
 /** @typedef {InstanceType<typeof ChildProcess>} Child */
 
@@ -101,7 +102,7 @@ function execFile(file, args, options, callback) {
     if (!failure && code === 0 && endedBy === null) return callback(null, stdout, stderr);
     const cmd = [file, ...args].join(' ');
     failure ??= Object.assign(new Error(`Command failed: ${cmd}\n${stderr}`), {
-      code: typeof code === 'number' && code < 0 ? systemError(code, '').code : code,
+      code: typeof code === 'number' && code < 0 ? describeErrno(code)[0] : code,
       killed: child.killed || wasKilled,
       signal: endedBy,
     });

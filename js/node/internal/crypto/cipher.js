@@ -1,9 +1,9 @@
 // createCipheriv, createDecipheriv and getCipherInfo.
 
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, invalidValue, checkType, checkInteger } = require('base/errors');
+const { nodeError, invalidType, invalidValue, checkType, checkInteger, checkObject } = require('base/errors');
 const { findCipher } = require('web/crypto/ciphers');
-const { textOrBytes, toInput, secretOf, checkOptions, asBuffer, callable } = require('node/internal/crypto/inputs');
+const { textOrBytes, toInput, secretOf, asBuffer, callable } = require('node/internal/crypto/inputs');
 const { LazyTransform } = require('node/internal/crypto/lazy-stream');
 const { encodingOf } = require('node/internal/encodings');
 
@@ -252,7 +252,7 @@ function takesLengths(cipher, keyLength, ivLength) {
 function getCipherInfo(nameOrNid, options = {}) {
   if (typeof nameOrNid !== 'string' && typeof nameOrNid !== 'number')
     throw invalidType('nameOrNid', 'of type string or number', nameOrNid);
-  checkOptions(options);
+  checkObject(options);
   if (options.keyLength !== undefined) checkInteger(options.keyLength, 'options.keyLength');
   if (options.ivLength !== undefined) checkInteger(options.ivLength, 'options.ivLength');
   const cipher = findCipher(nameOrNid);

@@ -1,10 +1,10 @@
 // pbkdf2, scrypt, hkdf and argon2.
 
 const { queueTask } = require('core/loop');
-const { nodeError, invalidValue, outOfRange, checkType, checkInteger } = require('base/errors');
+const { nodeError, outOfRange, checkType, checkInteger, checkObject, checkOneOf } = require('base/errors');
 const inputs = require('node/internal/crypto/inputs');
 
-const { hashId, textOrBytes, secretOf, checkOptions, incompatibleOptions, asBuffer, runJob, needCallback } = inputs;
+const { hashId, textOrBytes, secretOf, incompatibleOptions, asBuffer, runJob, needCallback } = inputs;
 const native = binding('crypto');
 
 const MAX_INT = 2 ** 31 - 1;
@@ -54,9 +54,8 @@ function scryptJob([password, salt, length, options]) {
 /** @param {any[]} args @returns {Job} */
 function argon2Job([variant, parameters]) {
   checkType(variant, 'string', 'algorithm');
-  if (!['argon2d', 'argon2i', 'argon2id'].includes(variant))
-    throw invalidValue('algorithm', variant, "must be one of: 'argon2d', 'argon2i', 'argon2id'");
-  checkOptions(parameters, 'parameters');
+  checkOneOf(variant, 'algorithm', ['argon2d', 'argon2i', 'argon2id']);
+  checkObject(parameters, 'parameters');
   const { parallelism, tagLength, memory, passes } = parameters;
   const [message, nonce] = ['message', 'nonce'].map((name) => textOrBytes(parameters[name], `parameters.${name}`));
   const [secret, data] = ['secret', 'associatedData'].map((name) =>

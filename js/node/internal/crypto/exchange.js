@@ -1,12 +1,11 @@
 // Key agreement and key encapsulation.
 
-const { nodeError, invalidType, invalidValue, checkType, checkInteger } = require('base/errors');
+const { nodeError, invalidType, invalidValue, checkType, checkInteger, checkObject } = require('base/errors');
 const { AsymmetricKey, findCurve } = require('web/crypto/asymmetric-key');
 const inputs = require('node/internal/crypto/inputs');
 const { toKey } = require('node/internal/crypto/key-encoding');
 
-const { isBytes, bytesOf, textOrBytes, checkOptions, asBuffer, encoded, toBigInt, fromBigInt, runJob, callable } =
-  inputs;
+const { isBytes, bytesOf, textOrBytes, asBuffer, encoded, toBigInt, fromBigInt, runJob, callable } = inputs;
 const native = binding('openssl');
 
 const MAX_INT = 2 ** 31 - 1;
@@ -205,7 +204,7 @@ class ECDH {
 
 /** @param {{ privateKey?: unknown, publicKey?: unknown }} options @param {unknown} [callback] */
 function diffieHellman(options, callback) {
-  checkOptions(options);
+  checkObject(options);
   const { privateKey, publicKey } = options;
   if (privateKey === undefined) throw invalidValue('options.privateKey', privateKey);
   if (publicKey === undefined) throw invalidValue('options.publicKey', publicKey);

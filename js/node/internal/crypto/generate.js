@@ -1,13 +1,21 @@
 // Making keys and primes.
 
-const { nodeError, invalidType, invalidValue, outOfRange, checkType, checkInteger } = require('base/errors');
+const {
+  nodeError,
+  invalidType,
+  invalidValue,
+  outOfRange,
+  checkType,
+  checkInteger,
+  checkObject,
+  checkOneOf,
+} = require('base/errors');
 const { AsymmetricKey, PLAIN_TYPES, findCurve } = require('web/crypto/asymmetric-key');
 const inputs = require('node/internal/crypto/inputs');
 const { keyWriter } = require('node/internal/crypto/key-encoding');
 const { wrap } = require('node/internal/crypto/key-object');
 
-const { HASH_NAMES, hashId, bytesOf, checkOptions, incompatibleOptions, fromBigInt, toBigInt, runJob, needCallback } =
-  inputs;
+const { HASH_NAMES, hashId, bytesOf, incompatibleOptions, fromBigInt, toBigInt, runJob, needCallback } = inputs;
 const native = binding('openssl');
 
 const MAX_INT = 2 ** 31 - 1;
@@ -102,7 +110,7 @@ function makePair(type, options, callback) {
   checkType(type, 'string', 'type');
   const isPlain = PLAIN_TYPES.includes(type);
   if (!isPlain && !Object.hasOwn(RECIPES, type)) throw invalidValue('type', type, 'must be a supported key type');
-  if (!isPlain || options !== undefined) checkOptions(options);
+  if (!isPlain || options !== undefined) checkObject(options);
   const [writePublic, writePrivate] = [writerFor(options, 'public', type), writerFor(options, 'private', type)];
   const [domain, params] = isPlain ? [] : RECIPES[type](options);
   return runJob(
@@ -135,12 +143,11 @@ Object.defineProperty(generateKeyPair, Symbol.for('nodejs.util.promisify.custom'
 /** @param {string} type @param {any} options @param {unknown} callback */
 function makeSecret(type, options, callback) {
   checkType(type, 'string', 'type');
-  checkOptions(options);
+  checkObject(options);
   const { length } = options;
   if (type === 'hmac') checkInteger(length, 'options.length', 8, MAX_INT);
   else if (type !== 'aes') throw invalidValue('type', type, 'must be a supported key type');
-  else if (![128, 192, 256].includes(length))
-    throw invalidValue('options.length', length, 'must be one of: 128, 192, 256');
+  else checkOneOf(length, 'options.length', [128, 192, 256]);
   return runJob(
     callback,
     (/** @type {NativeCallback<OwnBytes> | undefined} */ done) =>
@@ -160,7 +167,7 @@ function toNumberBytes(value, name) {
 /** @param {number} size @param {Options} [options] @param {unknown} [callback] */
 function makePrime(size, options = {}, callback = undefined) {
   checkInteger(size, 'size', 1, MAX_INT);
-  checkOptions(options);
+  checkObject(options);
   const { safe = false, bigint = false } = options;
   checkType(safe, 'boolean', 'options.safe');
   checkType(bigint, 'boolean', 'options.bigint');
@@ -177,7 +184,7 @@ function makePrime(size, options = {}, callback = undefined) {
 /** @param {unknown} candidate @param {Options} [options] @param {unknown} [callback] */
 function testPrime(candidate, options = {}, callback = undefined) {
   const bytes = toNumberBytes(candidate, 'candidate');
-  checkOptions(options);
+  checkObject(options);
   const { checks = 0 } = options;
   checkInteger(checks, 'options.checks', 0, MAX_INT);
   return runJob(

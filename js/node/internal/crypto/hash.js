@@ -1,8 +1,8 @@
 // createHash, createHmac and hash.
 
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidValue, checkType, checkInteger } = require('base/errors');
-const { HASH_NAMES, hashId, toInput, secretOf, checkOptions, callable } = require('node/internal/crypto/inputs');
+const { nodeError, invalidValue, checkType, checkInteger, checkObject } = require('base/errors');
+const { HASH_NAMES, hashId, toInput, secretOf, callable } = require('node/internal/crypto/inputs');
 const { LazyTransform } = require('node/internal/crypto/lazy-stream');
 const { UTF8, findEncoding, writeText } = require('node/internal/encodings');
 
@@ -188,7 +188,7 @@ class Hmac extends Digester {
 /** @param {string} algorithm @param {unknown} data @param {any} [options] an encoding, or outputEncoding and outputLength */
 function hash(algorithm, data, options) {
   const hasOptions = options != null && typeof options !== 'string';
-  if (hasOptions) checkOptions(options);
+  if (hasOptions) checkObject(options);
   const encoding = (hasOptions ? options.outputEncoding : options) ?? 'hex';
   checkType(encoding, 'string', 'outputEncoding');
   if (encoding !== 'buffer' && findEncoding(encoding) === undefined) throw invalidValue('outputEncoding', encoding);

@@ -77,12 +77,6 @@ function secretOf(value, name, encoding) {
   return key ? key.material : textOrBytes(value, name, encoding);
 }
 
-/** @param {any} value @param {string} name */
-function checkOptions(value, name = 'options') {
-  if (typeof value !== 'object' || value === null || Array.isArray(value))
-    throw invalidType(name, 'of type object', value);
-}
-
 /** @param {string} first @param {string} second */
 const incompatibleOptions = (first, second) =>
   nodeError(
@@ -151,7 +145,6 @@ module.exports = {
   heldKey,
   wrongKeyType,
   secretOf,
-  checkOptions,
   incompatibleOptions,
   asBuffer,
   encoded,

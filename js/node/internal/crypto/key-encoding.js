@@ -1,17 +1,9 @@
 // The options that say how an asymmetric key is written, and the many ways in which one can be given.
 
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, invalidValue, checkType } = require('base/errors');
+const { nodeError, invalidType, invalidValue, checkType, checkObject } = require('base/errors');
 const { AsymmetricKey, PLAIN_TYPES } = require('web/crypto/asymmetric-key');
-const {
-  isBytes,
-  bytesOf,
-  textOrBytes,
-  heldKey,
-  wrongKeyType,
-  checkOptions,
-  asBuffer,
-} = require('node/internal/crypto/inputs');
+const { isBytes, bytesOf, textOrBytes, heldKey, wrongKeyType, asBuffer } = require('node/internal/crypto/inputs');
 
 const native = binding('openssl');
 
@@ -70,7 +62,7 @@ function toKey(given, needsPrivate, name = 'key') {
     passphrase,
   } = isBytes(given) ? /** @type {any} */ ({ key: given }) : given;
   if (format === 'jwk') {
-    checkOptions(key, `${name}.key`);
+    checkObject(key, `${name}.key`);
     return require('web/crypto/jwk').fromJwk(key, needsPrivate, (text) => Buffer.from(text, 'base64'));
   }
   if (RAW_FORMATS.private.includes(format) || (format === 'raw-public' && !needsPrivate)) return parseRaw(given, name);

@@ -2,17 +2,9 @@
 
 const { defineInterface } = require('core/interface');
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, invalidValue } = require('base/errors');
+const { nodeError, invalidType, invalidValue, checkObject } = require('base/errors');
 const { isCryptoKey, keyOf, packKey, unpackKey, toBase64Url } = require('web/crypto/key');
-const {
-  HASH_NAMES,
-  findHash,
-  textOrBytes,
-  heldKey,
-  wrongKeyType,
-  checkOptions,
-  toBigInt,
-} = require('node/internal/crypto/inputs');
+const { HASH_NAMES, findHash, textOrBytes, heldKey, wrongKeyType, toBigInt } = require('node/internal/crypto/inputs');
 
 const encodings = () => require('node/internal/crypto/key-encoding');
 
@@ -93,7 +85,7 @@ class SecretKeyObject extends KeyObject {
   /** @param {{ format?: string }} [options] */
   export(options = {}) {
     const { material } = own(this, true);
-    checkOptions(options);
+    checkObject(options);
     const { format = 'buffer' } = options;
     if (format === 'jwk') return { kty: 'oct', k: toBase64Url(material) };
     if (format !== 'buffer') throw invalidValue('options.format', format, "must be one of: undefined, 'buffer', 'jwk'");
@@ -132,7 +124,7 @@ class AsymmetricKeyObject extends KeyObject {
   /** @param {object} options */
   export(options) {
     const { type, material } = own(this, false);
-    checkOptions(options);
+    checkObject(options);
     return encodings().keyWriter(options, type === 'private' ? type : 'public', material.type, 'options')(material);
   }
 }

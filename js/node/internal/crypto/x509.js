@@ -2,10 +2,10 @@
 
 const { defineInterface } = require('core/interface');
 const { Buffer } = require('node/buffer');
-const { nodeError, invalidType, invalidValue, checkType } = require('base/errors');
+const { nodeError, invalidType, invalidValue, checkType, checkObject } = require('base/errors');
 const { AsymmetricKey } = require('web/crypto/asymmetric-key');
 const { hash } = require('node/internal/crypto/hash');
-const { textOrBytes, checkOptions, asBuffer, toBigInt, callable } = require('node/internal/crypto/inputs');
+const { textOrBytes, asBuffer, toBigInt, callable } = require('node/internal/crypto/inputs');
 const { slotsOf, wrap } = require('node/internal/crypto/key-object');
 
 const native = binding('openssl');
@@ -108,7 +108,7 @@ function legacyObject(handle) {
 /** @param {Resource} handle @param {'host' | 'email' | 'ip'} kind @param {string} name @param {Record<string, any>} [options] */
 function match(handle, kind, name, options = {}) {
   checkType(name, 'string', kind === 'host' ? 'name' : kind);
-  checkOptions(options);
+  checkObject(options);
   const { subject = 'default' } = options;
   checkType(subject, 'string', 'options.subject');
   // By default the subject counts if no alternative name is of this kind. OpenSSL 4.1 no longer does that by itself.

@@ -1,9 +1,9 @@
 // Asking the system's resolver, which also knows /etc/hosts.
 
 const { checkCallback, nextTick } = require('core/loop');
-const { checkType, invalidType, invalidValue } = require('base/errors');
+const { checkType, invalidType, invalidValue, checkOneOf } = require('base/errors');
 const { dnsError, toAscii } = require('node/internal/dns/shared');
-const { checkOneOf, checkPort, isIP } = require('node/internal/net/errors');
+const { checkPort, isIP } = require('node/internal/net/errors');
 
 const native = binding('sockets');
 

@@ -1,6 +1,6 @@
 // http.Agent: a pool of sockets for each origin, and the requests that wait for one.
 
-const { checkType, invalidValue, outOfRange } = require('base/errors');
+const { checkType, outOfRange, checkOneOf } = require('base/errors');
 const EventEmitter = require('node/events');
 const { openClass, withoutPrototype } = require('node/internal/http/common');
 const net = /** @type {Open} */ (require('node/net'));
@@ -226,8 +226,7 @@ const Agent = openClass(class extends EventEmitter {}, function Agent(given) {
   Reflect.apply(EventEmitter, agent, []);
   const options = (agent.options = withoutPrototype({ ...given, noDelay: given?.noDelay ?? true, path: null }));
   const { maxTotalSockets = Infinity, agentKeepAliveTimeoutBuffer: grace, scheduling = 'lifo' } = options;
-  if (scheduling !== 'lifo' && scheduling !== 'fifo')
-    throw invalidValue('scheduling', scheduling, "must be one of: 'fifo', 'lifo'");
+  checkOneOf(scheduling, 'scheduling', ['fifo', 'lifo']);
   checkType(maxTotalSockets, 'number', 'maxTotalSockets');
   if (!(maxTotalSockets >= 1)) throw outOfRange('maxTotalSockets', '>= 1', maxTotalSockets);
   Object.assign(agent, {

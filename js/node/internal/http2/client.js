@@ -6,7 +6,7 @@ const { currentSession, maySendRequests } = require('web/http/session');
 const { whenAborted } = require('node/internal/when-aborted');
 const { ACCEPT } = require('node/internal/http2/connection');
 const { CODE, FLAG, INNER } = require('node/internal/http2/constants');
-const { checkObject, http2Error, warnOnce } = require('node/internal/http2/errors');
+const { checkOptionalObject, http2Error, warnOnce } = require('node/internal/http2/errors');
 const { REQUEST_PSEUDO, copyHeaders, toBlock } = require('node/internal/http2/headers');
 const { Meter } = require('node/internal/http2/meter');
 const { Http2Session, sessionOptions } = require('node/internal/http2/session');
@@ -85,7 +85,7 @@ class ClientHttp2Session extends Http2Session {
     const connection = this[INNER];
 
     const headers = this.#completeHeaders(given);
-    checkObject(options, 'options');
+    checkOptionalObject(options, 'options');
     checkRequestOptions(options);
     const method = headers[':method'];
     const block = toBlock(headers, REQUEST_PSEUDO, connection.checksSingles);

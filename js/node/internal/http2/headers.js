@@ -1,6 +1,7 @@
 // Headers as scripts give and get them, and as the blocks of js/bindings/http2.d.ts.
 
 const { invalidType, invalidValue, nodeError } = require('base/errors');
+const { isToken } = require('web/fetch/header-list');
 const { http2Error } = require('node/internal/http2/errors');
 
 /** @typedef {Record<string | symbol, any>} Headers */
@@ -21,7 +22,6 @@ const SINGLE_VALUED = new Set(
 );
 const OF_HTTP1 = new Set('connection upgrade http2-settings transfer-encoding keep-alive proxy-connection'.split(' '));
 
-const TOKEN = /^[\w!#$%&'*+.^`|~-]+$/;
 // A wider character goes as its low byte, which could be a line feed.
 const NOT_IN_VALUE = /[^\t\x20-\x7e\x80-\xff]/;
 const PADDED = /^[ \t]|[ \t]$/;
@@ -81,7 +81,7 @@ function toBlock(headers, allowedPseudo, checksSingles) {
     }
     if (isPseudo) {
       if (!allowedPseudo.has(name)) throw http2Error('INVALID_PSEUDOHEADER', name);
-    } else if (!TOKEN.test(name)) throw invalidName(name);
+    } else if (!isToken(name)) throw invalidName(name);
     else if (isForHttp1(name, given)) throw http2Error('INVALID_CONNECTION_HEADERS', name);
     for (const item of values) {
       let value = String(item);
@@ -124,7 +124,6 @@ module.exports = {
   NO_PSEUDO,
   REQUEST_PSEUDO,
   RESPONSE_PSEUDO,
-  TOKEN,
   copyHeaders,
   fromBlock,
   invalidName,

@@ -3,7 +3,7 @@
 const { nextTick } = require('core/loop');
 const { checkType, invalidType, invalidValue } = require('base/errors');
 const { INNER } = require('node/internal/http2/constants');
-const { checkObject, http2Error } = require('node/internal/http2/errors');
+const { checkOptionalObject, http2Error } = require('node/internal/http2/errors');
 const { REQUEST_PSEUDO, RESPONSE_PSEUDO, copyHeaders, toBlock } = require('node/internal/http2/headers');
 const { Http2Stream } = require('node/internal/http2/stream');
 
@@ -45,7 +45,7 @@ class ServerHttp2Stream extends Http2Stream {
   #prepare(given, options) {
     if (this.destroyed || this.closed) throw http2Error('INVALID_STREAM');
     if (this.headersSent) throw http2Error('HEADERS_SENT');
-    checkObject(options, 'options');
+    checkOptionalObject(options, 'options');
     const headers = copyHeaders(given);
     const status = (headers[':status'] = headers[':status'] | 0 || 200);
     if (status < 200 || status > 599) throw http2Error('STATUS_INVALID', status);
@@ -104,7 +104,7 @@ class ServerHttp2Stream extends Http2Stream {
     const state = this[INNER];
     if (this.destroyed || this.closed) throw http2Error('INVALID_STREAM');
     if (this.headersSent) throw http2Error('HEADERS_AFTER_RESPOND');
-    checkObject(given, 'headers');
+    checkOptionalObject(given, 'headers');
     const headers = copyHeaders(given);
     const block = toBlock(headers, RESPONSE_PSEUDO, state.connection.checksSingles);
     const status = (headers[':status'] |= 0);
@@ -122,8 +122,8 @@ class ServerHttp2Stream extends Http2Stream {
     if (connection.isOurs(parent)) throw http2Error('NESTED_PUSH');
     if (typeof options === 'function') [options, callback] = [undefined, options];
     checkType(callback, 'function', 'callback');
-    checkObject(options, 'options');
-    checkObject(given, 'headers');
+    checkOptionalObject(options, 'options');
+    checkOptionalObject(given, 'headers');
     const headers = copyHeaders(given);
     headers[':method'] ??= 'GET';
     headers[':authority'] ??= headers.host ?? this.#request[':authority'] ?? this.#request.host;

@@ -5,7 +5,7 @@ const { Buffer } = require('node/buffer');
 const EventEmitter = require('node/events');
 const { ACCEPT, Connection } = require('node/internal/http2/connection');
 const { CODE, FLAG, FRAME, INNER, MAX_INT31, MAX_UINT32 } = require('node/internal/http2/constants');
-const { checkObject, http2Error } = require('node/internal/http2/errors');
+const { checkOptionalObject, http2Error } = require('node/internal/http2/errors');
 const { ServerHttp2Stream } = require('node/internal/http2/server-stream');
 const { MAX_CUSTOM_SETTINGS } = require('node/internal/http2/settings');
 const { sessionSocket } = require('node/internal/http2/socket-views');
@@ -17,9 +17,9 @@ const MAX_EXTENSION_PAYLOAD = 16382;
 
 /** A checked copy of the options that clients and servers share. @param {Options | undefined} given @returns {Options} */
 function sessionOptions(given) {
-  checkObject(given, 'options');
+  checkOptionalObject(given, 'options');
   const options = { ...given };
-  checkObject(options.settings, 'options.settings');
+  checkOptionalObject(options.settings, 'options.settings');
   for (const name of ['maxSessionInvalidFrames', 'maxSessionRejectedStreams', 'unknownProtocolTimeout']) {
     if (options[name] !== undefined) checkInteger(options[name], `options.${name}`, 0, MAX_UINT32);
   }
@@ -135,7 +135,7 @@ class Http2Session extends /** @type {new () => any} */ (EventEmitter) {
   /** @param {Options} [settings] @param {Function} [callback] */
   settings(settings = {}, callback) {
     checkAlive(this);
-    checkObject(settings, 'settings');
+    checkOptionalObject(settings, 'settings');
     if (callback) checkType(callback, 'function', 'callback');
     this[INNER].control.sendSettings(settings, callback);
   }

@@ -4,7 +4,7 @@ const { invalidType, nodeError } = require('base/errors');
 const { isTypedArray } = require('node/util/types');
 const { Buffer } = require('node/buffer');
 const { MAX_UINT32, SETTINGS } = require('node/internal/http2/constants');
-const { checkObject, http2Error } = require('node/internal/http2/errors');
+const { checkOptionalObject, http2Error } = require('node/internal/http2/errors');
 
 /** @typedef {Record<string, any>} Settings */
 
@@ -23,7 +23,7 @@ function checkRange(name, value, min = 0, max = MAX_UINT32) {
 
 /** @param {Settings} settings */
 function checkSettings(settings) {
-  checkObject(settings.customSettings, 'customSettings');
+  checkOptionalObject(settings.customSettings, 'customSettings');
   const custom = Object.entries(settings.customSettings ?? {});
   if (custom.length > MAX_CUSTOM_SETTINGS) throw http2Error('TOO_MANY_CUSTOM_SETTINGS');
   for (const [id, value] of custom) {
@@ -48,7 +48,7 @@ function getDefaultSettings() {
 
 /** @param {Settings} [settings] */
 function getPackedSettings(settings = {}) {
-  checkObject(settings, 'settings');
+  checkOptionalObject(settings, 'settings');
   checkSettings(settings);
   /** @type {Settings} */
   const values = { ...settings, maxHeaderListSize: settings.maxHeaderSize ?? settings.maxHeaderListSize };

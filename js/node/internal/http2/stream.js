@@ -5,7 +5,7 @@ const { Buffer } = require('node/buffer');
 const { Duplex } = require('node/stream');
 const { IdleTimer } = require('node/internal/net/idle-timer');
 const { CODE, ERROR_NAMES, INNER, MAX_INT31, MAX_UINT32, STATE } = require('node/internal/http2/constants');
-const { checkObject, http2Error, warnOnce } = require('node/internal/http2/errors');
+const { checkOptionalObject, http2Error, warnOnce } = require('node/internal/http2/errors');
 const { NO_PSEUDO, copyHeaders, toBlock } = require('node/internal/http2/headers');
 const { StreamState } = require('node/internal/http2/stream-state');
 
@@ -126,7 +126,7 @@ class Http2Stream extends /** @type {new (options: object) => any} */ (Duplex) {
     if (this.destroyed || state.closed) throw http2Error('INVALID_STREAM');
     if (state.sentTrailers !== undefined) throw http2Error('TRAILERS_ALREADY_SENT');
     if (!state.mayTrail) throw http2Error('TRAILERS_NOT_READY');
-    checkObject(headers, 'headers');
+    checkOptionalObject(headers, 'headers');
     const trailers = copyHeaders(headers);
     const block = toBlock(trailers, NO_PSEUDO, state.connection.checksSingles);
     state.sentTrailers = trailers;

@@ -1,6 +1,6 @@
 // The contexts of node:vm, and running code in one under a time limit.
 
-const { checkInteger, checkType, invalidValue, nodeError } = require('base/errors');
+const { checkInteger, checkType, nodeError, checkOneOf } = require('base/errors');
 const { counts, LASTING_EFFECTS } = require('core/cells');
 
 const native = binding('vm');
@@ -40,9 +40,7 @@ function createContext(sandbox = {}, options = {}) {
   const { strings = true, wasm = true } = codeGeneration;
   checkType(strings, 'boolean', 'options.codeGeneration.strings');
   checkType(wasm, 'boolean', 'options.codeGeneration.wasm');
-  if (microtaskMode !== undefined && microtaskMode !== 'afterEvaluate') {
-    throw invalidValue('options.microtaskMode', microtaskMode, "must be one of: 'afterEvaluate', undefined");
-  }
+  checkOneOf(microtaskMode, 'options.microtaskMode', ['afterEvaluate', undefined]);
   const imports = require('node/internal/vm/imports');
   imports.checkImporter(importModuleDynamically);
 
