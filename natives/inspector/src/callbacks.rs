@@ -3,7 +3,9 @@
 
 use crate::inspected::{Inspected, utf16};
 use crate::target::Listener;
+use heddle_runtime::Agent;
 use heddle_runtime::bind::Scope;
+use std::rc::Rc;
 use v8::UniquePtr;
 use v8::inspector::{ChannelImpl, StringBuffer, StringView, V8InspectorClientImpl};
 
@@ -67,12 +69,22 @@ impl V8InspectorClientImpl for Callbacks {
 /// Hands a session's messages to a script's function at once, as `node:inspector` promises.
 pub struct ScriptChannel {
     home: Callbacks,
-    listener: v8::Global<v8::Value>,
+    listener: Rc<v8::Global<v8::Value>>,
 }
 
 impl ScriptChannel {
     pub fn new(scope: &Scope, listener: v8::Local<v8::Value>) -> Self {
-        Self { home: Callbacks::new(scope), listener: v8::Global::new(scope, listener) }
+        Self { home: Callbacks::new(scope), listener: Rc::new(v8::Global::new(scope, listener)) }
+    }
+}
+
+/// The end of the one response that V8 sends from inside the collector, where no script may run.
+const COLLECTED: &str = r#""message":"Promise was collected"}}"#;
+
+fn tell(scope: &mut Scope, listener: &v8::Global<v8::Value>, text: &str) {
+    let listener = v8::Local::new(scope, listener).try_cast::<v8::Function>();
+    if let (Ok(listener), Some(text)) = (listener, v8::String::new(scope, text)) {
+        listener.call(scope, v8::undefined(scope).into(), &[text.into()]);
     }
 }
 
@@ -82,16 +94,19 @@ impl ChannelImpl for ScriptChannel {
     }
 
     fn send_notification(&self, message: UniquePtr<StringBuffer>) {
-        let Some(message) = message.as_ref() else { return };
+        let Some(text) = message.as_ref().map(|message| message.string().to_string()) else { return };
+        if text.ends_with(COLLECTED) {
+            let listener = self.listener.clone();
+            if let Some(agent) = Agent::try_current() {
+                agent.defer(move |scope| tell(scope, &listener, &text));
+            }
+            return;
+        }
         // SAFETY: V8 calls this on the isolate's thread, and the session is dropped before the isolate.
         let mut isolate = unsafe { v8::Isolate::from_raw_isolate_ptr(self.home.isolate) };
         v8::scope!(let scope, &mut isolate);
         let context = v8::Local::new(scope, &self.home.context);
-        let scope = &mut v8::ContextScope::new(scope, context);
-        let listener = v8::Local::new(scope, &self.listener).try_cast::<v8::Function>();
-        if let (Ok(listener), Some(text)) = (listener, v8::String::new(scope, &message.string().to_string())) {
-            listener.call(scope, v8::undefined(scope).into(), &[text.into()]);
-        }
+        tell(&mut v8::ContextScope::new(scope, context), &self.listener, &text);
     }
 
     fn flush_protocol_notifications(&self) {}
