@@ -52,6 +52,8 @@ interface Bindings {
     close(port: number): void;
     closeWhenCollected(port: number, owner: object): void;
     unread(port: number): number;
+    /** Whether the other end is gone, and all that it sent has been read. */
+    hasEnded(port: number): boolean;
     /** The same for agents that keep each other alive while one of them is busy. */
     group(): number;
     copy<T>(value: T, transfers: object[] | undefined): T;

@@ -149,6 +149,11 @@ fn install_rest(exports: &mut Exports) {
         let unread = agent.messaging.ports.borrow().get(id as usize).map_or(0, |entry| entry.port.unread());
         call.reply(unread)
     });
+    exports.function("hasEnded", |call| {
+        let (agent, id): (_, u32) = (Agent::current(), call.arg(0)?);
+        let has_ended = agent.messaging.ports.borrow().get(id as usize).is_none_or(|entry| entry.port.has_ended());
+        call.reply(has_ended)
+    });
     exports.function("group", |call| {
         call.reply(std::sync::Arc::as_ptr(&Agent::current().remote.mailbox().sleeper.group()).addr())
     });

@@ -1,12 +1,16 @@
 // module.register: asynchronous hooks, on a thread of their own. The agent that registered them blocks while they work.
 
 const { agent } = require('core/agent');
+const { endpointOf } = require('web/message-port');
 const steps = require('node/internal/modules/hook-steps');
 const { setEnd } = require('node/internal/modules/hooks');
 const { toAttributes } = require('node/internal/vm/imports');
 const threads = require('node/worker_threads');
 
 /** @typedef {import('node/internal/modules/hook-steps').Step} Step */
+
+/** A thread that runs out of memory cannot say so, and so a waiting agent looks this often. */
+const CHECK_MILLISECONDS = 100;
 
 /** @type {((method: string, parameters: unknown[], transferList?: any[]) => any) | undefined} */
 let ask;
@@ -29,7 +33,9 @@ function startThread() {
     port.postMessage([method, parameters], transferList);
     let reply;
     for (let seen = 0; (seen = Atomics.load(replies, 0)), !(reply = threads.receiveMessageOnPort(port));) {
-      Atomics.wait(replies, 0, seen);
+      if (binding('ports').hasEnded(endpointOf(port).id))
+        throw new Error("The thread of module.register's hooks has ended; it may have run out of memory");
+      Atomics.wait(replies, 0, seen, CHECK_MILLISECONDS);
     }
     const [outcome, value] = /** @type {[string, any]} */ (reply.message);
     if (outcome === 'exit') require('node/process').exit(value);
@@ -102,11 +108,12 @@ function serve() {
   const nested = [];
   ask = (_, parameters) => void nested.push(Reflect.apply(add, undefined, parameters));
 
-  let isBusy = false;
+  /** The request that the agent waits for. @type {unknown} */
+  let pending;
   /** @param {string} outcome @param {unknown} value */
   function reply(outcome, value) {
     port.postMessage([outcome, value]);
-    isBusy = false;
+    pending = undefined;
     port.ref();
     Atomics.add(replies, 0, 1);
     Atomics.notify(replies, 0);
@@ -115,18 +122,19 @@ function serve() {
   /** @type {Record<string, Function>} */
   const methods = { register: add, resolve, load };
   port.on('message', async (/** @type {[string, unknown[]]} */ [method, parameters]) => {
-    isBusy = true;
+    pending = parameters;
     // So that a hook which can never settle is noticed.
     port.unref();
     try {
       const { url, format, source, importAttributes, responseURL } = (await methods[method](...parameters)) ?? {};
       while (nested.length > 0) await nested.shift();
-      reply('value', { url, format, source, importAttributes, responseURL });
+      // If it was given up, its answer must not be taken for that of a later one.
+      if (pending === parameters) reply('value', { url, format, source, importAttributes, responseURL });
     } catch (error) {
-      fail(error);
+      if (pending === parameters) fail(error);
     }
   });
-  process.on('beforeExit', () => isBusy && fail(new Error('A module hook returned a promise that never settles')));
+  process.on('beforeExit', () => pending && fail(new Error('A module hook returned a promise that never settles')));
   process.on('uncaughtExceptionMonitor', (/** @type {unknown} */ error) => {
     if (process.listenerCount('uncaughtException') === 0) fail(error);
   });

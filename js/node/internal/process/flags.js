@@ -85,7 +85,7 @@ async function importAll(specifiers, referrer) {
 }
 
 /**
- * Applies the flags, and loads what --require and then --import name, from the working directory.
+ * Applies the flags, and loads what --require, --loader and then --import name, from the working directory.
  * @param {AgentFlag[]} flags
  * @param {() => void} proceed called unless one of those throws
  */
@@ -94,14 +94,16 @@ function applyFlags(flags, proceed) {
   agent.flags = passedOn.length > 0 ? passedOn : undefined;
   for (const [name, value] of flags) EFFECTS[name]?.(value);
 
-  /** @param {string} wanted */
-  const valuesOf = (wanted) => flags.filter(([name]) => name === wanted).map(([, value]) => value);
+  /** @param {string[]} wanted */
+  const valuesOf = (...wanted) => flags.filter(([name]) => wanted.includes(name)).map(([, value]) => value);
   const [required, imported] = [valuesOf('require'), valuesOf('import')];
-  if (required.length + imported.length === 0) return proceed();
+  const loaders = valuesOf('loader', 'experimental-loader');
+  if (required.length + loaders.length + imported.length === 0) return proceed();
   const referrer = binding('modules').resolveEntry('[preload]');
   const caught = binding('agent').callCatching(() => {
     for (const specifier of required)
       require('node/internal/modules/commonjs').moduleAt(binding('commonjs').toPath(referrer)).require(specifier);
+    for (const specifier of loaders) require('node/internal/modules/hook-thread').register(specifier, referrer);
   });
   if (caught !== undefined) require('base/uncaught').reportScriptFailure(caught[0], caught[1]);
   else if (imported.length === 0) proceed();

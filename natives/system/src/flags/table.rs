@@ -51,7 +51,11 @@ pub const TABLE: &[(Effect, Takes, &str)] = &[
          gc-interval harmony* hash-seed interpreted-frames-native-stack jitless js-* no-opt optimize-for-size \
          perf-basic-prof perf-basic-prof-only-functions perf-prof random-seed trace-deopt trace-gc trace-opt",
     ),
-    (Effect::Agent, Takes::Text, "conditions disable-warning import redirect-warnings require title"),
+    (
+        Effect::Agent,
+        Takes::Text,
+        "conditions disable-warning experimental-loader import loader redirect-warnings require title",
+    ),
     (
         Effect::Agent,
         Takes::Number,
