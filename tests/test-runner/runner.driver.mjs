@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
-import { readFileSync } from 'node:fs';
-import { run, tempFolder } from '../support/driver.mjs';
+import { readFileSync, rmSync, statSync } from 'node:fs';
+import { setTimeout as sleep } from 'node:timers/promises';
+import { run, start, tempFolder } from '../support/driver.mjs';
 
 const HEAD = `import assert from 'node:assert/strict'; import { test, describe, it, before, after, beforeEach } from 'node:test';\n`;
 const folderOf = (files) =>
@@ -90,3 +91,44 @@ assert.equal(
   'method timers module snapshot ',
 );
 assert.equal((await run(['runs.mjs'], { cwd: mocks })).stdout, '4\n');
+
+// What an imported module does to the process works too, and a second start is told.
+const zoned = `import './zone.mjs'; test('zone', () => assert.equal(new Date(0).getHours(), 9));`;
+const zones = folderOf({
+  'zone.mjs': `process.env.TZ = 'Asia/Seoul';`,
+  'same.mjs': `process.env.TZ = 'UTC';`,
+  'a.test.mjs': zoned,
+  'b.test.mjs': `// test-isolation=process\n${zoned}`,
+  'c.test.mjs': `import './same.mjs'; test('same');`,
+});
+const moved = await run(['test'], { cwd: zones, env: { TZ: 'UTC' } });
+assert.equal(moved.status, 0, moved.stdout);
+assert.deepEqual(moved.stdout.match(/\S+ set TZ, so it started again/g), ['a.test.mjs set TZ, so it started again']);
+assert.match((await tap(mixed, 'test/moves.mjs')).stdout, /^# .* tried process\.chdir\(\).* happened twice/m);
+
+const noisy = folderOf({
+  'a.test.mjs': `test('noisy', () => { for (let i = 0; i < 40; i++) process.stdout.write('x'.repeat(2 ** 20)); });`,
+});
+// An interrupted run reports what it has, and starts no more files.
+const hanging = folderOf({
+  'a.test.mjs': `import { appendFileSync } from 'node:fs';
+    test('fails', () => assert.fail());
+    test('hangs', () => new Promise(() => setInterval(() => appendFileSync('beats', '.'), 20)));`,
+  'b.test.mjs': `test('never');`,
+});
+for (const [isolation, signal] of [
+  ['worker', 'SIGINT'],
+  ['process', 'SIGTERM'],
+]) {
+  const loud = await run(['test', `--test-isolation=${isolation}`], { cwd: noisy });
+  assert.equal(loud.status, 0, loud.stderr);
+  assert.match(loud.stdout.slice(2 ** 25), /^\n\[Output past .* left out\]\n.*noisy/);
+
+  rmSync(`${hanging}/beats`, { force: true });
+  const runner = start(['test', '--test-concurrency=1', `--test-isolation=${isolation}`], { cwd: hanging });
+  while (!(statSync(`${hanging}/beats`, { throwIfNoEntry: false })?.size > 5)) await sleep(20);
+  const { status, stdout } = await runner.stop(signal);
+  assert.equal(status, 1);
+  assert.match(stdout, /fails[^]*aborted during "hangs"/);
+  assert.doesNotMatch(stdout, /b\.test|never/);
+}

@@ -78,11 +78,16 @@ fn to_text(scope: &Scope, value: Value) -> Result<String> {
 
 /// As in Node, the main program sets the time zone through `TZ`.
 fn follow_time_zone(scope: &mut Scope, name: &str, zone: Option<&str>) {
-    if name == "TZ" && Agent::current().is_main() {
+    if name != "TZ" {
+        return;
+    }
+    if Agent::current().is_main() {
         let is_set = zone.is_some_and(|zone| [zone, "UTC"].into_iter().any(v8::icu::set_default_time_zone));
         let detection = if is_set { v8::TimeZoneDetection::Skip } else { v8::TimeZoneDetection::Redetect };
         scope.date_time_configuration_change_notification(detection);
         heddle_runtime::announce_time_zone();
+    } else if Agent::current().environment.get(name).as_deref() != zone {
+        _ = heddle_runtime::call_builtin(scope, "node/internal/process/members", "needsProcess", ("set TZ",));
     }
 }
 

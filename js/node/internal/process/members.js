@@ -37,9 +37,12 @@ function reallyExit(code) {
   exitAgent(code ?? 0);
 }
 
+/** A test file's worker stands in for a process, and ends here if it needs a real one. @param {string} deed */
+const needsProcess = (deed) => loaded('node/internal/test/file-worker')?.moveToProcess(deed);
+
 /** @param {string} what @returns {never} */
 function refuseInWorker(what) {
-  loaded('node/internal/test/file-worker')?.moveToProcess();
+  needsProcess(`tried ${what.replace('Setting', 'setting')}`);
   throw errors().nodeError(TypeError, 'ERR_WORKER_UNSUPPORTED_OPERATION', `${what} is not supported in workers`);
 }
 
@@ -211,4 +214,4 @@ const MAKERS = {
 /** @param {string} name */
 const create = (name) => MAKERS[/** @type {keyof typeof MAKERS} */ (name)]();
 
-module.exports = { create, toExitCode };
+module.exports = { needsProcess, create, toExitCode };

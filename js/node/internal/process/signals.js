@@ -31,7 +31,7 @@ function kill(pid, signal) {
   if (number === undefined) throw nodeError(TypeError, 'ERR_UNKNOWN_SIGNAL', `Unknown signal: ${signal}`);
   // A test file's worker must not signal the runner.
   if (number !== 0 && target === require('node/process').pid)
-    require('core/require').loaded('node/internal/test/file-worker')?.moveToProcess();
+    require('node/internal/process/members').needsProcess('signalled its own process');
   try {
     native.kill(target, number);
   } catch (error) {

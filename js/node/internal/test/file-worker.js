@@ -7,9 +7,9 @@ const { link, pack } = require('node/internal/test/link');
 
 const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
 
-/** The script asked for what only a process has. The runner starts the file again in one. */
-function moveToProcess() {
-  parent.control({ needsProcess: true });
+/** The script asked for what only a process has. The runner starts the file again in one. @param {string} deed */
+function moveToProcess(deed) {
+  parent.control({ needsProcess: deed });
   agent.emit = () => false;
   require('core/agent').exit(1);
 }

@@ -12,9 +12,11 @@ const { MARK, VARIABLE, unpack } = require('node/internal/test/link');
 const GRACE_MILLISECONDS = 1000;
 /** The least time that a file gets to load and to end, under a time-out meant for one test. */
 const LEAST_IDLE_MILLISECONDS = 5000;
+/** How much of a file's output is kept for the report. */
+const MOST_OUTPUT_CHARACTERS = 2 ** 25;
 /** Signs of a file that uses what belongs to the whole process. */
 const NEEDS_PROCESS =
-  /\b(chdir|umask|TZ|SIG[A-Z]{3,}\d?|process\.(abort|kill|title|execve|set\w*id|setgroups)|(node:)?cluster['"]|writeSync\([12],|['"]inherit['"])/;
+  /\b(test-isolation=process|chdir|umask|TZ|SIG[A-Z]{3,}\d?|process\.(abort|kill|title|execve|set\w*id|setgroups)|(node:)?cluster['"]|writeSync\([12],|['"]inherit['"])/;
 
 /**
  * @typedef {object} Job
@@ -25,6 +27,7 @@ const NEEDS_PROCESS =
  * @property {string} [cwd]
  * @property {Record<string, string>} [env]
  * @property {import('web/abort').AbortSignal} [signal]
+ * @property {boolean} [isInterrupted] once it is set, no more files start
  */
 /** @typedef {(path: string, job: Job, hear: (message: any) => void, end: (problem?: string) => void) => () => void} Starter */
 
@@ -57,6 +60,7 @@ function startProcess(path, { settings, execArgv, argv, cwd, env }, hear, end) {
   let rest = '';
   child.stdout.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
     const lines = text.split('\n');
+    const beginsLine = rest === '' || lines.length > 1;
     lines[0] = rest + lines[0];
     rest = lines.pop() ?? '';
     for (const line of lines) {
@@ -70,6 +74,11 @@ function startProcess(path, { settings, execArgv, argv, cwd, env }, hear, end) {
       } catch {
         hear({ type: 'test:diagnostic', data: { nesting: 0, level: 'error', message: 'A result was garbled' } });
       }
+    }
+    // A line without an end is held back only if a message may be on it.
+    if (beginsLine && rest && !rest.includes(MARK[0])) {
+      hear({ descriptor: 1, output: rest });
+      rest = '';
     }
   });
   child.stderr.on('data', (/** @type {Uint8Array} */ output) => hear({ descriptor: 2, output }));
@@ -86,6 +95,17 @@ function startProcess(path, { settings, execArgv, argv, cwd, env }, hear, end) {
   };
 }
 
+/** Names the tests that began and have not ended. @param {any[]} events */
+function describeRunning(events) {
+  /** @type {string[]} */
+  const names = [];
+  for (const { type, data } of events) {
+    if (type === 'test:dequeue') names.push(data.name);
+    else if (type === 'test:complete' && names.includes(data.name)) names.splice(names.lastIndexOf(data.name), 1);
+  }
+  return names.length > 0 ? ` during "${names.join('", "')}"` : '';
+}
+
 /** @param {Starter} start @param {string} file @param {Job} job */
 async function attempt(start, file, job) {
   /** @type {any[]} */
@@ -93,8 +113,9 @@ async function attempt(start, file, job) {
   /** @type {Map<number, any>} */
   const watches = new Map();
   const decoders = [1, 2].map(() => new TextDecoder());
+  let room = MOST_OUTPUT_CHARACTERS;
   const { promise, resolve } = Promise.withResolvers();
-  /** @type {{ error?: Error, needsProcess?: boolean, idleTimer?: any }} */
+  /** @type {{ error?: Error, needsProcess?: string, idleTimer?: any }} */
   const state = {};
   /** @param {string} kind @param {string} message */
   function halt(kind, message) {
@@ -112,9 +133,12 @@ async function attempt(start, file, job) {
   /** @param {any} message */
   function hear(message) {
     const { descriptor, output, watch, timeout, name } = message;
-    if (message.needsProcess) state.needsProcess = true;
+    if (message.needsProcess) state.needsProcess ??= message.needsProcess;
     else if (descriptor) {
-      const text = typeof output === 'string' ? output : decoders[descriptor - 1].decode(output, { stream: true });
+      if (room < 0) return;
+      let text = typeof output === 'string' ? output : decoders[descriptor - 1].decode(output, { stream: true });
+      if ((room -= text.length) < 0)
+        text = `${text.slice(0, room)}\n[Output past ${MOST_OUTPUT_CHARACTERS} characters is left out]\n`;
       const type = descriptor === 1 ? 'test:stdout' : 'test:stderr';
       if (events.at(-1)?.type === type) events.at(-1).data.message += text;
       else events.push({ type, data: { file, message: text } });
@@ -125,7 +149,7 @@ async function attempt(start, file, job) {
       watchIdle();
     } else events.push(unpack(message));
   }
-  const abort = () => halt('testAborted', 'the run was aborted');
+  const abort = () => halt('testAborted', `the run was aborted${describeRunning(events)}`);
   const stop = start(file, job, hear, resolve);
   watchIdle();
   job.signal?.addEventListener('abort', abort);
@@ -151,7 +175,13 @@ async function runFile(file, name, job) {
   try {
     job.signal?.throwIfAborted();
     outcome = await attempt(seemsToNeedProcess(file, job) ? startProcess : startWorker, file, job);
-    if (outcome.needsProcess) outcome = await attempt(startProcess, file, job);
+    if (outcome.needsProcess) {
+      const message =
+        `${name} ${outcome.needsProcess}, so it started again in a process, and what it did before that happened twice. ` +
+        'To avoid this, put the comment "// test-isolation=process" in it.';
+      outcome = await attempt(startProcess, file, job);
+      outcome.events.unshift({ type: 'test:diagnostic', data: { nesting: 0, file, level: 'warn', message } });
+    }
   } catch (error) {
     outcome = { events: [], problem: undefined, error: failure('testCodeFailure', error) };
   }

@@ -49,7 +49,7 @@ async function runFiles(all, job, write) {
   const results = [];
   let [started, written] = [0, 0];
   async function work() {
-    while (started < files.length) {
+    while (started < files.length && !job.isInterrupted) {
       const index = started++;
       results[index] = await runFile(files[index], relative(cwd, files[index]), job);
       for (; results[written]; results[written++] = undefined) results[written]?.forEach((event) => write(event));
