@@ -17,6 +17,12 @@ const LONGEST_SOURCE_LINE = 160;
 const RUNTIME_FRAME = /^ +at (?:.* \()?heddle:[\w/-]+:\d+:\d+\)?(?: \{)?$/;
 const SCRIPT_FRAME = /^ +at (?:async )?(?:.*? \()?((?:file:|data:|blob:|\/).*):(\d+):(\d+)\)?$/m;
 
+/**
+ * The errors whose stack node:vm has begun with the line that failed. A report quotes that line once, in its own way.
+ * @type {WeakMap<object, { heading: string, url: string, line: number, column: number, sourceLine: string }>}
+ */
+const quotedPlaces = new WeakMap();
+
 /** @param {string} url @param {number} line @param {number} column @param {string} [sourceLine] */
 function showPlace(url, line, column, sourceLine) {
   const heading = `${url.length > LONGEST_SOURCE_LINE && url.startsWith('data:') ? 'data:' : url}:${line}:${column}\n`;
@@ -28,6 +34,8 @@ function showPlace(url, line, column, sourceLine) {
 
 /** The place in the user's own file, which for TypeScript is not where V8 says. @param {any} error @param {Place} [thrownAt] */
 function findPlace(error, thrownAt) {
+  const quoted = quotedPlaces.get(error);
+  if (quoted) return quoted;
   const modules = binding('modules');
   /** @param {string} url @param {number} line @param {number} column */
   const at = (url, line, column) => ({ url, line, column, sourceLine: modules.sourceLine(url, line) });
@@ -52,9 +60,10 @@ function attempt(look, otherwise) {
 /** @param {any} error */
 const isLoadFailure = (error) => attempt(() => error.loadFailed === true, false);
 
-/** @param {unknown} error */
+/** @param {any} error */
 function show(error) {
-  const lines = require('base/inspect').inspect(error).split('\n');
+  const heading = quotedPlaces.get(error)?.heading ?? '';
+  const lines = require('base/inspect').inspect(error).replace(heading, '').split('\n');
   return lines.reduce((text, line) =>
     RUNTIME_FRAME.test(line) ? text + (line.endsWith('{') ? ' {' : '') : `${text}\n${line}`,
   );
@@ -67,9 +76,10 @@ const codeOf = (error) => (typeof error.code === 'string' ? ` (${error.code})` :
 function describeError(error, thrownAt, prefix = 'Uncaught') {
   const place = attempt(() => findPlace(error, thrownAt), undefined);
   const summary = attempt(() => String(error), 'exception');
-  const worker = agent.traits.globalScope === 'main'
-    ? ''
-    : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
+  const worker =
+    agent.traits.globalScope === 'main'
+      ? ''
+      : `\n    in worker ${agent.name ? `"${agent.name}" ` : ''}(${agent.url.slice(0, LONGEST_SOURCE_LINE)})`;
   const where = place ? showPlace(place.url, place.line, place.column, place.sourceLine) : '';
   return {
     message: `${prefix} ${summary}`,
@@ -84,4 +94,4 @@ function describeError(error, thrownAt, prefix = 'Uncaught') {
 /** For a failure that has no exception behind it. @param {string} message @param {string} filename @returns {Report} */
 const plainReport = (message, filename) => ({ message, filename, lineno: 0, colno: 0, text: message, wasHeard: false });
 
-module.exports = { describeError, isLoadFailure, plainReport, showPlace };
+module.exports = { describeError, isLoadFailure, plainReport, quotedPlaces, showPlace };

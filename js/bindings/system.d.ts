@@ -74,6 +74,8 @@ interface Bindings {
     numbers: Record<string, number>;
     listen(signal: number, deliver: (signal: number) => void): void;
     unlisten(signal: number): void;
+    /** After it has come once, the signal has its default action, until the next `listen`. */
+    catchOnlyOnce(signal: number): void;
     kill(pid: number, signal: number): void;
   };
   stdio: { write(fd: number, data: string | ArrayBufferView): void; hasColors(fd: number): boolean };

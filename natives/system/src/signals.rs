@@ -37,6 +37,10 @@ pub fn install(exports: &mut Exports) {
         crate::terminal::restore_on_signals();
         Ok(())
     });
+    exports.function("catchOnlyOnce", |call| {
+        sys::catch_only_once(Signal::try_from(call.arg::<i32>(0)?).during("sigaction")?);
+        Ok(())
+    });
     exports.function("kill", kill);
 }
 

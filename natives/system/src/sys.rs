@@ -256,6 +256,18 @@ pub fn forward_signal(signal: Signal, pipe: &'static impl AsRawFd) -> nix::Resul
     Ok(Box::new(move || _ = unsafe { sigaction(signal, &previous) }))
 }
 
+/// Makes `signal` go back to its default action once its present handler has run.
+pub fn catch_only_once(signal: Signal) {
+    // SAFETY: zeroes are a valid `sigaction`, a null action only reads, and the handler stays what it was.
+    unsafe {
+        let mut current: libc::sigaction = std::mem::zeroed();
+        if libc::sigaction(signal as i32, std::ptr::null(), &mut current) == 0 {
+            current.sa_flags |= libc::SA_RESETHAND;
+            libc::sigaction(signal as i32, &current, std::ptr::null_mut());
+        }
+    }
+}
+
 /// The version of the C library that is running.
 pub fn glibc_version() -> String {
     // SAFETY: the call gives a constant string that ends with NUL.

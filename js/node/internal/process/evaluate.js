@@ -27,12 +27,25 @@ function detectFormat(source) {
   return undefined;
 }
 
+/** As JavaScript or else as TypeScript. If it is neither, the error is JavaScript's. @param {string} source @param {string} filename */
+function compile(source, filename) {
+  const vm = binding('vm');
+  try {
+    return vm.compileScript(source, filename, 0, 0);
+  } catch (error) {
+    try {
+      return vm.compileScript(require('node/module').stripTypeScriptTypes(source), filename, 0, 0);
+    } catch {
+      throw error;
+    }
+  }
+}
+
 /** Prints at the end, when a promise has its value. @param {string} source */
 function evaluateAndPrint(source) {
-  const vm = binding('vm');
   const filename = binding('commonjs').toPath(agent.url);
   require('node/internal/modules/commonjs').exposeGlobals(filename);
-  const value = vm.runScript(vm.compileScript(source, filename, 0, 0));
+  const value = binding('vm').runScript(compile(source, filename));
   const process = require('node/process');
   function print() {
     process.off('beforeExit', print).off('exit', print);

@@ -1,10 +1,13 @@
 // The REPL. V8's inspector evaluates each entry, which gives top-level await and lets `let` be repeated.
 
 const { exit } = require('core/agent');
+const { hold } = require('core/loop');
 const { inspect } = require('base/inspect');
 const { hasColors, write } = require('base/stdio');
+const inspector = require('node/inspector');
 const { Session } = require('node/inspector/promises');
 const process = require('node/process');
+const { SIGNALS, listen } = require('node/internal/process/signals');
 
 const RESULT = 'heddle.repl.result';
 const HELP = '.break  Drop an unfinished entry\n.exit   Leave, as Ctrl-D does\n.help   Print this\n';
@@ -34,14 +37,40 @@ function isUnfinished(source) {
 /** @param {any} value */
 const show = (value) => inspect(value, { colors: hasColors(1) });
 /** @param {any} error */
-const showThrown = (error) => write(1, `Uncaught ${show(error).replace(/\n +at .*/g, '')}\n`);
+const showThrown = (error) => write(1, `Uncaught ${show(error).replace(/\n(?:\S+m)? +at .*?( \{)?$/gm, '$1')}\n`);
+
+/**
+ * Ctrl-C stops the entry, or the wait for its result. Code that loops in a later task never lets that be heard,
+ * so a second Ctrl-C ends the process.
+ * @param {InstanceType<typeof Session>} session @param {object} request @returns {Promise<any>}
+ */
+async function evaluateUntilInterrupted(session, request) {
+  const { promise, resolve } = Promise.withResolvers();
+  const interrupt = () => resolve([new Error('Script execution was interrupted by `SIGINT`')]);
+  // With a callback, since a promise made in a call that is interrupted would be rejected unheard.
+  const post = () =>
+    inspector.Session.prototype.post.call(session, 'Runtime.evaluate', request, (/** @type {any[]} */ ...reply) =>
+      resolve(reply),
+    );
+  process.on('SIGINT', interrupt);
+  binding('signals').catchOnlyOnce(SIGNALS.SIGINT);
+  try {
+    binding('vm').watch(post, undefined, true);
+    const [error, reply] = await promise;
+    if (error) throw error;
+    return reply;
+  } finally {
+    process.off('SIGINT', interrupt);
+    if (process.listenerCount('SIGINT') > 0) listen(SIGNALS.SIGINT);
+  }
+}
 
 /** @param {InstanceType<typeof Session>} session @param {string} source */
 async function evaluate(session, source) {
   const expression =
     /^\s*\{/.test(source) && !/;\s*$/.test(source) && !syntaxProblem(`(${source})`) ? `(${source})` : source;
   const objectGroup = 'repl';
-  const { result, exceptionDetails } = await session.post('Runtime.evaluate', {
+  const { result, exceptionDetails } = await evaluateUntilInterrupted(session, {
     expression,
     replMode: true,
     objectGroup,
@@ -87,6 +116,8 @@ function openInput(session) {
       [Symbol.asyncIterator]();
     return async (prompt) => (write(1, prompt), (await lines.next()).value ?? undefined);
   }
+  // An entry may wait for what nothing else keeps alive.
+  hold();
   const history = `${require('node/os').homedir()}/.heddle_repl_history`;
   return async (prompt) => {
     const names = await namesToComplete(session);

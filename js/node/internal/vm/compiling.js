@@ -31,7 +31,10 @@ function addSourceLine(error, [filename, line], [start, end], text) {
   if (typeof stack !== 'string' || text === undefined) return;
   const fits = start >= 0 && start <= end && end <= text.length;
   const underline = fits ? `${text.slice(0, start).replace(/[^\t]/g, ' ')}${'^'.repeat(end - start)}\n` : '';
-  error.stack = `${filename}:${line}\n${text}\n${underline}\n${stack}`;
+  const heading = `${filename}:${line}\n${text}\n${underline}\n`;
+  error.stack = heading + stack;
+  const place = { heading, url: `${filename}`, line, column: fits ? start + 1 : 1, sourceLine: text };
+  require('base/error-report').quotedPlaces.set(error, place);
 }
 
 module.exports = { addSourceLine, createCache, readCompileOptions, subjectOf };
