@@ -44,3 +44,15 @@ Patient.prototype.open = function () {
 };
 assert.equal(String(await new Patient('copy', { end: 2 }).toArray()), '줄');
 await assert.rejects(new Patient('gone').toArray(), { code: 'ENOENT' });
+
+// A descriptor that would block is tried again, until the stream is destroyed.
+const blocking = (times) => ({
+  ...fs,
+  write: (...args) =>
+    times-- > 0 ? args.at(-1)(Object.assign(new Error('full'), { code: 'EAGAIN' })) : fs.write(...args),
+});
+await pipeline(['patient'], fs.createWriteStream('copy', { fs: blocking(7) }));
+assert.equal(await read('utf8'), 'patient');
+const blocked = fs.createWriteStream('copy', { fs: blocking(Infinity) });
+blocked.on('ready', () => setTimeout(() => blocked.destroy(), 5));
+assert.equal((await new Promise((resolve) => blocked.write('never', resolve))).code, 'ERR_STREAM_DESTROYED');

@@ -2,11 +2,14 @@
 
 const { checkInteger, checkType, outOfRange } = require('base/errors');
 const { bufferClass, toFd, toOwnOptions, toPath, toSwitch } = require('node/internal/fs/arguments');
+const { streamError } = require('node/internal/stream/base');
 const { fail } = require('node/internal/stream/lifecycle');
 const { Readable, Writable, finished } = require('node/stream');
 
 const FILE = Symbol('file');
 const READ_SIZE = 65536;
+/** A descriptor that would block is tried again after 1 ms, and then after twice as long each time, up to this. */
+const LONGEST_RETRY_MILLISECONDS = 64;
 
 /**
  * @typedef {(error?: any) => void} Callback
@@ -150,17 +153,22 @@ const READING = {
 };
 
 /** @param {FileStream} stream @param {Uint8Array[]} buffers @param {Callback} callback */
-function writeWhole(stream, buffers, callback) {
+function writeWhole(stream, buffers, callback, delay = 1) {
+  if (stream.destroyed) return callback(streamError('ERR_STREAM_DESTROYED', 'write'));
   const [name, args] =
     buffers.length > 1 || !stream[FILE].fs.write
       ? ['writev', [buffers]]
       : ['write', [buffers[0], 0, buffers[0].length]];
   stream[FILE].transfer(name, args, (error, count) => {
+    if (error?.code === 'EAGAIN') {
+      const next = Math.min(delay * 2, LONGEST_RETRY_MILLISECONDS);
+      return void require('web/timers').setTimeout(writeWhole, delay, stream, buffers, callback, next);
+    }
     if (error) return callback(error);
     stream.bytesWritten += count;
     let whole = 0;
     for (; whole < buffers.length && count >= buffers[whole].length; whole++) count -= buffers[whole].length;
-    if (whole === buffers.length || stream.destroyed) return callback();
+    if (whole === buffers.length) return callback();
     writeWhole(stream, [buffers[whole].subarray(count), ...buffers.slice(whole + 1)], callback);
   });
 }
