@@ -38,6 +38,11 @@ const a = new A(new Date(0));
 console.log(a.n, a.name, +a.when, seen.join(), a.fail().stack.match(/:\\d+:\\d+/)[0]);`,
     ]),
   ),
+  'empty/tsconfig.json': '',
+  'empty/view.jsx': 'console.log(JSON.stringify(<a />))',
+  'blank/base.json': '// nothing yet\n',
+  'blank/tsconfig.json': '{ "extends": "./base.json", "compilerOptions": { "jsxImportSource": "ui" } }',
+  'blank/view.tsx': 'console.log(JSON.stringify(<a />))',
   'broken/tsconfig.json': '{ "compilerOptions": ',
   'broken/fine.ts': 'console.log(1 as number)',
   'broken/view.tsx': '<a />',
@@ -51,6 +56,8 @@ for (const [file, expected] of Object.entries({
   'app/src/paths.cts': '["ui","F",{"children":3}]',
   'app/src/decorated.cts': decorated,
   'app/src/decorated.mts': decorated,
+  'empty/view.jsx': '["react","a",{}]',
+  'blank/view.tsx': '["ui","a",{}]',
   'broken/fine.ts': '1',
 })) {
   const { stdout, stderr } = await run(['run', file], { cwd });
