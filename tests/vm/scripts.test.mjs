@@ -49,6 +49,7 @@ running.instantiate();
 await running.evaluate();
 importer.instantiate();
 assert.equal(importer.status, 'linked');
+assert.throws(() => number.setExport.call(importer, 'default', 1), { code: 'ERR_INVALID_THIS' });
 
 const contextExtensions = [new Proxy({}, {})];
 assert.throws(() => vm.compileFunction('', [], { contextExtensions }), { code: 'ERR_INVALID_ARG_VALUE' });

@@ -29,6 +29,9 @@ pub fn install(exports: &mut Exports) {
     exports.function("follow", follow);
     exports.function("setExport", |call| {
         let (module, key, value) = (linked(call)?, call.arg(1)?, call.arg(2)?);
+        if !module.is_synthetic_module() {
+            return Err(Error::type_error("Only a SyntheticModule has exports to set").code("ERR_INVALID_THIS"));
+        }
         module.set_synthetic_module_export(call.scope, key, value).map(drop).ok_or(Error::THROWN)
     });
 }
