@@ -114,7 +114,6 @@ interface Bindings {
     keyParameter(key: Resource, kind: 'integer', name: string): number | undefined;
     keyParameter(key: Resource, kind: 'text', name: string): string | undefined;
     keyParameter(key: Resource, kind: 'octets' | 'number', name: string, width?: number): OwnBytes | undefined;
-    isValidKey(key: Resource, isPrivate: boolean): boolean;
     /** Compares their public halves. */
     equalKeys(a: Resource, b: Resource): boolean;
 

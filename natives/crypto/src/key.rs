@@ -172,11 +172,6 @@ pub fn parameter(call: &mut Call) -> Result<()> {
     }
 }
 
-pub fn is_valid(call: &mut Call) -> Result<()> {
-    let (Key(key), is_private) = (call.arg(0)?, call.arg(1)?);
-    call.reply(sys::is_valid(&key, is_private))
-}
-
 pub fn equal(call: &mut Call) -> Result<()> {
     let (Key(a), Key(b)) = (call.arg(0)?, call.arg(1)?);
     call.reply(a.public_eq(&b))

@@ -70,7 +70,6 @@ fn install_rest(exports: &mut Exports) {
         "generateKey" => key::generate,
         "keyType" => key::type_name,
         "keyParameter" => key::parameter,
-        "isValidKey" => key::is_valid,
         "equalKeys" => key::equal,
         "sign" => signature::sign,
         "verify" => signature::verify,

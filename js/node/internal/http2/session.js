@@ -260,4 +260,4 @@ class ServerHttp2Session extends Http2Session {
   }
 }
 
-module.exports = { Http2Session, ServerHttp2Session, checkAlive, sessionOptions };
+module.exports = { Http2Session, ServerHttp2Session, sessionOptions };

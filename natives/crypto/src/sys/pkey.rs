@@ -80,8 +80,6 @@ unsafe extern "C" {
         selection: c_int,
         params: *const OSSL_PARAM,
     ) -> c_int;
-    safe fn EVP_PKEY_check(context: &mut Context) -> c_int;
-    safe fn EVP_PKEY_public_check_quick(context: &mut Context) -> c_int;
     safe fn EVP_PKEY_get0_type_name(key: &KeyRef) -> *const c_char;
     fn EVP_PKEY_get_bn_param(key: &KeyRef, name: *const c_char, number: &mut *mut BIGNUM) -> c_int;
     fn EVP_PKEY_get_int_param(key: &KeyRef, name: *const c_char, number: &mut c_int) -> c_int;
@@ -230,11 +228,6 @@ pub fn from_data(algorithm: &str, selection: Selection, params: &Params) -> Outc
 pub fn any_key<T>(key: PKey<T>) -> AnyKey {
     // SAFETY: the ownership passes on, and the type parameter is only a marker.
     unsafe { PKey::from_ptr(std::mem::ManuallyDrop::new(key).as_ptr()) }
-}
-
-pub fn is_valid(key: &KeyRef, is_private: bool) -> bool {
-    let test = if is_private { EVP_PKEY_check } else { EVP_PKEY_public_check_quick };
-    PkeyCtx::new(key).is_ok_and(|mut context| test(&mut context) == 1)
 }
 
 pub fn type_name(key: &KeyRef) -> Option<String> {
