@@ -24,7 +24,10 @@ const heard = [];
 await new Promise((resolve) => {
   storage.run('mine', addon.countTo, 1000, (n) => heard.push(`${storage.getStore()} ${n}`) === 1000 && resolve());
 });
-assert.deepEqual(heard, Array.from({ length: 1000 }, (_, n) => `mine ${n}`));
+assert.deepEqual(
+  heard,
+  Array.from({ length: 1000 }, (_, n) => `mine ${n}`),
+);
 
 // Finalizers follow collection.
 (() => {
@@ -47,6 +50,9 @@ for (let round = 0; round < 20; round++) {
 }
 
 // What cannot work is refused when it is loaded.
-for (const [symbol, message] of [['uv_run', /libuv/], ['_ZN2v87Isolate10GetCurrentEv', /V8's own API/]]) {
+for (const [symbol, message] of [
+  ['uv_run', /libuv/],
+  ['_ZN2v87Isolate10GetCurrentEv', /V8's own API/],
+]) {
   assert.throws(() => require(buildAddon(`-DFOREIGN=${symbol}`)), { code: 'ERR_DLOPEN_FAILED', message });
 }

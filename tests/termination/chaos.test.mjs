@@ -26,7 +26,9 @@ function startWorker() {
   const hear = ({ id, port }) => handOver(streams.get(id), port);
   if (target instanceof Thread) target.on('message', hear);
   else target.onmessage = ({ data }) => hear(data);
-  target.postMessage({ lifeline: port2, folder, addon: chance(0.3) ? addon : undefined, seed: below(2 ** 30) }, [port2]);
+  target.postMessage({ lifeline: port2, folder, addon: chance(0.3) ? addon : undefined, seed: below(2 ** 30) }, [
+    port2,
+  ]);
   workers.add(worker);
   totals.workers++;
 }
