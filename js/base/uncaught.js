@@ -47,10 +47,14 @@ function offerOnce(offer, statusIfThrown = 1) {
 /** While it is set, it takes the place of the `uncaughtException` event. @type {{ callback: ((error: unknown) => void) | null }} */
 const capture = { callback: null };
 
+/** Set by node:domain. Each returns whether a domain took the error. @type {Partial<Record<'takeUncaught' | 'takeRejection', (error: unknown) => boolean>>} */
+const domains = {};
+
 /** @param {unknown} error @param {string} origin */
 function offerToProcess(error, origin) {
   agent.emit('uncaughtExceptionMonitor', error, origin);
   const { callback } = capture;
+  if (domains.takeUncaught?.(error)) return true;
   if (callback === null) return agent.emit('uncaughtException', error, origin);
   callback(error);
   return true;
@@ -147,6 +151,7 @@ function setRejectionPolicy(policy) {
 function reportRejection(promise, reason) {
   reported.set(promise, reason);
   try {
+    if (domains.takeRejection?.(reason)) return;
     if (rejectionPolicy !== undefined) return rejectionPolicy(promise, reason, () => raiseRejection(promise, reason));
     if (agent.emit('unhandledRejection', reason, promise)) return;
   } catch (error) {
@@ -185,6 +190,7 @@ function reportUnsettledAwait() {
 
 module.exports = {
   capture,
+  domains,
   reportException,
   reportScriptFailure,
   reportFromWorker,

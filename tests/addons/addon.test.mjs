@@ -29,6 +29,11 @@ assert.deepEqual(
   Array.from({ length: 1000 }, (_, n) => `mine ${n}`),
 );
 
+// A callback with no async context runs in its receiver's domain.
+const domain = require('node:domain').create();
+assert.equal(addon.callBack({ domain }, () => process.domain), domain);
+assert.ok(!addon.callBack({}, () => process.domain));
+
 // Finalizers follow collection.
 (() => {
   addon.wrap({});

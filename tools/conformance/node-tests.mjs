@@ -4,7 +4,8 @@ import { join } from 'node:path';
 import { runLimited } from '../processes.mjs';
 import { SUITES } from './stage.mjs';
 
-const FAMILIES = 'worker timers net http https http2 tls dgram child-process cluster crypto fs stream buffer zlib vm';
+const FAMILIES =
+  'worker timers net http https http2 tls dgram child-process cluster crypto fs stream buffer zlib vm domain';
 const NAMES = {
   ...Object.fromEntries(FAMILIES.split(' ').map((name) => [`node/${name}`, new RegExp(`^test-${name}[-.2]`)])),
   'node/http': /^test-http[-.]/,

@@ -282,7 +282,11 @@ function on(emitter, name, options = {}, firstOnly = false) {
   };
 }
 
+/** node:domain sets `adopt`, which is then told of each new emitter. @type {{ adopt?: (emitter: object) => void }} */
+const domains = {};
+
 module.exports = {
+  domains,
   unhandledError,
   catchRejection,
   checkLimit,

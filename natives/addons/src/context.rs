@@ -4,6 +4,8 @@
 
 use crate::abi::{Items, Key, Local, OrStatus, Out, Scope, Status, Value, ensure};
 use crate::functions::call;
+use heddle_runtime::Agent;
+use heddle_runtime::bind::{self, Call};
 use slab::Slab;
 use std::cell::RefCell;
 
@@ -35,6 +37,17 @@ impl AsyncContexts {
     }
 }
 
+/// Set once `node:domain` is loaded. It is called on the receiver, with the callback and its arguments.
+#[derive(Default)]
+struct CallbackRunner(RefCell<Option<v8::Global<v8::Value>>>);
+
+/// `setCallbackRunner(run)` has `run` make the callbacks that come with no async context.
+pub fn set_callback_runner(call: &mut Call) -> bind::Result<()> {
+    let run: v8::Local<v8::Value> = call.arg(0)?;
+    Agent::current().state::<CallbackRunner>().0.replace(Some(v8::Global::new(call.scope, run)));
+    Ok(())
+}
+
 api! {
     plain fn napi_async_init(env, scope, _resource: Value, name: Value, result: Out<Key>) {
         name.get()?;
@@ -50,6 +63,11 @@ api! {
         env, scope, context: Key, receiver: Value, function: Value, count: usize, arguments: Items<Value>, result: Out<Value>,
     ) {
         let (receiver, arguments) = (receiver.object(scope)?, arguments.locals(count)?);
+        let runner = Agent::current().state::<CallbackRunner>().0.borrow().as_ref().map(|run| Local::new(scope, run));
+        if let (Some(runner), Err(_)) = (runner, context.index()) {
+            let callback = function.cast::<v8::Function>(Status::InvalidArg)?;
+            return call(scope, receiver.into(), runner.into(), &[&[callback.into()], arguments].concat(), result);
+        }
         let outer = env.host.contexts.enter(scope, context);
         let outcome = call(scope, receiver.into(), function, arguments, result);
         restore(scope, &outer);

@@ -25,5 +25,10 @@ mod wraps;
 
 use heddle_runtime::bind::Binding;
 
-pub const BINDINGS: &[Binding] =
-    &[Binding { name: "addons", install: |exports| exports.function("load", library::load) }];
+pub const BINDINGS: &[Binding] = &[Binding {
+    name: "addons",
+    install: |exports| {
+        exports.function("load", library::load);
+        exports.function("setCallbackRunner", context::set_callback_runner);
+    },
+}];

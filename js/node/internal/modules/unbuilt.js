@@ -5,7 +5,6 @@ const { notBuilt } = require('base/errors');
 
 /** The functions and classes that throw. @type {Record<string, string>} */
 const REFUSED = {
-  domain: 'Domain create createDomain',
   repl: 'REPLServer Recoverable start writer',
   sea: 'getAsset getAssetAsBlob getAssetKeys getRawAsset',
   sqlite: 'DatabaseSync Session StatementSync backup',
@@ -26,7 +25,6 @@ const refusals = (owner, names) => Object.fromEntries(names.split(' ').map((name
 
 /** What each module can answer without doing its job. @type {Record<string, () => object>} */
 const ANSWERED = {
-  domain: () => ({ active: null }),
   sea: () => ({ isSea: () => false }),
   trace_events: () => ({ getEnabledCategories: () => undefined }),
 };
