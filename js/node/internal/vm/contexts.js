@@ -48,6 +48,7 @@ function createContext(sandbox = {}, options = {}) {
   counts[LASTING_EFFECTS] = 1;
   const hasOwnQueue = microtaskMode !== undefined;
   const global = native.createContext(sandbox === DONT_CONTEXTIFY ? undefined : sandbox, strings, wasm, hasOwnQueue);
+  require('node/internal/vm/stack-traces').inheritStackTraces(global);
   const handle = sandbox === DONT_CONTEXTIFY ? global : sandbox;
   contexts.set(handle, { global, hasOwnQueue });
   if (importModuleDynamically !== undefined) imports.setImporter(global, importModuleDynamically, handle);
