@@ -26,6 +26,9 @@ struct Cli {
     /// Flags for V8, separated by commas, such as --expose-gc
     #[arg(long, global = true, require_equals = true, value_delimiter = ',', value_name = "FLAGS")]
     v8_flags: Vec<String>,
+    /// List V8's flags
+    #[arg(long)]
+    v8_options: bool,
     #[command(flatten)]
     debug: debug::Debug,
 }
@@ -63,6 +66,9 @@ fn main() {
         print::node_version();
     }
     let mut cli = Cli::parse_from(["heddle".to_owned()].into_iter().chain(words));
+    if cli.v8_options {
+        print::v8_options();
+    }
     if matches!(&cli.command, Some(Command::Run(run)) if run.is_empty()) {
         report::fail("run needs a FILE");
     }

@@ -1,4 +1,4 @@
-//! The commands that only print a text: `heddle -v`, `heddle types` and `heddle completions`.
+//! The commands that only print a text: `heddle -v`, `heddle --v8-options`, `heddle types` and `heddle completions`.
 
 use clap_complete::Shell;
 use std::io::{ErrorKind, Write};
@@ -11,6 +11,12 @@ pub fn types() -> ! {
 
 pub fn node_version() -> ! {
     finish(format!("v{}\n", heddle_system::NODE_VERSION).as_bytes())
+}
+
+pub fn v8_options() -> ! {
+    // V8 prints the list and ends the process when it reads this flag, so no program is needed.
+    heddle_worker::run_main(String::new(), vec!["--help".into()], &[]);
+    crate::report::fail("V8 did not list its flags")
 }
 
 pub fn completions(shell: Shell, mut command: clap::Command) -> ! {

@@ -29,6 +29,14 @@ const usesSourceMaps = () => Boolean(loaded('base/stack-trace')?.usesOrigins());
 module.exports = Object.assign(Module, {
   Module,
   createRequire,
+  /** Packages that forget a module also clear it from here. Nothing is ever put in. */
+  _pathCache: Object.create(null),
+  /** @type {ReturnType<typeof tools>['findPath']} */
+  _findPath: (request, folders) => tools().findPath(request, folders),
+  /** Requires each from the current folder, as `--require` does. @param {unknown} requests */
+  _preloadModules(requests) {
+    if (Array.isArray(requests)) for (const request of requests) moduleAt(native.toPath('[preload]')).require(request);
+  },
   builtinModules: native.builtinNames().split(' '),
   isBuiltin: (/** @type {unknown} */ name) => typeof name === 'string' && native.builtinUrl(name) !== undefined,
   syncBuiltinESMExports: () => native.refreshBuiltins(),
@@ -55,4 +63,13 @@ Object.defineProperty(Module, Symbol.for('heddle.serveHooks'), { value: () => ho
 lazyProperty(Module, 'globalPaths', () => tools().globalFolders());
 lazyProperty(Module, 'SourceMap', () => require('node/internal/modules/source-map').SourceMap);
 // A class's own methods are not enumerable, and `import` would not find them.
-for (const name of ['runMain', 'wrap']) Object.defineProperty(Module, name, { enumerable: true });
+for (const name of [
+  'runMain',
+  'wrap',
+  '_initPaths',
+  '_load',
+  '_nodeModulePaths',
+  '_resolveFilename',
+  '_resolveLookupPaths',
+])
+  Object.defineProperty(Module, name, { enumerable: true });

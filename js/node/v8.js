@@ -25,6 +25,16 @@ const getHeapSpaceStatistics = () =>
       physical_space_size: physical,
     }));
 
+/** These only tune what V8 caches and when it compiles. */
+const TUNING_FLAG = /^--(no-?)?(compilation-cache|flush-bytecode|lazy|optimize-for-size)$/;
+
+/** V8's flags are fixed once it has started. As on the command line, one is ignored only if no result can change. @param {string} flags */
+function setFlagsFromString(flags) {
+  errors().checkType(flags, 'string', 'flags');
+  const refused = flags.split(/\s+/).find((flag) => flag !== '' && !TUNING_FLAG.test(flag.replaceAll('_', '-')));
+  if (refused) throw errors().notBuilt(`v8.setFlagsFromString('${refused}'); start it with --v8-flags=${refused}`);
+}
+
 /** @param {string} name */
 const unbuilt = (name) =>
   function () {
@@ -32,7 +42,7 @@ const unbuilt = (name) =>
   };
 const UNBUILT =
   'DefaultDeserializer DefaultSerializer Deserializer GCProfiler Serializer cachedDataVersionTag ' +
-  'getHeapCodeStatistics queryObjects setFlagsFromString';
+  'getHeapCodeStatistics queryObjects';
 
 module.exports = {
   serialize,
@@ -43,6 +53,7 @@ module.exports = {
   getHeapSnapshot: (options) => require('node/internal/heap-snapshot').getHeapSnapshot(options),
   /** @param {unknown} [filename] @param {unknown} [options] */
   writeHeapSnapshot: (filename, options) => require('node/internal/heap-snapshot').writeHeapSnapshot(filename, options),
+  setFlagsFromString,
   takeCoverage: () => require('node/internal/process/coverage').takeCoverage(),
   stopCoverage: () => require('node/internal/process/coverage').stopCoverage(),
   startupSnapshot: { isBuildingSnapshot: () => false },

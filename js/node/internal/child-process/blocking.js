@@ -18,7 +18,7 @@ function readInput(input, encoding) {
 }
 
 /** @param {import('node/internal/child-process/command').Command} command */
-function run(command) {
+function launch(command) {
   const { timeout, encoding, maxBuffer = 'maxBuffer' in command ? Infinity : DEFAULT_MAX_BUFFER } = command;
   commands.checkTimeout(timeout);
   commands.checkMaxBuffer(maxBuffer);
@@ -49,6 +49,12 @@ function run(command) {
   };
 }
 
+/** `process.binding('spawn_sync')`. Coverage tools wrap `spawn`, to add to the environment of every child. */
+const launcher = { spawn: launch };
+
+/** @param {import('node/internal/child-process/command').Command} command */
+const run = (command) => launcher.spawn(launcher.spawn === launch ? command : commands.withEnvPairs(command));
+
 /** Returns the output, or throws. @param {import('node/internal/child-process/command').Command} command @param {string} line */
 function runChecked(command, line) {
   const result = run(command);
@@ -59,4 +65,4 @@ function runChecked(command, line) {
   throw Object.assign(new Error(`Command failed: ${line}${stderr?.length ? `\n${stderr}` : ''}`), result);
 }
 
-module.exports = { DEFAULT_MAX_BUFFER, run, runChecked };
+module.exports = { DEFAULT_MAX_BUFFER, launcher, run, runChecked };

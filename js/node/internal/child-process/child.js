@@ -218,4 +218,4 @@ class ChildProcess extends EventEmitter {
   }
 }
 
-module.exports = { ChildProcess };
+module.exports = { ChildProcess, plainSpawn: ChildProcess.prototype.spawn };

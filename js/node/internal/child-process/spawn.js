@@ -4,8 +4,8 @@ const { nextTick } = require('core/loop');
 const { abortError, checkSignal, nodeError } = require('base/errors');
 const { describeErrno } = require('node/internal/errno');
 const { Buffer } = require('node/buffer');
-const { ChildProcess } = require('node/internal/child-process/child');
-const { checkMaxBuffer, checkTimeout, readKillSignal } = require('node/internal/child-process/command');
+const { ChildProcess, plainSpawn } = require('node/internal/child-process/child');
+const { checkMaxBuffer, checkTimeout, readKillSignal, withEnvPairs } = require('node/internal/child-process/command');
 
 /** @typedef {InstanceType<typeof ChildProcess>} Child */
 
@@ -34,7 +34,7 @@ function spawn(command) {
   checkSignal(signal, 'options.signal');
   const killSignal = readKillSignal(command.killSignal);
   const child = new ChildProcess();
-  child.spawn(command);
+  child.spawn(child.spawn === plainSpawn ? command : withEnvPairs(command));
   if (child.pid === undefined) return child;
 
   const kill = () => tryKill(child, killSignal, (error) => child.emit('error', error));

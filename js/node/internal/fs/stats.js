@@ -78,8 +78,13 @@ for (const name of TIMES) {
 
 /** @extends {Status<number>} */
 class Stats extends Status {
-  constructor() {
-    super(doubles);
+  /** A script gives the fields in their order, with the times in milliseconds. @param {any} [first] */
+  constructor(first) {
+    super(first === doubles ? doubles : arguments);
+    if (first !== doubles) {
+      TIMES.forEach((name, index) => Reflect.set(this, `${name}Ms`, arguments[10 + index]));
+      return;
+    }
     this.atimeMs = doubles[10] * 1e3 + doubles[11] / 1e6;
     this.mtimeMs = doubles[12] * 1e3 + doubles[13] / 1e6;
     this.ctimeMs = doubles[14] * 1e3 + doubles[15] / 1e6;
@@ -98,7 +103,7 @@ class BigIntStats extends Status {
 }
 
 /** Reads the result of the latest `stat`. @param {true | undefined} isFound @param {boolean} bigint */
-const toStats = (isFound, bigint) => isFound && (bigint ? new BigIntStats() : new Stats());
+const toStats = (isFound, bigint) => isFound && (bigint ? new BigIntStats() : new Stats(doubles));
 
 /** What stands for a file that is missing. @param {boolean} bigint */
 function emptyStats(bigint) {

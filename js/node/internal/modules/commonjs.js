@@ -203,6 +203,10 @@ function customExtensions() {
   return isUsual ? undefined : toNativeList(keys);
 }
 
+/** Resolves with packages from `folders` alone. @param {string} request @param {string} directory @param {string[]} folders */
+const search = (request, directory, folders) =>
+  native.resolve(request, directory, customExtensions(), toNativeList(folders));
+
 /**
  * `module.paths`, if the program has changed it.
  * @param {string} request
@@ -345,6 +349,7 @@ function shareJson(filename, parsed) {
 }
 
 module.exports = {
+  search,
   setHooks,
   shareJson,
   Module,

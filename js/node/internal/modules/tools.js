@@ -42,6 +42,22 @@ function findPackageJSON(specifier, base) {
   throw nodeError(Error, 'ERR_MODULE_NOT_FOUND', `Cannot find package '${name}' imported from ${start}`);
 }
 
+/**
+ * `Module._findPath`: the file that `request` names in the first of `folders` to have it.
+ * @param {string} request @param {string[] | null} [folders] @returns {string | false}
+ */
+function findPath(request, folders) {
+  const { search } = require('node/internal/modules/commonjs');
+  for (const folder of request.startsWith('/') ? ['/'] : (folders ?? [])) {
+    try {
+      return search(request, native.toPath(folder), [native.toPath(folder)]);
+    } catch (error) {
+      if (/** @type {{ code?: string }} */ (error).code !== 'MODULE_NOT_FOUND') throw error;
+    }
+  }
+  return false;
+}
+
 /** @param {string} code @param {{ mode?: string, sourceMap?: boolean, sourceUrl?: string }} [options] */
 function stripTypeScriptTypes(code, options = {}) {
   checkType(code, 'string', 'code');
@@ -68,4 +84,4 @@ function setSourceMapsSupport(isOn, options = {}) {
   require('node/process').sourceMapsEnabled = isOn;
 }
 
-module.exports = { globalFolders, setSourceMapsSupport, findPackageJSON, stripTypeScriptTypes };
+module.exports = { findPath, globalFolders, setSourceMapsSupport, findPackageJSON, stripTypeScriptTypes };

@@ -16,6 +16,14 @@ const BINDINGS = {
     crypto: require('node/internal/crypto/constants'),
     zlib: require('node/zlib/constants').constants,
   }),
+  // Packages read its keys, as a list of the built-in modules. There is no source text to give.
+  natives: () =>
+    Object.fromEntries(
+      require('node/module')
+        .builtinModules.filter((name) => !name.startsWith('node:'))
+        .map((name) => [name, '']),
+    ),
+  spawn_sync: () => require('node/internal/child-process/blocking').launcher,
   util: () =>
     Object.fromEntries(TYPE_TESTS.split(' ').map((name) => [name, Reflect.get(require('node/util/types'), name)])),
   uv() {
