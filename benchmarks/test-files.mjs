@@ -1,9 +1,9 @@
 // Times a suite of 200 small test files on heddle and on each peer that is on PATH.
 //   node benchmarks/test-files.mjs [HEDDLE]
-import { spawnSync } from 'node:child_process';
 import { mkdtempSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join, resolve } from 'node:path';
+import { timeCommands } from './time-commands.mjs';
 
 const [FILES, ROUNDS] = [200, 5];
 const COMMANDS = {
@@ -24,14 +24,5 @@ test('compares', async () => assert.deepEqual(await { list: [${index}] }, { list
   writeFileSync(join(cwd, `${index}.test.mjs`), source);
 }
 
-for (const [name, [program, ...args]] of Object.entries(COMMANDS)) {
-  const times = [];
-  while (times.length < ROUNDS) {
-    const start = performance.now();
-    if (spawnSync(program, args, { cwd, stdio: 'ignore', timeout: 120_000 }).status !== 0) break;
-    times.push(performance.now() - start);
-  }
-  const median = times.sort((a, b) => a - b)[ROUNDS >> 1];
-  console.log(name.padEnd(8), times.length === ROUNDS ? `${median.toFixed(0)} ms` : 'failed, or is not installed');
-}
+timeCommands(COMMANDS, cwd, ROUNDS);
 rmSync(cwd, { recursive: true });
