@@ -3,13 +3,15 @@
 const { now } = require('core/agent');
 const { setAlarm } = require('web/alarm');
 const { setImmediate } = require('web/immediates');
-const { clearInterval, setInterval } = require('web/timers');
 const { ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, Ramp, STOPPING, shareOf } = require('heddle/load/schedule');
 const { USERS_PER_TURN, throttle } = require('heddle/load/throttle');
 
 /** @typedef {import('heddle/load/user').User} User */
 
-const RAMP_MILLISECONDS = 10;
+/** A steep ramp takes several steps at once. */
+const SHORTEST_RAMP_WAIT_MILLISECONDS = 1;
+/** A ramp looks this often whether the test was stopped. */
+const LONGEST_RAMP_WAIT_MILLISECONDS = 50;
 /** Iterations that await only promises would never let the loop turn, so this often each user waits for that. */
 const SLICE_MILLISECONDS = 10;
 /** After an error, a user pauses. Each further error in a row doubles the pause. */
@@ -33,8 +35,7 @@ class ClosedModel {
   #sliceEnd = now() + SLICE_MILLISECONDS;
   /** @type {Promise<void> | undefined} */
   #turn;
-  /** @type {import('web/timers').Timeout | undefined} */
-  #ramping;
+  #isRamping = false;
   /** @type {PromiseWithResolvers<void>} */
   #done = Promise.withResolvers();
 
@@ -46,12 +47,8 @@ class ClosedModel {
 
   run() {
     const { scenario } = this.#job;
-    if (scenario.stages.length === 0) {
-      this.#want(scenario.users);
-    } else {
-      this.#ramping = setInterval(() => this.#followRamp(), RAMP_MILLISECONDS);
-      this.#followRamp();
-    }
+    if (scenario.stages.length === 0) this.#want(scenario.users);
+    else this.#followRamp();
     return this.#done.promise;
   }
 
@@ -100,15 +97,12 @@ class ClosedModel {
   #followRamp() {
     const { start, end, cells, scenario } = this.#job;
     const time = now();
-    if (time < end && cells[STOPPING] === 0) {
-      const ramp = this.#ramp;
-      return this.#rampTo(
-        scenario.awaitsWholeSteps ? ramp.stepAt(time - start) : Math.round(ramp.levelAt(time - start)),
-      );
-    }
-    clearInterval(this.#ramping);
-    this.#ramping = undefined;
-    return this.#want(0);
+    this.#isRamping = time < end && cells[STOPPING] === 0;
+    if (!this.#isRamping) return this.#want(0);
+    const [ramp, elapsed] = [this.#ramp, time - start];
+    const step = Math.max(start + ramp.nextStepAfter(elapsed), time + SHORTEST_RAMP_WAIT_MILLISECONDS);
+    setAlarm(Math.min(step, end, time + LONGEST_RAMP_WAIT_MILLISECONDS), () => this.#followRamp());
+    return this.#rampTo(scenario.awaitsWholeSteps ? ramp.stepAt(elapsed) : Math.round(ramp.levelAt(elapsed)));
   }
 
   /** @param {number} total in the whole test */
@@ -140,7 +134,7 @@ class ClosedModel {
   }
 
   #settle() {
-    if (this.#working === 0 && !this.#isStarting && this.#ramping === undefined) this.#done.resolve();
+    if (this.#working === 0 && !this.#isStarting && !this.#isRamping) this.#done.resolve();
   }
 
   #nextTurn() {

@@ -44,6 +44,17 @@ class Ramp {
     return ((this.#partAt(time)?.slope ?? 0) < 0 ? Math.ceil : Math.floor)(this.levelAt(time));
   }
 
+  /** When the level next comes to a whole or half number, or its stage ends. @param {number} time */
+  nextStepAfter(time) {
+    const part = this.#partAt(time);
+    if (part === undefined) return Infinity;
+    const { start, end, level, slope } = part;
+    if (slope === 0) return end;
+    const halves = 2 * this.levelAt(time);
+    const next = (slope > 0 ? Math.floor(halves) + 1 : Math.ceil(halves) - 1) / 2;
+    return Math.min(end, start + (next - level) / slope);
+  }
+
   /** For a rate, how many arrivals have come by then. @param {number} time */
   areaAt(time) {
     const part = this.#partAt(time);
