@@ -14,6 +14,8 @@ const CODES = new Map([
   ['ETIMEDOUT', 1211],
   ['ECONNREFUSED', 1212],
   ['ECONNRESET', 1220],
+  ['CERT_HAS_EXPIRED', GENERIC],
+  ['CERT_NOT_YET_VALID', GENERIC],
   ['DEPTH_ZERO_SELF_SIGNED_CERT', 1310],
   ['SELF_SIGNED_CERT_IN_CHAIN', 1310],
   ['UNABLE_TO_GET_ISSUER_CERT_LOCALLY', 1310],
@@ -28,10 +30,25 @@ const FAMILIES = [
   [/^Z_|BROTLI|ZSTD/, 1701],
 ];
 
-/** 0 for a status below 400. @param {number} status 0 for a failure @param {string} error its `error` tag */
-function errorCodeOf(status, error) {
-  if (status !== 0) return status >= 400 ? GENERIC + status : 0;
-  return CODES.get(error) ?? FAMILIES.find(([pattern]) => pattern.test(error))?.[1] ?? GENERIC;
+/** By OpenSSL's words: the peer answered in plain text, or refused the handshake. @type {[RegExp, number][]} */
+const TLS_REASONS = [
+  [/wrong version number|packet length too long/, 1301],
+  [/\b(?:tls|ssl)\S* alert /, 1010],
+];
+
+/** @param {[RegExp, number][]} table @param {string} text */
+const firstMatch = (table, text) => table.find(([pattern]) => pattern.test(text))?.[1];
+
+/** @param {number} status from 400 */
+const errorCodeOfStatus = (status) => GENERIC + status;
+
+/** @param {string} code the `error` tag @param {any} error */
+function errorCodeOfFailure(code, error) {
+  const source = error?.code === code ? error : error?.cause;
+  // Node's code also stands for a connection that the peer closed in good order, but too early.
+  if (code === 'ECONNRESET' && source?.errno === undefined) return GENERIC;
+  const message = typeof source?.message === 'string' ? source.message : '';
+  return CODES.get(code) ?? firstMatch(TLS_REASONS, message) ?? firstMatch(FAMILIES, code) ?? GENERIC;
 }
 
-module.exports = { errorCodeOf };
+module.exports = { errorCodeOfFailure, errorCodeOfStatus };

@@ -6,7 +6,7 @@ const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { findEntry, withStore } = require('base/async-context');
 const { clearTimeout, setTimeout } = require('web/timers');
 const { responseState } = require('web/fetch/response');
-const { errorCodeOf } = require('heddle/load/error-codes');
+const { errorCodeOfFailure, errorCodeOfStatus } = require('heddle/load/error-codes');
 const { defaults } = require('heddle/load/statuses');
 const { rejections } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
@@ -56,8 +56,11 @@ function tagsOfRequest(outer, method, url, status, version, isExpected, error) {
     .with('status', `${status}`);
   if (isExpected !== undefined) tags = tags.with('expected_response', `${isExpected}`);
   if (version) tags = tags.with('proto', `${protoOf(version)}`);
-  if (status === 0) return tags.with('error', codeOf(error)).with('error_code', `${errorCodeOf(0, codeOf(error))}`);
-  if (status >= 400) tags = tags.with('error_code', `${errorCodeOf(status, '')}`);
+  if (status === 0) {
+    const code = codeOf(error);
+    return tags.with('error', code).with('error_code', `${errorCodeOfFailure(code, error)}`);
+  }
+  if (status >= 400) tags = tags.with('error_code', `${errorCodeOfStatus(status)}`);
   outer.lastRequest = { method, url, status, version, isExpected, tags };
   return tags;
 }
