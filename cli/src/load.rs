@@ -105,9 +105,12 @@ impl Load {
             is_own_run: true,
             ..Outputs::default()
         };
-        heddle_load::prepare(self.files.outputs(defaults).unwrap_or_else(|problem| fail(&problem)));
         let file = self.file.unwrap_or_default();
         let is_url = file.starts_with("http://") || file.starts_with("https://");
+        let mut others = Vec::from_iter((!is_url).then_some(("the script", file.as_str())));
+        let streams = self.out.iter().filter_map(|out| out.strip_prefix("csv=").or(out.strip_prefix("json=")));
+        others.extend(streams.filter(|path| !["", "-"].contains(path)).map(|path| ("--out", path)));
+        heddle_load::prepare(self.files.outputs(defaults, &others).unwrap_or_else(|problem| fail(&problem)));
         let data = json!({
             "target": is_url.then_some(&file),
             "init": self.init,

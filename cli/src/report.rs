@@ -49,10 +49,10 @@ fn allowance(text: &str) -> Result<f64, &'static str> {
 }
 
 impl Files {
-    pub fn outputs(self, rest: Outputs) -> Result<Outputs, String> {
+    pub fn outputs(self, rest: Outputs, others: &[(&str, &str)]) -> Result<Outputs, String> {
         let Self { json, html, junit, summary_export } = self;
         let mut outputs = Outputs { json, html, junit, summary_export, ..rest };
-        outputs.check().map(|()| outputs)
+        outputs.check(others).map(|()| outputs)
     }
 }
 
@@ -85,7 +85,7 @@ impl Report {
             allows_regression: self.allow_regression,
         });
         let outputs =
-            self.files.outputs(Outputs { allow_missing: self.allow_missing, baseline, ..Outputs::default() })?;
+            self.files.outputs(Outputs { allow_missing: self.allow_missing, baseline, ..Outputs::default() }, &[])?;
         Ok(publish(&read_and_merge(&self.inputs)?.ok_or("there are no results")?, &outputs))
     }
 }

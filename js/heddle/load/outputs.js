@@ -132,9 +132,7 @@ class Outputs {
       if (where === undefined || where === '-')
         throw new PlanError(`--out ${kind} needs a file, as in ${kind}=samples.${kind}`);
       if (where.endsWith('.gz')) throw new PlanError(`--out does not compress: name a file without .gz`);
-      const path = resolve(where);
-      if (files.some((file) => file.path === path)) throw new PlanError(`--out names ${where} twice`);
-      files.push({ format: kind, path });
+      files.push({ format: kind, path: resolve(where) });
     }
     const tags = shards > 1 ? { shard: `${shard}` } : {};
     const refusal = native.openStreams(JSON.stringify({ files, keepsTotals: this.#pushers.length > 0, tags }));

@@ -5,7 +5,7 @@ use crate::results::Results;
 use crate::verdict::{self, Verdict};
 use crate::{file, k6_summary, render};
 use std::fs;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::path::{Path, PathBuf};
 
 const WRITE_FAILED_STATUS: i32 = 1;
@@ -33,8 +33,18 @@ fn is_stdout(path: &Path) -> bool {
 
 impl Outputs {
     /// Makes sure, before a long run, that its results will have somewhere to go.
-    pub fn check(&mut self) -> Result<(), String> {
-        let mut taken: Vec<(&str, &PathBuf)> = Vec::new();
+    /// `others` are the run's other files, with what the user calls each. None may be written over.
+    pub fn check(&mut self, others: &[(&str, &str)]) -> Result<(), String> {
+        let mut taken: Vec<(String, PathBuf)> = Vec::new();
+        let mut take = |name: String, path: &Path| {
+            let place = place_of(path);
+            if let Some((other, _)) = taken.iter().find(|(_, known)| *known == place) {
+                return Err(format!("{other} and {name} name the same file"));
+            }
+            taken.push((name, place));
+            Ok(())
+        };
+        others.iter().try_for_each(|&(name, path)| take(name.into(), Path::new(path)))?;
         let Self { json, html, junit, summary_export, .. } = self;
         for (flag, path) in [("json", json), ("html", html), ("junit", junit), ("summary-export", summary_export)] {
             let Some(path) = path else { continue };
@@ -43,13 +53,31 @@ impl Outputs {
                 let absolute = probe(path).and_then(|()| std::path::absolute(&*path));
                 *path = absolute.map_err(|error| cannot_write(path, &error))?;
             }
-            if let Some((other, _)) = taken.iter().find(|(_, known)| *known == &*path) {
-                return Err(format!("--{other} and --{flag} name the same file"));
+            take(format!("--{flag}"), path)?;
+            // As after `heddle report --html shard-*.json`.
+            if flag != "json" && holds_result(path) {
+                return Err(format!("--{flag} would replace the result in {}", path.display()));
             }
-            taken.push((flag, path));
         }
         Ok(())
     }
+}
+
+/// The same for every spelling of a path, also if its file does not exist yet.
+fn place_of(path: &Path) -> PathBuf {
+    let in_folder = || {
+        let path = std::path::absolute(path).ok()?;
+        Some(path.parent()?.canonicalize().ok()?.join(path.file_name()?))
+    };
+    // Two names of one terminal or pipe lose nothing.
+    let is_special = is_stdout(path) || (path.exists() && !path.is_file());
+    if is_special { path.into() } else { path.canonicalize().ok().or_else(in_folder).unwrap_or_else(|| path.into()) }
+}
+
+fn holds_result(path: &Path) -> bool {
+    const START: &[u8] = br#"{"format":"heddle-load""#;
+    let mut start = [0; START.len()];
+    path.is_file() && fs::File::open(path).and_then(|mut file| file.read_exact(&mut start)).is_ok() && start == START
 }
 
 fn cannot_write(path: &Path, error: &io::Error) -> String {
