@@ -47,6 +47,17 @@ const run = await load(`
 const { http_reqs: requests, http_req_failed: failed, script_errors: errors } = run.metrics;
 assert.deepEqual([errors?.count ?? 0, requests.count, failed.rate], [0, 8, 2 / 7], run.stderr);
 assert.ok(run.summary.thresholds.length === 5 && !run.stdout.includes('broken'), run.stdout);
+assert.match(run.stdout, /to which the option userAgent does not apply: 1\./);
+
+// A worker that the script starts follows `hosts` too.
+const inWorker = `require('node:http').get('http://localhost:${port}/', (it) => console.log(it.resume().statusCode))
+  .on('error', (error) => console.log(error.code))`;
+const started = await load(`
+  import { once } from 'node:events';
+  import { Worker } from 'node:worker_threads';
+  export const options = { hosts: { localhost: '127.0.0.1:1' } };
+  export default () => once(new Worker(${JSON.stringify(inWorker)}, { eval: true }), 'exit');`);
+assert.match(started.stdout, /^ERR_HOSTS_PORT$/m, started.stderr);
 
 const cwd = tempFolder();
 const request = 'req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=buyer -keyout key -out cert';
@@ -65,3 +76,17 @@ const identified = await load(`
   const ask = async (name) => (await fetch('https://' + name + '.localhost:${secure.address().port}')).text();
   export default async () => console.log(await ask('a'), await ask('b'));`);
 assert.match(identified.stdout, /^buyer nobody\n/, identified.stderr);
+assert.doesNotMatch(identified.stdout, /does not apply/);
+const unidentified = await load(`
+  import { get } from 'node:https';
+  export const options = { tlsAuth: [${JSON.stringify({ cert, key })}] };
+  export default () => get('https://127.0.0.1:${secure.address().port}', { rejectUnauthorized: false }, (it) => it.resume());`);
+assert.match(unidentified.stdout, /to which the option tlsAuth does not apply: 1\./, unidentified.stderr);
+
+const strict = createServer({ cert, key, requestCert: true });
+await once(strict.listen(0, '127.0.0.1').unref(), 'listening');
+const turnedAway = await load(`
+  export const options = { insecureSkipTLSVerify: true,
+    thresholds: { http_req_failed: 'rate==1', 'http_reqs{error_code:1010}': 'count>0' } };
+  export default () => fetch('https://127.0.0.1:${strict.address().port}').catch(() => {});`);
+assert.equal(turnedAway.status, 0, turnedAway.stdout);

@@ -89,3 +89,11 @@ for (const name of ['left-out-package', './left-out.mjs']) {
   assert.equal(status, 107);
   assert.ok(stderr.includes('left-out') && !stderr.includes('Cannot find the script'), stderr);
 }
+
+// An exit code that the script sets is a verdict of its own.
+for (const name of ['default', 'teardown', 'handleSummary']) {
+  const iteration = name === 'default' ? '' : 'export default () => {};';
+  const { status, stdout } = await load(`${iteration} const fail = () => void (process.exitCode = 3); export { fail as ${name} };`);
+  assert.match(stdout, /STOPPED: the script set the exit code 3/);
+  assert.equal(status, 107);
+}

@@ -108,7 +108,8 @@ async function importScript(target) {
     [exports] = await binding('modules').importModule(agent.url, agent.url);
   } catch (/** @type {any} */ error) {
     if (error?.code !== 'ERR_MODULE_NOT_FOUND' || error.url !== agent.url || error.line > 0) throw error;
-    throw Object.assign(new Error(`Cannot find the script ${agent.url}`), { loadFailed: true });
+    const hint = /:\d+(?:\/|$)/.test(agent.url) ? '. A URL to request starts with http:// or https://' : '';
+    throw Object.assign(new Error(`Cannot find the script ${agent.url}${hint}`), { loadFailed: true });
   }
   // A CommonJS script's exports are all in its default one.
   const inner = exports.default;
@@ -256,7 +257,7 @@ const COMMANDS = {
     // A socket's bytes and duration are known only when it has closed.
     if (hasOpenSockets()) await waitWhile(hasOpenSockets, SOCKET_CLOSE_MILLISECONDS);
     recordSocketTraffic();
-    exit(0);
+    exit();
   },
 };
 

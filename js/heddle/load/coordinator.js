@@ -57,8 +57,8 @@ async function within(milliseconds, ...promises) {
 }
 
 /** For heddle/load/default-session, in any agent. @param {Plan} plan @param {string | undefined} scenario */
-function measureAllRequests({ userSettings, tags }, scenario) {
-  native.setSettings(JSON.stringify({ settings: userSettings, tags, scenario }));
+function measureAllRequests({ userSettings, tags, hosts }, scenario) {
+  native.setSettings(JSON.stringify({ settings: userSettings, tags, hosts, scenario }));
 }
 
 class Coordinator {

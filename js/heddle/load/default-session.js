@@ -8,6 +8,7 @@ const { User } = require('heddle/load/user');
 const native = binding('load');
 
 /** @typedef {import('heddle/load/plan').UserSettings} UserSettings */
+/** @typedef {import('heddle/load/network-options').Host} Host */
 
 /** It works for many users, so it keeps no cookies and has no iterations. */
 class SharedUser extends User {
@@ -28,9 +29,12 @@ function defaultSession() {
   const text = native.settings();
   if (text === undefined) return undefined;
   if (text !== knownSettings) {
-    /** @type {{ settings: UserSettings, tags: Record<string, string>, scenario?: string }} */
-    const { settings, tags, scenario } = JSON.parse((knownSettings = text));
-    if (loaded('heddle/load/agent') === undefined) setTestTags(tags, scenario);
+    /** @type {{ settings: UserSettings, tags: Record<string, string>, hosts: Host[], scenario?: string }} */
+    const { settings, tags, hosts, scenario } = JSON.parse((knownSettings = text));
+    if (loaded('heddle/load/agent') === undefined) {
+      setTestTags(tags, scenario);
+      if (user === undefined && hosts.length > 0) require('heddle/load/network-options').mapNodeLookups(hosts);
+    }
     user ??= new SharedUser(0, undefined, settings);
   }
   return user?.session;

@@ -44,6 +44,7 @@ const BUILT_IN = {
   iteration: instrument(counter('iterations'), time('iteration_duration')),
   dropped: instrument(counter('dropped_iterations')),
   interrupted: instrument(counter('interrupted_iterations')),
+  unappliedOption: instrument(counter('unapplied_options')),
   scriptError: instrument(counter('script_errors')),
   // These two break the test. natives/load/src/live/collector.rs drops the samples that a threshold is about.
   unjudgedError: instrument(counter('unjudged_errors')),

@@ -145,6 +145,12 @@ function makePlan(exported, flags) {
       keepsCookies: toBoolean(options.noCookiesReset ?? true, 'noCookiesReset'),
       keepsConnections: !toBoolean(options.noVUConnectionReuse ?? false, 'noVUConnectionReuse'),
       skipsVerification: toBoolean(options.insecureSkipTLSVerify ?? false, 'insecureSkipTLSVerify'),
+      /** Those that were set, and that Node's clients do not follow. */
+      fetchOnlyOptions: [
+        ...(options.userAgent === undefined ? [] : ['userAgent']),
+        ...(Array.isArray(options.tlsAuth) && options.tlsAuth.length > 0 ? ['tlsAuth'] : []),
+        ...(options.insecureSkipTLSVerify ? ['insecureSkipTLSVerify'] : []),
+      ],
     },
     startAt: flags.startAt === null ? undefined : toInstant(flags.startAt),
   };

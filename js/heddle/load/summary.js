@@ -17,14 +17,14 @@ const STREAMS = new Map([
 async function runSummaryHandler(handleSummary, { json, data }) {
   const outputs = await handleSummary({ ...JSON.parse(json), ...(data !== undefined && { setup_data: data }) });
   if (outputs === undefined || outputs === null) return false;
-  if (!isRecord(outputs)) throw invalidType('the result of handleSummary', 'a plain object', outputs);
+  if (!isRecord(outputs)) throw invalidType('handleSummary()', 'a plain object', outputs);
   // One file that cannot be written must not lose the others.
   const failures = [];
   for (const [name, given] of Object.entries(outputs)) {
     const content = given instanceof ArrayBuffer ? new Uint8Array(given) : given;
     try {
       if (typeof content !== 'string' && !(content instanceof Uint8Array))
-        throw invalidType(`the summary for ${name}`, 'a string or bytes', content);
+        throw invalidType(`handleSummary()['${name}']`, 'a string or bytes', content);
       const descriptor = STREAMS.get(name);
       if (descriptor === undefined) writeFileSync(name, content);
       else binding('stdio').write(descriptor, content);

@@ -159,7 +159,16 @@ class User {
 
   /** @param {string} method @param {string} url @param {import('web/http/session').RequestClient} client */
   observeRequest(method, url, client) {
+    if (client.isNodeClient) this.#countUnappliedOptions(url);
     return new RequestMeter(this, method, url, client);
+  }
+
+  /** @param {string} url */
+  #countUnappliedOptions(url) {
+    for (const option of this.#settings.fetchOnlyOptions) {
+      if (option === 'userAgent' || url.startsWith('https:'))
+        testTags().with('option', option).add(BUILT_IN.unappliedOption, 1);
+    }
   }
 
   /** @param {unknown} error */

@@ -22,6 +22,7 @@ class LoadWorker {
   #listener;
   #calls;
   #isStopping = false;
+  #isTerminated = false;
   hasExited = false;
   /** @type {PromiseWithResolvers<void>} */
   #exit = Promise.withResolvers();
@@ -39,6 +40,8 @@ class LoadWorker {
         onExit: (code, reason) => {
           const what = reason === 'out of memory' ? 'ran out of memory' : `exited with ${code}`;
           if (!this.#isStopping) listener.stop('script-failure', `worker "${name}" ${what}`);
+          else if (code !== 0 && !this.#isTerminated)
+            listener.stop('script-failure', `the script set the exit code ${code} in worker "${name}"`);
           this.hasExited = true;
           this.#exit.resolve();
         },
@@ -91,6 +94,7 @@ class LoadWorker {
   }
 
   terminate() {
+    this.#isTerminated = true;
     this.#child.terminate();
     return this.exited;
   }

@@ -22,6 +22,7 @@ const native = binding('net');
 /**
  * @typedef {object} RequestClient
  * @property {(reason: unknown) => void} abort fails the request, and tells its observer so before it returns
+ * @property {boolean} [isNodeClient] it has connections and headers of its own, and not the session's
  */
 
 /**

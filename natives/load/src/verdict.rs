@@ -219,6 +219,14 @@ fn warn_of_iterations(results: &Results, warnings: &mut Vec<String>) {
             warnings.push(format!("{text}: {}.", count(total)));
         }
     }
+    for row in results.metrics.get("unapplied_options").into_iter().flat_map(|metric| metric.rows(&["option"])) {
+        let option = &row.tags["option"];
+        warnings.push(format!(
+            "Requests through node:http, https or http2, to which the option {option} does not apply: {}. Set it on \
+             that client, or use fetch.",
+            count(row.totals.get(Statistic::Count))
+        ));
+    }
     let kept = results.get("piled_up_sockets", Statistic::Max);
     if kept > 0.0 {
         warnings.push(format!(

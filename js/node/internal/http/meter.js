@@ -9,6 +9,7 @@ const { METER } = require('node/internal/http/client-connection');
 const [BLOCKED, CONNECTING, HANDSHAKING, SENDING, WAITING, RECEIVING] = [0, 1, 2, 3, 4, 5];
 
 class Meter {
+  isNodeClient = true;
   /** @type {NetTimings} */
   #timings = [0, 0, 0, 0, 0, 0, 0, 0];
   #phase = BLOCKED;

@@ -5,6 +5,7 @@ const { now } = require('core/agent');
 /** @typedef {import('web/http/session').SessionHooks} SessionHooks */
 
 class Meter {
+  isNodeClient = true;
   #began = now();
   #opened = 0;
   #sent = 0;

@@ -34,6 +34,7 @@ fn breakdowns(metric: &str, is_failure: bool) -> &'static [&'static [&'static st
         "checks" => &[&["check", "group"]],
         "group_duration" => &[&["group"]],
         "script_errors" => &[&["error"]],
+        "unapplied_options" => &[&["option"]],
         _ => &[],
     }
 }

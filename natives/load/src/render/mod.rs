@@ -18,7 +18,7 @@ use crate::verdict::Judgement;
 const PERCENTILES: [(&str, f64); 4] = [("median", 50.0), ("p(95)", 95.0), ("p(99)", 99.0), ("max", 100.0)];
 
 /// In the order in which they are shown. A script's own come after them.
-const BUILT_IN: [&str; 33] = [
+const BUILT_IN: [&str; 34] = [
     "http_reqs",
     "http_req_failed",
     "http_req_duration",
@@ -46,6 +46,7 @@ const BUILT_IN: [&str; 33] = [
     "script_errors",
     "unjudged_errors",
     "unjudged_rejections",
+    "unapplied_options",
     "setup_duration",
     "teardown_duration",
     "vus",
