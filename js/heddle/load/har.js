@@ -59,7 +59,7 @@ class Secrets {
     const parts = text
       .split(this.#mark)
       .map((part, index) => (index % 2 ? `${escape}(process.env.${part})` : literal(part)));
-    return parts.join(' + ');
+    return parts.filter((part, index) => index === 0 || part !== '""').join(' + ');
   }
 }
 
@@ -92,6 +92,10 @@ function statementsOf({ request, response }, secrets) {
   const headers = (request.headers ?? [])
     .map((/** @type {any} */ { name, value }) => [`${name}`.toLowerCase(), `${value}`])
     .filter((/** @type {string[]} */ [name]) => KEPT_HEADERS.has(name));
+  const type = request.postData?.mimeType;
+  // Without it, fetch would call the body plain text.
+  if (type && !headers.some((/** @type {string[]} */ [name]) => name === 'content-type'))
+    headers.push(['content-type', `${type}`]);
   const status = Math.trunc(Number(response?.status)) || 0;
   const lines = [];
   const options = request.method === 'GET' ? [] : [`method: ${literal(`${request.method}`)}`];
