@@ -27,7 +27,7 @@ class Meter {
   /** @param {number} phase */
   #enter(phase) {
     const time = now();
-    this.#timings[this.#phase] += time - this.#since;
+    /** @type {number[]} */ (this.#timings)[this.#phase] += time - this.#since;
     this.#since = time;
     this.#phase = Math.max(this.#phase, phase);
   }
