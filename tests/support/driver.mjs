@@ -69,11 +69,19 @@ export function tempFolder(files = {}) {
   return folder;
 }
 
-/** A loopback port on which nothing listened a moment ago. */
+// Each driver has its own ports, below those that the kernel hands out, so that no other test can take one.
+let nextPort = 11_000 + (process.pid % 1000) * 20;
+
+/** A loopback port on which nothing listens. */
 export async function freePort() {
-  const server = createServer().listen(0, '127.0.0.1');
-  await once(server, 'listening');
-  const { port } = server.address();
+  const port = nextPort++;
+  const server = createServer().listen(port, '127.0.0.1');
+  try {
+    await once(server, 'listening');
+  } catch (error) {
+    if (error.code === 'EADDRINUSE') return freePort();
+    throw error;
+  }
   await once(server.close(), 'close');
   return port;
 }
