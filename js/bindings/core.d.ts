@@ -40,7 +40,6 @@ interface Bindings {
     isHeld(): boolean;
     availableCores(): number;
     exit(code: number): void;
-    exitProcess(code: number): never;
     /** Ends the agent after the current task. */
     close(): void;
     placeOf(error: unknown): Place;

@@ -63,8 +63,6 @@ interface Bindings {
   processObject: {
     /** With `env`, and with properties that are made on first use. */
     process: { env: object };
-    /** The first `process.env`, noted by node/process.js. */
-    environment?: object;
   };
   serializer: {
     serialize(value: unknown, bufferPrototype: object): Uint8Array<ArrayBuffer>;

@@ -5,6 +5,8 @@ const { hook, loadedHook } = require('core/hooks');
 const { native } = require('core/require');
 
 const agent = {
+  /** `process.env` as it was made. @type {object | undefined} */
+  environment: undefined,
   /** @type {import('core/agent-kinds').Traits} */
   traits: KINDS.main,
   id: 0,

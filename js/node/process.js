@@ -2,10 +2,9 @@
 
 const { agent } = require('core/agent');
 
-const native = binding('processObject');
-const { process } = native;
+const { process } = binding('processObject');
 // A script may replace `process.env`. While it has not, a child's variables are copied natively.
-native.environment = process.env;
+agent.environment = process.env;
 
 /** @type {() => object} */
 const emitter = () => require('node/internal/process/emitter').EMITTER;

@@ -1,6 +1,6 @@
 // NODE_TLS_REJECT_UNAUTHORIZED, for every client. A script may set it at any time.
 
-const { load } = require('core/require');
+const { hook } = require('core/hooks');
 
 const native = binding('net');
 
@@ -10,7 +10,7 @@ let hasWarned = false;
 function isVerificationOff() {
   if (!native.isVerificationOff()) return false;
   if (!hasWarned) {
-    load('node/process').emitWarning(
+    hook('process').emitWarning(
       "Setting the NODE_TLS_REJECT_UNAUTHORIZED environment variable to '0' makes TLS connections and HTTPS requests " +
         'insecure by disabling certificate verification.',
     );

@@ -155,7 +155,7 @@ impl Agent {
     }
 
     /// Ends the process from any agent. Where that is a host's, it ends this agent alone.
-    pub fn exit_program(&self, code: i32) {
+    fn exit_program(&self, code: i32) {
         if !is_embedded() {
             exit_process(code);
         }

@@ -17,7 +17,6 @@ pub const BINDING: Binding = Binding {
         exports.function("isHeld", |call| call.reply(Agent::current().is_held()));
         exports.function("availableCores", |call| call.reply(crate::available_cores()));
         exports.function("exit", |call| call.arg(0).map(|code| Agent::current().exit(code)));
-        exports.function("exitProcess", |call| call.arg(0).map(|code| Agent::current().exit_program(code)));
         exports.function("close", |_| {
             let agent = Agent::current();
             agent.realm.cells.closing.set(1);

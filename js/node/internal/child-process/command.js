@@ -1,6 +1,7 @@
 // From the arguments of `spawn` and its kin to the program that is to run.
 
 const { checkType, invalidType, invalidValue, nodeError, outOfRange, checkObject } = require('base/errors');
+const { agent } = require('core/agent');
 const { errnoError } = require('node/internal/errno');
 const process = require('node/process');
 
@@ -125,7 +126,7 @@ function readCommand(file, args, options) {
   command.file = file;
   command.args = [command.argv0 ?? file, ...words];
   command.cwd = command.cwd == null ? undefined : readPath(command.cwd, 'options.cwd');
-  command.envPairs = env === binding('processObject').environment ? undefined : toPairs(env);
+  command.envPairs = env === agent.environment ? undefined : toPairs(env);
   return command;
 }
 
