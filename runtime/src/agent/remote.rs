@@ -132,7 +132,7 @@ impl Remote {
     }
 
     #[inline]
-    pub(crate) fn mailbox(&self) -> &Arc<Mailbox> {
+    pub fn mailbox(&self) -> &Arc<Mailbox> {
         &self.0.mailbox
     }
 

@@ -4,7 +4,7 @@
 use super::LARGEST_BATCH;
 use super::watchdog::{Expiry, Watchdog};
 use heddle_ipc::work_queue::WorkQueue;
-use heddle_ipc::{Mailbox, Page, Port, Tally};
+use heddle_ipc::{Page, Port, Tally};
 use heddle_runtime::bind::{Arguments, Error, Result, Scope};
 use heddle_runtime::messaging::adopt_port;
 use heddle_runtime::trace::Departure;
@@ -75,7 +75,7 @@ impl Pool {
         record.copy_from(&slot.record).ok_or_else(|| Error::range("Not enough memory to start a worker"))?;
         let departure = Departure::begin();
         // The channel is new, so it has room.
-        _ = outside.send(&mut record, &Mailbox::new(None));
+        _ = outside.send(&mut record, self.owner.mailbox());
         departure.inspect(|departure| departure.finish("postMessage", outside.outgoing_tally().next_sent()));
         let pool = self.clone();
         let worker = self.launcher.0(inside, Box::new(move |exit| pool.on_exit(index, exit)))?;
