@@ -3,7 +3,7 @@ HEDDLE := $(TARGET)/release/heddle
 WITH_PEERS = peers=$$(benchmarks/peers.sh) && PATH="$$peers:$$PATH"
 SCRIPTS := '**/*.{js,mjs,cjs,ts,mts,cts}'
 
-.PHONY: build v8 run test soak lint format bench bench-http conformance conformance-peers load-test check-manifests dist
+.PHONY: build v8 run test soak lint format bench bench-programs bench-http conformance conformance-peers load-test check-manifests dist
 
 build: v8
 	cargo build --release --workspace --locked
@@ -11,7 +11,7 @@ build: v8
 v8:
 	@tools/provide-v8
 
-node_modules tests/packages/node_modules: %node_modules: %package-lock.json
+node_modules tests/packages/node_modules benchmarks/programs/node_modules: %node_modules: %package-lock.json
 	cd $(@D) && npm ci --ignore-scripts --no-audit --no-fund
 	@touch $@
 
@@ -41,8 +41,11 @@ format: node_modules
 	cargo fmt --all
 	node_modules/.bin/oxfmt $(SCRIPTS)
 
-bench: build node_modules tests/packages/node_modules
+bench: build node_modules tests/packages/node_modules $(if $(ARGS),,bench-programs)
 	$(WITH_PEERS) benchmarks/compare.py --heddle $(HEDDLE) --chart $(TARGET)/leads.svg $(ARGS)
+
+bench-programs: build benchmarks/programs/node_modules
+	$(WITH_PEERS) benchmarks/programs.py --heddle $(HEDDLE) $(ARGS)
 
 bench-http: build
 	$(WITH_PEERS) benchmarks/http_compare.py $(or $(ARGS),serve) --heddle $(HEDDLE)
