@@ -41,8 +41,16 @@ function toHosts(hosts) {
   return list.sort((a, b) => exactness(b) - exactness(a) || b.port - a.port);
 }
 
-/** Once, for the whole process. Gives the hosts. @param {Record<string, unknown>} options */
-function applyNetworkOptions({ hosts, tlsAuth, userAgent }) {
+/**
+ * Once, for the whole process. Gives the hosts.
+ * @param {Record<string, unknown>} options @param {import('heddle/k6/options').K6Settings['connections']} [connections]
+ */
+function applyNetworkOptions({ hosts, tlsAuth, userAgent }, connections) {
+  if (connections !== undefined) {
+    const { tlsVersions, cipherSuites, dns } = connections;
+    applying('tlsCipherSuites', () => native.limitTls(...tlsVersions, cipherSuites));
+    native.setLookupRules(dns.ttl, dns.select, dns.policy);
+  }
   const list = toHosts(hosts);
   for (const { pattern, port, address, targetPort } of list)
     applying('hosts', () => native.addHost(pattern, port, address, targetPort));

@@ -7,7 +7,7 @@ const MAX_RATE = 100_000_000;
 const DAY = 86_400_000;
 const LONGEST_TIME = 365 * DAY;
 /** @type {Record<string, number>} */
-const UNITS = { d: DAY, h: 3_600_000, m: 60_000, s: 1000, ms: 1 };
+const UNITS = { d: DAY, h: 3_600_000, m: 60_000, s: 1000, ms: 1, us: 1e-3, '\u00b5s': 1e-3, ns: 1e-6 };
 
 class PlanError extends Error {}
 
@@ -44,6 +44,12 @@ function toText(value, name) {
   return value.toWellFormed();
 }
 
+/** @param {unknown} value @param {string} name @param {string[]} choices */
+function toChoice(value, name, choices) {
+  if (typeof value !== 'string' || !choices.includes(value)) throw refuse(name, `one of ${choices.join(', ')}`, value);
+  return value;
+}
+
 /** Digits in a string will do, since they often come from the environment. @param {unknown} value */
 const numberIn = (value) =>
   typeof value === 'number' || (typeof value === 'string' && /^[\d.]+$/.test(value)) ? +value : NaN;
@@ -68,7 +74,7 @@ function toTime(value, name, least = 0) {
   let time = typeof value === 'number' ? value : NaN;
   if (typeof value === 'string' && value !== '') {
     time = 0;
-    const rest = value.replace(/(\d+(?:\.\d+)?|\.\d+)(ms|[dhms])|^0$/gy, (_, amount, unit) => {
+    const rest = value.replace(/(\d+(?:\.\d+)?|\.\d+)([mun\u00b5]s|[dhms])|^0$/gy, (_, amount, unit) => {
       time += amount === undefined ? 0 : amount * UNITS[unit];
       return '';
     });
@@ -103,6 +109,7 @@ module.exports = {
   refuse,
   showTime,
   toBoolean,
+  toChoice,
   toCount,
   toList,
   toObject,

@@ -1,9 +1,10 @@
 // `--out`, in the coordinator. natives/load/src/live/out/ writes the files and encodes what is sent from here.
 
 const { now } = require('core/agent');
-const { PlanError } = require('heddle/load/plan');
+const { PlanError, toChoice, toObject } = require('heddle/load/option-values');
 const { RECEIVERS } = require('heddle/load/receivers');
 const { codeOf } = require('heddle/load/requests');
+const { UNMEASURED } = require('heddle/load/unmeasured');
 const { AbortController } = require('web/abort');
 const { fetch } = require('web/fetch');
 const { Headers } = require('web/fetch/headers');
@@ -16,15 +17,7 @@ const PUSH_MILLISECONDS = 10_000;
 /** How long the report waits for all that has not been delivered by the end. */
 const CLOSE_MILLISECONDS = 3000;
 const POLL_MILLISECONDS = 20;
-
-function ignore() {}
-
-/** These requests are no part of the test. @type {any} */
-const UNMEASURED = {
-  observeRequest: () => ({ retried: ignore, completed: ignore, failed: ignore, streaming: ignore, kept: ignore }),
-  beginTask: ignore,
-  endTask: ignore,
-};
+const TIME_FORMATS = ['unix', 'unix_milli', 'unix_micro', 'unix_nano', 'rfc3339', 'rfc3339_nano'];
 
 /** Each update has the totals so far, so none is queued or sent again: the next one makes up for it. */
 class Pusher {
@@ -111,6 +104,20 @@ class Pusher {
   }
 }
 
+/** k6 takes a path, or settings such as `fileName=a.csv,timeFormat=unix_milli`. @param {string | undefined} where */
+function csvTarget(where) {
+  const { env } = require('node/process');
+  const isList = /^(?:fileName|saveInterval|timeFormat)=/.test(where ?? '');
+  const given = isList
+    ? Object.fromEntries(`${where}`.split(',').map((it) => it.split(/=(.*)/s)))
+    : { fileName: where };
+  const { fileName, timeFormat } = toObject(given, '--out csv', ['fileName', 'saveInterval', 'timeFormat']);
+  return {
+    path: `${fileName ?? (env.K6_CSV_FILENAME || 'file.csv')}`,
+    timeFormat: toChoice(timeFormat ?? (env.K6_CSV_TIME_FORMAT || 'unix'), "the CSV's timeFormat", TIME_FORMATS),
+  };
+}
+
 class Outputs {
   /** @type {Pusher[]} */
   #pushers = [];
@@ -118,7 +125,7 @@ class Outputs {
   /** @param {import('heddle/load/plan').Flags} flags */
   constructor({ out, shard: [shard, shards] }) {
     const { resolve } = require('node/path');
-    /** @type {{ format: string, path: string }[]} */
+    /** @type {{ format: string, path: string, timeFormat?: string }[]} */
     const files = [];
     for (const text of out) {
       const [, kind, where] = /** @type {string[]} */ (/^([^=]*)(?:=(.+)?)?$/s.exec(text));
@@ -129,10 +136,8 @@ class Outputs {
       }
       if (kind !== 'csv' && kind !== 'json')
         throw new PlanError(`--out takes prometheus-rw, opentelemetry, csv or json, not ${JSON.stringify(kind)}`);
-      if (where === undefined || where === '-')
-        throw new PlanError(`--out ${kind} needs a file, as in ${kind}=samples.${kind}`);
-      if (where.endsWith('.gz')) throw new PlanError(`--out does not compress: name a file without .gz`);
-      files.push({ format: kind, path: resolve(where) });
+      const { path, timeFormat } = kind === 'csv' ? csvTarget(where) : { path: where ?? '-', timeFormat: undefined };
+      files.push({ format: kind, path: path === '-' ? path : resolve(path), timeFormat });
     }
     const tags = shards > 1 ? { shard: `${shard}` } : {};
     const refusal = native.openStreams(JSON.stringify({ files, keepsTotals: this.#pushers.length > 0, tags }));

@@ -6,6 +6,7 @@ const {
   numberIn,
   refuse,
   toBoolean,
+  toChoice,
   toList,
   toObject,
   toText,
@@ -36,6 +37,9 @@ const { SHORTCUTS, overviewOf, toScenarios } = require('heddle/load/scenarios');
  * @property {string | null} har
  * @property {boolean} findCapacity
  * @property {boolean} isCapacityStep
+ * @property {boolean} isK6 heddle was started as k6, so the script is k6's whatever it imports
+ * @property {string | null} source the script, if it came on standard input
+ * @property {Record<string, any>} k6 those of k6's other flags that were given, by the names of their options
  */
 
 /** @typedef {ReturnType<typeof makePlan>} Plan */
@@ -58,7 +62,14 @@ const OPTIONS = [
   'userAgent',
   'discardResponseBodies',
   'summaryTrendStats',
+  'summaryTimeUnit',
+  'noSetup',
+  'noTeardown',
 ];
+/** The key under which heddle/k6/options adds what only a k6 script can ask for. */
+const K6_SETTINGS = Symbol('k6');
+/** k6's flags that any script may be given, though it has no such option. */
+const COMMON_FLAGS = ['noColor', 'noThresholds', 'summaryExport'];
 /** What to do about some of k6's other options. */
 const ADVICE = new Map([
   ['startRate', 'With stages, rate is the rate at the start.'],
@@ -77,6 +88,10 @@ function applyFlags(options, flags) {
   const stages = flags.stages.length > 0 ? flags.stages.map(([duration, target]) => ({ duration, target })) : undefined;
   const length = { duration: flags.duration ?? undefined, iterations: flags.iterations ?? undefined, stages };
   const merged = { ...options };
+  for (const [name, value] of Object.entries(flags.k6 ?? {})) {
+    if (OPTIONS.includes(name)) merged[name] = value;
+    else if (!COMMON_FLAGS.includes(name)) throw new PlanError(`the flag for ${name} applies only to k6 scripts`);
+  }
   // The number of users in a closed model must not cap the search.
   if (flags.isCapacityStep && options.rate === undefined) merged.vus = undefined;
   if (Object.values(length).some((value) => value !== undefined)) {
@@ -123,23 +138,40 @@ function toInstant(text) {
 
 /** @param {unknown} exported the script's `options` @param {Flags} flags */
 function makePlan(exported, flags) {
+  /** @type {import('heddle/k6/options').K6Settings | undefined} */
+  const k6 = /** @type {any} */ (exported)?.[K6_SETTINGS];
+  // The options of a k6 script already have k6's flags in them.
+  if (k6 !== undefined) flags = { ...flags, vus: null, duration: null, iterations: null, stages: [], tags: [], k6: {} };
   const options = applyFlags(toObject(exported ?? {}, 'options', OPTIONS, ADVICE), flags);
+  if (k6?.shard !== undefined && flags.shard[1] > 1)
+    throw new PlanError('executionSegment cannot be combined with --shard');
   if (flags.isCapacityStep && toThresholds(options.thresholds ?? {}).length === 0)
     throw new PlanError('--find-capacity needs thresholds, which say when the target has had enough');
   const scenarios = toScenarios(options);
+  for (const scenario of scenarios) scenario.minIterationDuration = k6?.minIterationDuration ?? 0;
+  const thresholds = toObject(options.thresholds ?? {}, 'thresholds');
   const tags = [...Object.entries(toObject(options.tags ?? {}, 'tags')), ...flags.tags];
   const trendStats = options.summaryTrendStats ?? ['avg', 'min', 'med', 'max', 'p(90)', 'p(95)', 'p(99)'];
   return {
     scenarios,
     target: flags.target ?? undefined,
-    hosts: require('heddle/load/network-options').applyNetworkOptions(options),
+    hosts: require('heddle/load/network-options').applyNetworkOptions(options, k6?.connections),
     ...overviewOf(scenarios),
-    thresholds: toThresholds(options.thresholds ?? {}),
+    k6,
+    thresholds: toThresholds(thresholds),
+    /** An empty list of thresholds asks only that the summary show those samples. */
+    watched: Object.keys(thresholds).filter((key) => `${thresholds[key]}` === ''),
+    timeUnit: options.summaryTimeUnit
+      ? toChoice(options.summaryTimeUnit, 'summaryTimeUnit', ['s', 'ms', 'us'])
+      : undefined,
+    skipsSetup: toBoolean(options.noSetup ?? false, 'noSetup'),
+    skipsTeardown: toBoolean(options.noTeardown ?? false, 'noTeardown'),
     trendStats: toList(trendStats, 'summaryTrendStats').map((name) => toText(name, 'each of summaryTrendStats')),
     tags: Object.fromEntries(tags.map(([name, value]) => [name, `${value}`])),
     setupTimeout: toTime(options.setupTimeout ?? '60s', 'setupTimeout', 1),
     teardownTimeout: toTime(options.teardownTimeout ?? '60s', 'teardownTimeout', 1),
     userSettings: {
+      ...k6?.requests,
       requestTimeout: toTime(options.requestTimeout ?? '60s', 'requestTimeout', 1),
       discardsBodies: toBoolean(options.discardResponseBodies ?? false, 'discardResponseBodies'),
       keepsCookies: toBoolean(options.noCookiesReset ?? true, 'noCookiesReset'),
@@ -147,7 +179,7 @@ function makePlan(exported, flags) {
       skipsVerification: toBoolean(options.insecureSkipTLSVerify ?? false, 'insecureSkipTLSVerify'),
       /** Those that were set, and that Node's clients do not follow. */
       fetchOnlyOptions: [
-        ...(options.userAgent === undefined ? [] : ['userAgent']),
+        ...((k6?.options ?? options).userAgent === undefined ? [] : ['userAgent']),
         ...(Array.isArray(options.tlsAuth) && options.tlsAuth.length > 0 ? ['tlsAuth'] : []),
         ...(options.insecureSkipTLSVerify ? ['insecureSkipTLSVerify'] : []),
       ],
@@ -156,4 +188,4 @@ function makePlan(exported, flags) {
   };
 }
 
-module.exports = { OPTIONS, makePlan, toTime, PlanError };
+module.exports = { K6_SETTINGS, OPTIONS, makePlan, toTime, PlanError };

@@ -37,6 +37,7 @@ const { cutOffOf } = require('heddle/load/schedule');
  * @property {number} gracefulStop
  * @property {number} gracefulRampDown
  * @property {number} iterationsPerUser
+ * @property {number} minIterationDuration a user rests for what an iteration leaves of this
  * @property {boolean} awaitsWholeSteps as in k6, a user or arrival comes only once the ramp has reached it
  * @property {number} firstUser how many users the scenarios before it have
  * @property {Record<string, string>} env
@@ -199,6 +200,8 @@ const EXECUTORS = {
   },
 };
 
+const SCENARIO_KEYS = [...COMMON_KEYS, ...Object.values(EXECUTORS).flatMap(({ keys }) => keys)];
+
 /** The options that describe a test of one scenario. */
 const SHORTCUTS = ['vus', 'duration', 'iterations', 'stages', 'rate', 'timeUnit', 'maxVUs'];
 
@@ -216,6 +219,7 @@ const place = (name, executor, load, given) => ({
   gracefulStop: toTime(given.gracefulStop ?? '30s', 'gracefulStop'),
   gracefulRampDown: Infinity,
   iterationsPerUser: executor === 'per-vu-iterations' ? Number(given.iterations ?? 1) : Infinity,
+  minIterationDuration: 0,
   awaitsWholeSteps: false,
   firstUser: 0,
   env: toTexts(given.env, 'env'),
@@ -282,4 +286,4 @@ function timetableOf({ name, isOpen, startTime, level, stages, duration }) {
   return { name, isOpen, startTime, level, stages: stages.length > 0 ? stages : [{ duration, target: level }] };
 }
 
-module.exports = { SHORTCUTS, timetableOf, overviewOf, toScenarios };
+module.exports = { SCENARIO_KEYS, SHORTCUTS, timetableOf, overviewOf, toScenarios };
