@@ -65,6 +65,9 @@ fn main() {
     if flags.has("node-version") {
         print::node_version();
     }
+    if flags.has("test") && words.first().is_some_and(|word| word == "--help" || word == "-h") {
+        print::test_help();
+    }
     let mut cli = Cli::parse_from(["heddle".to_owned()].into_iter().chain(words));
     if cli.v8_options {
         print::v8_options();

@@ -1,4 +1,4 @@
-//! The commands that only print a text: `heddle -v`, `heddle --v8-options`, `heddle types` and `heddle completions`.
+//! The commands that only print a text, such as `heddle -v`, `heddle types` and `heddle completions`.
 
 use clap_complete::Shell;
 use std::io::{ErrorKind, Write};
@@ -11,6 +11,10 @@ pub fn types() -> ! {
 
 pub fn node_version() -> ! {
     finish(format!("v{}\n", heddle_system::NODE_VERSION).as_bytes())
+}
+
+pub fn test_help() -> ! {
+    finish(include_bytes!("test-help.txt"))
 }
 
 pub fn v8_options() -> ! {

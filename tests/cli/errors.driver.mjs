@@ -38,3 +38,4 @@ for (const [args, status, ...patterns] of [
 }
 
 assert.equal((await run(['arguments.mjs', '--help', 'run', '-x'], { cwd })).stdout, '--help,run,-x\n');
+assert.match((await run(['test', '--help'], { cwd })).stdout, /^Usage: heddle test .*--test-reporter/ms);
