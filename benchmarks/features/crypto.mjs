@@ -65,6 +65,19 @@ for (const [name, type, hash, options] of [
   const pem = pair.privateKey.export({ format: 'pem', type: 'pkcs8' });
   await time('node-sign-rsa-pem', 100, 256, () => createSign('sha256').update(text).sign(pem));
 }
+
+await time('node-hash-small', 40_000, 64, () => createHash('sha256').update(text).digest('hex'));
+await time('node-hash-parts', 40_000, 32, () => createHash('sha256').update(text).update(small).digest());
+await time('node-hmac-small', 20_000, 64, () => createHmac('sha256', 'key').update(text).digest('hex'));
+await time('node-md5-large', 30, 16, () => createHash('md5').update(large).digest());
+await time('node-sha1-large', 50, 20, () => createHash('sha1').update(large).digest());
+await time('pbkdf2', 5, 32, () => pbkdf2Sync(text, small, 50_000, 32, 'sha256'));
+await time('scrypt', 2, 32, () => scryptSync(text, small, 32));
+await time('random-uuid', 200_000, 36, () => crypto.randomUUID());
+await time('random-small', 40_000, 64, () => crypto.getRandomValues(small));
+await time('random-large', 50, large.length, () => randomBytes(large.length));
+
+// Last, because Bun lacks ChaCha20.
 for (const [name, ivLength, padding] of [
   ['aes-256-gcm', 12, 0],
   ['aes-256-cbc', 16, 16],
@@ -82,14 +95,3 @@ for (const [name, ivLength, padding] of [
     });
   }
 }
-
-await time('node-hash-small', 40_000, 64, () => createHash('sha256').update(text).digest('hex'));
-await time('node-hash-parts', 40_000, 32, () => createHash('sha256').update(text).update(small).digest());
-await time('node-hmac-small', 20_000, 64, () => createHmac('sha256', 'key').update(text).digest('hex'));
-await time('node-md5-large', 30, 16, () => createHash('md5').update(large).digest());
-await time('node-sha1-large', 50, 20, () => createHash('sha1').update(large).digest());
-await time('pbkdf2', 5, 32, () => pbkdf2Sync(text, small, 50_000, 32, 'sha256'));
-await time('scrypt', 2, 32, () => scryptSync(text, small, 32));
-await time('random-uuid', 200_000, 36, () => crypto.randomUUID());
-await time('random-small', 40_000, 64, () => crypto.getRandomValues(small));
-await time('random-large', 50, large.length, () => randomBytes(large.length));
