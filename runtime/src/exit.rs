@@ -16,6 +16,7 @@ const FATAL_SIGNALS: [Signal; 4] = [Signal::SIGINT, Signal::SIGTERM, Signal::SIG
 const ABORT_TIME: Duration = Duration::from_secs(3);
 
 static HOOKS: Mutex<Vec<fn()>> = Mutex::new(Vec::new());
+pub(crate) static ORDERLY_HOOK: OnceCell<fn()> = OnceCell::new();
 /// The signal that the process is to die of, or 0.
 static CAUGHT: AtomicI32 = AtomicI32::new(0);
 static BELL: OnceCell<EventFd> = OnceCell::new();
@@ -26,6 +27,11 @@ pub fn on_exit(hook: fn()) {
     if !hooks.iter().any(|&known| std::ptr::fn_addr_eq(known, hook)) {
         hooks.push(hook);
     }
+}
+
+/// The one hook that runs when the main program ends by its own will or error, on its thread, with V8 still sound.
+pub fn on_orderly_exit(hook: fn()) {
+    ORDERLY_HOOK.get_or_init(|| hook);
 }
 
 /// As [`on_exit`], and also when a signal that no script listens for ends the process. This costs a thread.

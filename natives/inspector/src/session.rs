@@ -38,6 +38,7 @@ pub fn install(exports: &mut Exports) {
 /// `connect(id, listener)`
 fn connect(call: &mut Call) -> Result<()> {
     let (id, listener): (u32, Value) = (call.arg(0)?, call.arg(1)?);
+    heddle_runtime::note_inspector_session();
     let sessions = call.state::<Sessions>();
     let scope = &mut *call.scope;
     let inspector = match Inspected::current() {

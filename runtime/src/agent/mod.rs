@@ -149,6 +149,7 @@ impl Agent {
             if self.is_finishing.get() {
                 self.run_endings();
             }
+            crate::exit::ORDERLY_HOOK.get().inspect(|hook| hook());
             exit_process(code);
         }
         self.remote.end(Exit::Code(code));

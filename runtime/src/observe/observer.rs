@@ -3,6 +3,7 @@
 use crate::Identity;
 use crate::bind::Scope;
 use once_cell::sync::OnceCell;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// Its functions are called on each agent's own thread. No isolate serves a second agent while there is one.
 pub struct Observer {
@@ -23,6 +24,18 @@ static OBSERVER: OnceCell<Observer> = OnceCell::new();
 /// Call before the first agent starts. Later calls do nothing.
 pub fn observe(observer: Observer) {
     OBSERVER.get_or_init(|| observer);
+}
+
+static HAS_SESSION: AtomicBool = AtomicBool::new(false);
+
+/// Call when a script connects to its own inspector.
+pub fn note_inspector_session() {
+    HAS_SESSION.store(true, Relaxed);
+}
+
+/// Whether V8 may be compiling for a debugger or for coverage, in any agent.
+pub fn is_inspected() -> bool {
+    HAS_SESSION.load(Relaxed) || observer().is_some()
 }
 
 #[inline]
