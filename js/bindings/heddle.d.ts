@@ -54,6 +54,28 @@ interface Bindings {
     readText(memory: ArrayBufferView, byteOffset: number, length: number, isWide: boolean): string;
     writeText(memory: ArrayBufferView, byteOffset: number, length: number, isWide: boolean, text: string): void;
   };
+  sharedMap: {
+    open(name: string | undefined, maxBytes: number | undefined, ttl: number | undefined): Resource;
+    /** A buffer that keeps the map alive, and from which any agent gets a handle with `redeem`. */
+    makeToken(map: Resource): SharedArrayBuffer;
+    redeem(token: SharedArrayBuffer): Resource;
+    get(map: Resource, key: unknown, absent: unknown): any;
+    /** As `get`, but does not keep the entry from eviction. */
+    peek(map: Resource, key: unknown, absent: unknown): any;
+    has(map: Resource, key: unknown): boolean;
+    set(map: Resource, key: unknown, value: unknown): void;
+    /** Returns whether the key was absent, and so was set. */
+    insert(map: Resource, key: unknown, value: unknown): boolean;
+    add(map: Resource, key: unknown, amount: number): number;
+    /** One attempt. Returns the new value, or `conflict` if another writer came between. */
+    update(map: Resource, key: unknown, change: (old: any) => unknown, conflict: symbol): any;
+    delete(map: Resource, key: unknown): boolean;
+    clear(map: Resource): void;
+    size(map: Resource): number;
+    openCursor(map: Resource): Resource;
+    /** Some of the keys that the map had when the cursor was opened. None at the end. */
+    nextKeys(cursor: Resource): (string | number)[];
+  };
   stats: {
     /** Times are in milliseconds. */
     listAgents(): ({ id: number; heap: Record<'used' | 'total' | 'limit' | 'external', number> } & Record<

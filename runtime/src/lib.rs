@@ -28,10 +28,11 @@ pub use exit::{exit_process, on_any_exit, on_exit, on_orderly_exit, warn};
 pub use heddle_ipc::cores::available as available_cores;
 pub use memory::abandon::{abandon, abandonable, drop_even_if_abandoned};
 pub use memory::external::ExternalMemory;
+pub use memory::guard::admit_shared_buffer;
 pub use memory::limits::{Limits, Sizes, available_memory, choose_sizes, most_mappings};
 pub use memory::malloc::{allocate_block, allocate_zeroed_block, free_block, prefer_huge_pages, return_freed_memory};
 pub use observe::observer::{Observer, is_inspected, note_inspector_session, observe, observer};
 pub use observe::trace;
 pub use observe::vitals::{Identity, Stats};
 
-pub const BINDINGS: &[bind::Binding] = &[agent::natives::BINDING, messaging::BINDING];
+pub const BINDINGS: &[bind::Binding] = &[agent::natives::BINDING, agent::fibers::BINDING, messaging::BINDING];

@@ -73,12 +73,16 @@ impl LongText {
         }
     }
 
+    pub(super) fn copy_to_heap<'s>(&self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
+        match &*self.0 {
+            Units::Latin1(units) => v8::String::new_from_one_byte(scope, units, v8::NewStringType::Normal),
+            Units::Utf16(units) => v8::String::new_from_two_byte(scope, units, v8::NewStringType::Normal),
+        }
+    }
+
     pub(super) fn revive<'s>(self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
         if self.bytes() < SHORTEST_LENT {
-            return match &*self.0 {
-                Units::Latin1(units) => v8::String::new_from_one_byte(scope, units, v8::NewStringType::Normal),
-                Units::Utf16(units) => v8::String::new_from_two_byte(scope, units, v8::NewStringType::Normal),
-            };
+            return self.copy_to_heap(scope);
         }
         if let Some(string) = RecentTexts::string_of(scope, &self.0) {
             return Some(string);

@@ -10,8 +10,8 @@ pub fn install(exports: &mut Exports) {
 }
 
 const BUFFER_KIND: u32 = 10;
-/// Node refuses these. V8 would write each as an empty object.
-const REFUSED_INTERFACES: [&str; 3] = ["CryptoKey", "KeyObject", "MessagePort"];
+/// V8 would write each of these as an empty object. Node refuses those that it has.
+const REFUSED_INTERFACES: [&str; 4] = ["CryptoKey", "KeyObject", "MessagePort", "SharedMap"];
 
 /// Writes and reads views. V8 lets no script run while it reads.
 struct Views {

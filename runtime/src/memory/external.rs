@@ -72,6 +72,18 @@ impl ExternalMemory {
         Ok(Self::of_kind(Kind::Native, bytes))
     }
 
+    /// For memory that counts towards no agent's limit. Those who hold it hear of it as of a shared buffer, through
+    /// [`admit_shared_buffer`](crate::admit_shared_buffer).
+    pub fn shared(bytes: usize) -> Self {
+        let mut memory = Self { account: Account::default(), kind: Kind::Shared, bytes: 0 };
+        memory.set(bytes);
+        memory
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.bytes
+    }
+
     pub(crate) fn of_kind(kind: Kind, bytes: usize) -> Self {
         let account = USAGE.with(|usage| usage.account.borrow_mut().get_or_insert_default().clone());
         let mut memory = Self { account, kind, bytes: 0 };

@@ -48,7 +48,7 @@ struct Revived<'s> {
 impl Messaging {
     /// Scripts can run in the middle of a message, and one that they read then gets another builder.
     #[inline]
-    fn with_builder<'s, T>(
+    pub(super) fn with_builder<'s, T>(
         &self,
         scope: &mut Scope<'s, '_>,
         action: impl FnOnce(&mut Scope<'s, '_>, &mut Builder) -> Result<T>,
