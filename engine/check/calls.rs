@@ -7,7 +7,7 @@ use crate::layout::WORD;
 use std::cell::Cell;
 use std::ffi::c_void;
 
-type Isolate = v8::UnsafeRawIsolatePtr;
+pub type Isolate = v8::UnsafeRawIsolatePtr;
 
 pub const CHECKS: &[Check] = &[
     ("the sizes of the heap's pages and objects", heap_sizes),
@@ -27,8 +27,9 @@ macro_rules! call {
         unsafe { std::mem::transmute::<usize, extern "C" fn($($type),*) -> $result>(address)($($argument),*) }
     }};
 }
+pub(super) use call;
 
-fn raw(isolate: &v8::Isolate) -> Isolate {
+pub fn raw(isolate: &v8::Isolate) -> Isolate {
     // SAFETY: it is used only while the isolate lives.
     unsafe { isolate.as_raw_isolate_ptr() }
 }

@@ -11,7 +11,7 @@ unsafe extern "C" {
     fn collect(heap: *mut c_void, space: i32, reason: i32, flags: i32, checks_limit: bool, checks_progress: bool);
     /// V8's own generated code reads the count through this.
     #[link_name = symbol!(microtask_count_offset)]
-    safe static MICROTASK_COUNT_OFFSET: usize;
+    pub(crate) safe static MICROTASK_COUNT_OFFSET: usize;
 }
 
 /// The number by which V8 names the isolate to its platform.

@@ -19,6 +19,10 @@ macro_rules! layout {
 pub const VERSION: &str = "15.8.62.23";
 pub const TARGET: &str = "x86_64-unknown-linux-gnu";
 pub const WORD: usize = 8;
+/// Room for all that a collection reads of an archived thread.
+pub const ARCHIVE_WORDS: usize = 80;
+/// The flags that fibers turn off.
+pub const FLAGS_AGAINST_FIBERS: [&std::ffi::CStr; 2] = [c"wasm-code-gc", c"move-object-start"];
 
 layout! {
     // include/v8-internal.h
@@ -136,6 +140,8 @@ layout! {
     TABLE_HEADER: usize = 3;
     ENTRIES_PER_BUCKET: usize = 2;
     LEAST_TABLE_CAPACITY: usize = 4;
+    /// In a `WeakMap`'s table: the numbers of entries and of deleted entries, and the capacity. Keys and values follow.
+    WEAK_TABLE_HEADER: usize = 3;
 
     // objects/js-array-buffer.h
     VIEW_BUFFER: usize = 32;
@@ -157,6 +163,25 @@ layout! {
     // ic/stub-cache.h
     /// Two tables, of 4,096 and 1,024 entries of three words. The isolate is the one field after them.
     STUB_CACHE_BYTES: usize = (4096 + 1024) * 3 * WORD;
+
+    // execution/isolate.h, isolate-data.h, thread-local-top.h: all in an isolate
+    /// The `HandleScopeImplementer`. It begins with the start, capacity and length of its list of blocks.
+    HANDLE_SCOPES: usize = 0x240;
+    /// A place in the stack, in the innermost call of V8's API that may run scripts.
+    LAST_API_ENTRY: usize = 0x148 + 5 * WORD;
+    /// A place in the stack, above the outermost frame of a script.
+    FIRST_SCRIPT_ENTRY: usize = 0x148 + 20 * WORD;
+    CURRENT_MICROTASK: usize = 0x2680;
+    THREAD_MANAGER: usize = 0x10990;
+
+    // execution/v8threads.h, microtask-queue.h
+    /// In the thread manager: the anchor of the ring of archived threads.
+    ARCHIVES: usize = 4 * WORD;
+    QUEUE_SUPPRESSIONS: usize = 0x34;
+    QUEUE_IS_RUNNING: usize = 0x3c;
+
+    // flags/flags-impl.h
+    FLAG_VALUE: usize = 8;
 
     // include/v8-platform.h, v8-maybe.h
     READ_WRITE: i32 = 2;

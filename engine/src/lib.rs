@@ -8,6 +8,7 @@ pub mod symbols;
 #[cfg(test)]
 #[path = "../check/mod.rs"]
 mod check;
+pub mod fiber;
 pub mod heap;
 pub mod isolate;
 pub mod latin1;

@@ -44,8 +44,23 @@ symbols! {
         collect_garbage = "_ZN2v88internal4Heap14CollectGarbageENS0_15AllocationSpaceENS0_23GarbageCollectionReasonE\
             NS_15GCCallbackFlagsENS_4base11StrongAliasINS0_24PerformHeapLimitCheckTagEbEE\
             NS6_INS0_37PerformIneffectiveMarkCompactCheckTagEbEE",
+        archive_handles = "_ZN2v88internal22HandleScopeImplementer13ArchiveThreadEPc",
+        restore_handles = "_ZN2v88internal22HandleScopeImplementer13RestoreThreadEPc",
+        free_handles = "_ZN2v88internal22HandleScopeImplementer19FreeThreadResourcesEv",
+        archive_top = "_ZN2v88internal7Isolate13ArchiveThreadEPc",
+        restore_top = "_ZN2v88internal7Isolate13RestoreThreadEPc",
+        initialize_top = "_ZN2v88internal7Isolate21InitializeThreadLocalEv",
+        archive_relocatables = "_ZN2v88internal11Relocatable12ArchiveStateEPNS0_7IsolateEPc",
+        restore_relocatables = "_ZN2v88internal11Relocatable12RestoreStateEPNS0_7IsolateEPc",
+        set_thread_stack_start = "_ZN2v84base5Stack26SetCurrentThreadStackStartENS1_9StackSlotE",
+        set_heap_stack_start = "_ZN2v88internal4Heap13SetStackStartEv",
+        throw_termination = "_ZN2v88internal7Isolate18TerminateExecutionEv",
+        find_flag = "_ZN2v88internal14FindFlagByNameEPKc",
         microtask_count_offset = "_ZN2v88internal14MicrotaskQueue11kSizeOffsetE",
-        // These two serve only the checks.
+        delete_array = "_ZdaPv",
+        // These serve only the checks.
+        first_archive = "_ZN2v88internal13ThreadManager21FirstThreadStateInUseEv",
+        debug_archive_bytes = "_ZN2v88internal5Debug21ArchiveSpacePerThreadEv",
         collect_all_garbage = "_ZN2v88internal4Heap26CollectAllAvailableGarbageENS0_23GarbageCollectionReasonE",
         int32_value = "_ZNK2v85Value10Int32ValueENS_5LocalINS_7ContextEEE",
     }

@@ -13,8 +13,15 @@ const unhandled = new SafeMap();
 /** The async context in which each was rejected, if it had one. @type {Map<Promise<unknown>, unknown>} */
 const contexts = new SafeMap();
 
-/** @param {Promise<unknown>} promise @param {unknown} reason */
+/**
+ * While code with an event loop of its own runs, its rejections go there.
+ * @type {{ to: { onUnhandled: typeof onUnhandled, onHandled: typeof onHandled } | undefined }}
+ */
+const diversion = { to: undefined };
+
+/** @param {Promise<unknown>} promise @param {unknown} reason @returns {void} */
 function onUnhandled(promise, reason) {
+  if (diversion.to !== undefined) return diversion.to.onUnhandled(promise, reason);
   unhandled.set(promise, reason);
   const context = getAsyncContext();
   if (context !== undefined) contexts.set(promise, context);
@@ -23,6 +30,7 @@ function onUnhandled(promise, reason) {
 
 /** @param {Promise<unknown>} promise */
 function onHandled(promise) {
+  diversion.to?.onHandled(promise);
   if (contexts.size > 0) contexts.delete(promise);
   if (!unhandled.delete(promise)) loadedHook('uncaught')?.reportLateHandler(promise);
 }
@@ -42,4 +50,4 @@ function reportRejections() {
   return true;
 }
 
-module.exports = { onUnhandled, onHandled, reportRejections };
+module.exports = { diversion, onUnhandled, onHandled, reportRejections };

@@ -33,6 +33,11 @@ impl Edits {
 }
 
 impl Origins {
+    /// Each edit in the changed text, and what it replaced.
+    pub fn spans(&self) -> &[(Span, Span)] {
+        &self.0
+    }
+
     pub fn offset(&self, offset: u32) -> u32 {
         match self.0[..self.0.partition_point(|(changed, _)| changed.start <= offset)].last() {
             None => offset,

@@ -12,6 +12,7 @@ mod declarations;
 mod deep_stack;
 mod edits;
 mod entry;
+mod factory;
 mod failure;
 mod files;
 mod graph;
@@ -37,5 +38,6 @@ pub const BINDINGS: &[Binding] = &[
     Binding { name: "commonjs", install: natives::install },
     Binding { name: "sourceMap", install: source_map::install },
     Binding { name: "loader", install: hooks::install },
+    Binding { name: "factories", install: factory::install },
     Binding { name: "vm", install: vm::install },
 ];

@@ -2,7 +2,7 @@
 
 use crate::compile::CodeCaches;
 use crate::text::{self, Text};
-use crate::{address, commonjs_names, files, graph, typescript};
+use crate::{address, commonjs_names, factory, files, graph, typescript};
 use heddle_runtime::bind::Result;
 use once_cell::sync::OnceCell;
 use std::path::PathBuf;
@@ -42,7 +42,10 @@ pub struct Source {
     pub code_caches: CodeCaches,
     pub imports: OnceCell<Vec<graph::Import>>,
     pub commonjs_exports: OnceCell<commonjs_names::Declared>,
+    pub factory: OnceCell<factory::Factory>,
     code: OnceCell<Code>,
+    /// For code that was edited within its lines: positions in it, in order, each with its column before that.
+    shifts: Vec<(Position, u32)>,
 }
 
 impl Source {
@@ -59,8 +62,17 @@ impl Source {
             code_caches: CodeCaches::default(),
             imports: OnceCell::new(),
             commonjs_exports: OnceCell::new(),
+            factory: OnceCell::new(),
             code: OnceCell::new(),
+            shifts: Vec::new(),
         }
+    }
+
+    /// The same module, where `text` was made from its code by edits that keep each line in its place.
+    pub fn edited(&self, text: &str, shifts: Vec<(Position, u32)>) -> Self {
+        let mapping = self.code.get().map(|code| code.mapping.clone()).unwrap_or_default();
+        let code = Code { text: Text::new(text.into()), mapping }.into();
+        Self { original: self.original.clone(), is_transformed: true, code, shifts, ..Self::new(&self.url, "") }
     }
 
     pub fn has_known_extension(&self) -> bool {
@@ -98,7 +110,11 @@ impl Source {
     }
 
     /// Where a position that V8 reports lies in the text that the user wrote.
-    pub fn original_position(&self, position: Position) -> Position {
+    pub fn original_position(&self, mut position: Position) -> Position {
+        let shift = self.shifts[..self.shifts.partition_point(|(edited, _)| *edited <= position)].last();
+        if let Some((edited, column)) = shift.filter(|(edited, _)| edited.line == position.line) {
+            position.column = column + (position.column - edited.column);
+        }
         let mapping = self.code.get().map_or(&[][..], |code| &code.mapping);
         let following = mapping.partition_point(|(generated, _)| *generated <= position);
         let Some(&(generated, original)) = following.checked_sub(1).map(|index| &mapping[index]) else {

@@ -2,6 +2,7 @@
 
 pub(crate) mod builtins;
 pub(crate) mod environment;
+pub(crate) mod fibers;
 pub(crate) mod natives;
 pub(crate) mod realm;
 pub(crate) mod remote;

@@ -49,6 +49,7 @@ impl AgentRunner {
             .set_max_young_generation_size_in_bytes(limits.young_generation);
         let (mut isolate, tasks) =
             heddle_engine::stack::create_with_stack(params, limits.stack, V8Tasks::create_isolate);
+        heddle_engine::fiber::prepare_isolate(&mut isolate);
         isolate.set_microtasks_policy(v8::MicrotasksPolicy::Explicit);
         isolate.set_promise_reject_callback(natives::on_rejection);
         let (heap_limit, _time_zone) = (HeapLimit::enforce(&mut isolate), time_zone::Subscription::new(&isolate));

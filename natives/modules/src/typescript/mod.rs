@@ -92,13 +92,13 @@ fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Fail
     Ok(Code { mapping, text: Text::new(printed.code.as_str().into()) })
 }
 
-fn check(diagnostics: &Diagnostics, source: &str, origin: impl Fn(u32) -> u32) -> Result<(), Failure> {
+pub fn check(diagnostics: &Diagnostics, source: &str, origin: impl Fn(u32) -> u32) -> Result<(), Failure> {
     let Some(error) = diagnostics.errors().next() else { return Ok(()) };
     let offset = error.labels.first().map_or(0, |label| origin(label.offset()));
     Err(failure_at(source, offset, error.message.to_string()))
 }
 
-fn failure_at(source: &str, offset: u32, message: String) -> Failure {
+pub fn failure_at(source: &str, offset: u32, message: String) -> Failure {
     let (line, before) =
         text::lines(source.get(..offset as usize).unwrap_or("")).enumerate().last().unwrap_or_default();
     let position = Position { line: line as u32 + 1, column: before.encode_utf16().count() as u32 + 1 };

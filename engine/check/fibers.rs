@@ -1,0 +1,3 @@
+//! Fibers.
+
+pub const CHECKS: &[super::probe::Check] = &[];

@@ -1,0 +1,3 @@
+//! Fibers.
+
+pub fn prepare_isolate(_: &mut v8::Isolate) {}

@@ -1,0 +1,5 @@
+//! Factories.
+
+pub struct Factory;
+
+pub fn install(_: &mut heddle_runtime::bind::Exports) {}

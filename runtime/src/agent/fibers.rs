@@ -1,0 +1,3 @@
+//! Fibers.
+
+pub const BINDING: crate::bind::Binding = crate::bind::Binding { name: "fibers", install: |_| {} };
