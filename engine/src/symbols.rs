@@ -38,6 +38,9 @@ symbols! {
         set_date = "_ZN2v88internal6JSDate8SetValueEPNS0_7IsolateEd",
         new_filler = "_ZN2v88internal7Factory15NewFillerObjectEiNS0_19AllocationAlignmentENS0_14AllocationTypeENS0_16AllocationOriginE",
         write_barrier = "_ZN2v88internal12WriteBarrier8ForRangeINS0_14FullObjectSlotEEEvPNS0_4HeapENS0_6TaggedINS0_10HeapObjectEEET_S9_",
+        ephemeron_key_barrier = "_ZN2v88internal12WriteBarrier32EphemeronKeyWriteBarrierFromCodeEmmPNS0_7IsolateE",
+        identity_hash = "_ZN2v88internal10JSReceiver15GetIdentityHashEv",
+        make_immutable = "_ZN2v88internal13JSArrayBuffer13MakeImmutableEPNS0_7IsolateE",
         new_raw_string = "_ZN2v88internal11FactoryBaseINS0_7FactoryEE19NewRawOneByteStringEj\
             NS0_14AllocationTypeENS0_14AllocationHintE",
         set_stack_limit = "_ZN2v87Isolate13SetStackLimitEm",
