@@ -10,6 +10,8 @@ fn main() {
     for names in ["napi_*", "node_api_*", "uv_default_loop"] {
         println!("cargo::rustc-link-arg-bins=-Wl,--undefined-glob={names},--export-dynamic-symbol={names}");
     }
+    // The cache of compiled code tells builds apart by this.
+    println!("cargo::rustc-link-arg-bins=-Wl,--build-id");
     // Relocating a position-independent executable of this size adds a millisecond to every start.
     println!("cargo::rustc-link-arg-bins=-no-pie");
     // With the functions that a start runs side by side, it takes a quarter as many faults for code.

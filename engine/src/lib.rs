@@ -14,6 +14,8 @@ pub mod isolate;
 pub mod latin1;
 #[allow(dead_code, reason = "some entries serve only the overrides, and the table only the checks")]
 mod layout;
+pub mod lazy_functions;
 pub mod overrides;
 pub mod private_name;
 pub mod stack;
+pub mod wasm;

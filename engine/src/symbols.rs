@@ -29,6 +29,14 @@ symbols! {
         context_of_script = "_ZNK2v85debug6Script9ContextIdEv",
         out_of_memory = "_ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE",
         fatal_message = "_ZN2v84base21FatalNoSecurityImpactEPKcz",
+        parse_function = "_ZN2v88internal7parsing8ParseAnyEPNS0_9ParseInfoENS0_12DirectHandleINS0_18SharedFunctionInfoEEE\
+            PNS0_7IsolateENS_4base11StrongAliasINS1_23ReportStatisticsModeTagEbEE",
+        compile_wasm = "_ZN2v88internal4wasm10WasmEngine11SyncCompileEPNS0_7IsolateENS1_19WasmEnabledFeaturesE\
+            NS1_18CompileTimeImportsEPNS1_12ErrorThrowerENS_4base11UniqueArrayIKhEE\
+            NSt4__Cr17basic_string_viewIcNSD_11char_traitsIcEEEE",
+        compile_wasm_later = "_ZN2v88internal4wasm10WasmEngine12AsyncCompileEPNS0_7IsolateENS1_19WasmEnabledFeaturesE\
+            NS1_18CompileTimeImportsENSt4__Cr10shared_ptrINS1_25CompilationResultResolverEEENS_4base11UniqueArrayIKhEEPKc",
+        new_wasm_module = "_ZN2v88internal16WasmModuleObject3NewEPNS0_7IsolateENS0_12DirectHandleINS0_6ScriptEEE",
     }
     used {
         literal_map = "_ZN2v88internal7Factory25ObjectLiteralMapFromCacheENS0_12DirectHandleINS0_13NativeContextEEEi",
@@ -60,8 +68,15 @@ symbols! {
         throw_termination = "_ZN2v88internal7Isolate18TerminateExecutionEv",
         find_flag = "_ZN2v88internal14FindFlagByNameEPKc",
         microtask_count_offset = "_ZN2v88internal14MicrotaskQueue11kSizeOffsetE",
+        serialize_wasm = "_ZN2v818CompiledWasmModule9SerializeEv",
+        deserialize_wasm = "_ZN2v88internal4wasm23DeserializeNativeModuleEPNS0_7IsolateENS1_19WasmEnabledFeaturesE\
+            NS_4base6VectorIKhEERNS5_11UniqueArrayIS7_EERKNS1_18CompileTimeImportsE\
+            NSt4__Cr17basic_string_viewIcNSF_11char_traitsIcEEEE",
+        new_array = "_Znam",
         delete_array = "_ZdaPv",
         // These serve only the checks.
+        wasm_engine = "_ZN2v88internal4wasm13GetWasmEngineEv",
+        wasm_features = "_ZN2v88internal4wasm19WasmEnabledFeatures11FromIsolateEPNS0_7IsolateE",
         first_archive = "_ZN2v88internal13ThreadManager21FirstThreadStateInUseEv",
         debug_archive_bytes = "_ZN2v88internal5Debug21ArchiveSpacePerThreadEv",
         collect_all_garbage = "_ZN2v88internal4Heap26CollectAllAvailableGarbageENS0_23GarbageCollectionReasonE",

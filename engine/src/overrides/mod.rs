@@ -2,6 +2,8 @@
 //!
 //! Those that call the function which they replace need the feature `overrides`. A host program links without it.
 
+#[cfg(feature = "overrides")]
+mod compilers;
 mod fatal;
 #[cfg(feature = "overrides")]
 mod functions;

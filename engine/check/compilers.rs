@@ -1,0 +1,63 @@
+//! How V8's functions that compile, save and restore WebAssembly take their arguments, which their names do not spell.
+
+use super::calls::{call, raw};
+use super::linked::weak_address;
+use super::probe::{Check, Probe, Scope, run};
+use v8::UnsafeRawIsolatePtr as Isolate;
+
+pub const CHECKS: &[Check] = &[("how it is given WebAssembly", wasm)];
+
+/// A module with one function, `f`, which counts down from its argument.
+const MODULE: &[u8] = b"\0asm\x01\0\0\0\x01\x05\x01\x60\x01\x7f\0\x03\x02\x01\0\x07\x05\x01\x01f\0\0\
+    \x0a\x10\x01\x0e\0\x03\x40\x20\0\x41\x01\x6b\x22\0\x0d\0\x0b\x0b";
+
+/// An array, a view or a shared pointer.
+#[repr(C)]
+#[derive(Clone, Copy, Default, PartialEq)]
+struct Pair(usize, usize);
+
+fn owned_module() -> Pair {
+    let start = call!(new_array(MODULE.len() => usize) -> *mut u8);
+    // SAFETY: that much was just allocated.
+    unsafe { start.copy_from_nonoverlapping(MODULE.as_ptr(), MODULE.len()) };
+    Pair(start.expose_provenance(), MODULE.len())
+}
+
+fn wasm(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    type Module = Option<v8::Local<'static, v8::WasmModuleObject>>;
+    let (isolate, engine) = (raw(scope), call!(wasm_engine() -> usize));
+    let features = call!(wasm_features(isolate => Isolate) -> u32);
+    let (mut imports, none) = ([0_usize; 8], Pair::default());
+    let imports = imports.as_mut_ptr();
+
+    // Zeros are no imports, and a thrower with no error.
+    // Each function shows that it has found the bytes by taking them.
+    let mut bytes = owned_module();
+    let module = call!(compile_wasm(engine => usize, isolate => Isolate, features => u32, imports => *mut usize,
+        &[0; 8] => &[usize; 8], &raw mut bytes => *mut Pair, none => Pair) -> Module)?;
+    let compiled = module.get_compiled_module();
+    probe.require(bytes == none && compiled.get_wire_bytes_ref() == MODULE)?;
+
+    let heat = run(scope, "(module) => new WebAssembly.Instance(module).exports.f(3e6)")?;
+    let (heat, mut saved) = (heat.try_cast::<v8::Function>().ok()?, none);
+    for _ in 0..5000 {
+        heat.call(scope, heat.into(), &[module.into()])?;
+        // SAFETY: the crate's type is a pointer to V8's.
+        let address: usize = unsafe { std::mem::transmute_copy(&compiled) };
+        call!(serialize_wasm(&mut saved => &mut Pair, address => usize) -> ());
+        if saved != none {
+            break;
+        }
+    }
+    bytes = owned_module();
+    let restored = call!(deserialize_wasm(isolate => Isolate, features => u32, saved => Pair, &raw mut bytes => *mut Pair,
+        imports => *mut usize, none => Pair) -> Module)?;
+    call!(delete_array(saved.0 => usize) -> ());
+    probe.require(bytes == none && restored.get_compiled_module().get_wire_bytes_ref() == MODULE)?;
+
+    // The resolver is not used, since nothing here runs V8's tasks.
+    bytes = owned_module();
+    call!(compile_wasm_later(engine => usize, isolate => Isolate, features => u32, imports => *mut usize,
+        none => Pair, &raw mut bytes => *mut Pair, c"check".as_ptr() => *const std::ffi::c_char) -> ());
+    probe.require(bytes == none)
+}
