@@ -4,7 +4,9 @@ import assert from 'node:assert/strict';
 import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { Worker as Thread } from 'node:worker_threads';
+import { SharedMap } from 'heddle';
 import { buildAddon } from '../addons/fixtures/build.mjs';
+import { checkWhole } from '../shared-map/fixtures/steps.mjs';
 import { seeded } from '../support/random.mjs';
 import { nextEvent, sleep } from '../support/workers.mjs';
 
@@ -18,6 +20,8 @@ const totals = { workers: 0, messages: 0, moves: 0 };
 /** Each stream of numbers is read by one worker after another. `next[0]` is the number that must come next. */
 const streams = new Map();
 const workers = new Set();
+/** Each round has a new one, so one that is never freed shows. */
+let cache;
 
 function startWorker() {
   const target = chance(0.5) ? new Worker(script, { type: 'module' }) : new Thread(script);
@@ -26,7 +30,7 @@ function startWorker() {
   const hear = ({ id, port }) => handOver(streams.get(id), port);
   if (target instanceof Thread) target.on('message', hear);
   else target.onmessage = ({ data }) => hear(data);
-  target.postMessage({ lifeline: port2, folder, addon: chance(0.3) ? addon : undefined, seed: below(2 ** 30) }, [
+  target.postMessage({ lifeline: port2, folder, cache, addon: chance(0.3) ? addon : undefined, seed: below(2 ** 30) }, [
     port2,
   ]);
   workers.add(worker);
@@ -78,6 +82,7 @@ const count = (name) => readdirSync(`/proc/self/${name}`).length;
 /** One round ends with everything delivered and everybody gone. */
 async function round(seconds) {
   const endings = [];
+  cache = new SharedMap({ maxBytes: 16 << 20, ttl: 60_000 }).set('ballast', Buffer.alloc(8 << 20).toString());
   for (const until = performance.now() + seconds * 1000; performance.now() < until; await sleep(below(3))) {
     while (workers.size < 4) startWorker();
     while (streams.size < 6) startStream();
@@ -91,6 +96,7 @@ async function round(seconds) {
   for (const stream of streams.values()) stream.port.close();
   streams.clear();
   await Promise.all([...endings, ...[...workers].map(terminate)]);
+  cache.forEach(checkWhole);
   // Nested workers and jobs on the I/O pool end a moment after their owners.
   while ((await navigator.locks.query()).held.length > 0) await sleep(5);
 }
