@@ -1,6 +1,7 @@
 #!/usr/bin/env node
 import { execFileSync } from 'node:child_process';
-import { existsSync, readFileSync, readdirSync, statSync } from 'node:fs';
+import { existsSync, mkdtempSync, readFileSync, readdirSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
 import { dirname, join, relative, resolve } from 'node:path';
 import { parseArgs } from 'node:util';
 import { findHeddle, forEachAtOnce, runLimited } from './processes.mjs';
@@ -27,6 +28,9 @@ if (options.help || !(options.repeat >= 1)) {
   process.exit(options.help ? 0 : 2);
 }
 const heddle = findHeddle(options.heddle);
+// The tests share a cache of compiled code, which is new for each run and is not the user's.
+const cache = mkdtempSync(join(tmpdir(), 'heddle-cache-'));
+process.on('exit', () => rmSync(cache, { recursive: true, force: true }));
 
 function* findTests(folder) {
   const entries = readdirSync(folder, { withFileTypes: true });
@@ -84,7 +88,7 @@ const tail = (text) =>
 async function runOnce(test) {
   const { stdout, stderr, status, fault } = await runLimited(test.command, {
     cwd: test.cwd,
-    env: { ...process.env, HEDDLE: heddle },
+    env: { ...process.env, HEDDLE: heddle, HEDDLE_CACHE: cache },
     seconds: test.runsAlone ? SECONDS_ALONE : SECONDS,
     expect: test.status,
   });

@@ -115,7 +115,7 @@ async function runAll() {
     peer,
     command: peer ? PEERS[options.runtime] : [findHeddle(options.heddle), 'run'],
   };
-  Object.assign(process.env, { NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' });
+  Object.assign(process.env, { HEDDLE_CACHE: 'off', NO_COLOR: '1', DENO_NO_UPDATE_CHECK: '1', DO_NOT_TRACK: '1' });
   const byFolder = {};
   for (const [folder, suite] of [...SUITES].filter(([name]) => mayHoldMatches(name))) {
     const entriesFor = readExpectations(folder);

@@ -1,5 +1,6 @@
-//! Hands sources to V8. What one isolate has compiled, the others load from a code cache.
+//! Hands sources to V8. What one isolate has compiled, the others load from a code cache, as do later runs.
 
+use crate::cache::{self, bytecode, bytecode::Unit};
 use crate::failure::{self, attempt};
 use crate::graph::Graph;
 use crate::source::{Format, Source};
@@ -22,10 +23,12 @@ enum Goal {
 #[derive(Default)]
 pub struct CodeCaches {
     /// One for each [`Goal`]. The lock is held while the source is compiled, so that other threads wait for the cache.
-    by_goal: [Mutex<Option<Arc<[u8]>>>; 3],
+    by_goal: [Mutex<Option<Arc<Vec<u8>>>>; 3],
     first_thread: OnceCell<ThreadId>,
     /// A cache is made only once a second thread has asked. A thread's own isolate remembers what it compiled.
     is_shared: AtomicBool,
+    uses_disk: OnceCell<bool>,
+    key: OnceCell<cache::Key>,
 }
 
 fn origin<'s>(scope: &Scope<'s, '_>, name: Value<'s>, offset: (i32, i32), is_module: bool) -> v8::ScriptOrigin<'s> {
@@ -37,7 +40,7 @@ fn compile<'s, T: Copy>(
     source: &Arc<Source>,
     goal: Goal,
     run_compiler: impl FnOnce(&Scope<'s, '_>, &mut script_compiler::Source, CompileOptions) -> Option<T>,
-    make_cache: impl FnOnce(&Scope<'s, '_>, T) -> Option<v8::UniqueRef<CachedData<'static>>>,
+    unit_of: impl Fn(&Scope<'s, '_>, T) -> (i32, Unit),
 ) -> Result<T> {
     let script_name = if goal == Goal::Function { source.filename() } else { &source.url };
     Graph::current().name_source(script_name, source);
@@ -46,8 +49,9 @@ fn compile<'s, T: Copy>(
     if *caches.first_thread.get_or_init(|| thread) != thread {
         caches.is_shared.store(true, Ordering::Relaxed);
     }
-    let text = match source.code() {
-        Ok(code) => code.text.to_v8(scope)?,
+    cache::enrol(scope);
+    let (text, bytes) = match source.code() {
+        Ok(code) => (code.text.to_v8(scope)?, code.text.utf8.as_bytes()),
         Err(refusal) => {
             let error = Error::syntax(refusal.message).code("ERR_INVALID_TYPESCRIPT_SYNTAX").to_js(scope)?;
             return Err(failure::throw_at(scope, error, &source.url, refusal.position));
@@ -59,23 +63,35 @@ fn compile<'s, T: Copy>(
     let script_name = script_name.to_js(scope)?;
     let origin = origin(scope, script_name, (0, 0), goal == Goal::Module);
 
+    let uses_disk = source.path.is_some() && *caches.uses_disk.get_or_init(|| bytecode::admit(bytes.len()));
+    let request =
+        uses_disk.then(|| bytecode::Request::new(source.filename(), goal as u8, bytes, &caches.key)).flatten();
+    let saved = request.as_ref().and_then(bytecode::Request::read);
+    // Coverage counts blocks only in what is compiled for it, and such code suits no other agent.
+    let may_share = !heddle_runtime::is_inspected();
+
     let outcome = attempt(scope, |scope| {
         let slot = caches.by_goal[goal as usize].lock();
-        if let Some(cache) = slot.clone() {
+        if let Some(cache) = saved.clone().or_else(|| slot.clone()).filter(|_| may_share) {
             drop(slot);
             let mut input = script_compiler::Source::new_with_cached_data(text, Some(&origin), CachedData::new(&cache));
-            return run_compiler(scope, &mut input, CompileOptions::ConsumeCodeCache).ok_or(Error::THROWN);
+            let compiled = run_compiler(scope, &mut input, CompileOptions::ConsumeCodeCache).ok_or(Error::THROWN)?;
+            return Ok((compiled, !input.get_cached_data().is_some_and(CachedData::rejected)));
         }
         heddle_runtime::drop_even_if_abandoned(slot, |slot| {
             let mut input = script_compiler::Source::new(text, Some(&origin));
             let compiled = run_compiler(scope, &mut input, CompileOptions::NoCompileOptions).ok_or(Error::THROWN)?;
-            if caches.is_shared.load(Ordering::Relaxed) {
-                **slot = make_cache(scope, compiled).map(|cache| cache[..].into());
+            if may_share && caches.is_shared.load(Ordering::Relaxed) {
+                **slot = unit_of(scope, compiled).1.serialize(scope, |bytes| bytes.to_vec().into());
             }
-            Ok(compiled)
+            Ok((compiled, false))
         })
     })?;
-    outcome.map_err(|caught| caught.throw_placed(scope))
+    let (compiled, is_from_cache) = outcome.map_err(|caught| caught.throw_placed(scope))?;
+    if let Some(request) = request {
+        request.watch(saved.filter(|_| is_from_cache).map(|saved| saved.len()), || unit_of(scope, compiled));
+    }
+    Ok(compiled)
 }
 
 pub fn module<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8::Local<'s, v8::Module>> {
@@ -84,7 +100,12 @@ pub fn module<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8:
         source,
         Goal::Module,
         |scope, input, options| script_compiler::compile_module2(scope, input, options, NoCacheReason::NoReason),
-        |scope, module| module.get_unbound_module_script(scope).create_code_cache(),
+        |scope, module| {
+            (
+                module.script_id().unwrap_or(0),
+                Unit::Module(v8::Global::new(scope, module.get_unbound_module_script(scope))),
+            )
+        },
     )
 }
 
@@ -94,7 +115,10 @@ pub fn script<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8:
         source,
         Goal::Script,
         |scope, input, options| script_compiler::compile(scope, input, options, NoCacheReason::NoReason),
-        |scope, script| script.get_unbound_script(scope).create_code_cache(),
+        |scope, script| {
+            let script = script.get_unbound_script(scope);
+            (script.script_id(), Unit::Script(v8::Global::new(scope, script)))
+        },
     )
 }
 
@@ -107,7 +131,7 @@ pub fn commonjs<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v
         |scope, input, options| {
             script_compiler::compile_function(scope, input, &parameters, &[], options, NoCacheReason::NoReason)
         },
-        |_, function| function.create_code_cache(),
+        |scope, function| (function.script_id(), Unit::Function(v8::Global::new(scope, function))),
     )
 }
 

@@ -6,9 +6,10 @@ use heddle_runtime::bind::{Error, Result};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use std::ffi::OsString;
 use std::io::{self, Read};
 use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
@@ -76,14 +77,18 @@ fn account_for(bytes: usize) {
 
 fn read(path: &Path) -> io::Result<(Option<Stamp>, Vec<u8>)> {
     let too_large = || io::Error::other(format!("it is larger than {} MiB", MAX_FILE_BYTES >> 20));
-    let file = std::fs::File::open(path)?;
+    let mut file = std::fs::File::open(path)?;
     let metadata = file.metadata()?;
     if metadata.len() > MAX_FILE_BYTES {
         return Err(too_large());
     }
     let is_fresh = SystemTime::now().duration_since(metadata.modified()?).is_ok_and(|age| age < CLOCK_TICK);
-    let mut bytes = Vec::with_capacity(metadata.len() as usize + 1);
-    if file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
+    // A read that has room for more, and gives just the file's size, has reached the end.
+    let mut bytes = vec![0; metadata.len() as usize + 1];
+    let length = if metadata.is_file() { file.read(&mut bytes)? } else { 0 };
+    bytes.truncate(length);
+    let is_whole = metadata.is_file() && length as u64 == metadata.len();
+    if !is_whole && file.take(MAX_FILE_BYTES + 1).read_to_end(&mut bytes)? as u64 > MAX_FILE_BYTES {
         return Err(too_large());
     }
     Ok(((!is_fresh).then(|| stamp_of(&metadata)), bytes))
@@ -104,27 +109,38 @@ pub fn unreadable(path: &Path, error: &io::Error) -> Error {
     Error::new(format!("Cannot read module '{path}': {error}")).code(code)
 }
 
-/// The `type` in the nearest package.json above a file.
+/// The `type` in the nearest package.json above a file. As in Node, each folder is looked at once.
 pub fn package_format(file: &Path) -> Result<Option<Format>> {
-    static BY_DIRECTORY: Lazy<Mutex<FxHashMap<PathBuf, Option<Format>>>> = Lazy::new(Mutex::default);
+    static BY_DIRECTORY: Lazy<Mutex<FxHashMap<OsString, Option<Format>>>> = Lazy::new(Mutex::default);
+    let (mut visited, mut format) = (Vec::new(), None);
     for directory in file.ancestors().skip(1).take_while(|directory| !directory.ends_with("node_modules")) {
-        if let Some(format) = BY_DIRECTORY.lock().get(directory) {
-            return Ok(*format);
+        if let Some(known) = BY_DIRECTORY.lock().get(directory.as_os_str()) {
+            format = *known;
+            break;
         }
+        visited.push(directory);
         let manifest = directory.join("package.json");
-        let Ok((_, bytes)) = read(&manifest) else { continue };
+        let bytes = match read(&manifest) {
+            Ok((_, bytes)) => bytes,
+            Err(error) if error.kind() == io::ErrorKind::NotFound => continue,
+            // It may be there, as when the process is out of descriptors.
+            Err(_) => {
+                visited.clear();
+                continue;
+            }
+        };
         let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
         let package: serde_json::Value =
             serde_json::from_str(&String::from_utf8_lossy(json)).map_err(|error| invalid_package(&manifest, error))?;
-        let format = match package["type"].as_str() {
+        format = match package["type"].as_str() {
             Some("module") => Some(Format::Module),
             Some("commonjs") => Some(Format::CommonJs),
             _ => None,
         };
-        BY_DIRECTORY.lock().insert(directory.to_owned(), format);
-        return Ok(format);
+        break;
     }
-    Ok(None)
+    BY_DIRECTORY.lock().extend(visited.into_iter().map(|directory| (directory.into(), format)));
+    Ok(format)
 }
 
 pub fn invalid_package(manifest: &Path, reason: impl std::fmt::Display) -> Error {

@@ -9,6 +9,7 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 pub fn prepare_isolate(isolate: &mut v8::Isolate) {
+    crate::cache::start();
     isolate.set_host_import_module_dynamically_callback(import_dynamically);
     isolate.set_host_initialize_import_meta_object_callback(initialize_import_meta);
 }

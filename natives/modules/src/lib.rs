@@ -6,6 +6,7 @@
 mod address;
 mod attributes;
 mod builtins;
+mod cache;
 mod commonjs_names;
 mod compile;
 mod declarations;
@@ -20,6 +21,7 @@ mod hooks;
 mod host;
 mod import_clause;
 mod natives;
+mod real_path;
 mod resolve;
 mod source;
 mod source_map;
@@ -36,6 +38,7 @@ pub use host::prepare_isolate;
 pub const BINDINGS: &[Binding] = &[
     Binding { name: "modules", install: entry::install },
     Binding { name: "commonjs", install: natives::install },
+    Binding { name: "compileCache", install: cache::install },
     Binding { name: "sourceMap", install: source_map::install },
     Binding { name: "loader", install: hooks::install },
     Binding { name: "factories", install: factory::install },

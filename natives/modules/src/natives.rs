@@ -3,7 +3,7 @@
 use crate::compile::{self, Compiled};
 use crate::graph::Graph;
 use crate::source::{Position, Source};
-use crate::{address, builtins, files, host, resolve, synthetic};
+use crate::{address, builtins, files, host, resolve, synthetic, typescript};
 use heddle_runtime::bind::{Call, Error, Exports, Result};
 use std::net::{Ipv4Addr, Ipv6Addr};
 use std::path::Path;
@@ -85,11 +85,13 @@ fn compile_text(call: &mut Call) -> Result<()> {
 }
 
 fn strip_types(call: &mut Call) -> Result<()> {
-    let code =
-        crate::typescript::transform(Path::new("source.ts"), &call.arg::<String>(0)?, false).map_err(|failure| {
+    let path = Path::new("source.ts");
+    let code = typescript::transform(path, &call.arg::<String>(0)?, false, &typescript::Settings::of(path)).map_err(
+        |failure| {
             let Position { line, column } = failure.position;
             Error::syntax(format!("{} ({line}:{column})", failure.message)).code("ERR_INVALID_TYPESCRIPT_SYNTAX")
-        })?;
+        },
+    )?;
     call.reply(&*code.text.utf8)
 }
 

@@ -1,6 +1,6 @@
 //! From a specifier to the module it names, by Node's rules. Successes are remembered for the whole process.
 
-use crate::{address, builtins, files, tsconfig, typescript};
+use crate::{address, builtins, files, real_path, tsconfig, typescript};
 use heddle_runtime::Agent;
 use heddle_runtime::bind::{Error, Result};
 use once_cell::sync::Lazy;
@@ -106,7 +106,7 @@ fn find_import(specifier: &str, referrer: &str) -> Result<String> {
         return check_scheme(url);
     }
     let path = address::file_path(&url).ok_or_else(|| files::not_local(&url))?;
-    let found = real_file(&path).or_else(|| (rules != Rules::Import).then(|| search_near(rules, &path))?);
+    let found = real_path::of_file(&path).or_else(|| (rules != Rules::Import).then(|| search_near(rules, &path))?);
     match found {
         Some(real) => Ok(address::file_url(&real)? + address::suffix(&url)),
         None if path.is_dir() => Err(Error::new(format!("Cannot import the directory '{}'{}", path.display(), from()))
@@ -153,7 +153,7 @@ pub fn for_require(specifier: &str, directory: &str, custom: Custom) -> Result<A
         let directory = Path::new(if rooted.is_some() { "/" } else { directory });
         let request = format!("{}{slash}", rooted.as_deref().unwrap_or(specifier));
         // Tried first because the resolver would read `?` in a file's name as the start of a query.
-        let exact = address::is_relative(specifier).then(|| real_file(&directory.join(specifier))).flatten();
+        let exact = address::is_relative(specifier).then(|| real_path::of_file(&directory.join(specifier))).flatten();
         match exact.map_or_else(|| search(Rules::Require, directory, &request, custom), Ok) {
             Ok(path) => Ok(path.to_string_lossy().into_owned()),
             Err(ResolveError::Builtin { resolved, .. }) => builtin(&resolved),
@@ -169,7 +169,7 @@ pub fn for_entry(url: &str) -> Result<Arc<str>> {
     }
     remembered(Rules::Entry, "", url, || {
         let path = address::file_path(url).ok_or_else(|| files::not_local(url))?;
-        match real_file(&path).or_else(|| search_near(Rules::Require, &path)) {
+        match real_path::of_file(&path).or_else(|| search_near(Rules::Require, &path)) {
             Some(real) => Ok(address::file_url(&real)? + address::suffix(url)),
             None => Err(match path.metadata() {
                 Err(error) if error.kind() == std::io::ErrorKind::PermissionDenied => files::unreadable(&path, &error),
@@ -179,14 +179,9 @@ pub fn for_entry(url: &str) -> Result<Arc<str>> {
     })
 }
 
-fn real_file(path: &Path) -> Option<PathBuf> {
-    // A pipe, such as /dev/stdin, has no real path.
-    (!path.metadata().ok()?.is_dir()).then(|| path.canonicalize().unwrap_or_else(|_| path.to_owned()))
-}
-
 /// The file that TypeScript means by a path.
 pub fn from_typescript(path: &Path) -> Option<PathBuf> {
-    real_file(path).or_else(|| search_near(Rules::ImportFromTypeScript, path))
+    real_path::of_file(path).or_else(|| search_near(Rules::ImportFromTypeScript, path))
 }
 
 fn search_near(rules: Rules, path: &Path) -> Option<PathBuf> {

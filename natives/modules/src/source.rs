@@ -2,7 +2,7 @@
 
 use crate::compile::CodeCaches;
 use crate::text::{self, Text};
-use crate::{address, commonjs_names, factory, files, graph, typescript};
+use crate::{address, cache, commonjs_names, factory, files, graph, typescript};
 use heddle_runtime::bind::Result;
 use once_cell::sync::OnceCell;
 use std::path::PathBuf;
@@ -105,7 +105,11 @@ impl Source {
                 return Ok(Code { text: Text::new(self.original.clone()), mapping: Vec::new() });
             }
             let path = self.path.as_deref().unwrap_or("source.ts".as_ref());
-            typescript::transform(path, &self.original, matches!(self.declared_format(), Ok(Some(Format::Module))))
+            cache::transformed::transform(
+                path,
+                &self.original,
+                matches!(self.declared_format(), Ok(Some(Format::Module))),
+            )
         })
     }
 

@@ -13,7 +13,7 @@ pub struct Text {
 
 impl Text {
     pub fn new(utf8: Arc<str>) -> Self {
-        Self { utf16: (!utf8.is_ascii()).then(|| utf8.encode_utf16().collect::<Vec<_>>().into()), utf8 }
+        Self { utf16: (!utf8.is_ascii()).then(|| to_utf16(&utf8)), utf8 }
     }
 
     pub fn to_v8<'s>(&self, scope: &mut Scope<'s, '_>) -> Result<v8::Local<'s, v8::String>> {
@@ -32,6 +32,12 @@ impl Text {
         };
         string.ok_or_else(|| Error::range("The source is too long for a string").code("ERR_STRING_TOO_LONG"))
     }
+}
+
+fn to_utf16(text: &str) -> Arc<[u16]> {
+    let mut units = vec![0; text.len()];
+    let length = encoding_rs::mem::convert_str_to_utf16(text, &mut units);
+    units[..length].into()
 }
 
 unsafe extern "C" fn release<T>(start: *mut T, length: usize) {

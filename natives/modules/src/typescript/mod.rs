@@ -16,6 +16,8 @@ use oxc::span::{GetSpan, SourceType};
 use oxc::transformer::Transformer;
 use std::path::Path;
 
+pub use options::Settings;
+
 const MAX_SOURCE_BYTES: usize = 32 << 20;
 
 pub struct Failure {
@@ -28,16 +30,16 @@ pub fn is_extension(extension: &str) -> bool {
 }
 
 /// `is_module` says that the name or the package makes this an ES module.
-pub fn transform(path: &Path, source: &str, is_module: bool) -> Result<Code, Failure> {
+pub fn transform(path: &Path, source: &str, is_module: bool, settings: &Settings) -> Result<Code, Failure> {
     let refuse = |message: String| Err(Failure { message, position: Position { line: 1, column: 1 } });
     if source.len() > MAX_SOURCE_BYTES {
         return refuse(format!("A TypeScript file may be at most {} MiB long", MAX_SOURCE_BYTES >> 20));
     }
-    deep_stack::run(source, || remove_types(path, source, is_module))
+    deep_stack::run(source, || remove_types(path, source, is_module, settings))
         .unwrap_or_else(|| refuse("The TypeScript compiler failed on this file".into()))
 }
 
-fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Failure> {
+fn remove_types(path: &Path, source: &str, is_module: bool, settings: &Settings) -> Result<Code, Failure> {
     let source_type = if is_module { SourceType::mjs() } else { SourceType::unambiguous() };
     let is = |extension: &str| path.extension().is_some_and(|own| own.eq_ignore_ascii_case(extension));
     let source_type = source_type.with_typescript(!is("jsx")).with_jsx(is("jsx") || is("tsx"));
@@ -60,7 +62,8 @@ fn remove_types(path: &Path, source: &str, is_module: bool) -> Result<Code, Fail
         scoping = analyze(&program);
     }
 
-    let options = options::choose(path, &program).map_err(|(message, offset)| failure_at(source, offset, message))?;
+    let options =
+        options::choose(settings, &program).map_err(|(message, offset)| failure_at(source, offset, message))?;
     if options.decorator.emit_decorator_metadata {
         // The metadata of an enum depends on the values of its members.
         scoping = SemanticBuilder::new().with_enum_eval(true).build(&program).semantic.into_scoping();

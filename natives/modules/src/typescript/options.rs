@@ -5,8 +5,42 @@ use crate::tsconfig;
 use oxc::ast::ast::{Decorator, JSXElement, JSXFragment, Program};
 use oxc::ast_visit::{Visit, walk};
 use oxc::transformer::{JsxOptions, JsxRuntime, TransformOptions};
-use oxc_resolver::CompilerOptions;
 use std::path::Path;
+
+/// All of a tsconfig.json that shapes the output. The cache of that output has it in its keys.
+#[derive(Debug, Default)]
+pub struct Settings {
+    jsx: Option<String>,
+    jsx_factory: Option<String>,
+    jsx_fragment_factory: Option<String>,
+    jsx_import_source: Option<String>,
+    experimental_decorators: Option<bool>,
+    emit_decorator_metadata: Option<bool>,
+    strict_null_checks: Option<bool>,
+    use_define_for_class_fields: Option<bool>,
+    target: Option<String>,
+    problem: Option<String>,
+}
+
+impl Settings {
+    pub fn of(path: &Path) -> Self {
+        let problem = tsconfig::problem(path);
+        let Ok(Some(config)) = tsconfig::of(path) else { return Self { problem, ..Self::default() } };
+        let compiler = &config.compiler_options;
+        Self {
+            jsx: compiler.jsx.clone(),
+            jsx_factory: compiler.jsx_factory.clone(),
+            jsx_fragment_factory: compiler.jsx_fragment_factory.clone(),
+            jsx_import_source: compiler.jsx_import_source.clone(),
+            experimental_decorators: compiler.experimental_decorators,
+            emit_decorator_metadata: compiler.emit_decorator_metadata,
+            strict_null_checks: compiler.strict_null_checks.or(compiler.strict),
+            use_define_for_class_fields: compiler.use_define_for_class_fields,
+            target: compiler.target.clone(),
+            problem,
+        }
+    }
+}
 
 /// Where the syntax that depends on a configuration first stands.
 #[derive(Default)]
@@ -32,15 +66,12 @@ impl<'a> Visit<'a> for Uses {
 }
 
 /// A refusal has a message and an offset.
-pub fn choose(path: &Path, program: &Program) -> Result<TransformOptions, (String, u32)> {
+pub fn choose(compiler: &Settings, program: &Program) -> Result<TransformOptions, (String, u32)> {
     let mut uses = Uses::default();
     uses.visit_program(program);
-    let config = tsconfig::of(path).ok().flatten();
-    let none = CompilerOptions::default();
-    let compiler = config.as_ref().map_or(&none, |config| &config.compiler_options);
     let is_legacy = compiler.experimental_decorators == Some(true);
     let unexplained = uses.jsx.filter(|_| compiler.jsx.is_none()).or(uses.decorator.filter(|_| !is_legacy));
-    if let Some(refusal) = unexplained.and_then(|offset| Some((tsconfig::problem(path)?, offset))) {
+    if let Some(refusal) = unexplained.and_then(|offset| Some((compiler.problem.clone()?, offset))) {
         return Err(refusal);
     }
     if let (Some(offset), false) = (uses.decorator, is_legacy) {
@@ -61,7 +92,7 @@ pub fn choose(path: &Path, program: &Program) -> Result<TransformOptions, (Strin
     if is_legacy {
         options.decorator.legacy = true;
         options.decorator.emit_decorator_metadata = compiler.emit_decorator_metadata == Some(true);
-        options.decorator.strict_null_checks = compiler.strict_null_checks.or(compiler.strict).unwrap_or(true);
+        options.decorator.strict_null_checks = compiler.strict_null_checks.unwrap_or(true);
         // A field that is defined would hide the accessor that its decorator has put on the prototype.
         let is_old = compiler.target.as_ref().map(|target| target.to_ascii_lowercase()).is_some_and(|target| {
             target.strip_prefix("es").and_then(|edition| edition.parse::<u32>().ok()).is_some_and(|year| year < 2022)
@@ -73,7 +104,7 @@ pub fn choose(path: &Path, program: &Program) -> Result<TransformOptions, (Strin
     Ok(options)
 }
 
-fn jsx(compiler: &CompilerOptions, program: &Program) -> JsxOptions {
+fn jsx(compiler: &Settings, program: &Program) -> JsxOptions {
     let mode = compiler.jsx.as_deref().unwrap_or_default().to_ascii_lowercase();
     let has_pragma = |pragma: &str| {
         let mut comments = program
