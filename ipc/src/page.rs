@@ -79,7 +79,7 @@ impl Page {
     }
 
     /// Moves the next `messages` to a page of their own.
-    pub(crate) fn split_front(&mut self, messages: usize) -> Box<Page> {
+    pub fn split_front(&mut self, messages: usize) -> Box<Page> {
         let (start, parts) = (self.read, self.unread().take(messages).map(|message| message.parts).sum::<usize>());
         self.advance(messages);
         let (words, parts) = (self.words[start..self.read].to_vec(), self.parts.drain(..parts).collect());

@@ -4,92 +4,64 @@
 //! A task is one message, and is taken once. Tasks are queued in batches, but leave them one by one, and a worker with
 //! nothing to do steals half of another's batch. What waits for a worker is not lost with it, since it belongs to the
 //! worker's *slot*, which the replacement takes over.
+//!
+//! Subtasks, which tasks submit, go ahead of the rest, and the deepest first. So few tasks are half done at any time.
 
-use crate::Page;
+mod batch;
+mod running;
+
+pub use batch::{Batch, Settings};
+pub use running::{Running, Task};
+
+use batch::ByDepth;
 use crossbeam::deque::{Injector, Steal, Stealer, Worker};
-use parking_lot::Mutex;
-use std::collections::BTreeMap;
-use std::ops::Range;
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU64, AtomicUsize, Ordering::SeqCst, fence};
-use std::time::Duration;
+use parking_lot::{Mutex, MutexGuard};
+use std::sync::atomic::Ordering::{Relaxed, SeqCst};
+use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, fence};
 
 const TAKEN_AT_ONCE: usize = 8;
-/// In place of a task's id.
-const NOTHING: u64 = 0;
-const STOPPING: u64 = u64::MAX;
 
-/// What the tasks of a batch have in common.
-#[derive(Default)]
-pub struct Settings {
-    /// The function that they call, if their messages do not name it.
-    pub name: Option<String>,
-    /// For each task.
-    pub timeout: Option<Duration>,
-    pub is_cancelled: AtomicBool,
-    /// Its results are too large, so the tasks that have not started go back to the owner.
-    pub is_handing_back: AtomicBool,
-    /// Their messages, by id, until the owner submits them again.
-    pub handed_back: Mutex<BTreeMap<u64, Box<Page>>>,
+/// What a worker can take on. Each includes the one before.
+#[derive(Clone, Copy, PartialEq, PartialOrd)]
+pub enum Room {
+    Nothing,
+    Subtask,
+    AnyTask,
 }
 
-impl Settings {
-    /// Keeps the message of task `id` for the owner.
-    pub fn hand_back(&self, id: u64, message: &mut Page) {
-        // The last task has its batch's page, which still holds the messages that were read.
-        self.handed_back.lock().insert(id, message.split_front(1));
+impl Room {
+    fn needed_at(depth: u32) -> Self {
+        if depth == 0 { Self::AnyTask } else { Self::Subtask }
     }
 }
 
-/// One or more tasks, with consecutive ids.
-pub struct Batch {
-    /// Of the first. Not zero.
-    pub id: u64,
-    pub messages: Box<Page>,
-    pub settings: Option<Arc<Settings>>,
-}
-
-impl Batch {
-    /// Takes the first `count` tasks out of `rest`.
-    fn split(rest: &mut Option<Self>, count: impl FnOnce(usize) -> usize) -> Option<Self> {
-        let batch = rest.as_mut()?;
-        let count = count(batch.messages.messages);
-        if count == batch.messages.messages {
-            return rest.take();
-        }
-        let front =
-            Self { id: batch.id, messages: batch.messages.split_front(count), settings: batch.settings.clone() };
-        batch.id += count as u64;
-        Some(front)
-    }
-
-    fn is_cancelled(&self) -> bool {
-        self.settings.as_ref().is_some_and(|settings| settings.is_cancelled.load(SeqCst))
-    }
-}
-
-pub struct Taken {
+pub struct Taken<S> {
     /// A batch of one.
-    pub task: Batch,
+    pub task: Batch<S>,
     /// Whether the slot has no more tasks of the same batch.
     pub is_last: bool,
-    /// An idle slot, whose worker the caller must wake.
-    pub to_wake: Option<usize>,
 }
 
 #[repr(align(128))]
-struct Slot {
-    own: Mutex<Worker<Batch>>,
-    stealer: Stealer<Batch>,
+struct Slot<S> {
+    own: Mutex<Worker<Batch<S>>>,
+    stealer: Stealer<Batch<S>>,
     /// What is left of the batch that it has begun.
-    rest: Mutex<Option<Batch>>,
+    rest: Mutex<Option<Batch<S>>>,
     has_rest: AtomicBool,
-    running: AtomicU64,
-    is_idle: AtomicBool,
+    /// The tasks that no other slot may take.
+    pinned: ByDepth<S>,
+    running: Mutex<Running<S>>,
+    /// While it is idle, the [`Room`] that it has.
+    waits_for: AtomicU8,
+    /// How many tasks it had when it became idle.
+    load: AtomicUsize,
+    /// It had no task when it last looked for one, and has not looked since.
+    is_resting: AtomicBool,
 }
 
-impl Slot {
-    fn take_from_rest(&self, count: impl FnOnce(usize) -> usize) -> Option<Batch> {
+impl<S> Slot<S> {
+    fn take_from_rest(&self, count: impl FnOnce(usize) -> usize) -> Option<Batch<S>> {
         if !self.has_rest.load(SeqCst) {
             return None;
         }
@@ -102,7 +74,7 @@ impl Slot {
     }
 
     /// Returns the batch's first task, and keeps the others.
-    fn begin(&self, batch: Batch) -> Option<Batch> {
+    fn begin(&self, batch: Batch<S>) -> Option<Batch<S>> {
         if batch.messages.messages == 1 {
             return Some(batch);
         }
@@ -111,17 +83,21 @@ impl Slot {
         self.has_rest.store(true, SeqCst);
         Batch::split(&mut rest, |_| 1)
     }
+
+    fn has_tasks_to_steal(&self) -> bool {
+        self.has_rest.load(SeqCst) || !self.stealer.is_empty()
+    }
 }
 
-pub struct WorkQueue {
-    shared: Injector<Batch>,
-    slots: Box<[Slot]>,
+/// A method that returns a slot's index names an idle slot, whose worker the caller must wake.
+pub struct WorkQueue<S> {
+    shared: Injector<Batch<S>>,
+    subtasks: ByDepth<S>,
+    slots: Box<[Slot<S>]>,
     idle: AtomicUsize,
-    /// The task that each slot has been asked to give up.
-    aborted: Box<[AtomicU64]>,
 }
 
-impl WorkQueue {
+impl<S: Settings> WorkQueue<S> {
     pub fn new(slots: usize) -> Self {
         let slot = |_| {
             let own = Worker::new_fifo();
@@ -130,109 +106,167 @@ impl WorkQueue {
                 own: own.into(),
                 rest: Mutex::default(),
                 has_rest: false.into(),
-                running: NOTHING.into(),
-                is_idle: false.into(),
+                pinned: ByDepth::new(),
+                running: Running::new().into(),
+                waits_for: 0.into(),
+                load: 0.into(),
+                is_resting: false.into(),
             }
         };
-        let aborted = (0..slots).map(|_| NOTHING.into()).collect();
-        Self { shared: Injector::new(), slots: (0..slots).map(slot).collect(), idle: 0.into(), aborted }
+        let slots = (0..slots).map(slot).collect();
+        Self { shared: Injector::new(), subtasks: ByDepth::new(), slots, idle: 0.into() }
     }
 
-    /// Returns an idle slot, whose worker the caller must wake.
-    pub fn push(&self, batch: Batch) -> Option<usize> {
-        self.shared.push(batch);
-        self.claim_idle()
+    pub fn size(&self) -> usize {
+        self.slots.len()
     }
 
-    fn claim_idle(&self) -> Option<usize> {
+    /// `depth` is 0 for the owner's tasks, and one more than its task's for a subtask.
+    pub fn push(&self, batch: Batch<S>, depth: u32) -> Option<usize> {
+        match depth {
+            0 => self.shared.push(batch),
+            _ => self.subtasks.push(batch, depth),
+        }
+        self.claim_idle(|| Some(Room::needed_at(depth)))
+    }
+
+    /// Queues a task that only this slot may take.
+    pub fn push_to(&self, slot: usize, task: Batch<S>, depth: u32) -> Option<usize> {
+        self.slots[slot].pinned.push(task, depth);
+        fence(SeqCst);
+        self.end_idling(slot).then_some(slot)
+    }
+
+    /// Of the idle slots that have the room, the one with the fewest tasks.
+    fn claim_idle(&self, needed: impl FnOnce() -> Option<Room>) -> Option<usize> {
         fence(SeqCst);
         if self.idle.load(SeqCst) == 0 {
             return None;
         }
-        (0..self.slots.len()).find(|&slot| self.end_idling(slot))
+        let needed = needed()? as u8;
+        loop {
+            let fitting = (0..self.size()).filter(|&slot| self.slots[slot].waits_for.load(SeqCst) >= needed);
+            let slot = fitting.min_by_key(|&slot| self.slots[slot].load.load(Relaxed))?;
+            if self.end_idling(slot) {
+                return Some(slot);
+            }
+        }
+    }
+
+    /// A slot for one of the tasks that wait. When it takes that, it wakes the next.
+    fn claim_for_rest(&self) -> Option<usize> {
+        self.claim_idle(|| match self.subtasks.is_empty() {
+            true => self.has_owner_tasks().then_some(Room::AnyTask),
+            false => Some(Room::Subtask),
+        })
+    }
+
+    fn has_owner_tasks(&self) -> bool {
+        !self.shared.is_empty() || self.slots.iter().any(Slot::has_tasks_to_steal)
     }
 
     fn end_idling(&self, slot: usize) -> bool {
-        let was_idle = self.slots[slot].is_idle.swap(false, SeqCst);
-        self.idle.fetch_sub(was_idle.into(), SeqCst);
+        let waits_for = &self.slots[slot].waits_for;
+        let was_idle = waits_for.load(SeqCst) != 0 && waits_for.swap(0, SeqCst) != 0;
+        if was_idle {
+            self.idle.fetch_sub(1, SeqCst);
+        }
         was_idle
     }
 
-    /// Ends the slot's last task and gives it the next. With none to give, the slot is idle until it is named as one
-    /// to wake.
-    pub fn take(&self, index: usize) -> Option<Taken> {
-        let slot = &self.slots[index];
-        // A worker that is about to be terminated must not take a task down with it.
-        slot.running.try_update(SeqCst, SeqCst, |id| (id != STOPPING).then_some(NOTHING)).ok()?;
-        let (task, has_left_some) = self.find(slot).or_else(|| {
-            self.idle.fetch_add(1, SeqCst);
-            self.idle.fetch_sub(slot.is_idle.swap(true, SeqCst).into(), SeqCst);
-            fence(SeqCst);
-            self.find(slot)
-        })?;
-        if slot.is_idle.load(SeqCst) {
-            self.end_idling(index);
-        }
-        let is_last = !slot.has_rest.load(SeqCst);
-        let has_more = !is_last || has_left_some || !slot.stealer.is_empty() || !self.shared.is_empty();
-        Some(Taken { task, is_last, to_wake: if has_more { self.claim_idle() } else { None } })
+    fn begin_idling(&self, slot: &Slot<S>, room: Room, load: usize) {
+        slot.load.store(load, Relaxed);
+        self.idle.fetch_add(1, SeqCst);
+        self.idle.fetch_sub((slot.waits_for.swap(room as u8, SeqCst) != 0).into(), SeqCst);
+        fence(SeqCst);
     }
 
-    /// Also says whether the task came from a slot that has more.
-    fn find(&self, slot: &Slot) -> Option<(Batch, bool)> {
-        let own = slot.own.lock();
-        let mut has_left_some = false;
-        let steal = || {
-            let from_others = || self.slots.iter().map(|other| other.stealer.steal()).collect::<Steal<_>>();
-            self.shared.steal_batch_with_limit_and_pop(&own, TAKEN_AT_ONCE).or_else(from_others)
-        };
-        let mut steal_half = || {
-            let half = self.slots.iter().find_map(|other| other.take_from_rest(|count| count.div_ceil(2)))?;
-            has_left_some = self.slots.iter().any(|other| other.has_rest.load(SeqCst));
-            Some(half)
-        };
-        loop {
-            let task = slot.take_from_rest(|_| 1).or_else(|| {
-                let stolen = || std::iter::repeat_with(steal).find(|steal| !steal.is_retry())?.success();
-                slot.begin(own.pop().or_else(stolen).or_else(&mut steal_half)?)
-            })?;
-            // Before the check, so that whoever cancels the task after it can find the task.
-            slot.running.store(task.id, SeqCst);
-            if !task.is_cancelled() {
-                return Some((task, has_left_some));
+    /// Ends the slot's task `ended`, if that is not 0, and gives it another. With none to give, a slot that has room is
+    /// idle until it is named as one to wake.
+    pub fn take(&self, index: usize, room: Room, ended: u64) -> (Option<Taken<S>>, Option<usize>) {
+        let slot = &self.slots[index];
+        // Held throughout, so that whoever cancels a task after it was checked can find the task.
+        let mut running = slot.running.lock();
+        running.remove(ended);
+        if slot.is_resting.load(Relaxed) {
+            slot.is_resting.store(false, SeqCst);
+        }
+        let load = running.tasks.len();
+        // A worker that is about to be terminated must not take a task down with it.
+        if room == Room::Nothing || running.is_stopping {
+            self.end_idling(index);
+            return (None, self.claim_for_rest());
+        }
+        let resting = || self.slots.iter().position(|other| other.is_resting.load(SeqCst));
+        // Tasks go to workers that have none before any worker takes a second.
+        let mut is_deferring = room == Room::AnyTask && load > 0 && resting().is_some();
+        let mut taken = self.find(slot, room, is_deferring);
+        if taken.is_none() {
+            self.begin_idling(slot, room, load);
+            is_deferring &= resting().is_some();
+            taken = self.find(slot, room, is_deferring);
+        }
+        match &taken {
+            Some(Taken { task, .. }) => {
+                self.end_idling(index);
+                running.add(task);
             }
-            slot.running.store(NOTHING, SeqCst);
+            None if load == 0 => slot.is_resting.store(true, SeqCst),
+            None => {}
+        }
+        drop(running);
+        // One that leaves tasks to others may have been woken in their place.
+        let to_wake = match taken {
+            Some(_) => self.claim_for_rest(),
+            None if is_deferring && self.has_owner_tasks() => match resting() {
+                Some(other) => self.end_idling(other).then_some(other),
+                None => self.claim_for_rest(),
+            },
+            None if room == Room::Subtask => self.claim_idle(|| self.has_owner_tasks().then_some(Room::AnyTask)),
+            None => None,
+        };
+        (taken, to_wake)
+    }
+
+    fn find(&self, slot: &Slot<S>, room: Room, is_deferring: bool) -> Option<Taken<S>> {
+        let urgent = slot.pinned.take(room).or_else(|| self.subtasks.take(room));
+        if urgent.is_some() || room != Room::AnyTask || is_deferring {
+            return urgent;
+        }
+        let from_queues = || {
+            let own = slot.own.lock();
+            let from_others = || self.slots.iter().map(|other| other.stealer.steal()).collect::<Steal<_>>();
+            let steal = || self.shared.steal_batch_with_limit_and_pop(&own, TAKEN_AT_ONCE).or_else(from_others);
+            own.pop().or_else(|| std::iter::repeat_with(steal).find(|steal| !steal.is_retry())?.success())
+        };
+        let steal_half = || self.slots.iter().find_map(|other| other.take_from_rest(|count| count.div_ceil(2)));
+        loop {
+            let task = slot.take_from_rest(|_| 1).or_else(|| slot.begin(from_queues().or_else(steal_half)?))?;
+            if !task.is_cancelled() {
+                return Some(Taken { task, is_last: !slot.has_rest.load(SeqCst) });
+            }
             slot.take_from_rest(|all| all);
         }
     }
 
-    /// The slots that run one of these tasks, each with its task.
-    pub fn running(&self, ids: Range<u64>) -> impl Iterator<Item = (usize, u64)> {
-        self.slots.iter().map(|slot| slot.running.load(SeqCst)).enumerate().filter(move |(_, id)| ids.contains(id))
+    pub fn running(&self, slot: usize) -> MutexGuard<'_, Running<S>> {
+        self.slots[slot].running.lock()
     }
 
-    /// Asks the slot to give up task `id`. False if it has gone on to another.
-    pub fn abort(&self, slot: usize, id: u64) -> bool {
-        let is_running = self.slots[slot].running.load(SeqCst) == id;
-        if is_running {
-            self.aborted[slot].store(id, SeqCst);
+    /// The running tasks that match, each with its slot.
+    pub fn find_running(&self, matches: impl Fn(&Task<S>) -> bool) -> Vec<(usize, u64)> {
+        let mut found = Vec::new();
+        for slot in 0..self.size() {
+            found.extend(self.running(slot).tasks.iter().filter(|task| matches(task)).map(|task| (slot, task.id)));
         }
-        is_running
+        found
     }
 
-    pub fn is_aborted(&self, slot: usize, id: u64) -> bool {
-        self.aborted[slot].load(SeqCst) == id
-    }
-
-    /// True if the slot is still at task `id`. It then takes no other, and its worker can be terminated.
-    pub fn stop_at(&self, slot: usize, id: u64) -> bool {
-        self.slots[slot].running.compare_exchange(id, STOPPING, SeqCst, SeqCst).is_ok()
-    }
-
-    /// Call once the slot's worker has ended. Returns the task that it ended in, and an idle slot to wake in its place.
-    pub fn vacate(&self, slot: usize) -> (Option<u64>, Option<usize>) {
+    /// Call once the slot's worker has ended. Returns the tasks that it ended in, and an idle slot to wake in its place.
+    pub fn vacate(&self, slot: usize) -> (Vec<Task<S>>, Option<usize>) {
         self.end_idling(slot);
-        let id = self.slots[slot].running.swap(NOTHING, SeqCst);
-        ((id != NOTHING && id != STOPPING).then_some(id), self.claim_idle())
+        self.slots[slot].is_resting.store(false, SeqCst);
+        let lost = std::mem::replace(&mut *self.running(slot), Running::new()).tasks;
+        (lost, self.claim_for_rest())
     }
 }

@@ -8,45 +8,77 @@ interface Bindings {
     LARGEST_BATCH: number;
     /** The number by which a pool's workers find it. */
     nextNumber(): number;
-    /** Starts a worker for each start record, and returns the owner's handle. */
-    create(number: number, launcher: Resource, records: object[]): Resource;
+    /** Starts a worker for each start record, and returns the owner's handle, which is a submitter. */
+    create(number: number, launcher: Resource, records: object[], data: unknown): Resource;
     /** Returns the settings of a task that is cancellable. */
     submit(
-      pool: Resource,
+      submitter: Resource,
       id: number,
       timeout: number | undefined,
-      message: { name: string; args: unknown[] },
+      message: object,
       transfers: object[] | undefined,
       isCancellable: boolean,
     ): Resource | undefined;
+    /** Queues the same task for each slot, or for any worker where that is `undefined`. Returns the batch's settings. */
+    submitCopies(
+      submitter: Resource,
+      id: number,
+      timeout: number | undefined,
+      message: object,
+      slots: (number | undefined)[],
+    ): Resource;
+    nextSubtaskId(submitter: Resource): number;
+    /** What the items of one `map` or `reduce` are for. */
+    createJob(description: object): Resource;
+    jobNumber(job: Resource): number;
+    /** Has `forget` called in the workers that follow it. */
+    endJob(job: Resource): void;
     createDraft(): Resource;
     /** Copies an item, and returns how many bytes it takes. */
     addToDraft(draft: Resource, item: unknown, transfers: object[] | undefined): number;
     /** Moves consecutive items that a batch's workers handed back into a draft. */
     takeBack(draft: Resource, settings: Resource, id: number, count: number): void;
     /** Queues a task for each item, empties the draft, and returns the batch's settings. */
-    submitDraft(pool: Resource, id: number, timeout: number | undefined, name: string, draft: Resource): Resource;
-    cancel(pool: Resource, id: number, settings: Resource): void;
+    submitDraft(submitter: Resource, id: number, timeout: number | undefined, job: Resource, draft: Resource): Resource;
+    cancel(submitter: Resource, id: number, settings: Resource): void;
+    /** Has `onDemand` called in the worker that runs this task. */
+    demand(submitter: Resource, id: number, wantsMore: boolean): void;
     terminate(pool: Resource): void;
     stopReplacing(pool: Resource): void;
     /** Once it has been collected, `onUnreachable` is called. */
     createSentinel(pool: number): Resource;
 
-    /** A task's flags: it is an item of a map, it has a timeout, this worker has no more of its batch. */
-    IS_ITEM: number;
+    /** A task's flags: a task submitted it, it has a timeout, this worker has no more of its batch. */
+    IS_SUBTASK: number;
     IS_TIMED: number;
     IS_LAST: number;
-    /** In place of the others: the item is not to be run, and `take` has kept its message for the owner. */
+    /** The item is not to be run, and `take` has kept its message for its submitter. */
     IS_HANDED_BACK: number;
-    /** Has every worker hand back what is left of the batch of the item which was taken last. */
-    handBackRest(member: Resource): void;
-    join(pool: number, slot: number): Resource;
-    /** Returns the next task's message, and writes its id and flags. With none the id is 0, and `work` is called when there is one. */
-    take(member: Resource, out: Float64Array): any;
-    /** The function that the item which was taken last is for. */
-    taskName(member: Resource): string;
+    IS_TRACING: boolean;
+    /** Returns the worker's handle. */
+    attach(pool: number, slot: number): Resource;
+    readData(member: Resource): unknown;
+    /** From now on the worker is replaced when it ends. */
+    join(member: Resource): void;
+    /**
+     * Returns the next task's message. `cells` has the id of a task that has ended, or 0, and the worker's room. It is
+     * given the next task's id, flags and job number. With no task the id is 0, and `work` is called when there is one.
+     */
+    take(member: Resource, cells: Float64Array): any;
+    /** In the rest, `id` is of a task that this worker has taken and not ended. */
+    end(member: Resource, id: number): void;
+    /** A new copy of the description of an item's job. */
+    readJob(member: Resource, id: number): any;
+    followJob(member: Resource, id: number): void;
+    /** Has every worker hand back what is left of this item's batch. */
+    handBackRest(member: Resource, id: number): void;
     isAborted(member: Resource, id: number): boolean;
-    stopClock(member: Resource): void;
+    stopClock(member: Resource, id: number): void;
+    createSubmitter(member: Resource, id: number): Resource;
+    /** Has `onReply` called in the worker that submitted this subtask. Returns how many bytes the value takes. */
+    reply(member: Resource, id: number, kind: number, value: unknown, transfers: object[] | undefined): number;
+    /** Begins a slice. An id other than 0 ends the arrow from where that task was submitted. */
+    traceTask(member: Resource, id: number, name: string): void;
     /** Whether the current agent matters to anyone but its creator. */
     isReachable(): boolean;
   };

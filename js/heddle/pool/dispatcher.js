@@ -2,9 +2,9 @@
 // `run` submits a batch of one.
 
 const { hold, release } = require('core/loop');
-const { nodeError } = require('base/errors');
+const { abortError, nodeError } = require('base/errors');
 const { Queue } = require('base/queue');
-const { Workers } = require('heddle/pool/workers');
+const { COST, ERROR, HANDED_BACK, MARK, PART, RESULT, TIMED_OUT } = require('heddle/pool/kinds');
 
 const native = binding('pool');
 const { LARGEST_BATCH } = native;
@@ -19,6 +19,22 @@ const { LARGEST_BATCH } = native;
  * @property {(error: unknown) => void} fail answers all that are left
  * @property {(index: number) => boolean} [handBack] counts as an answer
  * @property {(cost: number) => void} [noteCost]
+ * @property {(value: any) => void} [takePart]
+ * @property {() => void} [takeMark]
+ * @property {() => void} [onClosing] the pool waits for this batch before it ends
+ * @property {() => void} [stopWatching] for the batch to call when it ends, if it has a signal
+ */
+
+/**
+ * The way to a pool's workers, from its owner or from one of its tasks.
+ * @typedef {object} Link
+ * @property {Resource} handle
+ * @property {number} size
+ * @property {number} concurrency
+ * @property {boolean} isForSubtasks
+ * @property {() => number} nextId
+ * @property {() => Promise<void>} [terminate]
+ * @property {(number: number, isPending: boolean) => void} [onChange] that batch has begun or ended
  */
 
 /** @param {number} id */
@@ -27,12 +43,12 @@ const batchNumber = (id) => Math.floor(id / LARGEST_BATCH);
 class Dispatcher {
   /** By number. @type {Map<number, Batch>} */
   #pending = new Map();
-  #lastId = 0;
-  #workers;
+  #link;
   #capacity;
-  /** Why no task is accepted any more. @type {{ error: unknown } | undefined} */
-  #refusal;
-  #isAbandoned = false;
+  /** Why no task runs any more. @type {{ error: unknown } | undefined} */
+  #abandonment;
+  /** It takes no new tasks. */
+  isClosing = false;
   /** Those that wait for room. Each says whether it still wanted it. @type {Queue<() => boolean>} */
   #waiters = new Queue();
   /** @type {(() => void) | undefined} */
@@ -42,17 +58,15 @@ class Dispatcher {
   /** Keeps the pool from being collected while it has tasks. @type {object | undefined} */
   sentinel;
 
-  /** @param {import('heddle/pool/workers').WorkerOptions} options @param {number} maxQueue */
-  constructor(options, maxQueue) {
-    this.size = options.size;
-    this.#capacity = options.size + maxQueue;
-    this.#workers = new Workers(options, this);
-    this.handle = this.#workers.handle;
-  }
-
-  /** The workers are released once this has been collected. The dispatcher cannot serve, since their ports keep it. */
-  createSentinel() {
-    return native.createSentinel(this.#workers.number);
+  /** @param {Link} link @param {number} maxQueue */
+  constructor(link, maxQueue) {
+    this.#link = link;
+    this.handle = link.handle;
+    this.size = link.size;
+    this.isForSubtasks = link.isForSubtasks;
+    /** How many tasks can run at once. */
+    this.width = link.size * link.concurrency;
+    this.#capacity = this.width + maxQueue;
   }
 
   get pending() {
@@ -61,7 +75,7 @@ class Dispatcher {
 
   /** Whether a batch would be admitted, or refused for good. */
   get hasRoom() {
-    return this.#pending.size < this.#capacity || this.#refusal !== undefined;
+    return this.#pending.size < this.#capacity || this.isClosing;
   }
 
   /** Waiters are woken one at a time, and each must call `offerRoom` after its turn. @param {() => boolean} wake */
@@ -75,27 +89,57 @@ class Dispatcher {
 
   /** Returns the id for a new batch's first task, or throws. */
   admit() {
-    if (this.#refusal) throw this.#refusal.error;
-    if (this.#pending.size < this.#capacity) return (this.#lastId += LARGEST_BATCH);
-    const message = `The pool's queue is full: maxQueue is ${this.#capacity - this.size}`;
+    if (this.isClosing) throw this.refusal();
+    if (this.#pending.size < this.#capacity) return this.#link.nextId();
+    const message = `The pool's queue is full: maxQueue is ${this.#capacity - this.width}`;
     throw nodeError(RangeError, 'ERR_POOL_QUEUE_FULL', message);
   }
 
-  /** Call once the batch is in the native queue. @param {Batch} batch @param {object} sentinel */
+  /** As `admit`, for a step of a call that was admitted as a whole. */
+  admitStep() {
+    if (this.#abandonment) throw this.#abandonment.error;
+    return this.#link.nextId();
+  }
+
+  /** Why it is closing. */
+  refusal() {
+    if (this.#abandonment) return this.#abandonment.error;
+    const message = this.isForSubtasks ? 'The task that this `task.pool` belongs to has ended' : 'The pool is closed';
+    return nodeError(Error, 'ERR_POOL_CLOSED', message);
+  }
+
+  /** Call once the batch is in the native queue. @param {Batch} batch @param {object | undefined} sentinel */
   track(batch, sentinel) {
     // Cloning the arguments has run their getters, which may have ended the pool.
-    if (this.#isAbandoned) return batch.fail(this.#refusal?.error);
-    if (this.#pending.set(batchNumber(batch.id), batch).size > 1) return;
+    if (this.#abandonment) return batch.fail(this.#abandonment.error);
+    const number = batchNumber(batch.id);
+    this.#pending.set(number, batch);
     this.sentinel = sentinel;
     hold();
+    this.#link.onChange?.(number, true);
+  }
+
+  /** @param {Batch} batch @param {object | undefined} sentinel @param {import('web/abort').AbortSignal | undefined} signal */
+  trackUntilAborted(batch, sentinel, signal) {
+    if (signal === undefined) return this.track(batch, sentinel);
+    this.#watch(batch, signal);
+    this.track(batch, sentinel);
+    // A getter among the arguments may have aborted it.
+    if (signal.aborted) this.cancel(batch, abortError(signal));
+  }
+
+  /** @param {Batch} batch @param {import('web/abort').AbortSignal} signal */
+  #watch(batch, signal) {
+    batch.stopWatching = require('web/abort').onAbort(signal, () => this.cancel(batch, abortError(signal)));
   }
 
   /** @param {number} number */
   #forget(number) {
     if (!this.#pending.delete(number)) return;
+    release();
+    this.#link.onChange?.(number, false);
     if (this.#pending.size === 0) {
       this.sentinel = undefined;
-      release();
       this.#onDrained?.();
     }
     this.offerRoom();
@@ -107,56 +151,75 @@ class Dispatcher {
     if (this.#pending.get(number)?.answer(id - number * LARGEST_BATCH, isOk, outcome)) this.#forget(number);
   }
 
-  /** @param {number} id */
-  handBack(id) {
+  /** Takes what a worker says about a task. @param {number} id @param {number} kind @param {any} [value] */
+  receive(id, kind, value) {
     const number = batchNumber(id);
-    if (this.#pending.get(number)?.handBack?.(id - number * LARGEST_BATCH)) this.#forget(number);
-  }
-
-  /** @param {number} id */
-  timeOut(id) {
-    const batch = this.#pending.get(batchNumber(id));
+    const batch = this.#pending.get(number);
     if (batch === undefined) return;
-    const { DOMException } = require('base/dom-exception');
-    this.answer(id, false, new DOMException(`The task took longer than ${batch.timeout} ms`, 'TimeoutError'));
-  }
-
-  /** @param {number} id @param {number} cost */
-  noteCost(id, cost) {
-    this.#pending.get(batchNumber(id))?.noteCost?.(cost);
+    switch (kind) {
+      case RESULT:
+        return this.answer(id, true, value);
+      case ERROR:
+        return this.answer(id, false, require('agents/errors').unpackError(value));
+      case TIMED_OUT: {
+        const { DOMException } = require('base/dom-exception');
+        return this.answer(
+          id,
+          false,
+          new DOMException(`The task took longer than ${batch.timeout} ms`, 'TimeoutError'),
+        );
+      }
+      case HANDED_BACK:
+        return void (batch.handBack?.(id - number * LARGEST_BATCH) && this.#forget(number));
+      case PART:
+        return batch.takePart?.(value);
+      case MARK:
+        return batch.takeMark?.();
+      case COST:
+        return batch.noteCost?.(value);
+    }
   }
 
   /** Keeps its tasks from starting, and aborts those that have. @param {Batch} batch @param {unknown} error */
   cancel(batch, error) {
-    native.cancel(this.handle, batch.id, /** @type {Resource} */ (batch.settings));
+    if (batch.settings !== undefined) native.cancel(this.handle, batch.id, batch.settings);
     batch.fail(error);
     this.#forget(batchNumber(batch.id));
   }
 
   /** Rejects every task, now and later. @param {unknown} error */
   abandon(error) {
-    this.#refusal = { error };
-    this.#isAbandoned = true;
-    this.#workers.terminate();
+    this.#abandonment = { error };
+    this.isClosing = true;
+    this.#link.terminate?.();
     for (const [number, batch] of this.#pending) {
-      batch.fail(error);
+      // The workers of subtasks carry on.
+      if (this.isForSubtasks) this.cancel(batch, error);
+      else batch.fail(error);
       this.#forget(number);
     }
   }
 
   close() {
-    this.#refusal ??= { error: nodeError(Error, 'ERR_POOL_CLOSED', 'The pool is closed') };
+    this.isClosing = true;
     this.offerRoom();
     return (this.#closing ??= this.#drain());
   }
 
   async #drain() {
     hold();
+    for (const batch of this.#pending.values()) batch.onClosing?.();
     if (this.#pending.size > 0) await new Promise((resolve) => (this.#onDrained = () => resolve(undefined)));
-    this.#isAbandoned = true;
-    await this.#workers.terminate();
+    this.#abandonment ??= { error: this.refusal() };
+    await this.#link.terminate?.();
     release();
   }
 }
 
-module.exports = { Dispatcher };
+/** For a task whose worker has ended. @param {number | undefined} code without one, it ran out of memory */
+function workerLostError(code) {
+  if (code === undefined) return require('base/errors').outOfMemoryError("The pool's worker");
+  return nodeError(Error, 'ERR_WORKER_EXITED', `The pool's worker exited with code ${code}`);
+}
+
+module.exports = { Dispatcher, batchNumber, workerLostError };

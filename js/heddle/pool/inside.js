@@ -1,13 +1,15 @@
-// A pool's worker. It takes one task after another from the native queue, and answers each at once: with its result, or
-// with a control message that has its error. The task's id goes first, unless it is the one after the last.
+// A pool's worker. While it has room it takes one task after another from the native queue, and answers each as it ends.
 // An item of a `map` is a task like any other, with a message and an answer of its own.
 
 const { agent, exit, now } = require('core/agent');
 const { EventTarget } = require('core/events');
-const { apply } = require('core/intrinsics');
+const { apply, then } = require('core/intrinsics');
 const { checkpoint, hold, queueTask, release } = require('core/loop');
 const { becomeWorker } = require('core/worker-scope');
-const { RunningTask, current } = require('heddle/pool/task');
+const { COST, ERROR, HANDED_BACK, RESULT, TIMED_OUT } = require('heddle/pool/kinds');
+const { pack, reply } = require('heddle/pool/replies');
+const { RunningTask, running } = require('heddle/pool/task');
+const { findTask, isThenable, worker } = require('heddle/pool/worker');
 
 /** After this long, the worker's own timers and I/O get a turn. */
 const SLICE_MILLISECONDS = 2;
@@ -15,30 +17,37 @@ const SLICE_MILLISECONDS = 2;
 const BYTES_PER_MILLISECOND = 1 << 20;
 /** Once a worker's results for a batch pass this, the items that have not started are handed back. */
 const MOST_RESULT_BYTES = 4 << 20;
+/** What it has room for: `Room` in ipc/src/work_queue.rs. */
+const [NOTHING, SUBTASK, ANY_TASK] = [0, 1, 2];
 
 const native = binding('pool');
-const { IS_HANDED_BACK, IS_ITEM, IS_LAST, IS_TIMED, LARGEST_BATCH } = native;
+const { IS_HANDED_BACK, IS_LAST, IS_TIMED, IS_TRACING, LARGEST_BATCH } = native;
 const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
-/** The id and the flags of the task that was taken last. */
-const taken = new Float64Array(2);
+/** For `take`. */
+const cells = new Float64Array(3);
 
-/** @type {Resource} */
-let member;
-/** @type {Record<string, any>} */
-let exported;
-/** The id that the owner takes the next answer to have. */
-let expectedId = 0;
+let hasJoined = false;
 let isWorking = false;
+let isWorkDue = false;
 let isReleased = false;
+let hasFolded = false;
 
-/** The items of one batch that this worker has been running in a row. */
-const streak = { name: '', count: 0, began: 0, bytes: 0 };
+/** What is done with the items of one call. @typedef {{ name: import('heddle/pool/options').TaskName, run(item: unknown, id: number): unknown }} Job */
 
-/** @param {unknown} error */
-const pack = (error) => require('agents/errors').packError(error);
+/** Of the item that was taken last. */
+const latest = {
+  id: 0,
+  number: 0,
+  /** @type {Job | undefined} */
+  job: undefined,
+  /** @type {import('heddle/pool/task').Streak} */
+  streak: { count: 0, began: 0, bytes: 0 },
+  /** A task that has ended, which the next `take` reports. */
+  ended: 0,
+};
 
-/** @param {{ pool: number, slot: number }} place */
-async function start(place) {
+/** @param {{ pool: number, slot: number, size: number, concurrency: number, hasModule: boolean }} place */
+async function start({ pool, slot, size, concurrency, hasModule }) {
   becomeWorker();
   // The owner decides when this agent ends.
   hold();
@@ -47,12 +56,15 @@ async function start(place) {
   parent.onControl = onRelease;
   parent.listen();
   try {
-    [exported] = await binding('modules').importModule(agent.url, agent.url);
-    member = native.join(place.pool, place.slot);
+    Object.assign(worker, { member: native.attach(pool, slot), slot, size, concurrency, onRoom });
+    worker.data = native.readData(worker.member);
+    if (hasModule) [worker.exported] = await binding('modules').importModule(agent.url, agent.url);
+    native.join(worker.member);
   } catch (error) {
-    return parent.control({ broken: pack(error) });
+    return parent.control({ broken: require('agents/errors').packError(error) });
   }
-  queueTask(work);
+  hasJoined = true;
+  onRoom();
 }
 
 /** No task will come any more, so this agent ends when it has nothing to do. A further port could still bring work. */
@@ -62,126 +74,185 @@ function onRelease() {
   release();
 }
 
-/** The task may never settle now, and its worker's state is in doubt. @param {any} event */
+/** Its tasks may never settle now, and its state is in doubt. @param {any} event */
 function failOnUncaught(event) {
-  if (current.running === undefined) return;
+  const error = event.type === 'error' ? event.error : event.reason;
+  if (require('heddle/pool/subtasks').isCancellation(error)) return event.preventDefault();
+  const tasks = [...running.lasting.values(), ...(running.calling ? [running.calling] : [])];
+  if (tasks.length === 0) return;
   event.preventDefault();
-  fail(event.type === 'error' ? event.error : event.reason);
+  for (const task of tasks) answer(task, false, error);
   exit(1);
 }
 
-/** @param {string} name */
-function findTask(name) {
-  // A CommonJS module's names cannot always be seen from outside.
-  const owner = name in exported || !Object.hasOwn(Object(exported.default), name) ? exported : exported.default;
-  if (typeof owner[name] === 'function') return owner[name];
-  throw require('base/errors').nodeError(
-    TypeError,
-    'ERR_POOL_UNKNOWN_TASK',
-    `${agent.url} exports no function "${name}"`,
-  );
-}
-
-/** @param {any} value @returns {value is PromiseLike<unknown>} */
-const isThenable = (value) => typeof value?.then === 'function';
-
-/** @param {unknown} result */
-const succeed = (result) => answer(true, result);
-
-/** @param {unknown} error */
-const fail = (error) => answer(false, error);
-
-/** @param {boolean} isOk @param {unknown} outcome */
-function answer(isOk, outcome) {
-  const task = current.running;
-  if (task === undefined) return;
-  current.running = undefined;
-  const { id, flags, transfers } = task;
-  if (id !== expectedId) parent.control(id);
-  expectedId = id + 1;
-  if (flags & IS_ITEM) {
-    streak.count++;
-    if (flags & IS_LAST) reportCost(task);
-  }
-  // A task that saw its signal may have returned early, and the owner may read this before it hears of the timeout.
-  if (flags & IS_TIMED && task.isAborted) parent.control({ isTimedOut: true });
-  else if (!isOk) parent.control({ error: pack(outcome) });
-  else {
-    try {
-      streak.bytes += parent.postAndMeasure(outcome, transfers);
-      if (flags & IS_ITEM && streak.bytes > MOST_RESULT_BYTES) native.handBackRest(member);
-    } catch (error) {
-      parent.control({ error: pack(error) });
+/** @param {RunningTask} task @param {boolean} isOk @param {unknown} outcome */
+function settle(task, isOk, outcome) {
+  if (task.subtasks !== undefined) {
+    const { dispatcher } = task.subtasks;
+    if (!isOk) task.subtasks.cancel();
+    else if (dispatcher.pending === 0) dispatcher.isClosing = true;
+    else {
+      if (!task.isLasting) task.last();
+      return void then(dispatcher.close(), () => answer(task, true, outcome));
     }
   }
-  if (flags & IS_TIMED) native.stopClock(member);
+  answer(task, isOk, outcome);
 }
 
-/** Tells the owner how many milliseconds an item costs, for the size of later batches. @param {RunningTask} task */
-function reportCost({ transfers }) {
+/** @param {RunningTask} task @param {boolean} isOk @param {unknown} outcome */
+function answer(task, isOk, outcome) {
+  if (task.isEnded) return;
+  task.end();
+  const { id, flags, streak } = task;
+  if (streak !== undefined) {
+    streak.count++;
+    if (flags & IS_LAST) reportCost(task, streak);
+  }
+  // A task that saw its signal may have returned early, and the owner may read this before it hears of the timeout.
+  if (flags & IS_TIMED && task.isAborted) reply(task, TIMED_OUT);
+  else if (!isOk) reply(task, ERROR, pack(task, outcome));
+  else {
+    try {
+      const bytes = reply(task, RESULT, outcome);
+      if (streak !== undefined && (streak.bytes += bytes) > MOST_RESULT_BYTES) native.handBackRest(worker.member, id);
+    } catch (error) {
+      reply(task, ERROR, pack(task, error));
+    }
+  }
+  if (flags & IS_TIMED) native.stopClock(worker.member, id);
+  if (task.isLasting) native.end(worker.member, id);
+  else latest.ended = id;
+}
+
+/** Says how many milliseconds an item costs, for the size of later batches. @param {RunningTask} task @param {import('heddle/pool/task').Streak} streak */
+function reportCost(task, { bytes, began, count }) {
   // This must precede the last result, whose size is not known until it has been sent.
-  let { bytes } = streak;
-  if (transfers !== undefined)
-    for (const object of transfers) if (object instanceof ArrayBuffer) bytes += object.byteLength;
-  parent.control({ cost: (now() - streak.began + bytes / BYTES_PER_MILLISECOND) / streak.count });
+  for (const object of task.transfers ?? []) if (object instanceof ArrayBuffer) bytes += object.byteLength;
+  reply(task, COST, (now() - began + bytes / BYTES_PER_MILLISECOND) / count);
 }
 
-function begin() {
-  const id = taken[0];
-  const flags = taken[1];
-  current.running = new RunningTask(member, id, flags);
-  if (!(flags & IS_ITEM) || (id === expectedId && id % LARGEST_BATCH !== 0)) return;
-  streak.name = native.taskName(member);
-  streak.count = streak.bytes = 0;
-  streak.began = now();
+/** @param {number} number @param {number} id of one of its items @returns {Job} */
+function loadJob(number, id) {
+  const fold = hasFolded ? require('heddle/pool/folds').folds.get(number) : undefined;
+  if (fold !== undefined) return fold;
+  const description = native.readJob(worker.member, id);
+  const { name, merge } = description;
+  if (merge === undefined) return { name, run: (item) => findTask(name)(item) };
+  hasFolded = true;
+  return new (require('heddle/pool/folds').Fold)(number, id, description);
 }
 
-/** False if no task waits. */
+/** @param {RunningTask} task @param {number} number of its job @param {unknown} item */
+function runItem(task, number, item) {
+  const { id } = task;
+  const isFirst = id !== latest.id + 1 || id % LARGEST_BATCH === 0;
+  if (isFirst) latest.streak = { count: 0, began: now(), bytes: 0 };
+  task.streak = latest.streak;
+  latest.id = id;
+  if (number !== latest.number) {
+    latest.job = loadJob(number, id);
+    latest.number = number;
+  }
+  const job = /** @type {Job} */ (latest.job);
+  task.name = job.name;
+  if (IS_TRACING && isFirst) task.trace(id);
+  return job.run(item, id);
+}
+
+/** @param {RunningTask} task @param {any} message */
+function runCall(task, message) {
+  const { name, args } = message;
+  task.name = name;
+  if (IS_TRACING) task.trace(task.id);
+  if (message.range) return require('heddle/pool/ranges').runRange(task, message.range, args);
+  if (message.isStream) return require('heddle/pool/generators').runGenerator(task, args);
+  if (message.fold) return require('heddle/pool/folds').finish(message.fold, args);
+  return apply(findTask(name), undefined, args);
+}
+
+/** @param {RunningTask} task @param {PromiseLike<unknown>} result */
+function settleLater(task, result) {
+  then(
+    Promise.resolve(result),
+    (/** @type {unknown} */ value) => settle(task, true, value),
+    (/** @type {unknown} */ error) => settle(task, false, error),
+  );
+  task.last();
+}
+
+/** False if it has no room, or no task waits. */
 function runNext() {
+  const { concurrency } = worker;
+  cells[0] = latest.ended;
+  cells[1] = running.placed < concurrency ? ANY_TASK : running.active < concurrency ? SUBTASK : NOTHING;
+  latest.ended = 0;
   let message;
   try {
-    message = native.take(member, taken);
+    message = native.take(worker.member, cells);
   } catch (error) {
-    begin();
-    fail(error);
+    answer(new RunningTask(cells[0], cells[1]), false, error);
     return true;
   }
-  if (taken[0] === 0) return false;
-  if (taken[1] & IS_HANDED_BACK) {
-    parent.control({ handedBack: taken[0] });
+  if (cells[0] === 0) return false;
+  const task = new RunningTask(cells[0], cells[1] | 0);
+  if (task.flags & IS_HANDED_BACK) {
+    reply(task, HANDED_BACK);
+    latest.ended = task.id;
     return true;
   }
-  begin();
+  task.enter();
   try {
-    const result =
-      taken[1] & IS_ITEM ? findTask(streak.name)(message) : apply(findTask(message.name), undefined, message.args);
-    if (isThenable(result)) Promise.resolve(result).then(succeed, fail).then(resume);
-    else succeed(result);
+    const result = cells[2] === 0 ? runCall(task, message) : runItem(task, cells[2], message);
+    if (isThenable(result)) settleLater(task, result);
+    else settle(task, true, result);
   } catch (error) {
-    fail(error);
+    settle(task, false, error);
   }
+  running.calling = undefined;
   return true;
 }
 
-const resume = () => isWorking || queueTask(work);
+function onRoom() {
+  if (isWorking || isWorkDue) return;
+  isWorkDue = true;
+  queueTask(workAsDue);
+}
+
+function workAsDue() {
+  isWorkDue = false;
+  work();
+}
 
 /** Also called by natives/parallel/src/pool/workers.rs, when a task has come for an idle worker. */
 function work() {
   // A call that was meant for the worker that this one replaces.
-  if (member === undefined) return;
+  if (!hasJoined) return;
   isWorking = true;
   const until = now() + SLICE_MILLISECONDS;
-  while (current.running === undefined && runNext()) {
+  let hasMore;
+  while ((hasMore = runNext())) {
     checkpoint();
-    if (now() > until) {
-      queueTask(work);
-      break;
-    }
+    if (now() > until) break;
   }
   isWorking = false;
+  if (!hasMore) return;
+  native.end(worker.member, latest.ended);
+  latest.ended = 0;
+  onRoom();
 }
 
-/** Called from there too, when a task of this worker's was cancelled or ran out of time. */
-const onAbort = () => current.running?.updateSignal();
+/** Called from there too, when a task was cancelled or ran out of time. @param {number} id */
+function onAbort(id) {
+  const task = running.lasting.get(id);
+  if (task === undefined) return;
+  task.isOverdue = running.lasting.size > 1;
+  task.subtasks?.cancel();
+  task.updatePlace();
+  task.updateSignal();
+  task.onDemand?.(false);
+}
 
-module.exports = { start, work, onAbort };
+/** And when a stream's consumer wants more, or has left. @param {number} id @param {boolean} wantsMore */
+const onDemand = (id, wantsMore) => running.lasting.get(id)?.onDemand?.(wantsMore);
+
+module.exports = { start, work, onAbort, onDemand };

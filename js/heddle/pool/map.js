@@ -14,9 +14,11 @@ const { checkCancellation, checkKeys } = require('heddle/pool/options');
 const OPTIONS = ['ordered', 'onProgress', 'transfer', 'signal', 'timeout'];
 const BATCH_MILLISECONDS = 1;
 const BATCH_BYTES = 1 << 20;
-/** For each worker: the batches under way, and those that may be held while an earlier one is slow. */
+/** For each task that can run at once: the batches under way, and those that may be held while an earlier one is slow. */
 const RUNNING_BATCHES = 2;
 const HELD_BATCHES = 16;
+/** A sink's results are only numbers. */
+const HELD_BATCHES_FOR_SINK = 256;
 
 const native = binding('pool');
 
@@ -65,10 +67,12 @@ class Mapping {
   #stopWatching;
 
   /**
-   * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {object} sentinel keeps the pool's workers
-   * @param {string} name @param {any} items @param {MapOptions} options
+   * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {object | undefined} sentinel
+   * @param {Resource} job @param {any} items @param {MapOptions} options
+   * @param {(result: any) => void} [sink] takes the results, so that only a failure comes out. For a call that the
+   *   pool has admitted as a whole.
    */
-  constructor(dispatcher, sentinel, name, items, options) {
+  constructor(dispatcher, sentinel, job, items, options, sink) {
     this.isAsync = typeof items?.[Symbol.asyncIterator] === 'function';
     if (!this.isAsync && typeof items?.[Symbol.iterator] !== 'function') throw invalidType('items', 'iterable', items);
     this.source = items[this.isAsync ? Symbol.asyncIterator : Symbol.iterator]();
@@ -79,15 +83,20 @@ class Mapping {
         : undefined;
     this.dispatcher = dispatcher;
     this.sentinel = sentinel;
-    this.name = name;
+    this.job = job;
+    this.sink = sink;
     this.options = options;
   }
 
+  get #hasRoom() {
+    return this.sink !== undefined || this.dispatcher.hasRoom;
+  }
+
   get #wantsBatch() {
-    const { size } = this.dispatcher;
+    const { width } = this.dispatcher;
     return (
-      this.#running.size < size * RUNNING_BATCHES &&
-      this.#ready.length < size * RUNNING_BATCHES * this.#batchSize &&
+      this.#running.size < width * RUNNING_BATCHES &&
+      this.#ready.length < width * RUNNING_BATCHES * this.#batchSize &&
       !this.options.signal?.aborted
     );
   }
@@ -97,10 +106,10 @@ class Mapping {
   }
 
   #pump() {
-    while (this.#wantsBatch && this.dispatcher.hasRoom) {
+    while (this.#wantsBatch && this.#hasRoom) {
       // The place of the next batch among those that are held.
       const place = this.#leftoverCount > 0 ? this.#held.findIndex(isLeftovers) : this.#held.length;
-      if (place >= this.dispatcher.size * HELD_BATCHES) return;
+      if (place >= this.dispatcher.width * (this.sink ? HELD_BATCHES_FOR_SINK : HELD_BATCHES)) return;
       if (this.#leftoverCount > 0) this.#submitLeftovers(place);
       else if (this.#draftCount > 0 && (!this.#wantsItem || this.#isFlushDue)) this.#submit();
       else if (this.#isExhausted || this.#isPulling) return;
@@ -202,8 +211,8 @@ class Mapping {
   /** @param {Resource} draft @param {number} count @param {number} place among those that are held */
   #start(draft, count, place) {
     const { dispatcher } = this;
-    const id = dispatcher.admit();
-    const settings = native.submitDraft(dispatcher.handle, id, this.options.timeout, this.name, draft);
+    const id = this.sink ? dispatcher.admitStep() : dispatcher.admit();
+    const settings = native.submitDraft(dispatcher.handle, id, this.options.timeout, this.job, draft);
     const batch = new ItemBatch(this, id, count, settings);
     if (this.options.ordered) this.#held.splice(place, 0, batch);
     this.#running.add(batch);
@@ -245,7 +254,7 @@ class Mapping {
       if (batch.hasLeftovers) this.#keepLeftovers(batch);
       this.#updateWatch();
       this.#wake();
-    } else if (!this.#isWakeDue) {
+    } else if (!this.#isWakeDue && (this.sink === undefined || this.#ready.length > 0)) {
       // The answers that have come by then are taken together.
       this.#isWakeDue = true;
       queueTask(this.#wakeAsDue);
@@ -258,7 +267,8 @@ class Mapping {
       for (const { outcomes } = batch; batch.passed < outcomes.length; batch.passed++) {
         const outcome = outcomes[batch.passed];
         if (outcome === UNANSWERED || outcome === HANDED_BACK) return;
-        this.#ready.push(outcome);
+        if (this.sink === undefined || outcome instanceof Failure) this.#ready.push(outcome);
+        else this.sink(outcome);
       }
     }
   }
@@ -312,7 +322,7 @@ class Mapping {
           if (this.#failure) throw this.#failure.error;
           if (!signal?.aborted) return;
         } else if (!signal?.aborted) {
-          if (!this.dispatcher.hasRoom && !this.#isWaitingForRoom) {
+          if (!this.#hasRoom && !this.#isWaitingForRoom) {
             this.#isWaitingForRoom = true;
             this.dispatcher.waitForRoom(this.#onRoom);
           }
@@ -333,17 +343,17 @@ class Mapping {
 }
 
 /**
- * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {object} sentinel
- * @param {string} name @param {unknown} items @param {MapOptions} options
+ * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {object | undefined} sentinel
+ * @param {import('heddle/pool/options').TaskName} name @param {unknown} items @param {MapOptions} options
  */
 function map(dispatcher, sentinel, name, items, options) {
-  checkType(name, 'string', 'name');
   checkKeys(options, OPTIONS);
   const { ordered = true, onProgress, transfer, signal, timeout } = options;
   if (onProgress !== undefined) checkType(onProgress, 'function', 'options.onProgress');
   if (transfer !== undefined && typeof transfer !== 'function')
     throw invalidType('options.transfer', 'a function that lists what to transfer of an item', transfer);
-  return new Mapping(dispatcher, sentinel, name, items, { ordered, onProgress, transfer, signal, timeout }).results();
+  const job = native.createJob({ name });
+  return new Mapping(dispatcher, sentinel, job, items, { ordered, onProgress, transfer, signal, timeout }).results();
 }
 
-module.exports = { map };
+module.exports = { Mapping, map };

@@ -3,26 +3,24 @@
 
 const { agent } = require('core/agent');
 const { Endpoint } = require('core/endpoint');
-const { nodeError } = require('base/errors');
 const { checkLimits } = require('agents/spawn');
+const { workerLostError } = require('heddle/pool/dispatcher');
+const { PART, TIMED_OUT } = require('heddle/pool/kinds');
 
 const native = binding('pool');
+const { LARGEST_BATCH } = native;
 
 /** The pools that have workers, by number. @type {Map<number, Workers>} */
 const pools = new Map();
 
-/** @param {import('agents/errors').Packed} packed */
-const unpack = (packed) => require('agents/errors').unpackError(packed);
-
-/** @typedef {{ url: string, size: number, name: string, resourceLimits?: import('agents/spawn').ResourceLimits }} WorkerOptions */
-
 /**
- * @typedef {object} Listener
- * @property {(id: number, isOk: boolean, outcome: unknown) => void} answer
- * @property {(id: number) => void} timeOut
- * @property {(id: number) => void} handBack an item of a map that was not run
- * @property {(id: number, cost: number) => void} noteCost what each task of that one's batch takes: see inside.js
- * @property {(error: unknown) => void} abandon no worker can run the module
+ * @typedef {object} WorkerOptions
+ * @property {string | undefined} url of the module, if there is one
+ * @property {number} size
+ * @property {number} concurrency
+ * @property {unknown} data
+ * @property {string} name
+ * @property {import('agents/spawn').ResourceLimits} [resourceLimits]
  */
 
 class Workers {
@@ -33,39 +31,53 @@ class Workers {
   #isClosing = false;
   /** @type {PromiseWithResolvers<void>} */
   #ended = Promise.withResolvers();
+  #lastId = 0;
+  isForSubtasks = false;
+  /** To be set before the task that made this ends. */
+  listener = /** @type {import('heddle/pool/dispatcher').Dispatcher} */ (/** @type {unknown} */ (undefined));
 
-  /** @param {WorkerOptions} options @param {Listener} listener */
-  constructor({ url, size, name, resourceLimits }, listener) {
+  /** @param {WorkerOptions} options */
+  constructor({ url, size, concurrency, data, name, resourceLimits }) {
     const number = (this.number = native.nextNumber());
     const records = Array.from({ length: size }, (_, slot) => ({
       kind: 'pool',
-      url,
+      url: url ?? agent.url,
       name: `${name} ${slot}`,
       argv: agent.argv,
       execArgv: agent.execArgv,
       flags: agent.flags,
-      data: { pool: number, slot },
+      data: { pool: number, slot, size, concurrency, hasModule: url !== undefined },
     }));
-    this.handle = native.create(number, binding('launcher').create(checkLimits(resourceLimits)), records);
-    this.listener = listener;
-    this.#occupied = size;
+    this.handle = native.create(number, binding('launcher').create(checkLimits(resourceLimits)), records, data);
+    this.size = this.#occupied = size;
+    this.concurrency = concurrency;
     pools.set(number, this);
   }
 
-  /** @param {number} worker @param {Endpoint} endpoint */
+  /** The workers are released once this has been collected. This object cannot serve, since their ports keep it. */
+  createSentinel() {
+    return native.createSentinel(this.number);
+  }
+
+  nextId() {
+    return (this.#lastId += LARGEST_BATCH);
+  }
+
+  /** replies.js describes what it sends. @param {number} worker @param {Endpoint} endpoint */
   add(worker, endpoint) {
     const { listener } = this;
-    /** The task whose outcome comes next. */
-    let id = 0;
-    endpoint.onMessage = (result) => listener.answer(id++, true, result);
-    endpoint.onMessageError = (error) => listener.answer(id++, false, error);
+    /** The task that the next message is for, and how far on the one after that is. With 0, messages are parts. */
+    let [id, step] = [0, 1];
+    endpoint.onMessage = (value) =>
+      step === 0 ? listener.receive(id, PART, value) : listener.answer((id += step) - step, true, value);
+    endpoint.onMessageError = (error) => listener.answer((id += step) - step, false, error);
     endpoint.onControl = (control) => {
-      if (typeof control === 'number') id = control;
-      else if ('cost' in control) listener.noteCost(id, control.cost);
-      else if ('error' in control) listener.answer(id++, false, unpack(control.error));
-      else if ('handedBack' in control) listener.handBack(control.handedBack);
-      else if ('isTimedOut' in control) listener.timeOut(id++);
-      else if ('broken' in control) listener.abandon(unpack(control.broken));
+      if (typeof control === 'number') {
+        id = Math.abs(control);
+        step = control < 0 ? LARGEST_BATCH : 1;
+      } else if (Array.isArray(control)) listener.receive(control[0], control[1], control[2]);
+      else if ('partsOf' in control) [id, step] = [control.partsOf, 0];
+      else if ('broken' in control) listener.abandon(require('agents/errors').unpackError(control.broken));
       else require('base/uncaught').reportFromWorker(undefined, control);
     };
     endpoint.listen();
@@ -78,14 +90,10 @@ class Workers {
     // What it sent before it ended comes first.
     if (!endpoint.isClosed) return void (endpoint.onEnd = () => this.remove(worker, ending, replacement));
     this.#endpoints.delete(worker);
-    const [[code, task], [isReplaced, failure]] = [ending, replacement];
+    const [[code, tasks], [isReplaced, failure]] = [ending, replacement];
     if (!this.#isClosing) {
-      const error =
-        code === undefined
-          ? require('base/errors').outOfMemoryError("The pool's worker")
-          : nodeError(Error, 'ERR_WORKER_EXITED', `The pool's worker exited with code ${code}`);
-      if (task !== undefined) this.listener.answer(task, false, error);
-      if (!isReplaced) this.listener.abandon(failure ?? error);
+      for (const task of tasks) this.listener.answer(task, false, workerLostError(code));
+      if (!isReplaced) this.listener.abandon(failure ?? workerLostError(code));
     }
     if (isReplaced || --this.#occupied > 0) return;
     pools.delete(this.number);
@@ -99,7 +107,7 @@ class Workers {
     native.stopReplacing(this.handle);
     for (const endpoint of this.#endpoints.values()) endpoint.control('release');
     // A worker that still has ports stays, and is asked again after the next collection.
-    native.createSentinel(this.number);
+    this.createSentinel();
   }
 
   /** Settles once they have all ended. */
@@ -110,7 +118,7 @@ class Workers {
   }
 }
 
-/** @typedef {[code: number | undefined, task: number | undefined]} Ending without a code, it ran out of memory */
+/** @typedef {[code: number | undefined, tasks: number[]]} Ending without a code, it ran out of memory */
 /** @typedef {[isReplaced: boolean, failure: Error | undefined]} Replacement */
 
 /** @param {number} pool @param {number} worker @param {number} port */
@@ -125,7 +133,7 @@ function onWorkerStart(pool, worker, port) {
 const onWorkerExit = (pool, worker, ending, replacement) => pools.get(pool)?.remove(worker, ending, replacement);
 
 /** @param {number} pool @param {number} task */
-const onTimeout = (pool, task) => pools.get(pool)?.listener.timeOut(task);
+const onTimeout = (pool, task) => pools.get(pool)?.listener.receive(task, TIMED_OUT);
 
 /** @param {number} pool */
 const onUnreachable = (pool) => pools.get(pool)?.release();

@@ -1,17 +1,18 @@
 //! What a pool's worker calls. `js/heddle/pool/inside.js` is the other half.
 
+use super::settings::{Origin, Settings, copy_of};
 use super::workers::Pool;
-use super::{LARGEST_BATCH, POOLS};
-use heddle_ipc::work_queue::{Settings, Taken};
-use heddle_runtime::bind::{Call, Error, Exports, Resource, Result};
-use heddle_runtime::messaging::read_message;
-use heddle_runtime::{Agent, trace};
-use std::cell::RefCell;
+use super::{LARGEST_BATCH, POOLS, Submitter};
+use heddle_ipc::Page;
+use heddle_ipc::work_queue::{Room, Taken};
+use heddle_runtime::bind::{Call, Error, Exports, Resource, Result, Scope, ToJs, Value};
+use heddle_runtime::messaging::{read_message, write_message};
+use heddle_runtime::{Agent, run_builtin, trace};
 use std::sync::Arc;
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 /// The flags of a task.
-const IS_ITEM: u8 = 1;
+const IS_SUBTASK: u8 = 1;
 const IS_TIMED: u8 = 2;
 const IS_LAST: u8 = 4;
 const IS_HANDED_BACK: u8 = 8;
@@ -20,76 +21,151 @@ const IS_HANDED_BACK: u8 = 8;
 struct Member {
     pool: Arc<Pool>,
     slot: usize,
-    /// Of the task that it took last.
-    settings: RefCell<Option<Arc<Settings>>>,
+    has_ended: Arc<AtomicBool>,
 }
 
 fn member(call: &mut Call) -> Result<Resource<Member>> {
     call.arg(0)
 }
 
+/// Takes `(member, id)` from the call: one of the worker's running tasks.
+fn settings(call: &mut Call) -> Result<Option<Arc<Settings>>> {
+    let (member, id) = (member(call)?, call.arg(1)?);
+    Ok(member.pool.queue.running(member.slot).get(id).and_then(|task| task.settings.clone()))
+}
+
 pub fn install(exports: &mut Exports) {
-    exports.value("IS_ITEM", IS_ITEM);
+    exports.value("IS_SUBTASK", IS_SUBTASK);
     exports.value("IS_TIMED", IS_TIMED);
     exports.value("IS_LAST", IS_LAST);
     exports.value("IS_HANDED_BACK", IS_HANDED_BACK);
+    exports.value("IS_TRACING", trace::is_on());
     exports.function("isReachable", |call| call.reply(Agent::current().remote().is_reachable()));
-    exports.function("join", join);
+    exports.function("attach", attach);
+    exports.function("readData", |call| {
+        let data = copy_of(&member(call)?.pool.data)?;
+        let data = read_message(call.scope, data)?;
+        call.reply(data)
+    });
+    exports.function("join", |call| member(call).map(|member| member.pool.join(member.slot)));
     exports.function("take", take);
-    exports.function("taskName", |call| {
-        let name = member(call)?.settings.borrow().as_ref().and_then(|settings| settings.name.clone());
-        call.reply(name)
+    exports.function("end", |call| {
+        let (member, id) = (member(call)?, call.arg(1)?);
+        member.pool.queue.running(member.slot).remove(id);
+        Ok(())
+    });
+    exports.function("readJob", |call| {
+        let job = settings(call)?.and_then(|settings| settings.job.clone()).ok_or_else(not_running)?;
+        let description = read_message(call.scope, copy_of(&job.description)?)?;
+        call.reply(description)
+    });
+    exports.function("followJob", |call| {
+        let job = settings(call)?.and_then(|settings| settings.job.clone()).ok_or_else(not_running)?;
+        job.keepers.lock().push(Agent::current().remote());
+        Ok(())
     });
     exports.function("handBackRest", |call| {
-        if let Some(settings) = &*member(call)?.settings.borrow() {
+        if let Some(settings) = settings(call)? {
             settings.is_handing_back.store(true, Relaxed);
         }
         Ok(())
     });
     exports.function("isAborted", |call| {
-        let member = member(call)?;
-        let is_aborted = member.pool.queue.is_aborted(member.slot, call.arg(1)?);
+        let (member, id) = (member(call)?, call.arg(1)?);
+        let is_aborted = member.pool.queue.running(member.slot).get(id).is_some_and(|task| task.is_aborted);
         call.reply(is_aborted)
     });
-    exports.function("stopClock", |call| member(call).map(|member| member.pool.watchdog.clear_timeout(member.slot)));
+    exports.function("stopClock", |call| {
+        member(call)?.pool.watchdog.clear_timeout(call.arg(1)?);
+        Ok(())
+    });
+    exports.function("createSubmitter", create_submitter);
+    exports.function("reply", reply);
+    exports.function("traceTask", |call| {
+        let (member, id, name): (_, u64, String) = (member(call)?, call.arg(1)?, call.arg(2)?);
+        let flow = (id != 0 && id.is_multiple_of(LARGEST_BATCH)).then(|| member.pool.trace_name(id));
+        trace::named_task(name, flow);
+        Ok(())
+    });
 }
 
-/// Has the calling worker count as started, so that it is replaced when it ends.
-fn join(call: &mut Call) -> Result<()> {
+fn not_running() -> Error {
+    Error::new("The task is not running")
+}
+
+/// `attach(pool, slot)`
+fn attach(call: &mut Call) -> Result<()> {
     let (number, slot): (u32, _) = (call.arg(0)?, call.arg(1)?);
     let pool = POOLS.lock().get(&number).cloned().ok_or_else(|| Error::new("The pool is gone"))?;
-    pool.join(slot);
-    call.reply(Resource::new(Member { pool, slot, settings: RefCell::default() }))
+    call.reply(Resource::new(Member { has_ended: pool.has_ended(slot), pool, slot }))
 }
 
-/// `take(member, out)`: returns the next task's message. It writes the id and the flags to `out`, since those must be
-/// known even if the message cannot be read. The id is 0 if no task waits.
+/// `take(member, cells)`: returns the next task's message. It reads the worker's room and the task that it has ended
+/// from `cells`. It writes the id, the flags and the job's number there, since those must be known even if the message
+/// cannot be read. The id is 0 if there is no task.
 fn take(call: &mut Call) -> Result<()> {
     let member = member(call)?;
     let Member { pool, slot, .. } = &*member;
-    let mut write = |id: u64, flags: u8| -> Result<()> {
-        call.bytes_mut(1)?.copy_from_slice(bytemuck::bytes_of(&[id as f64, flags.into()]));
-        Ok(())
-    };
-    let Some(Taken { mut task, is_last, to_wake }) = pool.queue.take(*slot) else { return write(0, 0) };
+    let cells: &mut [f64; 3] = bytemuck::try_from_bytes_mut(call.bytes_mut(1)?).map_err(|_| not_running())?;
+    let room = [Room::Nothing, Room::Subtask, Room::AnyTask][(cells[1] as usize).min(2)];
+    let (taken, to_wake) = pool.queue.take(*slot, room, cells[0] as u64);
     pool.wake(to_wake);
+    *cells = [0.0; 3];
+    let Some(Taken { mut task, is_last }) = taken else { return Ok(()) };
     let mut flags = if is_last { IS_LAST } else { 0 };
     if let Some(settings) = &task.settings {
+        flags |= if settings.origin.is_some() { IS_SUBTASK } else { 0 };
+        cells[2] = settings.job.as_ref().map_or(0, |job| job.number) as f64;
         if settings.is_handing_back.load(Relaxed) {
+            flags |= IS_HANDED_BACK;
             settings.hand_back(task.id, &mut task.messages);
-            return write(task.id, IS_HANDED_BACK);
-        }
-        flags |= if settings.name.is_some() { IS_ITEM } else { 0 };
-        if let Some(timeout) = settings.timeout {
+        } else if let Some(timeout) = settings.timeout {
             flags |= IS_TIMED;
             pool.watchdog.set_timeout(*slot, task.id, timeout);
         }
     }
-    write(task.id, flags)?;
-    member.settings.replace(task.settings);
-    if task.id.is_multiple_of(LARGEST_BATCH) {
-        trace::task_from("pool task", || pool.trace_name(task.id));
+    (cells[0], cells[1]) = (task.id as f64, flags.into());
+    if flags & IS_HANDED_BACK != 0 {
+        return Ok(());
     }
     let message = read_message(call.scope, task.messages)?;
     call.reply(message)
+}
+
+/// `createSubmitter(member, id)`: the handle through which that task submits subtasks.
+fn create_submitter(call: &mut Call) -> Result<()> {
+    let member = member(call)?;
+    let depth = settings(call)?.and_then(|settings| Some(settings.origin.as_ref()?.depth)).unwrap_or(0) + 1;
+    let origin = Origin { worker: Agent::current().remote(), has_ended: member.has_ended.clone(), depth };
+    call.reply(Resource::new(Submitter { pool: member.pool.clone(), origin: Some(origin) }))
+}
+
+/// `reply(member, id, kind, value, transfers)`: sends to the worker that submitted a subtask, and returns the size.
+fn reply(call: &mut Call) -> Result<()> {
+    let (id, kind, value, transfers): (u64, u8, _, _) = (call.arg(1)?, call.arg(2)?, call.arg(3)?, call.arg(4)?);
+    let worker = settings(call)?.and_then(|settings| Some(settings.origin.as_ref()?.worker.clone()));
+    let message = write_message(call.scope, value, transfers)?;
+    let bytes = message.bytes();
+    let arrival = Arrival(message);
+    worker
+        .ok_or_else(not_running)?
+        .post(move |scope| run_builtin(scope, "heddle/pool/subtasks", "onReply", (id, kind, arrival)));
+    call.reply(bytes)
+}
+
+/// A message that becomes `[isOk, value or error]` in the agent that is called with it.
+struct Arrival(Box<Page>);
+
+impl ToJs for Arrival {
+    fn to_js<'s>(self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
+        v8::tc_scope!(let catcher, scope);
+        match read_message(catcher, self.0) {
+            Ok(value) => (true, value).to_js(catcher),
+            Err(_) if catcher.has_terminated() => Err(Error::THROWN),
+            Err(error) => match catcher.exception() {
+                Some(exception) => (false, exception).to_js(catcher),
+                None => (false, error).to_js(catcher),
+            },
+        }
+    }
 }

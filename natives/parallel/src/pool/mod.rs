@@ -3,18 +3,20 @@
 //! Handing out tasks, timing them out and replacing workers all happen here, so none waits for the owner's loop.
 
 mod inside;
+mod settings;
 mod watchdog;
 mod workers;
 
 pub use workers::Launcher;
 
 use heddle_ipc::Page;
-use heddle_ipc::work_queue::{Batch, Settings};
+use heddle_ipc::work_queue::Batch;
 use heddle_runtime::bind::{Binding, Call, List, Resource, Result, Value};
 use heddle_runtime::messaging::{recycle_message, write_message};
 use heddle_runtime::trace::Departure;
 use heddle_runtime::{Agent, Remote};
 use parking_lot::Mutex;
+use settings::{Job, Origin, Settings, copy_of};
 use std::cell::RefCell;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -35,13 +37,22 @@ pub const BINDING: Binding = Binding {
         });
         exports.function("create", create);
         exports.function("submit", submit);
+        exports.function("submitCopies", submit_copies);
+        exports.function("nextSubtaskId", |call| submitter(call).and_then(|it| call.reply(it.pool.next_subtask_id())));
+        exports.function("createJob", |call| {
+            let description = write_plain(call, 0)?;
+            call.reply(Resource::new(Arc::new(Job::new(*description))))
+        });
+        exports.function("jobNumber", |call| job(call, 0).and_then(|job| call.reply(job.number)));
+        exports.function("endJob", |call| job(call, 0).map(|job| job.end()));
         exports.function("createDraft", |call| call.reply(Resource::new(Draft::default())));
         exports.function("addToDraft", add_to_draft);
         exports.function("takeBack", take_back);
         exports.function("submitDraft", submit_draft);
         exports.function("cancel", cancel);
-        exports.function("terminate", |call| owned(call).map(|owned| owned.pool.terminate()));
-        exports.function("stopReplacing", |call| owned(call).map(|owned| owned.pool.stop_replacing()));
+        exports.function("demand", demand);
+        exports.function("terminate", |call| submitter(call).map(|owner| owner.pool.terminate()));
+        exports.function("stopReplacing", |call| submitter(call).map(|owner| owner.pool.stop_replacing()));
         exports.function("createSentinel", |call| {
             let number = call.arg(0)?;
             call.reply(Resource::new(Sentinel { owner: Agent::current().remote(), number }))
@@ -53,15 +64,24 @@ pub const BINDING: Binding = Binding {
 /// How workers find their pool.
 static POOLS: Mutex<BTreeMap<u32, Arc<Pool>>> = Mutex::new(BTreeMap::new());
 
-/// The owner's handle. The workers end with it, and so with the owner.
-struct Owned {
+/// The handle of the owner, or of a task that submits subtasks. The workers end with the owner's, and so with the owner.
+struct Submitter {
     pool: Arc<Pool>,
+    origin: Option<Origin>,
 }
 
-impl Drop for Owned {
+impl Submitter {
+    fn depth(&self) -> u32 {
+        self.origin.as_ref().map_or(0, |origin| origin.depth)
+    }
+}
+
+impl Drop for Submitter {
     fn drop(&mut self) {
-        self.pool.terminate();
-        POOLS.lock().remove(&self.pool.number);
+        if self.origin.is_none() {
+            self.pool.terminate();
+            POOLS.lock().remove(&self.pool.number);
+        }
     }
 }
 
@@ -81,51 +101,89 @@ impl Drop for Sentinel {
 /// The tasks of a batch that has not been submitted yet.
 type Draft = RefCell<Box<Page>>;
 
-fn owned(call: &mut Call) -> Result<Resource<Owned>> {
+fn submitter(call: &mut Call) -> Result<Resource<Submitter>> {
     call.arg(0)
 }
 
-/// `create(number, launcher, startRecords)`
+fn job(call: &mut Call, index: i32) -> Result<Arc<Job>> {
+    call.arg::<Resource<Arc<Job>>>(index).map(|job| Arc::clone(&job))
+}
+
+/// Writes an argument as a message that transfers nothing, and so can be copied.
+fn write_plain(call: &mut Call, index: i32) -> Result<Box<Page>> {
+    let (value, none) = (call.arg(index)?, v8::undefined(call.scope).into());
+    write_message(call.scope, value, none)
+}
+
+/// `create(number, launcher, startRecords, data)`
 fn create(call: &mut Call) -> Result<()> {
     let (number, launcher, List(records)): (_, Resource<Launcher>, List<Value>) =
         (call.arg(0)?, call.arg(1)?, call.arg(2)?);
-    let none = v8::undefined(call.scope).into();
+    let (data, none) = (write_plain(call, 3)?, v8::undefined(call.scope).into());
     let write = |record| write_message(call.scope, record, none).map(|page| *page);
     let records = records.into_iter().map(write).collect::<Result<_>>()?;
-    let owned = Owned { pool: Pool::new(number, Launcher::clone(&launcher), records) };
-    POOLS.lock().insert(number, owned.pool.clone());
-    owned.pool.start()?;
-    call.reply(Resource::new(owned))
+    let owner = Submitter { pool: Pool::new(number, Launcher::clone(&launcher), records, *data), origin: None };
+    POOLS.lock().insert(number, owner.pool.clone());
+    owner.pool.start()?;
+    call.reply(Resource::new(owner))
 }
 
-/// Takes `(pool, id, timeout)` from the call, and replies with what cancels the batch, if it is cancellable.
+/// Takes `(submitter, id, timeout)` from the call, and replies with what cancels the batch, if it is cancellable.
+/// `push` queues the batch that `write` has made.
 fn enqueue(
     call: &mut Call,
-    name: Option<String>,
+    job: Option<Arc<Job>>,
     is_cancellable: bool,
     write: impl FnOnce(&mut Call) -> Result<Box<Page>>,
+    push: impl FnOnce(&Submitter, Batch<Settings>) -> Result<()>,
 ) -> Result<()> {
-    let (owned, id, timeout): (_, u64, Option<f64>) = (owned(call)?, call.arg(1)?, call.arg(2)?);
-    let (pool, departure) = (&owned.pool, Departure::begin());
+    let (submitter, id, timeout): (_, u64, Option<f64>) = (submitter(call)?, call.arg(1)?, call.arg(2)?);
+    let (Submitter { pool, origin }, departure) = (&*submitter, Departure::begin());
     if timeout.is_some() {
         pool.start_watchdog()?;
     }
     let timeout = timeout.map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3));
-    let settings =
-        (is_cancellable || timeout.is_some()).then(|| Arc::new(Settings { name, timeout, ..Settings::default() }));
+    let settings = (is_cancellable || timeout.is_some() || origin.is_some())
+        .then(|| Arc::new(Settings { job, timeout, origin: origin.clone(), ..Settings::default() }));
     let messages = write(call)?;
     departure.inspect(|departure| departure.finish("submit", pool.trace_name(id)));
-    pool.wake(pool.queue.push(Batch { id, messages, settings: settings.clone() }));
+    push(&submitter, Batch { id, messages, settings: settings.clone() })?;
     call.reply(settings.filter(|_| is_cancellable).map(Resource::new))
 }
 
-/// `submit(pool, id, timeout, message, transfers, isCancellable)`
+fn push(submitter: &Submitter, batch: Batch<Settings>) -> Result<()> {
+    submitter.pool.wake(submitter.pool.queue.push(batch, submitter.depth()));
+    Ok(())
+}
+
+/// `submit(submitter, id, timeout, message, transfers, isCancellable)`
 fn submit(call: &mut Call) -> Result<()> {
     let is_cancellable = call.arg(5)?;
-    enqueue(call, None, is_cancellable, |call| {
+    let write = |call: &mut Call| {
         let (value, transfers) = (call.arg(3)?, call.arg(4)?);
         write_message(call.scope, value, transfers)
-    })
+    };
+    enqueue(call, None, is_cancellable, write, push)
+}
+
+/// `submitCopies(submitter, id, timeout, message, slots)`: a batch with the same task for each of `slots`.
+/// Any worker may take one whose slot is `undefined`.
+fn submit_copies(call: &mut Call) -> Result<()> {
+    let List(slots): List<Option<usize>> = call.arg(4)?;
+    let push_copies = |submitter: &Submitter, Batch { id, messages, settings }: Batch<Settings>| {
+        let mut copies = (1..slots.len()).map(|_| copy_of(&messages)).collect::<Result<Vec<_>>>()?;
+        copies.push(messages);
+        let (pool, depth) = (&submitter.pool, submitter.depth());
+        for ((id, messages), slot) in (id..).zip(copies).zip(&slots) {
+            let task = Batch { id, messages, settings: settings.clone() };
+            pool.wake(match *slot {
+                Some(slot) => pool.queue.push_to(slot, task, depth),
+                None => pool.queue.push(task, depth),
+            });
+        }
+        Ok(())
+    };
+    enqueue(call, None, true, |call| write_plain(call, 3), push_copies)
 }
 
 /// `addToDraft(draft, item, transfers)`: returns how many bytes the item takes.
@@ -157,16 +215,25 @@ fn append(messages: &mut Box<Page>, message: &mut Box<Page>) {
     }
 }
 
-/// `submitDraft(pool, id, timeout, name, draft)`: leaves the draft empty.
+/// `submitDraft(submitter, id, timeout, job, draft)`: leaves the draft empty.
 fn submit_draft(call: &mut Call) -> Result<()> {
-    let (name, draft): (_, Resource<Draft>) = (call.arg(3)?, call.arg(4)?);
-    enqueue(call, Some(name), true, |_| Ok(draft.take()))
+    let (job, draft): (_, Resource<Draft>) = (job(call, 3)?, call.arg(4)?);
+    enqueue(call, Some(job), true, |_| Ok(draft.take()), push)
 }
 
-/// `cancel(pool, id, settings)`: keeps a batch's tasks from starting, and aborts those that have.
+/// `cancel(submitter, id, settings)`: keeps a batch's tasks from starting, and aborts those that have.
 fn cancel(call: &mut Call) -> Result<()> {
-    let (owned, id, settings): (_, u64, Resource<Arc<Settings>>) = (owned(call)?, call.arg(1)?, call.arg(2)?);
+    let (submitter, id, settings): (_, u64, Resource<Arc<Settings>>) = (submitter(call)?, call.arg(1)?, call.arg(2)?);
     settings.is_cancelled.store(true, SeqCst);
-    owned.pool.queue.running(id..id + LARGEST_BATCH).for_each(|(slot, id)| owned.pool.cancel(slot, id));
+    submitter.pool.cancel_where(|task| (id..id + LARGEST_BATCH).contains(&task.id));
+    Ok(())
+}
+
+/// `demand(submitter, id, wantsMore)`: has the worker that runs a stream's task send more values, or close it.
+fn demand(call: &mut Call) -> Result<()> {
+    let (submitter, id, wants_more): (_, u64, bool) = (submitter(call)?, call.arg(1)?, call.arg(2)?);
+    for (slot, id) in submitter.pool.queue.find_running(|task| task.id == id) {
+        submitter.pool.tell_worker(slot, "onDemand", (id, wants_more));
+    }
     Ok(())
 }

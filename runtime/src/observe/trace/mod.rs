@@ -117,6 +117,11 @@ pub fn task_from(name: &'static str, flow: impl FnOnce() -> u64) {
     record(|track| track.begin_task(name.into(), Some(flow())));
 }
 
+/// As [`task_from`], with a name that a script chose.
+pub fn named_task(name: String, flow: Option<u64>) {
+    record(|track| track.begin_task(name.into(), flow));
+}
+
 #[inline(always)]
 pub(crate) fn end_task() {
     record(track::Track::end_task);
