@@ -13,10 +13,12 @@ pub const CHECKS: &[Check] = &[
     ("the sizes of the heap's pages and objects", heap_sizes),
     ("how it allocates", allocation),
     ("how it is asked to collect garbage", collection),
+    ("identity hashes and immutable buffers", hashes_and_buffers),
     ("the count of microtasks", microtasks),
     ("the stub cache", stub_cache),
     ("the permissions of pages", permissions),
     ("Maybe<int>", maybe),
+    ("how it calls its sort of typed arrays", typed_array_sort),
 ];
 
 /// Calls a function of `symbols.rs`, which has been found to exist.
@@ -94,6 +96,16 @@ fn collection(probe: &Probe, scope: &mut Scope) -> Option<()> {
     probe.require(LAST.take()?.1 & LAST_RESORT != 0)
 }
 
+fn hashes_and_buffers(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let (buffer, undefined) = (v8::ArrayBuffer::new(scope, 8), word(v8::undefined(scope)));
+    let hash_now = || call!(identity_hash(probe.address(word(buffer)) => usize) -> usize);
+    probe.require(hash_now() == undefined)?;
+    let hash = buffer.get_identity_hash().get();
+    probe.require(hash_now() == probe.integer(hash as isize))?;
+    call!(make_immutable(probe.address(word(buffer)) => usize, raw(scope) => Isolate) -> ());
+    probe.require(buffer.is_immutable())
+}
+
 fn microtasks(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let task = run(scope, "() => {}")?.try_cast().ok()?;
     let queue = std::ptr::from_ref(scope.get_current_context().get_microtask_queue()?).addr();
@@ -132,4 +144,12 @@ fn maybe(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let (value, context) = (v8::Integer::new(scope, 0x1234_5678), scope.get_current_context());
     let maybe = call!(int32_value(value => v8::Local<v8::Integer>, context => v8::Local<v8::Context>) -> u64);
     probe.require(maybe as u8 == 1 && maybe.unbounded_shr(probe.get(MAYBE_VALUE) as u32 * 8) == 0x1234_5678)
+}
+
+fn typed_array_sort(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let (isolate, array) = (raw(scope), run(scope, "Uint8Array.of(3, 1, 2)")?.try_cast::<v8::Uint8Array>().ok()?);
+    let result = call!(sort_typed_array(1 => i32, array => v8::Local<v8::Uint8Array>, isolate => Isolate) -> usize);
+    let mut items = [0; 3];
+    array.copy_contents(&mut items);
+    probe.require(result == word(array) && items == [1, 2, 3])
 }

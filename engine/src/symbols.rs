@@ -26,6 +26,7 @@ symbols! {
         detect_unrollable_loops = "_ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv",
         allocate_pages = "_ZN2v84base13PageAllocator13AllocatePagesEPvmmNS_13PageAllocator10PermissionE",
         fmod = "fmod",
+        sort_typed_array = "_ZN2v88internal26Runtime_TypedArraySortFastEiPmPNS0_7IsolateE",
         context_of_script = "_ZNK2v85debug6Script9ContextIdEv",
         out_of_memory = "_ZN2v88internal2V823FatalProcessOutOfMemoryEPNS0_7IsolateEPKcRKNS_10OOMDetailsE",
         fatal_message = "_ZN2v84base21FatalNoSecurityImpactEPKcz",

@@ -11,5 +11,7 @@ mod functions;
 mod heap_pages;
 #[cfg(feature = "overrides")]
 mod pages;
+#[cfg(feature = "overrides")]
+mod sort;
 
 pub use fatal::{FatalError, set_fatal_handler};
