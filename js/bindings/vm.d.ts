@@ -38,5 +38,16 @@ interface Bindings {
     evaluate(module: object, global?: object): Promise<unknown>;
     follow(promise: Promise<unknown>, global: object): Promise<unknown>;
     setExport(module: object, name: string, value: unknown): void;
+    /** The name of a function's script, and the line and column of its parameters, from 0. */
+    functionOrigin(fn: Function): [script: string | undefined, line: number | undefined, column: number | undefined];
+    /** What the function with this text and origin captures, and where the user wrote it, if the script was loaded here. */
+    examineFunction(
+      text: string,
+      script: string,
+      line: number,
+      column: number,
+    ): [captured: [name: string, isFromHeddle: boolean][], line: number, column: number] | undefined;
+    /** What the first function with this text in `code` captures. */
+    capturedWithin(code: string, text: string): [name: string, isFromHeddle: boolean][];
   };
 }

@@ -3,6 +3,7 @@
 // When results outgrow a batch, the workers hand back the rest of its items, and these are submitted again.
 
 const { toTransferList } = require('core/clone');
+const { apply } = require('core/intrinsics');
 const { queueTask } = require('core/loop');
 const { abortError, checkType, invalidType } = require('base/errors');
 const { Queue } = require('base/queue');
@@ -48,6 +49,8 @@ class Mapping {
   #draftCount = 0;
   #draftBytes = 0;
   #batchSize = 1;
+  /** How many ready outcomes the consumer gets before more items are pulled. */
+  #due = 0;
   #started = 0;
   #completed = 0;
   /** No more items will be pulled. */
@@ -301,6 +304,30 @@ class Mapping {
     this.#wake();
   }
 
+  /** The generator of results, with a short cut for those that are ready: resuming it costs as much as a tiny item. */
+  iterate() {
+    const generator = this.results();
+    const { signal } = this.options;
+    const ready = this.#ready;
+    /** The calls that the generator has not answered. Later ones must wait their turn. */
+    let waiting = 0;
+    const onAnswer = () => void waiting--;
+    /** @param {Function} method */
+    const counted = (method) => (/** @type {unknown} */ value) => {
+      const step = apply(method, generator, [value]);
+      waiting++;
+      return step.finally(onAnswer);
+    };
+    const resume = counted(generator.next);
+    const next = () => {
+      if (this.#due === 0 || waiting > 0 || signal?.aborted || ready.peek() instanceof Failure)
+        return resume(undefined);
+      this.#due--;
+      return Promise.resolve({ value: ready.shift(), done: false });
+    };
+    return Object.assign(generator, { next, return: counted(generator.return), throw: counted(generator.throw) });
+  }
+
   async *results() {
     const { signal, onProgress } = this.options;
     const ready = this.#ready;
@@ -313,7 +340,8 @@ class Mapping {
         if (this.#completed > reported)
           onProgress?.({ completed: (reported = this.#completed), started: this.#started, total: this.total });
         if (ready.length > 0) {
-          for (let left = Math.min(ready.length, this.#batchSize); left > 0 && !signal?.aborted; left--) {
+          for (this.#due = Math.min(ready.length, this.#batchSize); this.#due > 0 && !signal?.aborted;) {
+            this.#due--;
             const outcome = ready.shift();
             if (outcome instanceof Failure) throw outcome.error;
             yield outcome;
@@ -334,6 +362,7 @@ class Mapping {
         }
       }
     } finally {
+      this.#due = 0;
       this.#cancel();
       // A source that is stuck in `next` would be stuck in `return` too.
       const closing = this.#isSourceOpen ? this.source.return?.() : undefined;
@@ -353,7 +382,7 @@ function map(dispatcher, sentinel, name, items, options) {
   if (transfer !== undefined && typeof transfer !== 'function')
     throw invalidType('options.transfer', 'a function that lists what to transfer of an item', transfer);
   const job = native.createJob({ name });
-  return new Mapping(dispatcher, sentinel, job, items, { ordered, onProgress, transfer, signal, timeout }).results();
+  return new Mapping(dispatcher, sentinel, job, items, { ordered, onProgress, transfer, signal, timeout }).iterate();
 }
 
 module.exports = { Mapping, map };

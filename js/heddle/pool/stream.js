@@ -111,12 +111,16 @@ class Flow {
     };
   }
 
+  async #end() {
+    while (this.ending === undefined) await this.change();
+    return this.ending;
+  }
+
   /** Of what the generator does from here on, only an error in closing it is the consumer's business. */
   async leave() {
     if (this.ending !== undefined) return;
     this.#stop();
-    while (this.ending === undefined) await this.change();
-    const { isOk, outcome } = this.ending;
+    const { isOk, outcome } = await this.#end();
     if (isOk && outcome.error) throw require('agents/errors').unpackError(outcome.error);
   }
 }

@@ -1,6 +1,7 @@
 //! The binding behind `node:vm`: compiles text that the program supplies, and runs it in any of the agent's contexts.
 
 mod cache;
+mod closures;
 mod context;
 mod errors;
 mod handle;
@@ -14,6 +15,7 @@ use heddle_runtime::bind::{Error, Exports, Result, Scope, Value};
 pub use modules::initialize_import_meta;
 
 pub fn install(exports: &mut Exports) {
+    closures::install(exports);
     exports.function("createContext", context::create);
     exports.function("runMicrotasks", context::run_microtasks);
     exports.function("watch", watchdog::watch);
