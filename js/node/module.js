@@ -22,6 +22,16 @@ function createRequire(location) {
 
 const compileCacheStatus = { FAILED: 0, ENABLED: 1, ALREADY_ENABLED: 2, DISABLED: 3 };
 
+/** The cache is on from the start or not at all, so as in Node a later folder is not used. @param {unknown} [options] */
+function enableCompileCache(options) {
+  const wanted = typeof options === 'object' && options !== null ? Reflect.get(options, 'directory') : options;
+  if (wanted !== undefined) require('base/errors').checkType(wanted, 'string', 'cacheDir');
+  const directory = binding('compileCache').folder();
+  if (directory !== undefined) return { status: compileCacheStatus.ALREADY_ENABLED, directory };
+  const message = 'The cache is turned off, has no private folder, or is not used under a debugger or coverage';
+  return { status: compileCacheStatus.DISABLED, message };
+}
+
 const hookThread = () => require('node/internal/modules/hook-thread');
 const tools = () => require('node/internal/modules/tools');
 const usesSourceMaps = () => Boolean(loaded('base/stack-trace')?.usesOrigins());
@@ -41,9 +51,9 @@ module.exports = Object.assign(Module, {
   isBuiltin: (/** @type {unknown} */ name) => typeof name === 'string' && native.builtinUrl(name) !== undefined,
   syncBuiltinESMExports: () => native.refreshBuiltins(),
   constants: { compileCacheStatus },
-  enableCompileCache: () => ({ status: compileCacheStatus.DISABLED, message: 'heddle caches code in memory only' }),
-  getCompileCacheDir: () => undefined,
-  flushCompileCache: () => undefined,
+  enableCompileCache,
+  getCompileCacheDir: () => binding('compileCache').folder(),
+  flushCompileCache: () => binding('compileCache').flush(),
   findSourceMap: (/** @type {string} */ path) =>
     usesSourceMaps() ? require('node/internal/process/source-maps').mapOf(path) : undefined,
   getSourceMapsSupport: () => ({ enabled: usesSourceMaps(), nodeModules: usesSourceMaps(), generatedCode: false }),
