@@ -47,7 +47,8 @@ class Navigator {
     return this.languages[0];
   }
   get languages() {
-    return (this.#languages ??= Object.freeze([new Intl.DateTimeFormat().resolvedOptions().locale]));
+    // Intl's other classes take 10 ms to list their locales.
+    return (this.#languages ??= Object.freeze([new Intl.PluralRules().resolvedOptions().locale]));
   }
   get locks() {
     return this.#give(load('web/locks').locks);
