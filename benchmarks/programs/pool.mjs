@@ -22,3 +22,20 @@ export async function open(url, size = 2) {
     close: () => pool.destroy(),
   };
 }
+
+// For the programs that use `forRange` and `reduce` on heddle, and split their work by hand for Piscina.
+const WORKERS = Number(process.env.WORKERS ?? 2);
+/** A few parts for each worker even out their loads, and keep the partial results few. */
+const PARTS = WORKERS * 4;
+
+/** Gives `{ pool }` or `{ piscina }`. */
+export async function openOwnPool(url) {
+  if (heddle) return { pool: new heddle.Pool(url, { size: WORKERS }) };
+  const { Piscina } = await import('piscina');
+  return { piscina: new Piscina({ filename: url.href, minThreads: WORKERS, maxThreads: WORKERS }) };
+}
+
+export function split(length) {
+  const bound = (part) => Math.floor((length * part) / PARTS);
+  return Array.from({ length: PARTS }, (_, part) => ({ start: bound(part), end: bound(part + 1) }));
+}
