@@ -17,7 +17,12 @@ const cwd = tempFolder({
     worker.postMessage(port2, [port2]);
     await new Promise((resolve) => { channel.onmessage = resolve; });
     await using pool = new Pool('./tasks.mjs', { size: 1 });
-    await pool.run('twice', [1]);`,
+    await pool.run('twice', [1]);
+    await Array.fromAsync(pool.map(function mapped() {}, [1]));
+    await pool.broadcast(function everywhere() {});
+    await pool.forRange(function ranged() {}, 0, 9);
+    await pool.reduce(function folded() {}, [1], { merge() {} });
+    await Array.fromAsync(pool.stream(function* streamed() {}));`,
   'worker.mjs': `
     let count = 0;
     onmessage = ({ data: port }) => { port.onmessage = () => ++count === 300 && new BroadcastChannel('news').postMessage(0); };`,
@@ -71,7 +76,12 @@ function readTrace() {
   );
   assert.equal(between('dedicated', 'main').length, 1, 'the broadcast');
   assert.match(between('main', 'I/O')[0].to.name, /read/);
-  assert.equal(between('main', 'pool').filter(({ to }) => to.name === 'pool task').length, 1);
+  assert.deepEqual(
+    between('main', 'pool')
+      .flatMap(({ to }) => to.name.match(/(?<=^pool task ).*/) ?? [])
+      .sort(),
+    ['everywhere', 'folded', 'mapped', 'merge', 'ranged', 'streamed', 'twice'],
+  );
 }
 
 // However the process ends, the file is whole, and has the tasks that were still running.

@@ -60,9 +60,10 @@ const OUTPUTS = {
   'docs/load-testing.md': /is 200/,
   'docs/network.md': /^\{"path":"\/"\}$/,
   'docs/parallel.md': /^Hello, loom\n.*\[ 'c', 'd' \]\n100000 row 4242\n2 even, 3 odd\n\d+ main /s,
+  'docs/pool.md': /^Hello, loom 42\n5\n20\n2401n\n4950\n$/,
   'docs/service-workers.md': /^Hello\n$/,
   'docs/tutorial.md':
-    /^283146 primes\n(tick\n)*283146 primes\nOne thread: 283146 primes .*\n\d+ workers: 283146 primes .*\nSpeed-up: [\d.]+x\n$/,
+    /^283146 primes\n(tick\n)*283146 primes\nOne thread: 283146 primes .*\n\d+ workers: 283146 primes .*\nSpeed-up: [\d.]+x\n0 85 85 85 0\n1000000 500000\n$/,
   'docs/writing-tests.md': /pass [1-9].*fail 0/s,
 };
 
