@@ -30,7 +30,10 @@ interface Bindings {
         socket: Resource | undefined,
       ) => void,
       skipsVerification: boolean,
+      discardsBody?: boolean,
     ): number;
+    /** From now on the pool's requests have k6's dialect: see natives/net/src/client/. */
+    speakAsK6(pool: Resource): void;
     /** Whether this agent's NODE_TLS_REJECT_UNAUTHORIZED is 0. */
     isVerificationOff(): boolean;
     /** Gives the timings so far, unless the request is untimed or its callback is already due. */
@@ -40,10 +43,17 @@ interface Bindings {
     /** For the whole process: the module whose `defaultSession` serves requests that have no session. */
     setDefaultSessionModule(name: string): void;
     defaultSessionModule(): string | undefined;
-    /** These three hold for the whole process: see natives/net/src/client/overrides.rs. */
+    /** These hold for the whole process: see natives/net/src/client/overrides.rs. */
     addHost(pattern: string, port: number, address: string, targetPort: number): void;
     addClientCertificate(domains: string[], chain: string, key: string, password: string | undefined): void;
     setUserAgent(text: string): void;
+    /** A version is its number on the wire, or 0 for no bound. Suites have their standard names. */
+    limitTls(least: number, most: number, suites: string[]): void;
+    setLookupRules(lifetime: number, select: string, policy: string): void;
+    blockHost(pattern: string): void;
+    blockRange(range: string): void;
+    /** The milliseconds that a request must wait. */
+    takeTurn(requestsPerSecond: number): number;
     createPool(skipsVerification: boolean): Resource;
     closePool(pool: Resource): void;
     read(
@@ -62,7 +72,15 @@ interface Bindings {
   websocket: {
     /** The listener's first argument is an Event of natives/net/src/websocket/mod.rs. */
     create(listener: (event: number, ...details: any[]) => void): Resource;
-    connect(channel: Resource, httpUrl: string, headers: string, protocols: string, skipsVerification?: boolean): void;
+    connect(
+      channel: Resource,
+      httpUrl: string,
+      headers: string,
+      protocols: string,
+      skipsVerification?: boolean,
+      speaksAsK6?: boolean,
+    ): void;
+    ping(channel: Resource, text: string): void;
     send(channel: Resource, message: string | Uint8Array): void;
     close(channel: Resource, code: number | undefined, reason: string): void;
     abandon(channel: Resource): void;

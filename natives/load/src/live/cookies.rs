@@ -73,12 +73,16 @@ fn parse_date(text: &str) -> Option<OffsetDateTime> {
     Some(Date::from_calendar_date(year.into(), month?, day?).ok()?.with_hms(hour, minute, second).ok()?.assume_utc())
 }
 
+/// Longer paths come first, and then older cookies. A third argument keeps secure cookies from plain HTTP on loopback.
 pub fn header(call: &mut Call) -> Result<()> {
     let (jar, url): (Resource<Jar>, String) = (call.arg(0)?, call.arg(1)?);
     let Ok(url) = Url::parse(&url) else { return call.reply("") };
     let jar = jar.borrow();
     let mut cookies = jar.matches(&url);
-    cookies.sort_by(|a, b| b.path.len().cmp(&a.path.len()).then_with(|| a.name().cmp(b.name())));
+    if call.arg::<Option<bool>>(2)? == Some(true) && url.scheme() != "https" {
+        cookies.retain(|cookie| cookie.secure() != Some(true));
+    }
+    cookies.sort_by_key(|cookie| std::cmp::Reverse(cookie.path.len()));
     let pairs: Vec<_> = cookies.iter().map(|cookie| format!("{}={}", cookie.name(), cookie.value())).collect();
     call.reply(pairs.join("; "))
 }

@@ -38,13 +38,15 @@ pub struct Gatherer {
     was_asked_for: bool,
     /// With the time that the sender has left.
     limits: Option<(Limits, Duration)>,
+    /// The bytes are counted and dropped.
+    pub discards: bool,
 }
 
 impl Gatherer {
     pub fn new(source: impl Into<Source>, limits: Option<Limits>) -> Self {
         let source = Some(source.into()).filter(|source| !source.is_end_stream());
         let limits = limits.map(|limits| (limits, limits.timeout));
-        Self { source, gathered: Vec::new(), failure: None, received: 0, was_asked_for: false, limits }
+        Self { source, gathered: Vec::new(), failure: None, received: 0, was_asked_for: false, limits, discards: false }
     }
 
     pub fn received(&self) -> u64 {
@@ -91,6 +93,9 @@ impl Gatherer {
             && self.received > max_bytes
         {
             return Err(too_large(max_bytes));
+        }
+        if self.discards {
+            return Ok(());
         }
         if self.gathered.len() + data.len() > MAX_WHOLE_BODY {
             return Err(too_large(MAX_WHOLE_BODY as u64));

@@ -1,5 +1,6 @@
 //! The HTTP client: one request and its response, on a pooled connection.
 
+pub mod lookup_rules;
 pub mod overrides;
 mod parking;
 mod pool;
@@ -23,7 +24,7 @@ use hyper::ext::ReasonPhrase;
 use hyper::header::{self, HeaderName, HeaderValue};
 use hyper::{HeaderMap, Method, Request, Response, Uri, Version};
 use pool::{Connection, Origin, Pool};
-use route::{split_url, unsendable_url};
+use route::{Dialect, split_url, unsendable_url};
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::sync::OnceLock;
@@ -64,6 +65,7 @@ pub fn install(exports: &mut Exports) {
         let trust = Trust::from_flag(call.arg(0)?);
         call.reply(Resource::new(Pool::new(trust)))
     });
+    exports.function("speakAsK6", |call| call.arg(0).map(|pool: Resource<Pool>| pool.dialect.set(Dialect::K6)));
     exports.function("isVerificationOff", |call| {
         call.reply(Agent::current().environment.get("NODE_TLS_REJECT_UNAUTHORIZED").as_deref() == Some("0"))
     });
@@ -83,6 +85,9 @@ struct Head {
 /// `request(body, method, url, headers, pool, callback, skipsVerification)` gives a task that `cancelRequest` aborts.
 /// The callback gets `(error, timings, status, statusText, headers, body, socket)`. Only a request with a pool is
 /// timed. For each attempt that left and is repeated, its callback first gets `(error, timings, 0)`.
+///
+/// In k6's dialect the body is always whole, or empty if a further argument says to discard it, and the connection's
+/// description takes the place of `socket`, also after an error.
 fn request(call: &mut Call) -> Result<()> {
     let body: Outgoing = call.arg(0)?;
     let (Latin1(method), Latin1(url), Latin1(headers)): (Latin1<Bytes>, Latin1<Bytes>, _) =
@@ -93,22 +98,29 @@ fn request(call: &mut Call) -> Result<()> {
     let agent = Agent::current();
     let pool = own_pool.map_or_else(|| agent.state(), |pool| pool.0);
     let head = Head::new(&pool, Trust::from_flag(call.arg(6)?), &method, url, headers);
+    let discards_body = call.arg::<Option<bool>>(7)?.unwrap_or(false);
     let hold = agent.hold();
     let mut timing = Timing { stopwatch, pool };
     let task = executor::spawn(async move {
         let outcome = match &head {
-            Ok(head) => exchange(head, body, &mut timing.stopwatch, &callback).await,
+            Ok(head) => exchange(head, body, discards_body, &mut timing.stopwatch, &callback).await,
             Err(error) => Err(error.clone()),
         };
         let stopwatch = timing.finish();
         // The rest of the body is still to be counted.
         let is_partial = matches!(outcome, Ok((.., Arrived::Partial(_))));
-        let socket = stopwatch.as_ref().filter(|_| is_partial).and_then(Stopwatch::socket_state).map(Resource);
+        let socket_state = stopwatch.as_ref().and_then(Stopwatch::socket_state);
+        let peer = socket_state.as_ref().and_then(|state| state.description.get().cloned()).map(Latin1);
+        let socket = socket_state.filter(|_| is_partial).map(Resource);
         let timings = stopwatch.map(Stopwatch::finish);
         executor::emit(move |scope| {
             // The agent may have no memory left for the body.
             match outcome.and_then(|(status, reason, headers, body)| Ok((status, reason, headers, body.to_js(scope)?)))
             {
+                Ok((status, reason, headers, body)) if peer.is_some() => {
+                    callback.run(scope, ((), timings, status, reason, headers, body, peer))
+                }
+                Err(error) if peer.is_some() => callback.run(scope, (error, timings, (), (), (), (), peer)),
                 Ok((status, reason, headers, body)) => {
                     callback.run(scope, ((), timings, status, reason, headers, body, socket))
                 }
@@ -152,6 +164,7 @@ type Reply = (u16, Latin1<Bytes>, Latin1<Bytes>, Arrived);
 async fn exchange(
     head: &Head,
     body: Outgoing,
+    discards_body: bool,
     stopwatch: &mut Option<Stopwatch>,
     callback: &Callback,
 ) -> Result<Reply> {
@@ -166,8 +179,10 @@ async fn exchange(
     let waits_for_body = stopwatch.is_some() && !response.headers.get(header::CONTENT_TYPE).is_some_and(is_endless);
     drop(response);
     let mut body = Gatherer::new(body, None);
-    if waits_for_body {
-        body.gather(MEASURED_BYTES).await;
+    body.discards = discards_body;
+    let is_k6 = head.origin.route.dialect == Dialect::K6;
+    if waits_for_body || is_k6 {
+        body.gather(if is_k6 { usize::MAX } else { MEASURED_BYTES }).await;
         body.failure().map_or(Ok(()), |error| Err(error.clone()))?;
     } else {
         gather_what_has_arrived(&mut body).await;
@@ -293,7 +308,20 @@ impl Head {
         Ok(Self { origin, method, url, target_start, headers })
     }
 
-    fn build(&self, body: Outgoing, is_http2: bool) -> Result<Request<Outgoing>> {
+    /// Just those of the block and in its order, after Host. A Content-Length there only holds the place.
+    fn k6_headers(&self, body: &Outgoing, is_http2: bool) -> Result<HeaderMap> {
+        let mut headers = HeaderMap::with_capacity(6);
+        if !is_http2 && !self.headers.starts_with(b"host:") {
+            headers.insert(header::HOST, self.origin.route.host_header.clone());
+        }
+        read_headers(&self.headers, &mut headers)?;
+        if let Some(length) = headers.get_mut(header::CONTENT_LENGTH) {
+            *length = body.size_hint().lower().into();
+        }
+        Ok(headers)
+    }
+
+    fn fetch_headers(&self, body: &Outgoing, is_http2: bool) -> Result<HeaderMap> {
         let route = &self.origin.route;
         let mut headers = HeaderMap::with_capacity(6);
         let mut encodings = KNOWN_ENCODINGS;
@@ -305,8 +333,6 @@ impl Head {
                 encodings = NO_ENCODING;
             }
         }
-        // In HTTP/2 the host is part of the URI.
-        let own_host = if is_http2 { headers.remove(header::HOST) } else { None };
         let host = (!is_http2).then(|| (header::HOST, route.host_header.clone()));
         let user_agent = overrides::user_agent().map(|value| (header::USER_AGENT, value));
         let defaults = [host, Some((header::ACCEPT, ANY_TYPE)), user_agent, Some((header::ACCEPT_ENCODING, encodings))];
@@ -318,6 +344,17 @@ impl Head {
         if body.is_end_stream() && matches!(self.method, Method::POST | Method::PUT | Method::PATCH) {
             _ = headers.try_insert(header::CONTENT_LENGTH, 0.into());
         }
+        Ok(headers)
+    }
+
+    fn build(&self, body: Outgoing, is_http2: bool) -> Result<Request<Outgoing>> {
+        let route = &self.origin.route;
+        let mut headers = match route.dialect {
+            Dialect::Fetch => self.fetch_headers(&body, is_http2)?,
+            Dialect::K6 => self.k6_headers(&body, is_http2)?,
+        };
+        // In HTTP/2 the host is part of the URI.
+        let own_host = if is_http2 { headers.remove(header::HOST) } else { None };
         let proxy = route.forwarding_proxy();
         if let Some(credentials) = proxy.and_then(|proxy| proxy.basic_auth()) {
             _ = headers.try_insert(header::PROXY_AUTHORIZATION, credentials.clone());

@@ -1,7 +1,7 @@
 //! Connections kept for reuse. Each has a task of its own, which holds nothing open and ends when the pool is dropped.
 
 use super::parking::{BufferPermit, Parked};
-use super::route::{MAX_HEADER_BYTES, Route, Setup, http1_builder};
+use super::route::{Dialect, MAX_HEADER_BYTES, Route, Setup, http1_builder};
 use crate::body::Outgoing;
 use crate::executor::{self, Promise, Spawner};
 use crate::failure::from_http;
@@ -34,6 +34,7 @@ pub struct Pool {
     /// Those of the request that has just been cancelled.
     pub cancelled: Cell<Option<super::timings::Timings>>,
     pub trust: Trust,
+    pub dialect: Cell<Dialect>,
     /// By trust, so that an unverified connection never serves a request that wants a verified one.
     origins: [RefCell<Origins>; 2],
 }
@@ -98,7 +99,7 @@ impl Connection {
 
 impl Pool {
     pub fn new(trust: Trust) -> Self {
-        Self { cancelled: Cell::default(), trust, origins: Default::default() }
+        Self { cancelled: Cell::default(), trust, dialect: Cell::default(), origins: Default::default() }
     }
 
     pub fn origin(&self, name: &[u8], wanted: Trust) -> Result<Rc<Origin>> {
@@ -114,7 +115,7 @@ impl Pool {
             origins.reserve(in_use);
         }
         let origin = Rc::new(Origin {
-            route: Route::new(name, trust)?,
+            route: Route::new(name, trust, self.dialect.get())?,
             answer_count: Cell::new(0),
             idle: RefCell::default(),
             shared: RefCell::default(),
@@ -212,7 +213,7 @@ impl Origin {
             answered_at: Cell::new(Instant::now()),
             expiry: Cell::default(),
         });
-        let (sender, connection) = http1_builder().handshake(stream).await?;
+        let (sender, connection) = http1_builder(self.route.dialect).handshake(stream).await?;
         executor::spawn(drive_http1(connection, slot.clone(), Rc::downgrade(self)));
         Ok(Http1 { sender, slot })
     }

@@ -1,8 +1,8 @@
 //! The way to an origin: its address, the proxy that the environment names for it, and the layers in between.
 
-use super::overrides::address_of;
+use super::overrides::{address_of, allowed_addresses, check_host};
 use super::proxy::proxy_for;
-use crate::body::Outgoing;
+use crate::body::{Arrived, Gatherer, Outgoing};
 use crate::failure::{failure, from_http};
 use crate::time::timeout;
 use crate::transport::tls::{self, Trust};
@@ -30,6 +30,18 @@ const BAD_PORTS: &[u16] = &[
     5061, 6000, 6566, 6665, 6666, 6667, 6668, 6669, 6679, 6697, 10080,
 ];
 
+/// How much of its body is read when a server refuses an upgrade.
+const REFUSAL_BYTES: usize = 64 * 1024;
+
+/// Whose habits a client has on the wire.
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Dialect {
+    #[default]
+    Fetch,
+    /// Header names have capitals, none are added, and no port is blocked.
+    K6,
+}
+
 /// The time that opening a connection took.
 #[derive(Clone, Copy, Default)]
 pub struct Setup {
@@ -42,6 +54,7 @@ pub struct Route {
     pub host_header: HeaderValue,
     proxy: Option<Box<Intercept>>,
     trust: Trust,
+    pub dialect: Dialect,
 }
 
 /// Splits a serialised URL into its origin and its request target.
@@ -55,9 +68,10 @@ pub fn unsendable_url(error: impl std::fmt::Display) -> Error {
     failure("ERR_INVALID_URL", format!("The URL cannot be sent over HTTP: {error}"))
 }
 
-pub fn http1_builder() -> http1::Builder {
+pub fn http1_builder(dialect: Dialect) -> http1::Builder {
     let mut builder = http1::Builder::new();
     builder.max_header_size(MAX_HEADER_BYTES).allow_obsolete_multiline_headers_in_responses(true);
+    builder.title_case_headers(dialect == Dialect::K6);
     builder
 }
 
@@ -74,17 +88,18 @@ fn port_of(uri: &Uri) -> u16 {
 }
 
 impl Route {
-    pub fn new(origin: &[u8], trust: Trust) -> Result<Self> {
+    pub fn new(origin: &[u8], trust: Trust, dialect: Dialect) -> Result<Self> {
         let origin = Uri::try_from(origin).map_err(unsendable_url)?;
-        if let Some(port) = origin.port_u16().filter(|port| BAD_PORTS.contains(port)) {
+        if let Some(port) = origin.port_u16().filter(|port| dialect == Dialect::Fetch && BAD_PORTS.contains(port)) {
             return Err(failure("ERR_BAD_PORT", format!("The Fetch standard blocks port {port}")));
         }
+        check_host(host_of(&origin))?;
         let host = origin.authority().map_or("", |authority| authority.as_str());
         let host_header = HeaderValue::from_str(host).map_err(unsendable_url)?;
         // A proxy would look the name up itself, and so reach another server.
         let is_mapped = address_of(host_of(&origin), port_of(&origin)).is_some();
         let proxy = if is_mapped { None } else { proxy_for(&origin, port_of(&origin))? };
-        Ok(Self { host_header, proxy: proxy.map(Box::new), origin, trust })
+        Ok(Self { host_header, proxy: proxy.map(Box::new), origin, trust, dialect })
     }
 
     pub fn is_secure(&self) -> bool {
@@ -115,6 +130,7 @@ impl Route {
             Some((address, port)) => (vec![address], port),
             None => (dial::resolve(host_of(first_hop)).await?, port_of(first_hop)),
         };
+        let addresses = allowed_addresses(addresses)?;
         let start = Instant::now();
         let mut stream = Stream::from(dial::connect(addresses, port).await?);
         if let Some(proxy) = &self.proxy {
@@ -130,6 +146,9 @@ impl Route {
             stream = tls::secure_client(stream, host_of(&self.origin), self.trust, !for_upgrade).await?;
             setup.securing = start.elapsed() - setup.connecting;
         }
+        if self.dialect == Dialect::K6 {
+            _ = stream.socket_state().description.set(describe(&mut stream).as_bytes().into());
+        }
         Ok((stream, setup))
     }
 
@@ -139,20 +158,34 @@ impl Route {
         if let Some(credentials) = proxy.basic_auth() {
             request = request.header(PROXY_AUTHORIZATION, credentials);
         }
-        match upgrade(stream, request.body(Outgoing::EMPTY).map_err(unsendable_url)?).await? {
-            (_, Some(stream)) => Ok(stream),
-            (head, None) => {
+        match upgrade(stream, request.body(Outgoing::EMPTY).map_err(unsendable_url)?, Dialect::Fetch).await? {
+            (_, Some(stream), _) => Ok(stream),
+            (head, None, _) => {
                 Err(failure("ERR_PROXY_TUNNEL", format!("The proxy answered {} for {target}", head.status)))
             }
         }
     }
 }
 
-/// Sends one request, and gives the stream back if the answer ends HTTP on it.
-pub async fn upgrade(stream: Stream, request: Request<Outgoing>) -> Result<(response::Parts, Option<Stream>)> {
+fn describe(stream: &mut Stream) -> String {
+    let address = stream.socket_state().peer_address();
+    let mut text = address.map_or_else(|| " 0".into(), |address| format!("{} {}", address.ip(), address.port()));
+    if let Some(ssl) = stream.session().map(|session| session.ssl()) {
+        let cipher = ssl.current_cipher().and_then(|cipher| cipher.standard_name());
+        text += &format!(" {} {}", ssl.version_str(), cipher.unwrap_or_default());
+    }
+    text
+}
+
+/// Sends one request, and gives the stream back if the answer ends HTTP on it. If not, k6's dialect gives the body.
+pub async fn upgrade(
+    stream: Stream,
+    request: Request<Outgoing>,
+    dialect: Dialect,
+) -> Result<(response::Parts, Option<Stream>, Option<Arrived>)> {
     let failed = |error| from_http(&error, "upgrade the connection");
     let is_tunnel = request.method() == Method::CONNECT;
-    let (mut sender, mut connection) = http1_builder().handshake(stream).await.map_err(failed)?;
+    let (mut sender, mut connection) = http1_builder(dialect).handshake(stream).await.map_err(failed)?;
     let mut response = pin!(sender.send_request(request));
     let mut is_over = false;
     let response = poll_fn(|context| {
@@ -163,8 +196,17 @@ pub async fn upgrade(stream: Stream, request: Request<Outgoing>) -> Result<(resp
         }
     });
     let unanswered = || failure("ECONNRESET", "The other side closed the connection");
-    let (head, _) = response.await.map_err(failed)?.ok_or_else(unanswered)?.into_parts();
+    let (head, body) = response.await.map_err(failed)?.ok_or_else(unanswered)?.into_parts();
     let agreed = if is_tunnel { head.status.is_success() } else { head.status == StatusCode::SWITCHING_PROTOCOLS };
+    if !agreed && dialect == Dialect::K6 {
+        let mut body = Gatherer::new(body, None);
+        poll_fn(|context| {
+            is_over = is_over || connection.poll_without_shutdown(context).is_ready();
+            if body.poll_gather(context, REFUSAL_BYTES).is_ready() || is_over { Poll::Ready(()) } else { Poll::Pending }
+        })
+        .await;
+        return Ok((head, None, Some(body.into_arrived())));
+    }
     let parts = connection.into_parts();
-    Ok((head, agreed.then(|| parts.io.starting_with(parts.read_buf))))
+    Ok((head, agreed.then(|| parts.io.starting_with(parts.read_buf)), None))
 }

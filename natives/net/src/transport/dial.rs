@@ -1,6 +1,7 @@
 //! From a host's name to a connected socket.
 
 use super::Socket;
+use crate::client::lookup_rules;
 use crate::executor::Promise;
 use crate::failure::{failure, from_io};
 use crate::time::Timer;
@@ -42,14 +43,14 @@ pub async fn resolve(host: &str) -> Result<Vec<IpAddr>> {
     }
     let names = Agent::current().state::<Names>();
     let addresses = names.look_up(host).get().await;
-    addresses.inspect_err(|_| drop(names.0.borrow_mut().remove(host)))
+    lookup_rules::choose(host, addresses.inspect_err(|_| drop(names.0.borrow_mut().remove(host)))?)
 }
 
 impl Names {
     fn look_up(&self, host: &str) -> Lookup {
         let mut names = self.0.borrow_mut();
         if let Some((asked, lookup)) = names.get(host)
-            && asked.elapsed() < NAME_LIFETIME
+            && asked.elapsed() < lookup_rules::lifetime().unwrap_or(NAME_LIFETIME)
         {
             return lookup.clone();
         }

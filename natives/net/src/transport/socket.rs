@@ -12,7 +12,7 @@ use hyper::rt::ReadBufCursor;
 use nix::errno::Errno;
 use nix::sys::epoll::EpollFlags;
 use nix::sys::socket::{self, MsgFlags, SockFlag, SockType, SockaddrLike, SockaddrStorage, sockopt};
-use std::cell::Cell;
+use std::cell::{Cell, OnceCell};
 use std::io::{self, ErrorKind::WouldBlock, IoSlice};
 use std::net::SocketAddr;
 use std::os::fd::{AsFd, AsRawFd, BorrowedFd, OwnedFd};
@@ -45,6 +45,8 @@ pub struct SocketState {
     pub last_write: Cell<Option<Instant>>,
     /// Of the protocol above TLS, whose own messages are no answer.
     pub first_read: Cell<Option<Instant>>,
+    /// For a client that reports it: the peer's address and port, and any TLS version and cipher, between spaces.
+    pub description: OnceCell<Rc<[u8]>>,
 }
 
 impl SocketState {

@@ -4,7 +4,7 @@ mod close_code;
 mod pump;
 
 use crate::body::Outgoing;
-use crate::client::route::{Route, split_url, unsendable_url, upgrade};
+use crate::client::route::{Dialect, Route, split_url, unsendable_url, upgrade};
 use crate::client::{Stopwatch, overrides};
 use crate::executor::{self, TaskId};
 use crate::failure::failure;
@@ -39,6 +39,9 @@ enum Event {
     Handshake,
     Message,
     Closed,
+    /// These two are only for k6's dialect.
+    Ping,
+    Pong,
 }
 
 /// One connection, shared by its script and its task.
@@ -49,12 +52,18 @@ pub struct Channel {
     buffered: Cell<usize>,
     overflowed: Cell<bool>,
     task: Cell<TaskId>,
+    dialect: Cell<Dialect>,
 }
 
 pub fn install(exports: &mut Exports) {
     exports.function("create", create);
     exports.function("connect", connect);
     exports.function("send", send);
+    exports.function("ping", |call| {
+        let (channel, text): (Resource<Channel>, String) = (call.arg(0)?, call.arg(1)?);
+        channel.enqueue(Message::Ping(text.into()));
+        Ok(())
+    });
     exports.function("close", close);
     exports.function("abandon", abandon);
     exports.function("buffered", |call| {
@@ -101,15 +110,19 @@ impl Channel {
 /// `create(listener)`
 fn create(call: &mut Call) -> Result<()> {
     let listener = RefCell::new(Some(Rc::new(call.arg(0)?)));
-    let (outbox, buffered, overflowed, task) = Default::default();
-    call.reply(Resource::new(Channel { listener, outbox, buffered, overflowed, task }))
+    let (outbox, buffered, overflowed, task, dialect) = Default::default();
+    call.reply(Resource::new(Channel { listener, outbox, buffered, overflowed, task, dialect }))
 }
 
-/// `connect(channel, httpUrl, headers, protocols, skipsVerification)`. The protocols are joined by commas.
+/// `connect(channel, httpUrl, headers, protocols, skipsVerification, speaksAsK6)`. The protocols are joined by commas.
+/// As k6, it takes any protocol that the server names.
 fn connect(call: &mut Call) -> Result<()> {
     let Resource::<Channel>(channel) = call.arg(0)?;
     let (Latin1::<Bytes>(url), Latin1(headers), protocols): (_, _, String) = (call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let trust = Trust::from_flag(call.arg(4)?);
+    if call.arg::<Option<bool>>(5)? == Some(true) {
+        channel.dialect.set(Dialect::K6);
+    }
     let (hold, owner) = (Agent::current().hold(), channel.clone());
     channel.task.set(executor::spawn(async move {
         let opened = Box::pin(timeout(HANDSHAKE_TIMEOUT, shake_hands(&owner, &url, &headers, &protocols, trust))).await;
@@ -132,7 +145,8 @@ async fn shake_hands(
 ) -> Result<Stream> {
     let mut stopwatch = Stopwatch::start();
     let (origin, target) = split_url(url);
-    let (route, key) = (Route::new(origin, trust)?, generate_key());
+    let dialect = channel.dialect.get();
+    let (route, key) = (Route::new(origin, trust, dialect)?, generate_key());
     let mut request = Request::get(target)
         .header(header::HOST, &route.host_header)
         .header(header::CONNECTION, "Upgrade")
@@ -151,7 +165,7 @@ async fn shake_hands(
     let (stream, setup) = route.open(true).await?;
     _ = probe_while_silent(stream.socket());
     stopwatch.connected(&stream.socket_state(), Some(setup), false);
-    let (response, stream) = upgrade(stream, request).await?;
+    let (response, stream, body) = upgrade(stream, request, dialect).await?;
     stopwatch.answered(hyper::Version::HTTP_11);
     let headers = &response.headers;
     let chosen = headers.get(header::SEC_WEBSOCKET_PROTOCOL).map_or(&b""[..], HeaderValue::as_bytes);
@@ -163,13 +177,20 @@ async fn shake_hands(
         Some("its Sec-WebSocket-Accept is wrong".into())
     } else if headers.contains_key(header::SEC_WEBSOCKET_EXTENSIONS) {
         Some("it names an extension that was not offered".into())
-    } else if !protocols.split(", ").any(|offered| offered.as_bytes() == chosen) {
+    } else if dialect == Dialect::Fetch && !protocols.split(", ").any(|offered| offered.as_bytes() == chosen) {
         Some("it does not name one of the offered protocols".into())
     } else {
         None
     };
     let status = response.status.as_u16();
-    channel.notify((Event::Handshake as u8, problem.is_some(), status, header_block(headers), stopwatch.finish()));
+    channel.notify((
+        Event::Handshake as u8,
+        problem.is_some(),
+        status,
+        header_block(headers),
+        stopwatch.finish(),
+        body,
+    ));
     stream.filter(|_| problem.is_none()).ok_or_else(|| {
         failure(
             "ERR_WEBSOCKET_HANDSHAKE",

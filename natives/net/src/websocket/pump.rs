@@ -2,6 +2,7 @@
 
 use super::close_code::{CloseCodeReader, may_be_sent};
 use super::{Channel, Event};
+use crate::client::route::Dialect;
 use crate::executor;
 use crate::failure::{failure, from_io};
 use crate::time::Timer;
@@ -111,7 +112,7 @@ impl Pump<'_> {
         while self.socket.can_write()
             && let Some(message) = outbox.pop_front()
         {
-            self.unflushed += if message.is_close() { 0 } else { message.len() };
+            self.unflushed += if message.is_close() || message.is_ping() { 0 } else { message.len() };
             unless_blocked(self.socket.write(message))?;
         }
         if unless_blocked(self.socket.flush())?.is_some() {
@@ -123,13 +124,22 @@ impl Pump<'_> {
 
     fn read(&mut self) -> Result<(), Fault> {
         let (mut count, mut bytes) = (0, 0);
+        let reports_pings = self.channel.dialect.get() == Dialect::K6;
         while count < BATCH_MESSAGES && bytes < BATCH_BYTES {
             let Some(message) = unless_blocked(self.socket.read())? else { break };
             (count, bytes) = (count + 1, bytes + message.len());
             match message {
                 Message::Text(text) => self.channel.notify((Event::Message as u8, text.to_string())),
                 Message::Binary(data) => self.channel.notify((Event::Message as u8, bind::Bytes(data.into()))),
-                Message::Ping(_) => self.unanswered_pings += 1,
+                Message::Ping(_) => {
+                    self.unanswered_pings += 1;
+                    if reports_pings {
+                        self.channel.notify((Event::Ping as u8,));
+                    }
+                }
+                Message::Pong(data) if reports_pings => {
+                    self.channel.notify((Event::Pong as u8, String::from_utf8_lossy(&data).into_owned()));
+                }
                 Message::Close(frame) => {
                     let code = self.socket.get_ref().code();
                     if code.is_some_and(|code| !may_be_sent(code)) {
