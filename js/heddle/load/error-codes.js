@@ -7,6 +7,8 @@ const CODES = new Map([
   ['EAI_AGAIN', 1100],
   ['EAI_FAIL', 1100],
   ['ENOTFOUND', 1101],
+  ['ERR_BLOCKED_ADDRESS', 1110],
+  ['ERR_BLOCKED_HOSTNAME', 1111],
   ['EPIPE', 1201],
   ['EHOSTUNREACH', 1210],
   ['ENETUNREACH', 1210],
@@ -51,4 +53,13 @@ function errorCodeOfFailure(code, error) {
   return CODES.get(code) ?? firstMatch(TLS_REASONS, message) ?? firstMatch(FAMILIES, code) ?? GENERIC;
 }
 
-module.exports = { errorCodeOfFailure, errorCodeOfStatus };
+/** A failure whose client has words of its own for the tag `error`. */
+class LabelledFailure {
+  /** @param {string} label @param {number} errorCode */
+  constructor(label, errorCode) {
+    this.label = label;
+    this.errorCode = errorCode;
+  }
+}
+
+module.exports = { LabelledFailure, errorCodeOfFailure, errorCodeOfStatus };

@@ -14,11 +14,6 @@ const instruments = () => require('heddle/load/instruments');
 /** @returns {import('heddle/load/user').User | undefined} */
 const currentUser = () => loaded('heddle/load/user')?.currentUser();
 
-const METRIC_NAME = /^[a-zA-Z_]\w{0,127}$/;
-/** A trend's histogram counts millionths in 62 bits. */
-const LARGEST_TREND_VALUE = 4e12;
-const LARGEST_VALUE = 1e19;
-
 /** @type {import('heddle/load/instruments').Instrument | undefined} */
 let checks;
 /** @type {typeof import('heddle/load/tags').currentTags} */
@@ -118,12 +113,6 @@ function abort(reason) {
   return exit(0);
 }
 
-/**
- * A script may make the same metric again in every iteration.
- * @type {Map<string, import('heddle/load/instruments').Instrument>}
- */
-const ownInstruments = new Map();
-
 class Metric {
   #instrument;
   #largest;
@@ -131,18 +120,12 @@ class Metric {
   /** @param {string} name @param {MetricKind} kind @param {boolean} isTime */
   constructor(name, kind, isTime) {
     checkType(name, 'string', 'name');
-    const key = `${kind} ${Boolean(isTime)} ${name}`;
-    let instrument = ownInstruments.get(key);
-    if (instrument === undefined) {
-      if (!METRIC_NAME.test(name))
-        throw invalidValue('name', name, 'must be up to 128 letters, digits and underscores');
-      if (instruments().isBuiltIn(name)) throw invalidValue('name', name, 'is that of a built-in metric');
-      instrument = instruments().instrument([name, kind, isTime ? 'milliseconds' : 'plain']);
-      ownInstruments.set(key, instrument);
-    }
+    const { METRIC_NAME, isBuiltIn, largestValueOf, ownInstrument } = instruments();
+    if (!METRIC_NAME.test(name)) throw invalidValue('name', name, 'must be up to 128 letters, digits and underscores');
+    if (isBuiltIn(name)) throw invalidValue('name', name, 'is that of a built-in metric');
     this.name = name;
-    this.#instrument = instrument;
-    this.#largest = kind === 'trend' ? LARGEST_TREND_VALUE : LARGEST_VALUE;
+    this.#instrument = ownInstrument(name, kind, Boolean(isTime));
+    this.#largest = largestValueOf(kind);
   }
 
   /** @param {number | boolean} value @param {object} [ownTags] */

@@ -57,7 +57,26 @@ const BUILT_IN = {
   lag: instrument(time('generator_lag')),
 };
 
-/** @param {string} name */
-const isBuiltIn = (name) => Object.values(BUILT_IN).some(({ metrics }) => metrics.includes(name));
+const BUILT_IN_NAMES = new Set(Object.values(BUILT_IN).flatMap(({ metrics }) => metrics));
 
-module.exports = { BUILT_IN, instrument, isBuiltIn };
+/** @param {string} name */
+const isBuiltIn = (name) => BUILT_IN_NAMES.has(name);
+
+const METRIC_NAME = /^[a-zA-Z_]\w{0,127}$/;
+
+/** A trend's histogram counts millionths in 62 bits. @param {MetricKind} kind */
+const largestValueOf = (kind) => (kind === 'trend' ? 4e12 : 1e19);
+
+/** A script may make the same metric again, in every iteration or for every user. @type {Map<string, Instrument>} */
+const ownInstruments = new Map();
+
+/** @param {string} name @param {MetricKind} kind @param {boolean} isTime */
+function ownInstrument(name, kind, isTime) {
+  const key = `${kind} ${isTime} ${name}`;
+  let known = ownInstruments.get(key);
+  if (known === undefined)
+    ownInstruments.set(key, (known = instrument([name, kind, isTime ? 'milliseconds' : 'plain'])));
+  return known;
+}
+
+module.exports = { BUILT_IN, METRIC_NAME, largestValueOf, ownInstrument, instrument, isBuiltIn };

@@ -6,7 +6,7 @@ const { getAsyncContext, setAsyncContext } = require('core/loop');
 const { findEntry, withStore } = require('base/async-context');
 const { clearTimeout, setTimeout } = require('web/timers');
 const { responseState } = require('web/fetch/response');
-const { errorCodeOfFailure, errorCodeOfStatus } = require('heddle/load/error-codes');
+const { LabelledFailure, errorCodeOfFailure, errorCodeOfStatus } = require('heddle/load/error-codes');
 const { defaults } = require('heddle/load/statuses');
 const { rejections } = require('heddle/load/errors');
 const { BUILT_IN } = require('heddle/load/instruments');
@@ -25,8 +25,8 @@ const LONGEST_CHECK_MILLISECONDS = 60_000;
 const UNANSWERED = 'unanswered';
 
 /**
- * What one call of `fetch` has set for itself.
- * @typedef {{ timeout?: number, responseCallback?: import('heddle/load/statuses').ResponseCallback, discardsBody?: boolean }} RequestSettings
+ * What one request has set for itself.
+ * @typedef {{ timeout?: number, responseCallback?: import('heddle/load/statuses').ResponseCallback, discardsBody?: boolean, tags?: TagSet }} RequestSettings
  */
 
 /** @param {number | undefined} version times ten */
@@ -56,6 +56,7 @@ function tagsOfRequest(outer, method, url, status, version, isExpected, error) {
     .with('status', `${status}`);
   if (isExpected !== undefined) tags = tags.with('expected_response', `${isExpected}`);
   if (version) tags = tags.with('proto', `${protoOf(version)}`);
+  if (error instanceof LabelledFailure) return tags.with('error', error.label).with('error_code', `${error.errorCode}`);
   if (status === 0) {
     const code = codeOf(error);
     return tags.with('error', code).with('error_code', `${errorCodeOfFailure(code, error)}`);
@@ -96,17 +97,20 @@ class RequestMeter {
   #method;
   #url;
   #expected;
-  #tags = currentTags();
+  #tags;
   /** In `pending`, or -1. */
   #index = pending.push(this) - 1;
 
-  /** @param {User} user @param {string} method @param {string} url @param {RequestClient} client */
-  constructor(user, method, url, client) {
+  /**
+   * @param {User} user @param {string} method @param {string} url @param {RequestClient} client
+   * @param {RequestSettings} [own]
+   */
+  constructor(user, method, url, client, own = findEntry(getAsyncContext(), RequestMeter)?.store) {
     this.#user = user;
     this.#method = method;
     this.#url = url;
     this.client = client;
-    const own = /** @type {RequestSettings | undefined} */ (findEntry(getAsyncContext(), RequestMeter)?.store);
+    this.#tags = own?.tags ?? currentTags();
     const expected = own?.responseCallback === undefined ? user.responseCallback : own.responseCallback;
     this.#expected = expected === undefined ? defaults.responseCallback : expected;
     this.timeout = own?.timeout ?? user.requestTimeout;
@@ -115,6 +119,11 @@ class RequestMeter {
     if (this.deadline < nextCheck) checkAt(this.deadline);
     setPendingRequests(pending.length);
     user.beginTask();
+  }
+
+  /** @param {string} name @param {string} value */
+  addTag(name, value) {
+    this.#tags = this.#tags.with(name, value);
   }
 
   /** @param {User} user */
@@ -237,6 +246,7 @@ function recordLostRequests(count) {
 
 module.exports = {
   RequestMeter,
+  UNANSWERED,
   codeOf,
   protoOf,
   withRequestSettings,

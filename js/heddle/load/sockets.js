@@ -20,13 +20,14 @@ function recordBytes(tags, sent, received) {
 
 class SocketMeter {
   #began = now();
-  #tags = currentTags();
+  #tags;
   #user;
   #url;
   #wasAnswered = false;
 
   /** @param {import('heddle/load/user').User} user @param {string} url @param {() => void} close */
-  constructor(user, url, close) {
+  constructor(user, url, close, tags = currentTags()) {
+    this.#tags = tags;
     this.#user = user;
     this.#url = url;
     user.addSocket(this, close);
@@ -50,6 +51,15 @@ class SocketMeter {
   handshake(status, timings, hasFailed) {
     this.#countSession(status, hasFailed && status === 101 ? 'invalid handshake' : undefined);
     recordBytes(this.#tags, timings[6], timings[7]);
+  }
+
+  /** Those of its samples. */
+  get tags() {
+    return this.#tags;
+  }
+
+  set tags(tags) {
+    this.#tags = tags;
   }
 
   sent() {
