@@ -10,6 +10,7 @@ use std::cell::Cell;
 pub const CHECKS: &[Check] = &[
     ("how it marks the entries into scripts", entries),
     ("the state of the microtask queue", queue),
+    ("where it keeps the async context", async_context),
     ("its flags", flags),
     ("archived threads", archives),
 ];
@@ -71,12 +72,20 @@ fn queue(probe: &Probe, scope: &mut Scope) -> Option<()> {
     Some(())
 }
 
+fn async_context(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let value = v8::Object::new(scope);
+    scope.set_continuation_preserved_embedder_data(value.into());
+    let found = probe.peek(address(scope) + probe.get(ASYNC_CONTEXT), WORD);
+    scope.set_continuation_preserved_embedder_data(v8::undefined(scope).into());
+    probe.require(found? == word(value))
+}
+
 fn flags(probe: &Probe, _: &mut Scope) -> Option<()> {
     let value = |name: &std::ffi::CStr| {
         let flag = call!(find_flag(name.as_ptr() => *const std::ffi::c_char) -> usize);
         probe.peek(flag + probe.get(FLAG_VALUE), WORD)
     };
-    let are_on = FLAGS_AGAINST_FIBERS.map(|name| probe.peek(value(name)?, 1)) == [Some(1); 2];
+    let are_on = FLAGS_AGAINST_FIBERS.iter().all(|name| value(name).and_then(|at| probe.peek(at, 1)) == Some(1));
     // The values share a page, which V8 has made read-only and so a mapping of its own. Their defaults do not.
     probe.require(are_on && value(c"wasm-code-gc")?.abs_diff(value(c"expose-gc")?) < 4096)?;
     let maps = std::fs::read_to_string("/proc/self/maps").ok()?;

@@ -22,7 +22,7 @@ pub const WORD: usize = 8;
 /// Room for all that a collection reads of an archived thread.
 pub const ARCHIVE_WORDS: usize = 80;
 /// The flags that fibers turn off.
-pub const FLAGS_AGAINST_FIBERS: [&std::ffi::CStr; 2] = [c"wasm-code-gc", c"move-object-start"];
+pub const FLAGS_AGAINST_FIBERS: [&std::ffi::CStr; 3] = [c"wasm-code-gc", c"move-object-start", c"turbo-fast-api-calls"];
 
 layout! {
     // include/v8-internal.h
@@ -171,6 +171,7 @@ layout! {
     LAST_API_ENTRY: usize = 0x148 + 5 * WORD;
     /// A place in the stack, above the outermost frame of a script.
     FIRST_SCRIPT_ENTRY: usize = 0x148 + 20 * WORD;
+    ASYNC_CONTEXT: usize = 0x300;
     CURRENT_MICROTASK: usize = 0x2680;
     THREAD_MANAGER: usize = 0x10990;
 

@@ -3,6 +3,7 @@
 //! Only the host, which is the thread's own stack, starts and resumes a fiber, and a fiber returns only to the host.
 
 mod archive;
+mod async_context;
 mod microtasks;
 mod stacks;
 
@@ -49,8 +50,10 @@ pub fn prepare_isolate(isolate: &mut v8::Isolate) {
     isolate.add_gc_epilogue_callback(archive::show_old, null_mut(), v8::GCType::kGCTypeScavenge);
 }
 
-/// Two of V8's features overlook archived stacks. The collector of wasm code aborts if there are any. And
-/// `Array.prototype.shift` may move an array's start, after which only the running stack is cleared of the old address.
+/// Three of V8's features overlook archived stacks:
+/// - The collector of wasm code aborts if there are any.
+/// - `Array.prototype.shift` may move an array's start, after which only the running stack is cleared of the old address.
+/// - A collection inside a fast call of a native function walks the running stack in place of each archived one.
 ///
 /// As flags of the command line, these would make V8 reject every code cache.
 fn turn_features_off() {
@@ -107,7 +110,11 @@ impl Fibers {
         turn_features_off();
         let context = scope.get_current_context();
         let microtasks = Microtasks::of(context)?;
-        // It is added last, so that no other callback runs while the ring is cut.
+        // These come last. So they also cover a collection that another callback starts, for which V8 calls none.
+        let collections = v8::GCType::kGCTypeScavenge | v8::GCType::kGCTypeMarkSweepCompact;
+        scope.add_gc_prologue_callback(async_context::take_out, null_mut(), collections);
+        scope.add_gc_epilogue_callback(async_context::put_back, null_mut(), collections);
+        // No other callback may run while the ring is cut.
         scope.add_gc_prologue_callback(archive::hide_old, null_mut(), v8::GCType::kGCTypeScavenge);
         Some(Self {
             // SAFETY: this is dropped before the isolate.
@@ -295,6 +302,8 @@ impl Drop for Fibers {
     fn drop(&mut self) {
         let mut isolate = self.isolate();
         isolate.remove_gc_prologue_callback(archive::hide_old, null_mut());
+        isolate.remove_gc_prologue_callback(async_context::take_out, null_mut());
+        isolate.remove_gc_epilogue_callback(async_context::put_back, null_mut());
         if self.running.get().is_some() || self.places.get_mut().iter().any(|&place| place != 0) {
             // SAFETY: only an agent that is abandoned skips `cancel_all`, and its isolate is not used again.
             unsafe { archive::discard_all(address(&isolate)) };
