@@ -45,6 +45,8 @@ let script;
 let plan;
 /** What setup() gave. @type {unknown} */
 let data;
+/** Only for a script that was written for k6. @type {import('heddle/k6/script').K6Script | undefined} */
+let k6;
 
 /** @param {unknown} error */
 const describe = (error) => require('base/error-report').describeError(error);
@@ -119,9 +121,46 @@ async function importScript(target) {
       : exports;
 }
 
+/** @param {NonNullable<Plan['k6Launch']>} launch */
+async function loadK6Script(launch) {
+  require('heddle/load/fetch-options').extendFetch();
+  return (k6 = await require('heddle/k6/script').K6Script.load(launch));
+}
+
+/** @param {import('heddle/load/plan').Flags} flags */
+async function planK6Script(flags) {
+  flags.k6 ??= {}; // TEMPORARY
+  const { envOf, logSettingsOf, resolveOptions } = require('heddle/k6/options');
+  const k6Launch = { source: flags.source ?? null, env: envOf(flags), log: logSettingsOf(flags) };
+  const loaded = await loadK6Script(k6Launch);
+  script = await loaded.readExports();
+  const made = require('heddle/load/plan').makePlan(resolveOptions(script.options, flags).options, flags);
+  loaded.configure(made);
+  return { ...made, k6Launch: { ...k6Launch, log: made.k6?.log ?? k6Launch.log } };
+}
+
+/** @param {import('heddle/load/plan').Flags} flags */
+async function planOwnScript(flags) {
+  const { OPTIONS, PlanError, makePlan } = require('heddle/load/plan');
+  await importScript(flags.target ?? undefined);
+  if (flags.target) {
+    if (!require('node/url').URL.canParse(flags.target)) throw new PlanError('the URL is not valid');
+    script.options = require('heddle/load/url-test').optionsForUrl(flags);
+  }
+  if (script.options === undefined) {
+    const misspelt = Object.keys(script).find(
+      (name) => typeof script[name] === 'object' && native.closest(name.toLowerCase(), ['options']),
+    );
+    if (misspelt !== undefined && OPTIONS.some((key) => script[misspelt]?.[key] !== undefined))
+      throw new PlanError(`${flags.script} exports ${misspelt}. Did you mean options?`);
+  }
+  return makePlan(script.options, flags);
+}
+
 /** Runs setup or teardown as user 0. @param {'setup' | 'teardown'} name @param {unknown[]} args */
 async function runHook(name, ...args) {
   if (script[name] === undefined) return undefined;
+  if (k6 !== undefined) return k6.runHook(name, /** @type {string | undefined} */ (args[0]));
   const user = new User(0, undefined, plan.userSettings);
   const tags = testTags().with('group', `::${name}`);
   const began = now();
@@ -138,8 +177,9 @@ async function runHook(name, ...args) {
 /** By share. It has none of those that need fewer workers. @type {(ScenarioRun | undefined)[]} */
 let runs = [];
 
-/** How the users of a script for heddle/load are made and run. @param {string} exec @returns {import('heddle/load/scenario-run').Driver} */
+/** How the users of a scenario are made and run. @param {string} exec @returns {import('heddle/load/scenario-run').Driver} */
 function driverOf(exec) {
+  if (k6 !== undefined) return k6.driverOf(exec, /** @type {string | undefined} */ (data));
   const iterate = script[exec];
   return { createUser: (id) => new User(id, data, plan.userSettings), iterate: (user) => iterate(user.view) };
 }
@@ -172,24 +212,11 @@ function refusalOf(name, file) {
 const COMMANDS = {
   /** @param {import('heddle/load/plan').Flags} flags @returns {Promise<{ plan: Plan, handlesSummary: boolean } | { refusal: string }>} */
   async readOptions(flags) {
-    await importScript(flags.target ?? undefined);
-    if (flags.target) {
-      if (!require('node/url').URL.canParse(flags.target)) return { refusal: 'the URL is not valid' };
-      script.options = require('heddle/load/url-test').optionsForUrl(flags);
-    }
-    const { makePlan, PlanError } = require('heddle/load/plan');
-    if (script.options === undefined) {
-      const misspelt = Object.keys(script).find(
-        (name) => typeof script[name] === 'object' && native.closest(name.toLowerCase(), ['options']),
-      );
-      const { OPTIONS } = require('heddle/load/plan');
-      if (misspelt !== undefined && OPTIONS.some((key) => script[misspelt]?.[key] !== undefined))
-        return { refusal: `${flags.script} exports ${misspelt}. Did you mean options?` };
-    }
+    const isK6 = !flags.target && (flags.isK6 || flags.source || require('heddle/k6/graph').isK6Script(agent.url));
     try {
-      plan = makePlan(script.options, flags);
+      plan = await (isK6 ? planK6Script(flags) : planOwnScript(flags));
     } catch (error) {
-      if (error instanceof PlanError) return { refusal: error.message };
+      if (error instanceof require('heddle/load/plan').PlanError) return { refusal: error.message };
       throw error;
     }
     const hooks = ['setup', 'teardown', 'handleSummary'].filter((name) => script[name] !== undefined);
@@ -205,7 +232,9 @@ const COMMANDS = {
 
   setup: async () => (data = await runHook('setup')),
 
-  async teardown() {
+  /** @param {import('heddle/load/shares').Share[]} shares */
+  async teardown(shares) {
+    k6?.noteProgress(shares);
     await runHook('teardown', data);
     await awaitLateRequests();
   },
@@ -216,7 +245,9 @@ const COMMANDS = {
     setTestTags(plan.tags, plan.soleScenario);
     if (plan.scenarios.some(({ env }) => Object.keys(env).length > 0)) showScenarioEnv();
     if (plan.hosts.length > 0) require('heddle/load/network-options').mapNodeLookups(plan.hosts);
-    await importScript(plan.target);
+    if (plan.k6Launch === undefined) await importScript(plan.target);
+    else (await loadK6Script(plan.k6Launch)).configure(plan);
+    k6?.noteProgress(given.shares);
     // Compiling these is no part of the first iteration.
     require('web/http/fetch');
     const { ScenarioRun } = require('heddle/load/scenario-run');
@@ -229,6 +260,7 @@ const COMMANDS = {
         coordinator.tell('passArrival', [(share.firstWorker + other) % workers, number, agent.timeOrigin + due]);
       return new ScenarioRun(share, slot, driverOf(share.scenario.exec), { passArrival, onError });
     });
+    await Promise.all(runs.map((run) => run?.prepare()));
   },
 
   /** Gives the time at which its last iteration ended. @param {number} startedAt in Unix time */
@@ -242,8 +274,13 @@ const COMMANDS = {
     return agent.timeOrigin + ended;
   },
 
-  /** @param {{ json: string, data: unknown }} given */
+  /** @param {{ json: string, data: unknown, plan: Plan }} given */
   async summarize(given) {
+    if (given.plan.k6Launch !== undefined) {
+      const loaded = await loadK6Script(given.plan.k6Launch);
+      loaded.configure(given.plan);
+      return loaded.summarize(given.json, /** @type {string | undefined} */ (given.data));
+    }
     await importScript(undefined);
     return require('heddle/load/summary').runSummaryHandler(script.handleSummary, given);
   },
@@ -251,6 +288,7 @@ const COMMANDS = {
   /** Records what is still open, and exits. */
   async stop() {
     isStopping = true;
+    k6?.halt();
     holdBackRequests();
     failPendingRequests();
     closeSockets();
@@ -293,4 +331,10 @@ function start({ isLive }) {
 /** @param {string} reason */
 const abortTest = (reason) => coordinator.tell('abort', [reason]);
 
-module.exports = { start, abortTest };
+/** The test goes on, but cannot pass. @param {string} reason */
+function failTest(reason) {
+  countError(reason, false, currentUser()?.scenarioRun?.tags);
+  if (shouldShow(reason)) coordinator.tell('fail', [reason]);
+}
+
+module.exports = { start, abortTest, failTest };

@@ -168,13 +168,16 @@ class ClosedModel {
       if (user.isInterrupted) return;
       user.isIterating = false;
       left--;
+      const began = time;
       time = user.endIteration(time);
       pause = user.hasThrown ? Math.min(2 * pause || FIRST_PAUSE_MILLISECONDS, LONGEST_PAUSE_MILLISECONDS) : 0;
       user.hasThrown = false;
-      if (pause > 0 && left > 0 && (!isCounted || cells[ITERATIONS_LEFT] > 0)) {
-        // The error skipped the script's own sleep, and a target that fails fast would be flooded.
-        const until = Math.min(time + pause, end);
-        await new Promise((resolve) => setAlarm(until, () => throttle(() => resolve(undefined))));
+      // The error skipped the script's own sleep, and a target that fails fast would be flooded.
+      const backOff = pause > 0 && left > 0 && (!isCounted || cells[ITERATIONS_LEFT] > 0) ? pause : 0;
+      const until = Math.max(time + backOff, began + scenario.minIterationDuration);
+      if (until > time) {
+        await this.#job.rest(until);
+        await new Promise((resolve) => throttle(() => resolve(undefined)));
         time = now();
       } else if (time > this.#sliceEnd) {
         await this.#nextTurn();

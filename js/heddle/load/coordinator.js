@@ -22,12 +22,16 @@ const native = binding('load');
 /** @typedef {import('heddle/load/plan').Plan} Plan */
 
 const REFUSED_STATUS = 104;
+const K6_BAD_OUTPUT_STATUS = 255;
 /** For a test that ends before its options are known. Otherwise natives/load/src/results.rs gives the status. */
 const EARLY_STATUSES = new Map([
   ['signal', 105],
   ['abort', 108],
 ]);
 const SCRIPT_FAILURE_STATUS = 107;
+const BROKEN_STATUS = 99;
+/** k6's, after `exec.test.fail()`. */
+const MARKED_FAILED_STATUS = 110;
 
 const TICK_MILLISECONDS = 100;
 const JUDGE_MILLISECONDS = 1000;
@@ -72,6 +76,7 @@ class Coordinator {
   /** Each phase waits for this as well, and then makes a new one. @type {PromiseWithResolvers<undefined>} */
   #stopped = Promise.withResolvers();
   #signals = 0;
+  #isMarkedFailed = false;
   /** @type {RunRecord} */
   #run;
 
@@ -115,6 +120,12 @@ class Coordinator {
     this.#stopped.resolve(undefined);
   }
 
+  /** @param {string} reason */
+  fail(reason) {
+    this.#isMarkedFailed = true;
+    this.showError(reason, reason);
+  }
+
   /** @param {string} signal */
   interrupt(signal) {
     if (++this.#signals === 1) this.#progress.say(`\rStopping. Another ${signal} skips the waiting and teardown.`);
@@ -147,6 +158,19 @@ class Coordinator {
     return outcome;
   }
 
+  /** Takes on what the plan says of shards and reports. Gives the reason if that is refused. @param {Plan} plan */
+  #adopt({ k6, watched, timeUnit }) {
+    const { out = this.#flags.out, shard = this.#flags.shard, warnings = [], reporting } = k6 ?? {};
+    for (const warning of warnings) this.#progress.warn(`heddle: ${warning}`);
+    this.#flags = { ...this.#flags, out, shard, noSummary: this.#flags.noSummary || reporting?.skipSummary === true };
+    Object.assign(this.#run, { shard: shard[0], shards: shard[1], timeUnit });
+    const streams = out.flatMap((text) => /^(?:csv|json)=(?:fileName=)?([^-].*)/s.exec(text)?.[1] ?? []);
+    const otherFiles = [['the script', this.#flags.script], ...streams.map((path) => ['--out', path])];
+    const adjustments = { noColor: this.#flags.k6?.noColor, ...reporting, isK6Script: k6 !== undefined, watched };
+    // Temporary: until the binary has it.
+    return native.adjustOutputs?.(JSON.stringify({ ...adjustments, otherFiles: otherFiles.filter(([, it]) => it !== '-') }));
+  }
+
   /** Resolves to the exit status. */
   async run() {
     const setupWorker = new LoadWorker('setup', this.#progress.isLive, this);
@@ -160,17 +184,24 @@ class Coordinator {
       return REFUSED_STATUS;
     }
     const { plan, handlesSummary } = options.value;
+    const refusal = this.#adopt(plan);
+    if (refusal !== undefined) {
+      this.#progress.warn(`heddle: ${refusal}`);
+      return REFUSED_STATUS;
+    }
     const outputs = this.#flags.out.length > 0 ? require('heddle/load/outputs').openOutputs(this.#flags) : undefined;
     if (typeof outputs === 'string') {
       this.#progress.warn(`heddle: ${outputs}`);
-      return REFUSED_STATUS;
+      return this.#flags.isK6 ? K6_BAD_OUTPUT_STATUS : REFUSED_STATUS;
     }
     this.#run.plan = plan.description;
     this.#run.timetables = plan.scenarios.map(timetableOf);
     setTestTags(plan.tags, plan.soleScenario);
 
     measureAllRequests(plan, undefined);
-    const setup = await this.#await(setupWorker.ask('setup', 'setup()'), plan.setupTimeout);
+    const setup = plan.skipsSetup
+      ? { value: undefined }
+      : await this.#await(setupWorker.ask('setup', 'setup()'), plan.setupTimeout);
     if (setup === undefined) {
       this.#noteEnding('setup-timeout', 'setup() did not end within setupTimeout');
     } else {
@@ -178,24 +209,25 @@ class Coordinator {
       measureAllRequests(plan, undefined);
       const mayTearDown = this.#signals < 2 && !setupWorker.hasExited;
       const teardown =
-        mayTearDown && (await this.#await(setupWorker.ask('teardown', 'teardown()'), plan.teardownTimeout));
+        plan.skipsTeardown || mayTearDown && (await this.#await(setupWorker.ask('teardown', 'teardown()', this.#shares), plan.teardownTimeout));
       if (!teardown) this.#noteEnding('teardown-timeout', 'teardown() did not end within teardownTimeout');
     }
     await this.#stopWorkers([setupWorker]);
     recordLostRequests(native.pendingRequests());
     this.#progress.clear();
     this.#run.undelivered = await outputs?.close();
-    const isReplaced = handlesSummary && !this.#flags.noSummary && (await this.#handleSummary(setup?.value));
-    return native.finish(JSON.stringify(this.#run), isReplaced);
+    const isReplaced = handlesSummary && !this.#flags.noSummary && (await this.#handleSummary(plan, setup?.value));
+    const status = native.finish(JSON.stringify(this.#run), isReplaced);
+    return this.#isMarkedFailed && [0, BROKEN_STATUS].includes(status) ? MARKED_FAILED_STATUS : status;
   }
 
-  /** In a new worker, since the others may have been cut off. Resolves to whether it gave one. @param {unknown} data */
-  async #handleSummary(data) {
+  /** In a new worker, since the others may have been cut off. Resolves to whether it gave one. @param {Plan} plan @param {unknown} data */
+  async #handleSummary(plan, data) {
     native.setSettings(undefined);
     this.#stopped = Promise.withResolvers();
     const json = native.summaryData(JSON.stringify(this.#run));
     const worker = new LoadWorker('summary', false, this);
-    const outcome = await this.#await(worker.ask('summarize', 'handleSummary()', { json, data }), SUMMARY_MILLISECONDS);
+    const outcome = await this.#await(worker.ask('summarize', 'handleSummary()', { json, data, plan }), SUMMARY_MILLISECONDS);
     if (outcome === undefined) this.#noteEnding('script-failure', 'handleSummary() did not end within 2 minutes');
     await this.#stopWorkers([worker]);
     return outcome?.value ?? false;
@@ -277,7 +309,8 @@ class Coordinator {
 
     let outcome = await this.#await(ended, plan.cutOff);
     const isGentle = this.#run.ending === 'signal' ? this.#signals === 1 : this.#run.ending === 'threshold';
-    if (outcome === undefined && isGentle)
+    // k6 ends its users at once.
+    if (outcome === undefined && isGentle && plan.k6Launch === undefined)
       outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
     clearInterval(ticker);
     if (!hasTicked) testTags().add(BUILT_IN.users, this.#sumOf(CREATED_USERS));

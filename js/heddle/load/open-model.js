@@ -69,6 +69,18 @@ class OpenModel {
     this.#idleCell = idleCellOf(job.slot);
   }
 
+  /** Makes this worker's first users. Every worker does so before any runs. @param {number} count */
+  preallocate(count) {
+    const { cells, partition } = this.#job;
+    for (let index = count - 1; index >= 0; index--) {
+      const user = this.#job.createUser(partition.first + partition.stride * index);
+      this.#users.add(user);
+      this.#idle.push(user);
+    }
+    Atomics.add(cells, CREATED_USERS, count);
+    Atomics.add(cells, this.#idleCell, count);
+  }
+
   run() {
     this.#pace();
     return this.#done.promise;
@@ -160,8 +172,10 @@ class OpenModel {
     }
     if (user.tasks > 0) await user.awaitTasks();
     if (user.isInterrupted) return;
-    user.endIteration(due);
+    const until = due + this.#job.scenario.minIterationDuration;
+    const ended = user.endIteration(due);
     Atomics.sub(cells, ACTIVE_USERS, 1);
+    if (until > ended) await this.#job.rest(until);
     this.#idle.push(user);
     Atomics.add(cells, this.#idleCell, 1);
     this.#settle();

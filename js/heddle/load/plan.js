@@ -69,7 +69,7 @@ const OPTIONS = [
 /** The key under which heddle/k6/options adds what only a k6 script can ask for. */
 const K6_SETTINGS = Symbol('k6');
 /** k6's flags that any script may be given, though it has no such option. */
-const COMMON_FLAGS = ['noColor', 'noThresholds', 'summaryExport'];
+const COMMON_FLAGS = ['noColor'];
 /** What to do about some of k6's other options. */
 const ADVICE = new Map([
   ['startRate', 'With stages, rate is the rate at the start.'],
@@ -87,6 +87,7 @@ const ADVICE = new Map([
 function applyFlags(options, flags) {
   const stages = flags.stages.length > 0 ? flags.stages.map(([duration, target]) => ({ duration, target })) : undefined;
   const length = { duration: flags.duration ?? undefined, iterations: flags.iterations ?? undefined, stages };
+  /** @type {Record<string, unknown>} */
   const merged = { ...options };
   for (const [name, value] of Object.entries(flags.k6 ?? {})) {
     if (OPTIONS.includes(name)) merged[name] = value;
@@ -158,6 +159,8 @@ function makePlan(exported, flags) {
     hosts: require('heddle/load/network-options').applyNetworkOptions(options, k6?.connections),
     ...overviewOf(scenarios),
     k6,
+    /** The agent sets this for a k6 script. */
+    k6Launch: /** @type {import('heddle/k6/script').Launch | undefined} */ (undefined),
     thresholds: toThresholds(thresholds),
     /** An empty list of thresholds asks only that the summary show those samples. */
     watched: Object.keys(thresholds).filter((key) => `${thresholds[key]}` === ''),

@@ -3,7 +3,7 @@
 const { agent, now } = require('core/agent');
 const { setAlarm } = require('web/alarm');
 const { BUILT_IN } = require('heddle/load/instruments');
-const { ACTIVE_USERS, STARTED_ITERATIONS, STOPPING, cutOffOf } = require('heddle/load/schedule');
+const { ACTIVE_USERS, INTERRUPTED_ITERATIONS, STARTED_ITERATIONS, STOPPING, cutOffOf } = require('heddle/load/schedule');
 const { scenarioTags } = require('heddle/load/tags');
 
 /** @typedef {import('heddle/load/user').User} User */
@@ -12,6 +12,7 @@ const { scenarioTags } = require('heddle/load/tags');
  * All that a kind of script has to provide.
  * @typedef {object} Driver
  * @property {(id: number, run: ScenarioRun) => User} createUser ids are from 1, and unique in the whole test
+ * @property {(run: ScenarioRun) => Promise<void>} [prepare] before the test's clock starts
  * @property {(user: User) => unknown} iterate runs one iteration, and may return a promise
  */
 
@@ -22,6 +23,7 @@ const { scenarioTags } = require('heddle/load/tags');
  */
 
 const STOP_CHECK_MILLISECONDS = 100;
+const REST_CHECK_MILLISECONDS = 1000;
 
 class ScenarioRun {
   /** On this worker's clock. */
@@ -63,9 +65,18 @@ class ScenarioRun {
     return Math.max(0, this.cells[STARTED_ITERATIONS] - this.cells[ACTIVE_USERS]) / this.iterations;
   }
 
+  prepare() {
+    return this.#driver.prepare?.(this);
+  }
+
+  /** @param {number} number from 0, in the whole scenario */
+  idOf(number) {
+    return 1 + this.scenario.firstUser + number;
+  }
+
   /** @param {number} number from 0, in the whole scenario */
   createUser(number) {
-    const user = this.#driver.createUser(1 + this.scenario.firstUser + number, this);
+    const user = this.#driver.createUser(this.idOf(number), this);
     user.join(this);
     return user;
   }
@@ -77,10 +88,20 @@ class ScenarioRun {
     return this.#driver.iterate(user);
   }
 
+  /** Between a user's iterations. It ends early with the scenario or the test. @param {number} until */
+  async rest(until) {
+    const end = Math.min(until, this.end);
+    do {
+      const next = Math.min(end, now() + REST_CHECK_MILLISECONDS);
+      await new Promise((resolve) => setAlarm(next, () => resolve(undefined)));
+    } while (now() < end && this.cells[STOPPING] === 0);
+  }
+
   /** @param {User} user whose iteration has run out of time */
   interrupt(user) {
     user.interrupt();
     Atomics.sub(this.cells, ACTIVE_USERS, 1);
+    Atomics.add(this.cells, INTERRUPTED_ITERATIONS, 1);
     this.tags.add(BUILT_IN.interrupted, 1);
   }
 

@@ -88,6 +88,7 @@ const ITERATIONS_LEFT = 3;
 /** The workers that still have arrivals to come. */
 const PACING_WORKERS = 4;
 const STARTED_ITERATIONS = 5;
+const INTERRUPTED_ITERATIONS = 6;
 const CELLS_PER_CACHE_LINE = 16;
 
 /** The cell that counts a worker's idle users. After the last worker's, the array ends. @param {number} slot */
@@ -97,6 +98,7 @@ module.exports = {
   Ramp,
   cutOffOf,
   STARTED_ITERATIONS,
+  INTERRUPTED_ITERATIONS,
   shareOf,
   idleCellOf,
   STOPPING,

@@ -80,6 +80,8 @@ function forgetAll() {
 class TagSet {
   /** @type {Map<string, Map<string, TagSet>>} */
   #larger = new Map();
+  /** @type {Map<string, TagSet> | undefined} */
+  #smaller;
   /** By instrument. @type {(number | undefined)[]} */
   #routes = [];
   /** The last request that was answered under these tags. The next one tends to be like it. */
@@ -96,6 +98,7 @@ class TagSet {
   forget() {
     this.lastRequest = undefined;
     this.#larger.clear();
+    this.#smaller = undefined;
     this.#routes = [];
   }
 
@@ -134,6 +137,17 @@ class TagSet {
       this.#larger.set(name, (this.#larger.get(name) ?? new Map()).set(value, larger));
     }
     return larger;
+  }
+
+  /** @param {string} name */
+  without(name) {
+    let smaller = this.#smaller?.get(name);
+    if (smaller === undefined) {
+      this.#makeRoom();
+      smaller = new TagSet(Object.fromEntries(Object.entries(this.tags).filter(([key]) => key !== name)));
+      (this.#smaller ??= new Map()).set(name, smaller);
+    }
+    return smaller;
   }
 
   /** @param {unknown} tags a script's own */

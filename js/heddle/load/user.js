@@ -65,6 +65,10 @@ class User {
     this.discardsBodies = settings.discardsBodies;
   }
 
+  get settings() {
+    return this.#settings;
+  }
+
   /** @param {import('heddle/load/scenario-run').ScenarioRun} run */
   join(run) {
     this.scenarioRun = run;
@@ -86,8 +90,16 @@ class User {
   interrupt() {
     this.isInterrupted = this.session.isHeldBack = true;
     failPendingRequests(this);
-    for (const socket of this.#sockets ?? []) sockets.get(socket)?.();
+    this.closeSockets();
     this.session.closeConnections();
+  }
+
+  closeSockets() {
+    for (const socket of this.#sockets ?? []) sockets.get(socket)?.();
+  }
+
+  get iterationTags() {
+    return this.scenarioRun?.tags ?? testTags();
   }
 
   beginTask() {
@@ -119,7 +131,7 @@ class User {
 
   /** Records an iteration, and returns the time. @param {number} began */
   endIteration(began) {
-    const route = (this.scenarioRun?.tags ?? testTags()).routeOf(BUILT_IN.iteration);
+    const route = this.iterationTags.routeOf(BUILT_IN.iteration);
     const time = now();
     stamp(time);
     record(route, 1);
@@ -148,8 +160,8 @@ class User {
   }
 
   /** @param {string} url */
-  cookiesFor(url) {
-    return this.#jar === undefined ? '' : native.cookiesFor(this.#jar, url);
+  cookiesFor(url, isOnlyHttpsSecure = false) {
+    return this.#jar === undefined ? '' : native.cookiesFor(this.#jar, url, isOnlyHttpsSecure);
   }
 
   /** @param {string} url @param {string} cookie */

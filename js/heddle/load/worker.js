@@ -10,6 +10,7 @@ const { countError } = require('heddle/load/errors');
 /**
  * @typedef {object} Listener
  * @property {(ending: RunEnding, reason: string) => void} stop
+ * @property {(reason: string) => void} fail
  * @property {(message: string, text: string) => void} showError
  * @property {(worker: number, share: number, due: number) => void} passArrival
  */
@@ -51,6 +52,7 @@ class LoadWorker {
       this.#child.endpoint,
       {
         abort: (reason) => listener.stop('abort', reason),
+        fail: (reason) => listener.fail(reason),
         passArrival: (worker, share, due) => listener.passArrival(worker, share, due),
         showError: (report) => this.#show(report),
       },

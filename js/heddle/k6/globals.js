@@ -1,0 +1,120 @@
+// Gives each user globals of its own. Each name that the script uses becomes an accessor on the real global object,
+// which passes on to the global object of the current user.
+
+const { defineProperty, getOwnPropertyDescriptor, globalObject } = require('core/intrinsics');
+const { GoError } = require('heddle/k6/errors');
+const { STANDARD_GLOBALS, rememberOriginals } = require('heddle/k6/patches');
+const { test } = require('heddle/k6/test-state');
+const { currentK6User } = require('heddle/k6/user');
+
+const real = /** @type {Record<string, any>} */ (globalObject);
+
+/** Libraries that find these take themselves to be in a browser's worker. */
+const HIDDEN = new Set(['close', 'importScripts', 'location', 'name', 'onmessage', 'postMessage', 'setImmediate']);
+
+/** The prototype of every user's global object. @type {Record<string, any>} */
+const shared = {};
+/** @type {Set<string>} */
+const forwarded = new Set();
+
+/** @param {object} object @param {string} name @param {unknown} value */
+function define(object, name, value) {
+  defineProperty(object, name, { value, writable: true, enumerable: true, configurable: true });
+  return value;
+}
+
+/** @param {string} name @param {(global: object) => unknown} get */
+function defineShared(name, get) {
+  defineProperty(shared, name, {
+    get() {
+      return get(this);
+    },
+    set(value) {
+      define(this, name, value);
+    },
+    configurable: true,
+  });
+}
+
+/** Each user gets its own on first use. @param {string} name @param {() => unknown} make */
+const defineForEach = (name, make) =>
+  defineShared(name, (global) => (global === shared ? make() : define(global, name, make())));
+
+/** Its promises settle in the user's own event loop, so that what follows them may block. */
+function makeCrypto() {
+  const { crypto } = /** @type {any} */ (require('web/crypto'));
+  const methods = Object.keys(Object.getPrototypeOf(crypto.subtle)).map((name) => [
+    name,
+    (/** @type {unknown[]} */ ...args) => currentK6User().adopt(crypto.subtle[name](...args)),
+  ]);
+  return {
+    getRandomValues: (/** @type {unknown} */ array) => crypto.getRandomValues(array),
+    randomUUID: () => crypto.randomUUID(),
+    subtle: Object.fromEntries(methods),
+  };
+}
+
+/** Call this before any user runs. */
+function prepareGlobals() {
+  require('base/stack-trace');
+  rememberOriginals();
+  // They would suspend a stack of V8's own in the middle of a fiber.
+  for (const name of ['promising', 'Suspending']) delete real.WebAssembly?.[name];
+  for (const name of Object.getOwnPropertyNames(real)) if (!HIDDEN.has(name)) defineShared(name, () => real[name]);
+  for (const name of ['globalThis', 'global', 'self']) defineShared(name, (global) => global);
+  const constants = { GoError, open: require('heddle/k6/open').open, ...require('heddle/k6/modules/timers') };
+  for (const [name, value] of Object.entries(constants)) define(shared, name, value);
+  defineForEach('__ENV', () => ({ ...test.env }));
+  defineForEach('console', () => ({ ...require('heddle/k6/console').console }));
+  defineForEach('crypto', makeCrypto);
+  // Code that is given to `eval` is not known beforehand.
+  for (const name of ['globalThis', 'global', 'self', '__ENV', 'console', 'crypto', ...Object.keys(constants)])
+    forward(name, true);
+  for (const name of ['__VU', '__ITER']) forward(name, true);
+}
+
+/** @param {number} id */
+function createGlobal(id) {
+  const global = Object.create(shared);
+  global.__VU = id;
+  return global;
+}
+
+const currentGlobal = () => currentK6User()?.realm?.global ?? shared;
+
+/** The names that sloppy code assigns to, which creates them. @type {Set<string>} */
+const creatable = new Set();
+
+/** @param {string} name @param {boolean} isReplaced whether `shared` has k6's value of it, and not heddle's */
+function forward(name, isReplaced) {
+  if (forwarded.has(name) || getOwnPropertyDescriptor(real, name)?.configurable === false) return;
+  forwarded.add(name);
+  if (!isReplaced && Object.hasOwn(shared, name)) define(shared, name, real[name]);
+  const missing = () => new ReferenceError(`${name} is not defined`);
+  defineProperty(real, name, {
+    get() {
+      const global = currentGlobal();
+      const value = global[name];
+      if (value === undefined && !(name in global)) throw missing();
+      return value;
+    },
+    set(value) {
+      const global = currentGlobal();
+      if (!(name in global) && !creatable.has(name)) throw missing();
+      global[name] = value;
+    },
+    configurable: true,
+  });
+}
+
+/** Call this before a module first runs. @param {ModuleOutline} outline @param {boolean} isSloppy */
+function forwardGlobalsOf({ globals, assignedGlobals }, isSloppy) {
+  // What every object inherits, such as `toString`, is found without help.
+  for (const name of globals) if (!STANDARD_GLOBALS.has(name) && !(name in Object.prototype)) forward(name, false);
+  for (const name of assignedGlobals) {
+    if (!(name in Object.prototype)) forward(name, false);
+    if (isSloppy) creatable.add(name);
+  }
+}
+
+module.exports = { prepareGlobals, createGlobal, currentGlobal, forwardGlobalsOf };

@@ -1,0 +1,96 @@
+// The users of a worker share JavaScript's built-in objects, but in k6 each has its own. So what a script changes in
+// those, as in `String.prototype.format = ...`, is kept for each user, and put in place when that user runs.
+//
+// All users run the same code, so only the first is watched for such changes: in its init code and first iteration.
+
+const { defineProperty, getOwnPropertyDescriptor } = require('core/intrinsics');
+
+/** @typedef {PropertyDescriptor | undefined} Descriptor */
+/** @typedef {{ patches: Descriptor[] | undefined }} Owner */
+
+/** The globals that the language itself defines. Users share them, unless their script assigns to one. */
+const STANDARD_GLOBALS = new Set(
+  `AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean DataView Date Error EvalError
+  Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array JSON Map Math NaN Number Object Promise
+  Proxy RangeError ReferenceError Reflect RegExp Set String Symbol SyntaxError TypeError URIError Uint16Array Uint32Array
+  Uint8Array Uint8ClampedArray WeakMap WeakSet decodeURI decodeURIComponent encodeURI encodeURIComponent escape eval
+  isFinite isNaN parseFloat parseInt undefined unescape`.split(/\s+/),
+);
+/** A look at all the built-in objects takes about 0.2 ms, so a long iteration is watched only at its start. */
+const MOST_LOOKS = 200;
+
+const { deleteProperty, ownKeys } = Reflect;
+const { is } = Object;
+
+/** Each built-in object, with the properties that it had at first. @type {Map<any, Map<string | symbol, Descriptor>>} */
+const originals = new Map();
+/** The properties that users have changed. @type {{ object: any, key: string | symbol, original: Descriptor }[]} */
+const places = [];
+/** Whose changes are in place. @type {Owner | undefined} */
+let owner;
+/** @type {{ inInit?: Owner, later?: Owner }} */
+const watched = {};
+let looks = 0;
+
+/** @param {Descriptor} a @param {Descriptor} b */
+const areSame = (a, b) => a === b || (a && b && is(a.value, b.value) && a.get === b.get && a.set === b.set);
+
+/** Call this before any user runs. */
+function rememberOriginals() {
+  // Each user defines its own, so the first must not make its definition final.
+  for (const holder of [Object, Reflect]) {
+    const define = holder.defineProperty;
+    /** @type {any} */ (holder).defineProperty = (/** @type {any} */ object, /** @type {any} */ key, given = {}) =>
+      define(object, key, isNewOnBuiltIn(object, key) ? { ...given, configurable: true } : given);
+  }
+  const defineAll = Object.defineProperties;
+  Object.defineProperties = (object, all) => {
+    if (!originals.has(object)) return defineAll(object, all);
+    for (const key of ownKeys(all)) Object.defineProperty(object, key, all[key]);
+    return object;
+  };
+  for (const name of STANDARD_GLOBALS) {
+    const value = /** @type {any} */ (globalThis)[name];
+    for (const object of [value, value?.prototype]) {
+      if (Object(object) !== object) continue;
+      originals.set(object, new Map(ownKeys(object).map((key) => [key, getOwnPropertyDescriptor(object, key)])));
+    }
+  }
+}
+
+/** @param {unknown} object @param {string | symbol} key */
+const isNewOnBuiltIn = (object, key) => originals.get(object)?.has(key) === false;
+
+/** From now on, each user has its own value of this property. @param {object} object @param {string | symbol} key */
+function separate(object, key) {
+  if (!places.some((place) => place.object === object && place.key === key))
+    places.push({ object, key, original: originals.get(object)?.get(key) });
+}
+
+/** @param {Owner} next */
+function enter(next) {
+  if (owner !== next && places.length > 0) {
+    for (let index = 0; index < places.length; index++) {
+      const { object, key, original } = places[index];
+      const present = getOwnPropertyDescriptor(object, key);
+      const wanted = next.patches !== undefined && index < next.patches.length ? next.patches[index] : original;
+      if (owner !== undefined) (owner.patches ??= [])[index] = present;
+      if (areSame(present, wanted)) continue;
+      if (wanted === undefined) deleteProperty(object, key);
+      else defineProperty(object, key, wanted);
+    }
+  }
+  owner = next;
+}
+
+/** @param {import('heddle/k6/user').K6User} user which has just run */
+function leave({ realm, isInInit, view }) {
+  const first = isInInit ? (watched.inInit ??= realm) : (watched.later ??= realm);
+  if (first !== realm || view.iteration > 0 || looks++ >= MOST_LOOKS) return;
+  for (const [object, properties] of originals) {
+    for (const key of ownKeys(object))
+      if (!areSame(getOwnPropertyDescriptor(object, key), properties.get(key))) separate(object, key);
+  }
+}
+
+module.exports = { STANDARD_GLOBALS, rememberOriginals, separate, enter, leave };
