@@ -1,11 +1,11 @@
-//! How V8's functions that compile, save and restore WebAssembly take their arguments, which their names do not spell.
+//! What the cache of compiled code assumes, including how arguments are passed, which a symbol's name does not spell.
 
 use super::calls::{call, raw};
 use super::linked::weak_address;
-use super::probe::{Check, Probe, Scope, run};
+use super::probe::{Check, Probe, Scope, run, word};
 use v8::UnsafeRawIsolatePtr as Isolate;
 
-pub const CHECKS: &[Check] = &[("how it is given WebAssembly", wasm)];
+pub const CHECKS: &[Check] = &[("what scripts are", scripts), ("how it is given WebAssembly", wasm)];
 
 /// A module with one function, `f`, which counts down from its argument.
 const MODULE: &[u8] = b"\0asm\x01\0\0\0\x01\x05\x01\x60\x01\x7f\0\x03\x02\x01\0\x07\x05\x01\x01f\0\0\
@@ -15,6 +15,19 @@ const MODULE: &[u8] = b"\0asm\x01\0\0\0\x01\x05\x01\x60\x01\x7f\0\x03\x02\x01\0\
 #[repr(C)]
 #[derive(Clone, Copy, Default, PartialEq)]
 struct Pair(usize, usize);
+
+fn scripts(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let text = v8::String::new(scope, "0")?;
+    let origin = v8::ScriptOrigin::new(scope, text.into(), 0, 0, false, 0, None, false, false, true, None);
+    let module =
+        v8::script_compiler::compile_module(scope, &mut v8::script_compiler::Source::new(text, Some(&origin)))?;
+    let script = v8::Script::compile(scope, text, None)?;
+    let (of_script, of_module) = (script.get_unbound_script(scope), module.get_unbound_module_script(scope));
+    // SAFETY: only its type is read, which any object on the heap has.
+    let is_function =
+        unsafe { std::mem::transmute::<v8::Local<v8::Script>, v8::Local<v8::Value>>(script) }.is_function();
+    probe.require(is_function && probe.instance_type(word(of_script))? == probe.instance_type(word(of_module))?)
+}
 
 fn owned_module() -> Pair {
     let start = call!(new_array(MODULE.len() => usize) -> *mut u8);

@@ -18,4 +18,5 @@ pub mod lazy_functions;
 pub mod overrides;
 pub mod private_name;
 pub mod stack;
+pub mod unbound;
 pub mod wasm;

@@ -1,10 +1,11 @@
 //! Hands sources to V8. What one isolate has compiled, the others load from a code cache, as do later runs.
 
-use crate::cache::{self, bytecode, bytecode::Unit};
+use crate::cache::{self, bytecode};
 use crate::failure::{self, attempt};
 use crate::graph::Graph;
 use crate::source::{Format, Source};
 use crate::text::string;
+use heddle_engine::unbound;
 use heddle_runtime::bind::{Error, Result, Scope, ToJs, Value, name};
 use once_cell::sync::OnceCell;
 use parking_lot::Mutex;
@@ -40,7 +41,7 @@ fn compile<'s, T: Copy>(
     source: &Arc<Source>,
     goal: Goal,
     run_compiler: impl FnOnce(&Scope<'s, '_>, &mut script_compiler::Source, CompileOptions) -> Option<T>,
-    unit_of: impl Fn(&Scope<'s, '_>, T) -> (i32, Unit),
+    unbind: impl Fn(&Scope<'s, '_>, T) -> v8::Local<'s, v8::UnboundScript>,
 ) -> Result<T> {
     let script_name = if goal == Goal::Function { source.filename() } else { &source.url };
     Graph::current().name_source(script_name, source);
@@ -64,9 +65,10 @@ fn compile<'s, T: Copy>(
     let origin = origin(scope, script_name, (0, 0), goal == Goal::Module);
 
     let uses_disk = source.path.is_some() && *caches.uses_disk.get_or_init(|| bytecode::admit(bytes.len()));
+    let key = || *caches.key.get_or_init(|| cache::key_of(&[bytes]));
     let request =
-        uses_disk.then(|| bytecode::Request::new(source.filename(), goal as u8, bytes, &caches.key)).flatten();
-    let saved = request.as_ref().and_then(bytecode::Request::read);
+        uses_disk.then(|| bytecode::Request::for_file(source.filename(), goal as u8, bytes.len(), &key)).flatten();
+    let saved = request.as_ref().and_then(|request| request.read(scope));
     // Coverage counts blocks only in what is compiled for it, and such code suits no other agent.
     let may_share = !heddle_runtime::is_inspected();
 
@@ -82,14 +84,15 @@ fn compile<'s, T: Copy>(
             let mut input = script_compiler::Source::new(text, Some(&origin));
             let compiled = run_compiler(scope, &mut input, CompileOptions::NoCompileOptions).ok_or(Error::THROWN)?;
             if may_share && caches.is_shared.load(Ordering::Relaxed) {
-                **slot = unit_of(scope, compiled).1.serialize(scope, |bytes| bytes.to_vec().into());
+                **slot = unbind(scope, compiled).create_code_cache().map(|bytes| bytes.to_vec().into());
             }
             Ok((compiled, false))
         })
     })?;
     let (compiled, is_from_cache) = outcome.map_err(|caught| caught.throw_placed(scope))?;
     if let Some(request) = request {
-        request.watch(saved.filter(|_| is_from_cache).map(|saved| saved.len()), || unit_of(scope, compiled));
+        let script = unbind(scope, compiled);
+        request.watch(scope, script, saved.filter(|_| is_from_cache).map(|saved| saved.len()));
     }
     Ok(compiled)
 }
@@ -100,12 +103,7 @@ pub fn module<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8:
         source,
         Goal::Module,
         |scope, input, options| script_compiler::compile_module2(scope, input, options, NoCacheReason::NoReason),
-        |scope, module| {
-            (
-                module.script_id().unwrap_or(0),
-                Unit::Module(v8::Global::new(scope, module.get_unbound_module_script(scope))),
-            )
-        },
+        unbound::of_module,
     )
 }
 
@@ -115,10 +113,7 @@ pub fn script<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v8:
         source,
         Goal::Script,
         |scope, input, options| script_compiler::compile(scope, input, options, NoCacheReason::NoReason),
-        |scope, script| {
-            let script = script.get_unbound_script(scope);
-            (script.script_id(), Unit::Script(v8::Global::new(scope, script)))
-        },
+        |scope, script| script.get_unbound_script(scope),
     )
 }
 
@@ -131,7 +126,7 @@ pub fn commonjs<'s>(scope: &mut Scope<'s, '_>, source: &Arc<Source>) -> Result<v
         |scope, input, options| {
             script_compiler::compile_function(scope, input, &parameters, &[], options, NoCacheReason::NoReason)
         },
-        |scope, function| (function.script_id(), Unit::Function(v8::Global::new(scope, function))),
+        unbound::of_function,
     )
 }
 

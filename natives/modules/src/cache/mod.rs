@@ -87,7 +87,7 @@ impl Place {
     }
 }
 
-fn key_of(parts: &[&[u8]]) -> Key {
+pub fn key_of(parts: &[&[u8]]) -> Key {
     let mut hasher = blake3::Hasher::new();
     for part in parts {
         hasher.update(part);

@@ -82,9 +82,12 @@ fn linked<'s>(call: &mut Call<'_, 's, '_>) -> Result<Local<'s, Module>> {
 }
 
 fn compile(call: &mut Call) -> Result<()> {
-    let (module, is_rejected) = script::compile(call, true, |scope, source, options| {
-        script_compiler::compile_module2(scope, source, options, NoCacheReason::NoReason)
-    })?;
+    let (module, is_rejected) = script::compile(
+        call,
+        script::Goal::Module,
+        |scope, source, options| script_compiler::compile_module2(scope, source, options, NoCacheReason::NoReason),
+        heddle_engine::unbound::of_module,
+    )?;
     let handle = register(call.scope, module)?;
     call.reply((handle, is_rejected))
 }
