@@ -283,6 +283,11 @@ fn explain(error: ResolveError, rules: Rules, specifier: &str, from: &str) -> Er
         ResolveError::InvalidPackageConfig(_)
         | ResolveError::InvalidPackageConfigDefault(_)
         | ResolveError::InvalidPackageConfigDirectory(_) => "ERR_INVALID_PACKAGE_CONFIG",
+        _ if specifier == "k6" || specifier.starts_with("k6/") => {
+            let message = format!("Cannot find '{specifier}'{from}. Run a k6 script with `heddle load FILE`.");
+            let code = if rules == Rules::Require { "MODULE_NOT_FOUND" } else { "ERR_MODULE_NOT_FOUND" };
+            return Error::new(message).code(code);
+        }
         _ if rules == Rules::Require => {
             return Error::new(format!("Cannot find module '{specifier}'\nRequired{from}")).code("MODULE_NOT_FOUND");
         }
