@@ -54,8 +54,8 @@ function makeCrypto() {
   };
 }
 
-/** Call this before any user runs. */
-function prepareGlobals() {
+/** Call this before any user runs. @param {boolean} hasPackages */
+function prepareGlobals(hasPackages) {
   require('base/stack-trace');
   rememberOriginals();
   // They would suspend a stack of V8's own in the middle of a fiber.
@@ -63,6 +63,12 @@ function prepareGlobals() {
   for (const name of Object.getOwnPropertyNames(real)) if (!HIDDEN.has(name)) defineShared(name, () => real[name]);
   for (const name of ['globalThis', 'global', 'self']) defineShared(name, (global) => global);
   const constants = { GoError, open: require('heddle/k6/open').open, ...require('heddle/k6/modules/timers') };
+  // k6 has none, but packages for Node take it for granted.
+  if (hasPackages) {
+    const setImmediate = (/** @type {unknown} */ callback, /** @type {unknown[]} */ ...args) =>
+      constants.setTimeout(callback, 0, ...args);
+    Object.assign(constants, { setImmediate, clearImmediate: constants.clearTimeout });
+  }
   for (const [name, value] of Object.entries(constants)) define(shared, name, value);
   defineForEach('__ENV', () => ({ ...test.env }));
   defineForEach('console', () => ({ ...require('heddle/k6/console').console }));

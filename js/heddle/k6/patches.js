@@ -24,10 +24,8 @@ const { is } = Object;
 
 /** Each built-in object, with the properties that it had at first. @type {Map<any, Map<string | symbol, Descriptor>>} */
 const originals = new Map();
-/** The properties that users have changed. @type {{ object: any, key: string | symbol, original: Descriptor }[]} */
+/** The properties that users have changed. @type {{ object: any, key: string | symbol, original: Descriptor, present?: Descriptor }[]} */
 const places = [];
-/** Whose changes are in place. @type {Owner | undefined} */
-let owner;
 /** @type {{ inInit?: Owner, later?: Owner }} */
 const watched = {};
 let looks = 0;
@@ -67,26 +65,32 @@ function separate(object, key) {
     places.push({ object, key, original: originals.get(object)?.get(key) });
 }
 
-/** @param {Owner} next */
-function enter(next) {
-  if (owner !== next && places.length > 0) {
-    for (let index = 0; index < places.length; index++) {
-      const { object, key, original } = places[index];
-      const present = getOwnPropertyDescriptor(object, key);
-      const wanted = next.patches !== undefined && index < next.patches.length ? next.patches[index] : original;
-      if (owner !== undefined) (owner.patches ??= [])[index] = present;
-      if (areSame(present, wanted)) continue;
-      if (wanted === undefined) deleteProperty(object, key);
-      else defineProperty(object, key, wanted);
-    }
-  }
-  owner = next;
+/** @param {(typeof places)[number]} place @param {Descriptor} wanted */
+function put(place, wanted) {
+  if (areSame(place.present, wanted)) return;
+  if (wanted === undefined) deleteProperty(place.object, place.key);
+  else defineProperty(place.object, place.key, wanted);
+  place.present = wanted;
 }
 
-/** @param {import('heddle/k6/user').K6User} user which has just run */
+/** @param {Owner} owner which is about to run */
+function enter({ patches }) {
+  for (let index = 0; index < places.length; index++)
+    put(places[index], patches !== undefined && index < patches.length ? patches[index] : places[index].original);
+}
+
+/** The host gets the originals back, but is not bothered by additions. @param {import('heddle/k6/user').K6User} user */
 function leave({ realm, isInInit, view }) {
   const first = isInInit ? (watched.inInit ??= realm) : (watched.later ??= realm);
-  if (first !== realm || view.iteration > 0 || looks++ >= MOST_LOOKS) return;
+  if (first === realm && view.iteration === 0 && looks++ < MOST_LOOKS) findChanges();
+  for (let index = 0; index < places.length; index++) {
+    const place = places[index];
+    (realm.patches ??= [])[index] = place.present = getOwnPropertyDescriptor(place.object, place.key);
+    if (place.original !== undefined) put(place, place.original);
+  }
+}
+
+function findChanges() {
   for (const [object, properties] of originals) {
     for (const key of ownKeys(object))
       if (!areSame(getOwnPropertyDescriptor(object, key), properties.get(key))) separate(object, key);

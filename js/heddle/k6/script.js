@@ -17,7 +17,7 @@ const { testTags } = require('heddle/load/tags');
 
 /**
  * What a worker needs before it can run the script's top level.
- * @typedef {{ source: string | null, env: Record<string, string>, log: typeof test.log }} Launch
+ * @typedef {{ url: string, source: string | null, env: Record<string, string>, log: typeof test.log }} Launch
  */
 
 /** Until the options are known, only init code runs, and that sends nothing. */
@@ -43,11 +43,12 @@ class K6Script {
   #options = {};
 
   /** @param {Launch} launch */
-  static async load({ source, env, log }) {
+  static async load({ url, source, env, log }) {
     Object.assign(test, { env, log });
-    const entry = entryOf(agent.url, source);
+    if (/^https?:/.test(url)) source = await require('heddle/k6/remote-modules').fetchModule(url);
+    const entry = entryOf(url, source);
     const usesHost = await loadGraph(entry);
-    prepareGlobals();
+    prepareGlobals(usesHost);
     return new K6Script(entry, usesHost);
   }
 

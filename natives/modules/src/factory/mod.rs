@@ -71,8 +71,19 @@ fn make(source: &Source) -> std::result::Result<Factory, Failure> {
 
 fn shifts(text: &str, code: &str, origins: &Origins) -> Vec<(Position, u32)> {
     let (mut in_text, mut in_code) = (positions_in(text), positions_in(code));
-    let ends = origins.spans().iter().flat_map(|(new, old)| [(new.start, old.start), (new.end, old.end)]);
-    ends.map(|(new, old)| (in_text(new), in_code(old).column)).collect()
+    let mut shifts = Vec::new();
+    for (new, old) in origins.spans() {
+        let (start, column) = (in_text(new.start), in_code(old.start).column);
+        let (end, end_column) = (in_text(new.end), in_code(old.end).column);
+        shifts.push((start, column));
+        // V8 places a call at the function's name, or else at the parenthesis.
+        if new.source_text(text).ends_with("()") && text[new.end as usize..].starts_with('(') {
+            shifts.extend([(end, column), (Position { column: end.column + 1, ..end }, end_column + 1)]);
+        } else {
+            shifts.push((end, end_column));
+        }
+    }
+    shifts
 }
 
 /// Gives the position of each offset, as long as they do not fall.
