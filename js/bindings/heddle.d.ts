@@ -54,6 +54,12 @@ interface Bindings {
     IS_LAST: number;
     /** The item is not to be run, and `take` has kept its message for its submitter. */
     IS_HANDED_BACK: number;
+    /**
+     * In place of a task, `take` has given a reply about a subtask: a kind, in the job's cell, and its value. With
+     * IS_TIMED its time is up, and with IS_LOST the value is the exit code of its worker.
+     */
+    IS_REPLY: number;
+    IS_LOST: number;
     IS_TRACING: boolean;
     /** Returns the worker's handle. */
     attach(pool: number, slot: number): Resource;
@@ -75,7 +81,7 @@ interface Bindings {
     isAborted(member: Resource, id: number): boolean;
     stopClock(member: Resource, id: number): void;
     createSubmitter(member: Resource, id: number): Resource;
-    /** Has `onReply` called in the worker that submitted this subtask. Returns how many bytes the value takes. */
+    /** Sends to the worker that submitted this subtask. Returns how many bytes the value takes. */
     reply(member: Resource, id: number, kind: number, value: unknown, transfers: object[] | undefined): number;
     /** Begins a slice. An id other than 0 ends the arrow from where that task was submitted. */
     traceTask(member: Resource, id: number, name: string): void;

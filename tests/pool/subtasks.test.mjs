@@ -53,6 +53,16 @@ assert.deepEqual(await Promise.all(range(3).map(() => pool.run(stamping, [order]
   [4, 1, 5],
 ]);
 
+// A tree is worked through depth first, so that few of its tasks are half done at any time.
+async function branch(depth, cells) {
+  cells[1] = Math.max(cells[1], ++cells[0]);
+  if (depth > 0) await Promise.all([0, 1].map(() => task.pool.run(branch, [depth - 1, cells])));
+  cells[0]--;
+}
+const halfDone = newCells();
+await pool.run(branch, [11, halfDone]);
+assert.equal(halfDone[1], 12);
+
 // One that returns waits for what it has left behind, and one that fails cancels that.
 const left = newCells();
 await pool.run((cells) => void task.pool.run('visit', [0, 1, cells]), [left]);

@@ -66,14 +66,20 @@ function compileBody(code, script, line, column) {
   return native.compileFunction(code, script, line, column, id, undefined, undefined, '', ['task'], [])[0];
 }
 
+/** @param {string} expression */
+function isValid(expression) {
+  try {
+    compileBody(`(${expression})`, '', 0, 0);
+    return true;
+  } catch {
+    return false;
+  }
+}
+
 /** A method's text is no expression. @param {string} text */
 function toExpression(text) {
-  try {
-    compileBody(`(${text})`, '', 0, 0);
-    return text;
-  } catch {
-    return `Object.values({${text}})[0]`;
-  }
+  const asMethod = `Object.values({${text}})[0]`;
+  return !isValid(text) && isValid(asMethod) ? asMethod : text;
 }
 
 /** @param {FunctionText} description */

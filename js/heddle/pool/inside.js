@@ -21,7 +21,7 @@ const MOST_RESULT_BYTES = 4 << 20;
 const [NOTHING, SUBTASK, ANY_TASK] = [0, 1, 2];
 
 const native = binding('pool');
-const { IS_HANDED_BACK, IS_LAST, IS_TIMED, IS_TRACING, LARGEST_BATCH } = native;
+const { IS_HANDED_BACK, IS_LAST, IS_REPLY, IS_TIMED, IS_TRACING, LARGEST_BATCH } = native;
 const parent = /** @type {import('core/endpoint').Endpoint} */ (agent.parent);
 /** For `take`. */
 const cells = new Float64Array(3);
@@ -180,7 +180,7 @@ function settleLater(task, result) {
   task.last();
 }
 
-/** False if it has no room, or no task waits. */
+/** Takes a reply about a subtask, or else a task. False if there is no reply, and no task that it has room for. */
 function runNext() {
   const { concurrency } = worker;
   cells[0] = latest.ended;
@@ -190,10 +190,15 @@ function runNext() {
   try {
     message = native.take(worker.member, cells);
   } catch (error) {
-    answer(new RunningTask(cells[0], cells[1]), false, error);
+    if (cells[1] & IS_REPLY) require('heddle/pool/subtasks').fail(cells[0], error);
+    else answer(new RunningTask(cells[0], cells[1]), false, error);
     return true;
   }
   if (cells[0] === 0) return false;
+  if (cells[1] & IS_REPLY) {
+    require('heddle/pool/subtasks').receive(cells[0], cells[1], cells[2], message);
+    return true;
+  }
   const task = new RunningTask(cells[0], cells[1] | 0);
   if (task.flags & IS_HANDED_BACK) {
     reply(task, HANDED_BACK);

@@ -11,6 +11,7 @@ const { worker } = require('heddle/pool/worker');
 const MAX_QUEUE = 1_000_000;
 
 const native = binding('pool');
+const { IS_LOST, IS_TIMED } = native;
 
 /** By the number of each batch that is pending. @type {Map<number, Dispatcher>} */
 const dispatchers = new Map();
@@ -56,17 +57,13 @@ class Subtasks {
 /** Nobody need be waiting for a subtask that its task has given up. @param {any} error */
 const isCancellation = (error) => cancellations.has(error);
 
-/** These three are called from natives/parallel/src/pool/. @type {(id: number, kind: number, arrival: [isOk: boolean, value: unknown]) => void} */
-function onReply(id, kind, { 0: isOk, 1: value }) {
-  const dispatcher = dispatchers.get(batchNumber(id));
-  if (isOk) dispatcher?.receive(id, kind, value);
-  else dispatcher?.answer(id, false, value);
+/** Takes what `take` has read from the worker's inbox. @param {number} id @param {number} flags @param {number} kind @param {any} value */
+function receive(id, flags, kind, value) {
+  if (flags & IS_LOST) fail(id, workerLostError(value));
+  else dispatchers.get(batchNumber(id))?.receive(id, flags & IS_TIMED ? TIMED_OUT : kind, value);
 }
 
-/** @param {number} id */
-const onTimeout = (id) => dispatchers.get(batchNumber(id))?.receive(id, TIMED_OUT);
+/** @param {number} id @param {unknown} error */
+const fail = (id, error) => dispatchers.get(batchNumber(id))?.answer(id, false, error);
 
-/** @param {number} id @param {number | undefined} code */
-const onLost = (id, code) => dispatchers.get(batchNumber(id))?.answer(id, false, workerLostError(code));
-
-module.exports = { Subtasks, isCancellation, onReply, onTimeout, onLost };
+module.exports = { Subtasks, fail, isCancellation, receive };

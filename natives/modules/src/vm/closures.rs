@@ -8,8 +8,9 @@ use memchr::memmem;
 use oxc::allocator::Allocator;
 use oxc::ast::AstKind;
 use oxc::parser::{ParseOptions, Parser};
-use oxc::semantic::SemanticBuilder;
+use oxc::semantic::{AstNodes, SemanticBuilder};
 use oxc::span::{GetSpan, SourceType, Span};
+use std::collections::BTreeSet;
 
 pub fn install(exports: &mut Exports) {
     exports.function("functionOrigin", origin);
@@ -78,7 +79,26 @@ fn captured(code: &str, start: usize, length: usize) -> Vec<(String, bool)> {
             };
             (scoping.symbol_name(symbol).to_owned(), statement.contains("'heddle'") || statement.contains("\"heddle\""))
         };
-        outside.filter(|&symbol| semantic.symbol_references(symbol).any(is_inside)).map(describe).collect()
+        let variables = outside.filter(|&symbol| semantic.symbol_references(symbol).any(is_inside)).map(describe);
+        let implicit = captured_by_arrow(semantic.nodes(), part).into_iter().map(|name| (name.to_owned(), false));
+        variables.chain(implicit).collect()
     };
     deep_stack::run(code, find).unwrap_or_default()
+}
+
+/// An arrow function takes `this` and `arguments` from around it.
+fn captured_by_arrow(nodes: &AstNodes, part: Span) -> BTreeSet<&'static str> {
+    let mut names = BTreeSet::new();
+    for node in nodes.iter().filter(|node| part.contains_inclusive(node.kind().span())) {
+        let name = match node.kind() {
+            AstKind::ThisExpression(_) => "this",
+            AstKind::IdentifierReference(reference) if reference.name.as_str() == "arguments" => "arguments",
+            _ => continue,
+        };
+        let mut inside = nodes.ancestor_kinds(node.id()).take_while(|kind| part.contains_inclusive(kind.span()));
+        if !inside.any(|kind| matches!(kind, AstKind::Function(_) | AstKind::ClassBody(_))) {
+            names.insert(name);
+        }
+    }
+    names
 }

@@ -1,8 +1,10 @@
 //! What the tasks of a batch have in common.
 
+use super::inbox::Inbox;
 use heddle_ipc::{Page, work_queue};
-use heddle_runtime::Remote;
-use heddle_runtime::bind::{Error, Result};
+use heddle_runtime::bind::{Call, Error, Result, Scope, Value};
+use heddle_runtime::messaging::{read_message, write_message};
+use heddle_runtime::{ExternalMemory, Remote};
 use parking_lot::Mutex;
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -32,7 +34,9 @@ impl Settings {
     }
 
     pub fn is_orphaned(&self) -> bool {
-        self.origin.as_ref().is_some_and(|origin| origin.has_ended.load(SeqCst))
+        self.origin
+            .as_ref()
+            .is_some_and(|origin| origin.inbox.is_closed())
     }
 }
 
@@ -45,8 +49,7 @@ impl work_queue::Settings for Settings {
 /// The worker whose task has submitted a subtask.
 #[derive(Clone)]
 pub struct Origin {
-    pub worker: Remote,
-    pub has_ended: Arc<AtomicBool>,
+    pub inbox: Arc<Inbox>,
     /// Of the subtask.
     pub depth: u32,
 }
@@ -54,15 +57,19 @@ pub struct Origin {
 /// One call of `map` or `reduce`. Its description is copied once, however many batches it has.
 pub struct Job {
     pub number: u64,
-    pub description: Page,
+    pub description: Original,
     /// The workers that keep something for it until it ends.
     pub keepers: Mutex<Vec<Remote>>,
 }
 
 impl Job {
-    pub fn new(description: Page) -> Self {
+    pub fn new(description: Original) -> Self {
         static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
-        Self { number: NEXT_NUMBER.fetch_add(1, SeqCst), description, keepers: Mutex::default() }
+        Self {
+            number: NEXT_NUMBER.fetch_add(1, SeqCst),
+            description,
+            keepers: Mutex::default(),
+        }
     }
 
     pub fn end(&self) {
@@ -79,9 +86,36 @@ impl Drop for Job {
     }
 }
 
+/// A value that is written once, for workers to read copies of later.
+pub struct Original {
+    message: Page,
+    _memory: ExternalMemory,
+}
+
+impl Original {
+    pub fn of_argument(call: &mut Call, index: i32) -> Result<Self> {
+        let message = *write_copyable(call, index)?;
+        Ok(Self {
+            _memory: ExternalMemory::new(call.scope, message.bytes())?,
+            message,
+        })
+    }
+
+    pub fn read<'s>(&self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
+        read_message(scope, copy_of(&self.message)?)
+    }
+}
+
+/// Writes an argument as a message that transfers nothing.
+pub fn write_copyable(call: &mut Call, index: i32) -> Result<Box<Page>> {
+    let (value, none) = (call.arg(index)?, v8::undefined(call.scope).into());
+    write_message(call.scope, value, none)
+}
+
 /// For a message that several workers read.
 pub fn copy_of(message: &Page) -> Result<Box<Page>> {
     let mut copy = Box::<Page>::default();
-    copy.copy_from(message).ok_or_else(|| Error::range("Not enough memory to copy a value for a worker"))?;
+    copy.copy_from(message)
+        .ok_or_else(|| Error::range("Not enough memory to copy a value for a worker"))?;
     Ok(copy)
 }

@@ -2,7 +2,8 @@
 //! `js/heddle/pool/workers.js` hears of each of these later, when the owner's loop gets to it.
 
 use super::LARGEST_BATCH;
-use super::settings::{Settings, copy_of};
+use super::inbox::{Inbox, Reply};
+use super::settings::{Original, Settings, copy_of};
 use super::watchdog::{Expiry, Watchdog};
 use heddle_ipc::work_queue::{Task, WorkQueue};
 use heddle_ipc::{Page, Port, Tally};
@@ -35,15 +36,15 @@ struct Slot {
     worker: Option<Remote>,
     /// Whether the worker has loaded the module. One that ends sooner is not replaced, since the next would too.
     has_joined: bool,
-    /// Set when this worker ends, which cancels its subtasks.
-    has_ended: Arc<AtomicBool>,
+    /// Once the worker has submitted a subtask.
+    inbox: Option<Arc<Inbox>>,
 }
 
 pub struct Pool {
     pub number: u32,
     pub queue: WorkQueue<Settings>,
     /// The `data` option, which each worker reads a copy of.
-    pub data: Page,
+    pub data: Original,
     next_subtask_batch: AtomicU64,
     pub watchdog: Watchdog,
     owner: Remote,
@@ -57,14 +58,21 @@ pub fn tell_owner(scope: &mut Scope, export: &str, arguments: impl Arguments) {
     run_builtin(scope, "heddle/pool/workers", export, arguments);
 }
 
-/// The worker that submitted a subtask.
-fn origin_of(task: &Task<Settings>) -> Option<Remote> {
-    Some(task.settings.as_ref()?.origin.as_ref()?.worker.clone())
+/// Where the replies go, if it is a subtask.
+pub fn inbox_for(task: &Task<Settings>) -> Option<Arc<Inbox>> {
+    Some(task.settings.as_ref()?.origin.as_ref()?.inbox.clone())
 }
 
 impl Pool {
-    pub fn new(number: u32, launcher: Launcher, records: Vec<Page>, data: Page) -> Arc<Self> {
-        let slot = |record| Mutex::new(Slot { record, worker: None, has_joined: false, has_ended: Arc::default() });
+    pub fn new(number: u32, launcher: Launcher, records: Vec<Page>, data: Original) -> Arc<Self> {
+        let slot = |record| {
+            Mutex::new(Slot {
+                record,
+                worker: None,
+                has_joined: false,
+                inbox: None,
+            })
+        };
         Arc::new(Self {
             number,
             queue: WorkQueue::new(records.len()),
@@ -88,7 +96,10 @@ impl Pool {
     }
 
     pub fn start(self: &Arc<Self>) -> Result<()> {
-        self.slots.iter().enumerate().try_for_each(|(index, slot)| self.start_worker(index, &mut slot.lock()))
+        self.slots
+            .iter()
+            .enumerate()
+            .try_for_each(|(index, slot)| self.start_worker(index, &mut slot.lock()))
     }
 
     /// The slot's lock makes the owner hear of the start before the end.
@@ -98,7 +109,9 @@ impl Pool {
         let departure = Departure::begin();
         // The channel is new, so it has room.
         _ = outside.send(&mut record, self.owner.mailbox());
-        departure.inspect(|departure| departure.finish("postMessage", outside.outgoing_tally().next_sent()));
+        departure.inspect(|departure| {
+            departure.finish("postMessage", outside.outgoing_tally().next_sent())
+        });
         let pool = self.clone();
         let worker = self.launcher.0(inside, Box::new(move |exit| pool.on_exit(index, exit)))?;
         let (number, id) = (self.number, worker.id());
@@ -110,8 +123,13 @@ impl Pool {
         Ok(())
     }
 
-    pub fn has_ended(&self, index: usize) -> Arc<AtomicBool> {
-        self.slots[index].lock().has_ended.clone()
+    /// For the calling worker.
+    pub fn create_inbox(&self, index: usize) -> Arc<Inbox> {
+        self.slots[index]
+            .lock()
+            .inbox
+            .insert(Arc::new(Inbox::new(Agent::current().remote())))
+            .clone()
     }
 
     /// Has the slot's worker count as started, so that it is replaced when it ends.
@@ -123,7 +141,9 @@ impl Pool {
     fn on_exit(self: Arc<Self>, index: usize, exit: Exit) {
         let mut slot = self.slots[index].lock();
         let (number, id) = (self.number, slot.worker.take().map(|worker| worker.id()));
-        std::mem::take(&mut slot.has_ended).store(true, SeqCst);
+        if let Some(inbox) = slot.inbox.take() {
+            inbox.close();
+        }
         let (lost, to_wake) = self.queue.vacate(index);
         let is_wanted = std::mem::take(&mut slot.has_joined) && !self.is_closing.load(SeqCst);
         let replacement = is_wanted.then(|| self.start_worker(index, &mut slot));
@@ -137,18 +157,29 @@ impl Pool {
         let mut tasks = Vec::new();
         for task in lost {
             self.watchdog.clear_timeout(task.id);
-            match origin_of(&task) {
-                Some(worker) => worker.post_call("heddle/pool/subtasks", "onLost", (task.id, code)),
+            match inbox_for(&task) {
+                Some(inbox) => inbox.push(task.id, Reply::Lost(code)),
                 None => tasks.push(task.id),
             }
         }
         if !self.is_closing.load(SeqCst) {
-            self.cancel_where(|task| task.settings.as_ref().is_some_and(|settings| settings.is_orphaned()));
+            self.cancel_where(|task| {
+                task.settings
+                    .as_ref()
+                    .is_some_and(|settings| settings.is_orphaned())
+            });
         }
         self.owner.post(move |scope| {
             scope.adjust_amount_of_external_allocated_memory(-WORKER_BYTES);
-            let (is_replaced, failure) = (matches!(replacement, Some(Ok(()))), replacement.and_then(Result::err));
-            tell_owner(scope, "onWorkerExit", (number, id, (code, List(tasks)), (is_replaced, failure)));
+            let (is_replaced, failure) = (
+                matches!(replacement, Some(Ok(()))),
+                replacement.and_then(Result::err),
+            );
+            tell_owner(
+                scope,
+                "onWorkerExit",
+                (number, id, (code, List(tasks)), (is_replaced, failure)),
+            );
         });
     }
 
@@ -159,7 +190,12 @@ impl Pool {
         }
     }
 
-    pub fn tell_worker(&self, slot: usize, export: &'static str, arguments: impl Arguments + Send + 'static) {
+    pub fn tell_worker(
+        &self,
+        slot: usize,
+        export: &'static str,
+        arguments: impl Arguments + Send + 'static,
+    ) {
         let worker = self.slots[slot].lock().worker.clone();
         if let Some(worker) = worker {
             worker.post_call("heddle/pool/inside", export, arguments);
@@ -169,7 +205,10 @@ impl Pool {
     pub fn start_watchdog(self: &Arc<Self>) -> Result<()> {
         let started = self.watchdog.start(|| {
             let pool = self.clone();
-            move || pool.watchdog.run(|slot, task, expiry| pool.expire(slot, task, expiry))
+            move || {
+                pool.watchdog
+                    .run(|slot, task, expiry| pool.expire(slot, task, expiry))
+            }
         });
         started.map_err(Error::no_thread)
     }
@@ -178,23 +217,40 @@ impl Pool {
         if expiry == Expiry::GracePeriod {
             return self.stop_worker(slot, task);
         }
-        let Some(origin) = self.queue.running(slot).get(task).map(|task| origin_of(task)) else { return };
+        let Some(inbox) = self
+            .queue
+            .running(slot)
+            .get(task)
+            .map(|task| inbox_for(task))
+        else {
+            return;
+        };
         // The submitter is told first, so that it does not blame the task's end on the worker's.
         let number = self.number;
-        match origin {
-            Some(worker) => worker.post_call("heddle/pool/subtasks", "onTimeout", (task,)),
-            None => self.owner.post(move |scope| tell_owner(scope, "onTimeout", (number, task))),
+        match inbox {
+            Some(inbox) => inbox.push(task, Reply::TimedOut),
+            None => self
+                .owner
+                .post(move |scope| tell_owner(scope, "onTimeout", (number, task))),
         }
         self.cancel(slot, task);
     }
 
     pub fn cancel_where(self: &Arc<Self>, matches: impl Fn(&Task<Settings>) -> bool) {
-        self.queue.find_running(matches).into_iter().for_each(|(slot, task)| self.cancel(slot, task));
+        self.queue
+            .find_running(matches)
+            .into_iter()
+            .for_each(|(slot, task)| self.cancel(slot, task));
     }
 
     /// Aborts the task's signal, and replaces its worker unless it ends soon.
     fn cancel(self: &Arc<Self>, slot: usize, task: u64) {
-        if self.queue.running(slot).get(task).is_none_or(|task| std::mem::replace(&mut task.is_aborted, true)) {
+        if self
+            .queue
+            .running(slot)
+            .get(task)
+            .is_none_or(|task| std::mem::replace(&mut task.is_aborted, true))
+        {
             return;
         }
         match self.start_watchdog() {
@@ -228,6 +284,9 @@ impl Pool {
     pub fn terminate(&self) {
         self.stop_replacing();
         self.watchdog.stop();
-        self.slots.iter().filter_map(|slot| slot.lock().worker.clone()).for_each(|worker| worker.terminate());
+        self.slots
+            .iter()
+            .filter_map(|slot| slot.lock().worker.clone())
+            .for_each(|worker| worker.terminate());
     }
 }
