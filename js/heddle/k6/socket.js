@@ -106,6 +106,11 @@ class Connection {
     this.#meter?.sent();
   }
 
+  /** k6/websockets counts its pings and its closing as messages. */
+  countControlFrame() {
+    this.#meter?.sent();
+  }
+
   /** The script is about to get a message. */
   countMessage() {
     this.#meter?.received();

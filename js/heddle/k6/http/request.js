@@ -74,7 +74,7 @@ class Request {
     this.store = storeOf(jar) ?? this.store;
     this.tags = withOwnTags(this.tags, tags);
     this.throws = params.throw ?? this.throws;
-    if (redirects !== undefined) this.redirects = Math.trunc(redirects) || 0;
+    if ('redirects' in params) this.redirects = Math.trunc(redirects) || 0;
     if (timeout !== undefined) this.timeout = toTimeout(timeout);
     if ('responseCallback' in params) this.responseCallback = toResponseCallback(params.responseCallback);
     if (auth === 'ntlm') throw new GoError("auth: 'ntlm' is not supported. There are 'basic' and 'digest'");

@@ -34,6 +34,7 @@ function refusal(user, error) {
   if (user.settings.throw) throw error;
   warn(`Request Failed: ${redact(error.message)}`);
   return Object.assign(new Response(), {
+    body: [],
     error: error.message,
     error_code: error instanceof InvalidUrl ? INVALID_URL : 0,
   });

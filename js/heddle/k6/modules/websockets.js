@@ -142,6 +142,7 @@ class WebSocket {
   ping() {
     this.#checkOpen();
     this.#connection.ping();
+    this.#connection.countControlFrame();
   }
 
   /** @param {any} [code] @param {unknown} [reason] */
@@ -151,8 +152,14 @@ class WebSocket {
     const closure = [Math.trunc(code) || NORMAL_CLOSURE, `${reason ?? ''}`];
     // As in k6, the handshake is finished first.
     if (this.#state === CONNECTING) this.#earlyClose = closure;
-    else this.#connection.close(...closure);
+    else this.#sendClose(closure);
     this.#state = CLOSING;
+  }
+
+  /** @param {[number, string]} closure */
+  #sendClose(closure) {
+    this.#connection.close(...closure);
+    this.#connection.countControlFrame();
   }
 
   /** A handler that throws ends the iteration, and so the socket. @param {import('heddle/k6/socket').Happening} happening @param {any} detail */
@@ -170,7 +177,7 @@ class WebSocket {
   }
 
   #open() {
-    if (this.#earlyClose !== undefined) return this.#connection.close(...this.#earlyClose);
+    if (this.#earlyClose !== undefined) return this.#sendClose(this.#earlyClose);
     this.#state = OPEN;
     return this.#emit(this.#event('open'));
   }
