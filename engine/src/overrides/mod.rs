@@ -3,6 +3,8 @@
 //! Those that call the function which they replace need the feature `overrides`. A host program links without it.
 
 #[cfg(feature = "overrides")]
+mod code_range;
+#[cfg(feature = "overrides")]
 mod compilers;
 mod fatal;
 #[cfg(feature = "overrides")]

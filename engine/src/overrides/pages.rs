@@ -1,6 +1,6 @@
 //! V8's way to the kernel's pages.
 
-use super::heap_pages;
+use super::{code_range, heap_pages};
 use crate::layout::{HEAP_PAGE, READ_WRITE};
 use nix::libc::c_void;
 
@@ -24,6 +24,6 @@ unsafe extern "C" fn allocate(
         (READ_WRITE, HEAP_PAGE) => {
             heap_pages::allocate(bytes, |bytes, alignment| map_at(std::ptr::null_mut(), bytes, alignment))
         }
-        _ => map_at(hint, bytes, alignment),
+        _ => map_at(code_range::improve_hint(hint, bytes, alignment), bytes, alignment),
     }
 }

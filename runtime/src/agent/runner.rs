@@ -45,6 +45,7 @@ impl AgentRunner {
             .snapshot_blob(setup.image.snapshot.into())
             .external_references(heddle_snapshot::external_references(setup.image.core).into())
             .array_buffer_allocator(guard::buffer_allocator())
+            .set_code_range_size_in_bytes(limits.code_range())
             .set_max_old_generation_size_in_bytes(limits.old_generation)
             .set_max_young_generation_size_in_bytes(limits.young_generation);
         let (mut isolate, tasks) =

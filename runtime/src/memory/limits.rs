@@ -43,7 +43,7 @@ impl Default for Limits {
         Self {
             // From 2 GiB on, V8 maps its built-ins again for the isolate, which costs start time and 2 MiB.
             old_generation: chosen().old_generation.unwrap_or((memory / 2).min(2000 * MIB)),
-            young_generation: chosen().young_generation.unwrap_or((memory / 32).min(192 * MIB)),
+            young_generation: chosen().young_generation.unwrap_or((memory / 32).min(96 * MIB)),
             stack: chosen().stack.unwrap_or(4 * MIB),
             array_buffers: memory / 4 * 3,
         }
@@ -69,6 +69,11 @@ impl Limits {
             stack: self.stack.clamp(MIB / 4, 1024 * MIB),
             array_buffers: self.array_buffers.max(MIB / 4),
         }
+    }
+
+    /// Address space for compiled code. The less each isolate takes, the more of them fit close to V8's built-ins.
+    pub fn code_range(&self) -> usize {
+        (self.old_generation / 16 / MIB).clamp(128, 512) * MIB
     }
 
     pub fn thread_stack(&self) -> usize {

@@ -76,7 +76,7 @@ impl Blocks {
 /// For the isolate that this thread is about to create.
 pub fn buffer_allocator() -> v8::UniqueRef<v8::Allocator> {
     extern "C" fn allocate(blocks: &Blocks, bytes: usize) -> *mut c_void {
-        blocks.allocate(bytes, || malloc::allocate_zeroed_block(bytes))
+        blocks.allocate(bytes, || malloc::prefer_huge_pages_past_front(malloc::allocate_zeroed_block(bytes), bytes))
     }
     extern "C" fn allocate_uninitialized(blocks: &Blocks, bytes: usize) -> *mut c_void {
         blocks.allocate(bytes, || malloc::prefer_huge_pages(malloc::allocate_block(bytes), bytes))

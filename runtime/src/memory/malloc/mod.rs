@@ -29,6 +29,16 @@ pub fn prefer_huge_pages(block: *mut libc::c_void, bytes: usize) -> *mut libc::c
     block
 }
 
+/// For a new buffer of zeros, of which a script may use only the front. That part keeps its small pages.
+#[inline]
+pub(crate) fn prefer_huge_pages_past_front(block: *mut libc::c_void, bytes: usize) -> *mut libc::c_void {
+    const FRONT: usize = 2 << 20;
+    if !block.is_null() {
+        prefer_huge_pages(block.wrapping_byte_add(FRONT), bytes.saturating_sub(FRONT));
+    }
+    block
+}
+
 pub fn keep_freed_memory() {
     // SAFETY: these have no preconditions.
     unsafe {
