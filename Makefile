@@ -66,5 +66,6 @@ check-manifests:
 
 dist: build
 	name=$$($(HEDDLE) --version | tr ' ' -)-linux-$$(uname -m) && mkdir -p $(TARGET)/dist && \
-	tar -czvf $(TARGET)/dist/$$name.tar.gz --owner=0 --group=0 --transform "s|^|$$name/|" \
-		LICENSE README.md docs examples -C $(dir $(HEDDLE)) heddle
+	ln -sf heddle $(dir $(HEDDLE))k6 && \
+	tar -czvf $(TARGET)/dist/$$name.tar.gz --owner=0 --group=0 --transform "s|^|$$name/|S" \
+		LICENSE README.md docs examples -C $(dir $(HEDDLE)) heddle k6

@@ -34,6 +34,16 @@ COPY --from=binary heddle /heddle
 COPY LICENSE docker/gather-files /
 RUN /gather-files /heddle /LICENSE /image
 
+# `--target k6` stands in for k6's image, so it has that one's entry point, user and folder, and a shell for CI jobs.
+FROM --platform=${PLATFORM} ${BUILDER:-debian:bookworm-slim} AS k6
+COPY --from=gather /image/usr/local/bin/ /usr/local/bin/
+COPY --from=gather /image/usr/share/doc/heddle/ /usr/share/doc/heddle/
+COPY --from=gather /image/etc/ssl/ /etc/ssl/
+RUN useradd --uid 12345 --create-home k6
+USER 12345
+WORKDIR /home/k6
+ENTRYPOINT ["k6"]
+
 FROM --platform=${PLATFORM} scratch
 LABEL org.opencontainers.image.title="heddle" \
       org.opencontainers.image.description="A runtime for parallel JavaScript"

@@ -1,14 +1,16 @@
 //! `heddle load`. `js/heddle/load/plan.js` combines its flags with the script's options.
 
-use crate::report::{Files, fail};
+use crate::k6_flags::{K6Flags, as_in_k6};
+use crate::report::Files;
 use heddle_load::Outputs;
 use serde_json::{Value, json};
 
 const MAX_SHARDS: u32 = 10_000;
 
 #[derive(clap::Args)]
+#[command(args_override_self = true, mut_args = as_in_k6)]
 pub struct Load {
-    /// A script whose default export is one iteration of a user, or a URL to request
+    /// A script whose default export is one iteration of a user, - for standard input, or a URL to request
     #[arg(value_hint = clap::ValueHint::FilePath, required_unless_present = "init")]
     #[arg(default_value_if("init", "true", "load-test.mjs"))]
     file: Option<String>,
@@ -62,7 +64,7 @@ pub struct Load {
     tags: Vec<(String, String)>,
     #[command(flatten)]
     files: Files,
-    /// Send metrics while the test runs: prometheus-rw[=URL], opentelemetry[=URL], csv=FILE or json=FILE; may be repeated
+    /// Send metrics while the test runs: prometheus-rw[=URL], opentelemetry[=URL], csv=FILE or json[=FILE]; may be repeated
     #[arg(short, long, value_name = "KIND[=WHERE]", conflicts_with = "find_capacity")]
     out: Vec<String>,
     /// Leave the thresholds for `heddle report` to judge
@@ -74,6 +76,8 @@ pub struct Load {
     /// Show no progress
     #[arg(short, long)]
     quiet: bool,
+    #[command(flatten)]
+    k6: K6Flags,
 }
 
 fn amount(text: &str) -> Result<f64, &'static str> {
@@ -97,7 +101,8 @@ fn assignment(text: &str) -> Result<(String, String), &'static str> {
 }
 
 impl Load {
-    pub fn record(self) -> Value {
+    /// Under the name `k6`, the script is k6's whatever it imports, and a URL is where to download it.
+    pub fn record(self, is_k6: bool) -> Result<Value, String> {
         let defaults = Outputs {
             skip_thresholds: self.no_thresholds,
             skip_summary: self.no_summary,
@@ -107,12 +112,24 @@ impl Load {
         };
         let file = self.file.unwrap_or_default();
         let is_url = file.starts_with("http://") || file.starts_with("https://");
-        let mut others = Vec::from_iter((!is_url).then_some(("the script", file.as_str())));
+        let is_file = !is_url && file != "-";
+        if is_file && file.ends_with(".tar") {
+            return Err(format!("{file} is an archive, which heddle does not read. Unpack it, and run its script."));
+        }
+        if is_k6 && is_file && !self.init {
+            std::fs::metadata(&file).map_err(|error| format!("cannot read the script {file}: {error}"))?;
+        }
+        let source = (file == "-").then(|| std::io::read_to_string(std::io::stdin())).transpose();
+        let source = source.map_err(|error| format!("cannot read the script on standard input: {error}"))?;
+        let mut others = Vec::from_iter(is_file.then_some(("the script", file.as_str())));
         let streams = self.out.iter().filter_map(|out| out.strip_prefix("csv=").or(out.strip_prefix("json=")));
         others.extend(streams.filter(|path| !["", "-"].contains(path)).map(|path| ("--out", path)));
-        heddle_load::prepare(self.files.outputs(defaults, &others).unwrap_or_else(|problem| fail(&problem)));
+        heddle_load::prepare(self.files.outputs(defaults, &others)?);
         let data = json!({
-            "target": is_url.then_some(&file),
+            "target": (is_url && !is_k6).then_some(&file),
+            "isK6": is_k6,
+            "source": source,
+            "k6": self.k6.given(),
             "init": self.init,
             "isCapacityStep": self.capacity_step,
             "har": self.har,
@@ -133,7 +150,8 @@ impl Load {
             "noSummary": self.no_summary,
             "script": file,
         });
-        let url = if is_url { "." } else { file.as_str() };
-        json!({ "kind": "loadCoordinator", "url": url, "argv": self.args, "data": data })
+        // A script that is no file counts as being in the working folder.
+        let url = if is_file { &file } else { "-" };
+        Ok(json!({ "kind": "loadCoordinator", "url": url, "argv": self.args, "data": data }))
     }
 }

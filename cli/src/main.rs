@@ -2,6 +2,8 @@
 
 mod allocator;
 mod debug;
+mod k6;
+mod k6_flags;
 mod load;
 mod node_flags;
 mod pid_one;
@@ -43,7 +45,7 @@ enum Command {
     /// Serve HTTP with a script, on every core
     Serve(serve::Serve),
     /// Run a load test
-    Load(load::Load),
+    Load(Box<load::Load>),
     /// Merge the results of load tests, and judge their thresholds
     Report(report::Report),
     /// Print the TypeScript declarations of heddle's own modules
@@ -61,6 +63,9 @@ fn main() {
         .skip(1)
         .map(|word| word.into_string().unwrap_or_else(|word| report::fail(&format!("{word:?} is not valid UTF-8"))))
         .collect();
+    if k6::is_own_name() {
+        start(&k6::record(words), Vec::new());
+    }
     let flags = NodeFlags::take(&mut words, Cli::command).unwrap_or_else(|problem| node_flags::refuse(&problem));
     if flags.has("node-version") {
         print::node_version();
@@ -82,7 +87,7 @@ fn main() {
         Command::Run(run) => run.record(&flags),
         Command::Eval(eval) => eval.record(),
         Command::Serve(serve) => serve.record(),
-        Command::Load(load) => load.record(),
+        Command::Load(load) => load.record(false).unwrap_or_else(|problem| report::fail(&problem)),
         _ if cli.debug.is_wanted() => report::fail("this command runs no program to debug, profile or trace"),
         Command::Report(report) => report.run(),
         Command::Types => print::types(),
@@ -90,7 +95,11 @@ fn main() {
     };
     flags.apply(&mut record, &mut cli.v8_flags);
     cli.debug.start().unwrap_or_else(|problem| report::fail(&problem));
-    exit_process(match run_main(record.to_string(), cli.v8_flags, heddle_load::BINDINGS) {
+    start(&record, cli.v8_flags)
+}
+
+fn start(record: &serde_json::Value, v8_flags: Vec<String>) -> ! {
+    exit_process(match run_main(record.to_string(), v8_flags, heddle_load::BINDINGS) {
         Exit::Code(code) => code,
         Exit::Terminated => 1,
         Exit::OutOfMemory => {

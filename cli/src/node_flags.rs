@@ -42,9 +42,11 @@ impl NodeFlags {
     /// `own` gives clap's description of heddle's flags. Call this before there is a second thread.
     pub fn take(words: &mut Vec<String>, own: impl Fn() -> clap::Command) -> Result<Self, String> {
         let mut this = Self::default();
-        let (mut at, mut has_command) = (0, false);
+        let (mut at, mut has_command, mut is_load) = (0, false, false);
         while let Some(word) = words.get(at).filter(|word| !matches!(word.as_str(), "-" | "--")) {
-            if let Some((flag, count)) = flags::read(&words[at..])? {
+            if is_load && ["-c", "-e", "-i", "-p", "-v"].iter().any(|own| word.starts_with(own)) {
+                break;
+            } else if let Some((flag, count)) = flags::read(&words[at..])? {
                 this.flags.push(flag);
                 this.exec_argv.extend(words.drain(at..at + count));
             } else if word.starts_with('-') {
@@ -56,7 +58,7 @@ impl NodeFlags {
             } else if !has_command && word == "test" && !this.has("test") {
                 words[at] = "--test".into();
             } else if !has_command && !this.has("test") && matches!(word.as_str(), "run" | "eval" | "serve" | "load") {
-                (at, has_command) = (at + 1, true);
+                (at, has_command, is_load) = (at + 1, true, word == "load");
             } else {
                 break;
             }

@@ -29,7 +29,7 @@ pub fn completions(shell: Shell, mut command: clap::Command) -> ! {
     finish(&script)
 }
 
-fn finish(text: &[u8]) -> ! {
+pub fn finish(text: &[u8]) -> ! {
     match std::io::stdout().write_all(text) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => crate::report::fail(&format!("cannot write: {error}")),
         _ => std::process::exit(0),

@@ -32,9 +32,25 @@ interface RunRecord {
   ending: RunEnding;
   reason?: string;
   undelivered?: string[];
+  timeUnit?: string;
 }
 
 interface Bindings {
+  /** A node is its place in document order, and the document is 0. A selector that is not valid matches nothing. */
+  html: {
+    parse(text: string): Resource;
+    /** Four 32-bit integers for each node: its DOM type, parent, previous sibling (or -1) and the end of its subtree. */
+    links(document: Resource): Uint8Array<ArrayBuffer>;
+    /** Among the descendants of these nodes. */
+    find(document: Resource, nodes: number[], selector: string): number[];
+    filter(document: Resource, nodes: number[], selector: string): number[];
+    /** An element's name and namespace, and then the name and value of each attribute. Else the node's own text. */
+    describe(document: Resource, node: number): string[];
+    attribute(document: Resource, node: number, name: string): string | undefined;
+    text(document: Resource, nodes: number[]): string;
+    render(document: Resource, node: number, isOuter: boolean): string;
+  };
+
   /** Times are in milliseconds, and instants in Unix time. What touches the totals throws outside `heddle load`. */
   load: {
     /** Takes the JSON of a MetricDeclaration. */
@@ -43,6 +59,8 @@ interface Bindings {
     admit(name: string, value: string, limit: number): true | string[] | undefined;
     /** Takes the JSON of ThresholdSource[] and of string[], and gives the reason if it refuses them. */
     configure(thresholds: string, trendStats: string): string | undefined;
+    /** Takes the JSON of `Adjustments` in natives/load/src/publish.rs, and gives the reason if it refuses them. */
+    adjustOutputs(adjustments: string): string | undefined;
     /** What every agent gets from `settings`. */
     setSettings(text: string | undefined): void;
     settings(): string | undefined;
@@ -79,7 +97,17 @@ interface Bindings {
 
     createJar(): Resource;
     storeCookie(jar: Resource, url: string, setCookie: string): void;
-    cookiesFor(jar: Resource, url: string): string;
+    cookiesFor(jar: Resource, url: string, isOnlyHttpsSecure?: boolean): string;
+
+    /** A list of texts that the whole process shares, and its length. */
+    findTexts(name: string): [list: number, length: number] | undefined;
+    /** If another agent was first, this gives that one's list. */
+    keepTexts(name: string, texts: string[]): [list: number, length: number];
+    readText(list: number, index: number): string;
+    /** Waits for other threads and processes. Nothing where folders cannot be locked. */
+    lockFolder(path: string): Resource | undefined;
+    unlockFolder(lock: Resource): void;
+    md4(data: Uint8Array): Uint8Array<ArrayBuffer>;
 
     startPacer(onWake: () => void): void;
     wakeAfter(delay: number): void;

@@ -77,6 +77,10 @@ declare module 'heddle/load' {
     insecureSkipTLSVerify?: boolean;
     /** What the summary shows of each trend, such as ['med', 'p(99.9)', 'count']. */
     summaryTrendStats?: string[];
+    /** The one unit in which the summary shows the times of trends. */
+    summaryTimeUnit?: 's' | 'ms' | 'us';
+    noSetup?: boolean;
+    noTeardown?: boolean;
   }
 
   /** The argument of the default export. It is the same object in each of a user's iterations. */

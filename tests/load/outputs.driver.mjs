@@ -124,7 +124,7 @@ assert.doesNotMatch(lossy.stdout + JSON.stringify(lossy.result), /secret/);
 
 const refusals = [
   [/takes prometheus-rw/, '--out=influxdb'],
-  [/needs a file/, '--out=csv'],
+  [/timeFormat must be one of/, '--out=csv=timeFormat=soon'],
   [/cannot write/, '--out=json=/no/such/folder/x'],
   [/begin with http/, `--out=prometheus-rw=${address}`],
   [/PUSH_INTERVL is not supported/, `--out=prometheus-rw=${url}`, ...variables({ PROMETHEUS_RW_PUSH_INTERVL: '1s' })],

@@ -167,8 +167,9 @@ class Coordinator {
     const streams = out.flatMap((text) => /^(?:csv|json)=(?:fileName=)?([^-].*)/s.exec(text)?.[1] ?? []);
     const otherFiles = [['the script', this.#flags.script], ...streams.map((path) => ['--out', path])];
     const adjustments = { noColor: this.#flags.k6?.noColor, ...reporting, isK6Script: k6 !== undefined, watched };
-    // Temporary: until the binary has it.
-    return native.adjustOutputs?.(JSON.stringify({ ...adjustments, otherFiles: otherFiles.filter(([, it]) => it !== '-') }));
+    return native.adjustOutputs(
+      JSON.stringify({ ...adjustments, otherFiles: otherFiles.filter(([, it]) => it !== '-') }),
+    );
   }
 
   /** Resolves to the exit status. */
@@ -209,7 +210,9 @@ class Coordinator {
       measureAllRequests(plan, undefined);
       const mayTearDown = this.#signals < 2 && !setupWorker.hasExited;
       const teardown =
-        plan.skipsTeardown || mayTearDown && (await this.#await(setupWorker.ask('teardown', 'teardown()', this.#shares), plan.teardownTimeout));
+        plan.skipsTeardown ||
+        (mayTearDown &&
+          (await this.#await(setupWorker.ask('teardown', 'teardown()', this.#shares), plan.teardownTimeout)));
       if (!teardown) this.#noteEnding('teardown-timeout', 'teardown() did not end within teardownTimeout');
     }
     await this.#stopWorkers([setupWorker]);
@@ -227,7 +230,10 @@ class Coordinator {
     this.#stopped = Promise.withResolvers();
     const json = native.summaryData(JSON.stringify(this.#run));
     const worker = new LoadWorker('summary', false, this);
-    const outcome = await this.#await(worker.ask('summarize', 'handleSummary()', { json, data, plan }), SUMMARY_MILLISECONDS);
+    const outcome = await this.#await(
+      worker.ask('summarize', 'handleSummary()', { json, data, plan }),
+      SUMMARY_MILLISECONDS,
+    );
     if (outcome === undefined) this.#noteEnding('script-failure', 'handleSummary() did not end within 2 minutes');
     await this.#stopWorkers([worker]);
     return outcome?.value ?? false;

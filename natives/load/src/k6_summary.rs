@@ -1,16 +1,30 @@
 //! The summary in k6's two shapes: what `handleSummary` gets, and the older one of `--summary-export`.
 
-use crate::metric::{Statistic, Totals};
+use crate::metric::{Statistic, Tags, Totals};
+use crate::publish::Outputs;
 use crate::render::shown_series;
 use crate::results::Results;
 use crate::verdict::Verdict;
 use openssl::hash::{MessageDigest, hash};
 use serde_json::{Map, Value, json};
-use std::collections::BTreeMap;
 use std::io::{IsTerminal, stderr, stdout};
 
 /// Deeper groups share a name, so that the JSON stays within what parsers take.
 const MAX_GROUP_DEPTH: usize = 32;
+/// A library that prints k6's summary would take these for the script's own.
+const HEDDLE_ONLY: [&str; 11] = [
+    "generator_lag",
+    "generator_saturated",
+    "interrupted_iterations",
+    "piled_up_sockets",
+    "script_errors",
+    "setup_duration",
+    "teardown_duration",
+    "unapplied_options",
+    "unjudged_errors",
+    "unjudged_rejections",
+    "ws_connect_failed",
+];
 
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -18,27 +32,33 @@ enum Shape {
     Export,
 }
 
-pub fn for_handler(results: &Results, verdict: &Verdict) -> Value {
+/// As in k6, groups and checks come in the order in which they were first seen, which `rank` gives for a series.
+pub fn for_handler(
+    results: &Results,
+    verdict: &Verdict,
+    outputs: &Outputs,
+    rank: impl Fn(&str, &Tags) -> usize,
+) -> Value {
     json!({
-        "root_group": groups(results).describe("", "", Shape::Handler),
+        "root_group": groups(results, rank).describe("", "", Shape::Handler),
         "options": {
             "summaryTrendStats": results.trend_stats,
-            "summaryTimeUnit": "",
-            "noColor": !crate::publish::allows_colors(),
+            "summaryTimeUnit": results.runs[0].time_unit.as_deref().unwrap_or_default(),
+            "noColor": !outputs.allows_colors(),
         },
         "state": {
             "testRunDurationMs": results.seconds() * 1000.0,
             "isStdOutTTY": stdout().is_terminal(),
             "isStdErrTTY": stderr().is_terminal(),
         },
-        "metrics": metrics(results, verdict, Shape::Handler),
+        "metrics": metrics(results, verdict, outputs, Shape::Handler),
     })
 }
 
 /// Unlike k6's, it leaves out what `setup` gave: that often holds tokens, and the file is passed around.
-pub fn export(results: &Results, verdict: &Verdict) -> String {
-    let root = groups(results).describe("", "", Shape::Export);
-    format!("{:#}\n", json!({ "root_group": root, "metrics": metrics(results, verdict, Shape::Export) }))
+pub fn export(results: &Results, verdict: &Verdict, outputs: &Outputs) -> String {
+    let root = groups(results, |_, _| 0).describe("", "", Shape::Export);
+    format!("{:#}\n", json!({ "root_group": root, "metrics": metrics(results, verdict, outputs, Shape::Export) }))
 }
 
 fn values(results: &Results, totals: &Totals, shape: Shape) -> Value {
@@ -57,7 +77,7 @@ fn values(results: &Results, totals: &Totals, shape: Shape) -> Value {
     }
 }
 
-fn metrics(results: &Results, verdict: &Verdict, shape: Shape) -> Map<String, Value> {
+fn metrics(results: &Results, verdict: &Verdict, outputs: &Outputs, shape: Shape) -> Map<String, Value> {
     let describe = |name: &str, totals: &Totals| {
         let (metric, values) = (&results.metrics[name], values(results, totals, shape));
         match shape {
@@ -65,14 +85,22 @@ fn metrics(results: &Results, verdict: &Verdict, shape: Shape) -> Map<String, Va
             Shape::Export => values,
         }
     };
-    let wholes = shown_series(results).into_iter().filter(|it| it.matters && results.metrics.contains_key(&it.label));
+    let is_listed = |name: &str, matters: bool| match outputs.is_k6_script {
+        true => (matters || ["data_sent", "data_received"].contains(&name)) && !HEDDLE_ONLY.contains(&name),
+        false => matters,
+    };
+    let wholes = shown_series(results)
+        .into_iter()
+        .filter(|it| results.metrics.contains_key(&it.label) && is_listed(&it.label, it.matters));
     let mut metrics: Map<_, _> = wholes.map(|it| (it.label.clone(), describe(&it.label, it.totals))).collect();
     let expected = [("expected_response".into(), "true".into())].into();
     if let Some(totals) = results.metrics.get("http_req_duration").and_then(|metric| metric.find(&expected)) {
         metrics.insert("http_req_duration{expected_response:true}".into(), describe("http_req_duration", totals));
     }
-    for threshold in &results.thresholds {
-        let Some((totals, _)) = results.measure(threshold, 0.0) else { continue };
+    for threshold in results.thresholds.iter().chain(&results.watched) {
+        let Some(totals) = results.metrics.get(&threshold.metric).and_then(|it| it.find(&threshold.tags)) else {
+            continue;
+        };
         let entry = metrics.entry(&threshold.source.metric).or_insert_with(|| describe(&threshold.metric, totals));
         if let Some(judged) = verdict.judgements.iter().find(|it| it.threshold.source == threshold.source) {
             // In the older shape, true means that the threshold was broken.
@@ -85,20 +113,24 @@ fn metrics(results: &Results, verdict: &Verdict, shape: Shape) -> Map<String, Va
 
 #[derive(Default)]
 struct Group<'a> {
-    groups: BTreeMap<&'a str, Group<'a>>,
+    groups: Vec<(&'a str, Group<'a>)>,
     /// Name, passes and samples.
     checks: Vec<(&'a str, u64, u64)>,
 }
 
-fn groups(results: &Results) -> Group<'_> {
+fn groups(results: &Results, rank: impl Fn(&str, &Tags) -> usize) -> Group<'_> {
+    let mut rows = Vec::new();
+    for (name, tags) in [("group_duration", &["group"][..]), ("checks", &["check", "group"])] {
+        let own = results.metrics.get(name).into_iter().flat_map(|metric| metric.rows(tags));
+        rows.extend(own.map(|row| (rank(name, &row.tags), row)));
+    }
+    rows.sort_by_key(|(rank, _)| *rank);
     let mut root = Group::default();
-    for (metric, tags) in [("group_duration", &["group"][..]), ("checks", &["check", "group"])] {
-        for row in results.metrics.get(metric).into_iter().flat_map(|metric| metric.rows(tags)) {
-            let names = row.tags["group"].splitn(MAX_GROUP_DEPTH, "::").filter(|name| !name.is_empty());
-            let group = names.fold(&mut root, |outer, name| outer.groups.entry(name).or_default());
-            if let (Some(name), &Totals::Rate { passes, samples }) = (row.tags.get("check"), &row.totals) {
-                group.checks.push((name, passes, samples));
-            }
+    for (_, row) in rows {
+        let names = row.tags["group"].splitn(MAX_GROUP_DEPTH, "::").filter(|name| !name.is_empty());
+        let group = names.fold(&mut root, Group::inner);
+        if let (Some(name), &Totals::Rate { passes, samples }) = (row.tags.get("check"), &row.totals) {
+            group.checks.push((name, passes, samples));
         }
     }
     root
@@ -111,13 +143,21 @@ fn identity(name: &str, path: &str) -> Value {
     json!({ "name": name, "path": path, "id": id })
 }
 
-impl Group<'_> {
+impl<'a> Group<'a> {
+    fn inner(&mut self, name: &'a str) -> &mut Self {
+        let at = self.groups.iter().position(|(known, _)| *known == name).unwrap_or_else(|| {
+            self.groups.push((name, Self::default()));
+            self.groups.len() - 1
+        });
+        &mut self.groups[at].1
+    }
+
     fn describe(&self, name: &str, path: &str, shape: Shape) -> Value {
         let gather = |members: Vec<(&str, Value)>| match shape {
             Shape::Handler => Value::Array(members.into_iter().map(|(_, member)| member).collect()),
             Shape::Export => Value::Object(members.into_iter().map(|(name, member)| (name.into(), member)).collect()),
         };
-        let groups = self.groups.iter().map(|(&name, it)| (name, it.describe(name, &format!("{path}::{name}"), shape)));
+        let groups = self.groups.iter().map(|(name, it)| (*name, it.describe(name, &format!("{path}::{name}"), shape)));
         let checks = self.checks.iter().map(|&(name, passes, samples)| {
             let mut check = identity(name, &format!("{path}::{name}"));
             (check["passes"], check["fails"]) = (passes.into(), (samples - passes).into());

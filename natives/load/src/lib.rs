@@ -4,6 +4,7 @@
 mod baseline;
 mod distribution;
 mod file;
+mod html;
 mod k6_summary;
 mod live;
 mod metric;

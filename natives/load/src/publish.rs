@@ -25,6 +25,27 @@ pub struct Outputs {
     pub allow_missing: bool,
     /// The results are this process's own, so other shards are not missed.
     pub is_own_run: bool,
+    pub no_color: bool,
+    /// k6's summaries leave out the metrics that only heddle has.
+    pub is_k6_script: bool,
+}
+
+/// What is known only once the script's options are.
+#[derive(Default, serde::Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Adjustments {
+    skip_summary: bool,
+    skip_thresholds: bool,
+    no_color: bool,
+    is_k6_script: bool,
+    summary_export: Option<PathBuf>,
+    html: Option<PathBuf>,
+    /// The script and the files of `--out`, with what the user calls each.
+    other_files: Vec<(String, String)>,
+    /// Thresholds and `--out` do not see these.
+    pub hidden_tags: Vec<String>,
+    /// Each is a metric and a filter, whose samples are shown though no threshold is about them.
+    pub watched: Vec<String>,
 }
 
 fn is_stdout(path: &Path) -> bool {
@@ -32,6 +53,20 @@ fn is_stdout(path: &Path) -> bool {
 }
 
 impl Outputs {
+    /// The flags win.
+    pub(crate) fn adjust(&mut self, more: &Adjustments) -> Result<(), String> {
+        self.skip_summary |= more.skip_summary;
+        self.skip_thresholds |= more.skip_thresholds;
+        (self.no_color, self.is_k6_script) = (more.no_color, more.is_k6_script);
+        self.summary_export = self.summary_export.take().or_else(|| more.summary_export.clone());
+        self.html = self.html.take().or_else(|| more.html.clone());
+        self.check(&Vec::from_iter(more.other_files.iter().map(|(name, path)| (name.as_str(), path.as_str()))))
+    }
+
+    pub(crate) fn allows_colors(&self) -> bool {
+        !self.no_color && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+    }
+
     /// Makes sure, before a long run, that its results will have somewhere to go.
     /// `others` are the run's other files, with what the user calls each. None may be written over.
     pub fn check(&mut self, others: &[(&str, &str)]) -> Result<(), String> {
@@ -106,12 +141,13 @@ fn save(path: &Path, text: &str) -> io::Result<()> {
     fs::write(&draft, text).and_then(|()| fs::rename(&draft, path)).inspect_err(|_| _ = fs::remove_file(&draft))
 }
 
-pub fn allows_colors() -> bool {
-    std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
-}
-
-fn print_summary(mut stream: impl Write + IsTerminal, results: &Results, verdict: &Verdict) -> io::Result<()> {
-    let has_colors = stream.is_terminal() && allows_colors();
+fn print_summary(
+    mut stream: impl Write + IsTerminal,
+    results: &Results,
+    verdict: &Verdict,
+    outputs: &Outputs,
+) -> io::Result<()> {
+    let has_colors = stream.is_terminal() && outputs.allows_colors();
     stream.write_all(render::summary(results, verdict, has_colors).as_bytes())
 }
 
@@ -121,7 +157,7 @@ pub fn publish(results: &Results, outputs: &Outputs) -> i32 {
     let json = outputs.json.as_deref().map(|path| (path, file::write(results, &verdict)));
     let html = outputs.html.as_deref().map(|path| (path, render::page(results, &verdict)));
     let junit = outputs.junit.as_deref().map(|path| (path, render::junit(results, &verdict)));
-    let export = outputs.summary_export.as_deref().map(|path| (path, k6_summary::export(results, &verdict)));
+    let export = outputs.summary_export.as_deref().map(|path| (path, k6_summary::export(results, &verdict, outputs)));
     let files: Vec<_> = [json, html, junit, export].into_iter().flatten().collect();
     let failures: Vec<_> =
         files.iter().filter_map(|(path, text)| Some(cannot_write(path, &save(path, text).err()?))).collect();
@@ -130,8 +166,8 @@ pub fn publish(results: &Results, outputs: &Outputs) -> i32 {
     _ = match files.iter().any(|(path, _)| is_stdout(path)) {
         _ if outputs.skip_summary => Ok(()),
         _ if outputs.is_summary_replaced => io::stderr().write_all(render::outcome(&verdict).as_bytes()),
-        true => print_summary(io::stderr(), results, &verdict),
-        false => print_summary(io::stdout(), results, &verdict),
+        true => print_summary(io::stderr(), results, &verdict, outputs),
+        false => print_summary(io::stdout(), results, &verdict, outputs),
     };
     for failure in &failures {
         _ = writeln!(io::stderr(), "heddle: {failure}");

@@ -22,6 +22,9 @@ pub struct Results {
     pub(crate) timeline: Timeline,
     #[serde(default)]
     pub(crate) parts: Vec<Part>,
+    /// Only their filters count. The summaries show those samples, and nothing is judged.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub(crate) watched: Vec<Threshold>,
 }
 
 /// One process's run. Times are in milliseconds.
@@ -52,6 +55,9 @@ pub struct Run {
     /// What `--out` could not deliver, in words.
     #[serde(default)]
     pub undelivered: Vec<String>,
+    /// `s`, `ms` or `us`, for the trends in the summary.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub time_unit: Option<String>,
 }
 
 impl Run {

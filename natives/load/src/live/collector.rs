@@ -4,7 +4,7 @@
 use super::out::Streams;
 use crate::distribution::{COARSE, FINE};
 use crate::metric::{Kind, Metric, SYSTEM_TAGS, Series, Statistic, Tags, Totals, Unit};
-use crate::publish::Outputs;
+use crate::publish::{Adjustments, Outputs};
 use crate::results::{Results, Run};
 use crate::threshold::{Source, Threshold, shorten};
 use crate::timeline::{Feed, Part, Timeline, feed_of};
@@ -80,6 +80,8 @@ pub struct Collector {
     tag_values: BTreeMap<String, BTreeSet<String>>,
     overflowed_tags: BTreeSet<String>,
     thresholds: Vec<Threshold>,
+    watched: Vec<Threshold>,
+    hidden_tags: Vec<String>,
     trend_stats: Vec<String>,
     timeline: Timeline,
     parts: Vec<Part>,
@@ -99,6 +101,8 @@ impl Collector {
             tag_values: SYSTEM_TAGS.into_iter().map(|name| (name.into(), BTreeSet::new())).collect(),
             overflowed_tags: BTreeSet::new(),
             thresholds: Vec::new(),
+            watched: Vec::new(),
+            hidden_tags: Vec::new(),
             trend_stats: Vec::new(),
             timeline: Timeline::new(0.0),
             parts: Vec::new(),
@@ -128,7 +132,30 @@ impl Collector {
         thresholds.into_iter().try_for_each(|source| self.add_threshold(source.try_into()?))
     }
 
+    pub fn adjust(&mut self, more: Adjustments) -> Result<(), String> {
+        self.outputs.adjust(&more)?;
+        self.hidden_tags = more.hidden_tags;
+        for metric in more.watched {
+            let filter = Threshold::try_from(Source { metric, threshold: "count>=0".into(), abort_after: None })?;
+            self.keep_series_for(&filter)?;
+            self.watched.push(filter);
+        }
+        Ok(())
+    }
+
     fn add_threshold(&mut self, threshold: Threshold) -> Result<(), String> {
+        let kind = self.keep_series_for(&threshold)?;
+        if !kind.has(threshold.statistic) {
+            return Err(format!("{} does not fit {}", threshold.source, kind.describe()));
+        }
+        if let Some(problem) = crate::mistakes::in_condition(&threshold, kind) {
+            return Err(format!("{} {problem}", threshold.source));
+        }
+        self.thresholds.push(threshold);
+        Ok(())
+    }
+
+    fn keep_series_for(&mut self, threshold: &Threshold) -> Result<Kind, String> {
         let Some(metric) = self.metrics.get_mut(&threshold.metric) else {
             let hint = match closest(&threshold.metric, self.metrics.keys()) {
                 Some(name) => format!("Did you mean {name}?"),
@@ -136,12 +163,6 @@ impl Collector {
             };
             return Err(format!("{} names an unknown metric. {hint}", threshold.source));
         };
-        if !metric.kind.has(threshold.statistic) {
-            return Err(format!("{} does not fit {}", threshold.source, metric.kind.describe()));
-        }
-        if let Some(problem) = crate::mistakes::in_condition(&threshold, metric.kind) {
-            return Err(format!("{} {problem}", threshold.source));
-        }
         metric.series.entry(threshold.tags.clone()).or_insert_with(|| {
             self.totals.push(Totals::new(metric.kind, metric.unit, FINE));
             self.totals.len() - 1
@@ -150,8 +171,7 @@ impl Collector {
         for (name, value) in &threshold.tags {
             self.tag_values.entry(name.clone()).or_default().insert(shorten(value));
         }
-        self.thresholds.push(threshold);
-        Ok(())
+        Ok(metric.kind)
     }
 
     /// Once a tag has `limit` values, refuses others with those. Refuses with nothing if there is no room for the tag.
@@ -183,7 +203,13 @@ impl Collector {
         let own_tags = tags.keys().filter(|tag| has_rows_by_own_tags(name) && !SYSTEM_TAGS.contains(&tag.as_str()));
         let rows = breakdowns(name, is_failure).iter().filter_map(|names| pick(names));
         let rows = rows.chain(own_tags.filter_map(|tag| pick(&[tag.as_str()])));
-        let matching = self.thresholds.iter().filter(|it| it.metric == name && it.selects(tags)).map(|it| &it.tags);
+        let mut visible = tags.clone();
+        if let Some(name) = tags.get("name").filter(|_| tags.contains_key("status")) {
+            visible.entry("url".into()).or_insert_with(|| name.clone());
+        }
+        visible.retain(|name, _| !self.hidden_tags.contains(name));
+        let filters = self.thresholds.iter().chain(&self.watched);
+        let matching = filters.filter(|it| it.metric == name && it.selects(&visible)).map(|it| &it.tags);
 
         let mut series = Vec::new();
         for wanted in [Tags::new()].into_iter().chain(matching.cloned()).chain(rows) {
@@ -200,7 +226,7 @@ impl Collector {
         }
         series.sort_unstable();
         series.dedup();
-        let (stream, feed) = (self.streams.place_of(name, metric.kind, metric.unit, tags), feed_of(name));
+        let (stream, feed) = (self.streams.place_of(name, metric.kind, metric.unit, &visible), feed_of(name));
         // Setup and teardown, which have no scenario, are outside the timelines.
         let is_charted = feed.is_some() && name != "vus" && (self.is_timeline_open || tags.contains_key("scenario"));
         let parts = PARTS.iter().filter(|_| is_charted).filter_map(|&(names, most)| self.part_of(pick(names)?, most));
@@ -246,6 +272,11 @@ impl Collector {
         Some(&self.totals[*self.metrics.get(metric)?.series.get(tags)?])
     }
 
+    /// A series that was made earlier has a lower rank.
+    pub fn rank_of(&self, metric: &str, tags: &Tags) -> usize {
+        self.metrics.get(metric).and_then(|metric| metric.series.get(tags)).copied().unwrap_or_default()
+    }
+
     pub fn get(&self, metric: &str, statistic: Statistic) -> f64 {
         self.find(metric, &Tags::new()).map_or(0.0, |totals| totals.get(statistic))
     }
@@ -277,6 +308,6 @@ impl Collector {
         let (thresholds, trend_stats) = (self.thresholds.clone(), self.trend_stats.clone());
         let mut parts: Vec<_> = self.parts.iter().filter(|part| !part.timeline.slots.is_empty()).cloned().collect();
         parts.sort_by(|a, b| a.tags.cmp(&b.tags));
-        Results { runs: vec![run], thresholds, trend_stats, metrics, timeline, parts }
+        Results { runs: vec![run], thresholds, trend_stats, metrics, timeline, parts, watched: self.watched.clone() }
     }
 }

@@ -2,48 +2,60 @@
 
 mod collector;
 mod cookies;
+mod folder_lock;
 mod out;
 mod pacer;
 mod samples;
+mod texts;
 
 use crate::metric::Statistic;
 use crate::publish::{Outputs, publish};
 use collector::Collector;
-use heddle_runtime::bind::{Binding, Call, Error, List, Result};
+use heddle_runtime::bind::{Binding, Bytes, Call, Error, List, Result};
 use parking_lot::{MappedMutexGuard, Mutex, MutexGuard};
 use serde::de::DeserializeOwned;
 
-pub const BINDINGS: &[Binding] = &[Binding {
-    name: "load",
-    install: |exports| {
-        exports.function("declare", declare);
-        exports.function("admit", admit);
-        exports.function("configure", configure);
-        exports.function("setSettings", set_settings);
-        exports.function("settings", settings);
-        exports.function("pendingRequests", pending_requests);
-        exports.function("closest", closest);
-        exports.function("openTimeline", open_timeline);
-        exports.function("closeTimeline", close_timeline);
-        exports.function("progress", progress);
-        exports.function("abortingThreshold", aborting_threshold);
-        exports.function("summaryData", summary_data);
-        exports.function("finish", finish);
-        exports.function("openStreams", out::open);
-        exports.function("encodeMetrics", out::encode);
-        exports.function("unwrittenSamples", out::unwritten);
-        exports.function("streamLosses", out::losses);
-        exports.function("attach", samples::attach);
-        exports.function("route", samples::route);
-        exports.function("flush", samples::flush);
-        exports.function("forgetRoutes", samples::forget_routes);
-        exports.function("createJar", cookies::create);
-        exports.function("storeCookie", cookies::store);
-        exports.function("cookiesFor", cookies::header);
-        exports.function("startPacer", pacer::start);
-        exports.function("wakeAfter", pacer::wake_after);
+pub const BINDINGS: &[Binding] = &[
+    crate::html::BINDING,
+    Binding {
+        name: "load",
+        install: |exports| {
+            exports.function("declare", declare);
+            exports.function("admit", admit);
+            exports.function("configure", configure);
+            exports.function("adjustOutputs", adjust_outputs);
+            exports.function("setSettings", set_settings);
+            exports.function("settings", settings);
+            exports.function("pendingRequests", pending_requests);
+            exports.function("closest", closest);
+            exports.function("openTimeline", open_timeline);
+            exports.function("closeTimeline", close_timeline);
+            exports.function("progress", progress);
+            exports.function("abortingThreshold", aborting_threshold);
+            exports.function("summaryData", summary_data);
+            exports.function("finish", finish);
+            exports.function("openStreams", out::open);
+            exports.function("encodeMetrics", out::encode);
+            exports.function("unwrittenSamples", out::unwritten);
+            exports.function("streamLosses", out::losses);
+            exports.function("attach", samples::attach);
+            exports.function("route", samples::route);
+            exports.function("flush", samples::flush);
+            exports.function("forgetRoutes", samples::forget_routes);
+            exports.function("createJar", cookies::create);
+            exports.function("storeCookie", cookies::store);
+            exports.function("cookiesFor", cookies::header);
+            exports.function("findTexts", texts::find);
+            exports.function("keepTexts", texts::keep);
+            exports.function("readText", texts::read);
+            exports.function("lockFolder", folder_lock::lock);
+            exports.function("unlockFolder", folder_lock::unlock);
+            exports.function("md4", md4);
+            exports.function("startPacer", pacer::start);
+            exports.function("wakeAfter", pacer::wake_after);
+        },
     },
-}];
+];
 
 /// All agents feed this one, a batch at a time.
 static COLLECTOR: Mutex<Option<Collector>> = Mutex::new(None);
@@ -83,6 +95,18 @@ fn configure(call: &mut Call) -> Result<()> {
     let (thresholds, trend_stats) = (json_arg(call, 0)?, json_arg(call, 1)?);
     let refusal = collector()?.configure(thresholds, trend_stats).err();
     call.reply(refusal)
+}
+
+fn adjust_outputs(call: &mut Call) -> Result<()> {
+    let adjustments = json_arg(call, 0)?;
+    let refusal = collector()?.adjust(adjustments).err();
+    call.reply(refusal)
+}
+
+/// k6/crypto has it, and OpenSSL only in its legacy provider.
+fn md4(call: &mut Call) -> Result<()> {
+    let digest = <md4::Md4 as md4::Digest>::digest(call.bytes(0)?);
+    call.reply(Bytes(digest.to_vec()))
 }
 
 fn set_settings(call: &mut Call) -> Result<()> {
@@ -141,7 +165,9 @@ fn summary_data(call: &mut Call) -> Result<()> {
     let run = json_arg(call, 0)?;
     let collector = collector()?;
     let results = collector.results(run);
-    let data = crate::k6_summary::for_handler(&results, &crate::verdict::judge(&results, &collector.outputs));
+    let verdict = crate::verdict::judge(&results, &collector.outputs);
+    let rank = |metric: &str, tags: &_| collector.rank_of(metric, tags);
+    let data = crate::k6_summary::for_handler(&results, &verdict, &collector.outputs, rank);
     drop(collector);
     call.reply(data.to_string())
 }

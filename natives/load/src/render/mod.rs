@@ -74,7 +74,8 @@ pub fn shown_series(results: &Results) -> Vec<Shown<'_>> {
     let mut shown = Vec::new();
     for (name, metric) in metrics {
         for Series { tags, totals } in &metric.series {
-            let is_judged = results.thresholds.iter().any(|it| it.metric == *name && it.tags == *tags);
+            let is_judged =
+                results.thresholds.iter().chain(&results.watched).any(|it| it.metric == *name && it.tags == *tags);
             if is_judged || tags.is_empty() {
                 let matters = is_judged || totals.samples() > 0;
                 shown.push(Shown { label: label(name, tags), unit: metric.unit, totals, matters });
@@ -106,7 +107,13 @@ fn figures(results: &Results, totals: &Totals, unit: Unit) -> Vec<String> {
             let figure = |name: &String| {
                 let statistic = Statistic::parse(name)?;
                 let unit = if statistic == Statistic::Count { Unit::Plain } else { unit };
-                Some(format!("{name}={}", quantity(totals.get(statistic), unit)))
+                let value = totals.get(statistic);
+                Some(match results.runs[0].time_unit.as_deref().filter(|_| unit == Unit::Milliseconds) {
+                    Some("s") => format!("{name}={:.2}s", value / 1e3),
+                    Some("ms") => format!("{name}={value:.2}ms"),
+                    Some("us") => format!("{name}={:.2}µs", value * 1e3),
+                    _ => format!("{name}={}", quantity(value, unit)),
+                })
             };
             results.trend_stats.iter().filter_map(figure).collect()
         }

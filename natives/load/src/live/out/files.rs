@@ -1,11 +1,13 @@
 //! Every sample as a line of CSV or JSON, in k6's layout. Each file has a thread, which may block without harm.
 
 use super::{Identity, collector};
+use libdeflater::{CompressionLvl, Compressor};
 use serde::Deserialize;
 use serde_json::json;
 use std::collections::HashSet;
 use std::fs::File;
 use std::io::{self, Write};
+use std::os::fd::AsFd;
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -37,10 +39,42 @@ enum Format {
     Json,
 }
 
+/// For CSV.
+#[derive(Clone, Copy, Default, Deserialize)]
+#[serde(rename_all = "snake_case")]
+enum TimeFormat {
+    #[default]
+    Unix,
+    UnixMilli,
+    UnixMicro,
+    UnixNano,
+    Rfc3339,
+    Rfc3339Nano,
+}
+
 #[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
 pub struct Target {
     format: Format,
+    /// `-` is standard output, and a name that ends in `.gz` is compressed.
     path: PathBuf,
+    #[serde(default)]
+    time_format: TimeFormat,
+}
+
+struct Sink {
+    file: File,
+    compressor: Option<Compressor>,
+}
+
+impl Sink {
+    /// Each piece is a whole gzip member, so the file can be read whenever the test ends.
+    fn write(&mut self, text: &[u8]) -> io::Result<()> {
+        let Some(compressor) = &mut self.compressor else { return self.file.write_all(text) };
+        let mut member = vec![0; compressor.gzip_compress_bound(text.len())];
+        let length = compressor.gzip_compress(text, &mut member).map_err(io::Error::other)?;
+        self.file.write_all(&member[..length])
+    }
 }
 
 struct Sample {
@@ -81,14 +115,21 @@ impl Queue {
     }
 }
 
-pub fn open(index: usize, Target { format, path }: Target) -> Result<Queue, String> {
+pub fn open(index: usize, Target { format, path, time_format }: Target) -> Result<Queue, String> {
     let name = path.display().to_string();
     let refuse = |error: io::Error| format!("cannot write {name}: {error}");
     // Opening a pipe waits for its reader, so that is left to the thread.
     let may_wait = path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir());
-    let file = if may_wait { None } else { Some(File::create(&path).map_err(refuse)?) };
+    let file = match may_wait {
+        _ if name == "-" => Some(io::stdout().as_fd().try_clone_to_owned().map_err(refuse)?.into()),
+        true => None,
+        false => Some(File::create(&path).map_err(refuse)?),
+    };
     let work = move || {
-        let outcome = file.map_or_else(|| File::create(path), Ok).and_then(|file| write_all(index, format, file));
+        let compressor =
+            path.extension().is_some_and(|it| it == "gz").then(|| Compressor::new(CompressionLvl::fastest()));
+        let file = file.map_or_else(|| File::create(path), Ok);
+        let outcome = file.and_then(|file| write_all(index, format, time_format, Sink { file, compressor }));
         with_queue(index, |queue, _| queue.failure = outcome.err().map(|error| error.to_string()));
     };
     std::thread::Builder::new().name("heddle-out".into()).spawn(work).map_err(refuse)?;
@@ -102,11 +143,14 @@ fn with_queue(index: usize, act: impl FnOnce(&mut Queue, &[std::sync::Arc<Identi
     }
 }
 
-fn write_all(index: usize, format: Format, mut file: File) -> io::Result<()> {
+fn write_all(index: usize, format: Format, time_format: TimeFormat, mut sink: Sink) -> io::Result<()> {
     if format == Format::Csv {
-        writeln!(file, "metric_name,timestamp,metric_value,{},extra_tags,metadata", COLUMNS.join(","))?;
+        sink.write(
+            format!("metric_name,timestamp,metric_value,{},extra_tags,metadata\n", COLUMNS.join(",")).as_bytes(),
+        )?;
     }
-    let mut lines = Lines { format, frames: Vec::new(), declared: HashSet::new(), time: (f64::NAN, String::new()) };
+    let mut lines =
+        Lines { format, time_format, frames: Vec::new(), declared: HashSet::new(), time: (f64::NAN, String::new()) };
     let (mut samples, mut text) = (Vec::new(), Vec::new());
     loop {
         std::thread::sleep(PAUSE);
@@ -118,7 +162,7 @@ fn write_all(index: usize, format: Format, mut file: File) -> io::Result<()> {
         unseen.iter().for_each(|identity| lines.introduce(identity, &mut text));
         for some in samples.chunks(LINES_AT_ONCE) {
             some.iter().try_for_each(|sample| lines.write(sample, &mut text))?;
-            file.write_all(&text)?;
+            sink.write(&text)?;
             text.clear();
             with_queue(index, |queue, _| queue.written += some.len() as u64);
         }
@@ -128,6 +172,7 @@ fn write_all(index: usize, format: Format, mut file: File) -> io::Result<()> {
 
 struct Lines {
     format: Format,
+    time_format: TimeFormat,
     /// For each series, the text before the time and after the value.
     frames: Vec<(String, String)>,
     declared: HashSet<String>,
@@ -154,7 +199,16 @@ impl Lines {
     fn write(&mut self, &Sample { place, value, time }: &Sample, text: &mut Vec<u8>) -> io::Result<()> {
         if time.floor() != self.time.0 {
             let shown = match self.format {
-                Format::Csv => format!("{},", (time / 1000.0) as u64),
+                Format::Csv => match self.time_format {
+                    TimeFormat::Unix => format!("{},", time as u64 / 1000),
+                    TimeFormat::UnixMilli => format!("{},", time as u64),
+                    TimeFormat::UnixMicro => format!("{}000,", time as u64),
+                    TimeFormat::UnixNano => format!("{}000000,", time as u64),
+                    TimeFormat::Rfc3339 => {
+                        crate::render::timestamp((time / 1000.0).floor() * 1000.0).replace(".000Z", "Z,")
+                    }
+                    TimeFormat::Rfc3339Nano => crate::render::timestamp(time) + ",",
+                },
                 Format::Json => format!("{}\",\"value\":", crate::render::timestamp(time)),
             };
             self.time = (time.floor(), shown);

@@ -49,10 +49,7 @@ impl Streams {
             key.1 = [("overflow".into(), "true".into())].into();
         }
         Some(*self.places.entry(key).or_insert_with_key(|(_, tags)| {
-            let mut tags: Tags = self.common_tags.clone().into_iter().chain(tags.clone()).collect();
-            if let Some(name) = tags.get("name").filter(|_| tags.contains_key("status")).cloned() {
-                tags.entry("url".into()).or_insert(name);
-            }
+            let tags = self.common_tags.clone().into_iter().chain(tags.clone()).collect();
             self.identities.push(Arc::new(Identity { metric: metric.into(), kind, unit, tags }));
             self.totals.iter_mut().for_each(|totals| totals.push(Totals::new(kind, unit, COARSE)));
             self.identities.len() - 1
