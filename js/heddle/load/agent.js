@@ -129,9 +129,9 @@ async function loadK6Script(launch) {
 
 /** @param {import('heddle/load/plan').Flags} flags */
 async function planK6Script(flags) {
-  flags.k6 ??= {}; // TEMPORARY
   const { envOf, logSettingsOf, resolveOptions } = require('heddle/k6/options');
-  const k6Launch = { source: flags.source ?? null, env: envOf(flags), log: logSettingsOf(flags) };
+  const url = /^https?:/.test(flags.script) ? flags.script : agent.url;
+  const k6Launch = { url, source: flags.source ?? null, env: envOf(flags), log: logSettingsOf(flags) };
   const loaded = await loadK6Script(k6Launch);
   script = await loaded.readExports();
   const made = require('heddle/load/plan').makePlan(resolveOptions(script.options, flags).options, flags);
