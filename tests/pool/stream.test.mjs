@@ -2,6 +2,7 @@
 import assert from 'node:assert/strict';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { Pool, task } from 'heddle';
+import { collectUntil } from '../support/workers.mjs';
 import { PARALLEL_TASKS, newCells, range, until } from './fixtures/setup.mjs';
 
 const pool = new Pool(PARALLEL_TASKS, { size: 1 });
@@ -91,6 +92,11 @@ await assert.rejects(
   { name: 'AbortError' },
 );
 await until(() => aborted[1] === 1);
+
+// One whose iterator is dropped is closed.
+const forgotten = newCells();
+await (() => pool.stream('countUp', [forgotten]).next())();
+await collectUntil(() => forgotten[1] === 1 && pool.pending === 0);
 
 // A stream that nobody reads holds up neither its pool's closing nor the end of the process.
 const dropped = pool.stream('countUp', [newCells()]);

@@ -65,7 +65,7 @@ class Flow {
 
   /** A consumer that is behind may never come back, so a pool that is closing does not wait for it. */
   onClosing() {
-    if (this.#isPaused) this.#stop();
+    if (this.#isPaused) this.stop();
   }
 
   /** @param {number} _index @param {boolean} isOk @param {unknown} outcome */
@@ -98,8 +98,8 @@ class Flow {
   }
 
   /** Has the generator closed. */
-  #stop() {
-    if (this.#isLeft) return;
+  stop() {
+    if (this.#isLeft || this.ending !== undefined) return;
     this.#isLeft = true;
     this.#setPaused(false);
     native.demand(this.#dispatcher.handle, this.id, false);
@@ -119,24 +119,43 @@ class Flow {
   /** Of what the generator does from here on, only an error in closing it is the consumer's business. */
   async leave() {
     if (this.ending !== undefined) return;
-    this.#stop();
+    this.stop();
     const { isOk, outcome } = await this.#end();
     if (isOk && outcome.error) throw require('agents/errors').unpackError(outcome.error);
   }
 }
+
+/** An iterator that is dropped half-way would keep its generator, and its pool, for ever. @type {FinalizationRegistry<{ flow?: Flow }>} */
+const dropped = new FinalizationRegistry(({ flow }) => flow?.stop());
 
 /**
  * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {object | undefined} sentinel
  * @param {import('heddle/pool/options').TaskName} name @param {unknown[]} args
  * @param {import('heddle/pool/scheduler').RunOptions} options
  */
-async function* stream(dispatcher, sentinel, name, args, { signal, timeout, transfer }) {
-  checkCancellation({ signal, timeout });
-  const id = dispatcher.admit();
-  const message = { name, args, isStream: true };
-  const settings = native.submit(dispatcher.handle, id, timeout, message, toTransferList(transfer), true);
-  const flow = new Flow(dispatcher, id, timeout, /** @type {Resource} */ (settings));
-  dispatcher.trackUntilAborted(flow, sentinel, signal);
+function stream(dispatcher, sentinel, name, args, { signal, timeout, transfer }) {
+  /** @type {{ flow?: Flow }} */
+  const started = {};
+  function start() {
+    checkCancellation({ signal, timeout });
+    const id = dispatcher.admit();
+    const message = { name, args, isStream: true };
+    const settings = native.submit(dispatcher.handle, id, timeout, message, toTransferList(transfer), true);
+    started.flow = new Flow(dispatcher, id, timeout, /** @type {Resource} */ (settings));
+    dispatcher.trackUntilAborted(started.flow, sentinel, signal);
+    return started.flow;
+  }
+  const iterator = iterate(dispatcher, start, signal);
+  dropped.register(iterator, started);
+  return iterator;
+}
+
+/**
+ * @param {import('heddle/pool/dispatcher').Dispatcher} dispatcher @param {() => Flow} start
+ * @param {import('web/abort').AbortSignal | undefined} signal
+ */
+async function* iterate(dispatcher, start, signal) {
+  const flow = start();
   try {
     for (const { values } = flow; ;) {
       if (signal?.aborted) throw abortError(signal);
