@@ -134,7 +134,7 @@ class SharedMap {
   }
 
   entries() {
-    return itemsOf(this.#handle, (key, value) => [key, value]);
+    return itemsOf(this.#handle, (key, value) => /** @type {const} */ ([key, value]));
   }
 
   /** @param {(value: any, key: string | number, map: SharedMap) => void} callback @param {unknown} [thisArg] */

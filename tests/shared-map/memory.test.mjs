@@ -42,3 +42,10 @@ await assertFlat(24, () => once(new Worker('', { eval: true, workerData: fill(ne
 const TASKS = 'export function fill(map, bytes) { for (let i = 0; i < 1024; i++) map.set(i, bytes); }';
 await using pool = new Pool(`data:text/javascript,${TASKS}`, { size: 2 });
 await assertFlat(48, () => pool.run('fill', [new SharedMap(), bytes]));
+
+// A worker that ends inside a built-in never returns to the calls that held the map.
+const ABANDONED = "require('worker_threads').workerData.update(0, () => 'x'.repeat(2 ** 28).split(''))";
+await assertFlat(12, async () => {
+  const [error] = await once(new Worker(ABANDONED, { eval: true, workerData: fill(new SharedMap(), 64) }), 'error');
+  assert.equal(error.code, 'ERR_WORKER_OUT_OF_MEMORY');
+});

@@ -106,6 +106,14 @@ map.set('copy', original);
 original.bytes[0] = map.get('copy').bytes[1] = 9;
 assert.deepEqual(map.get('copy'), { bytes: new Uint8Array(5000) });
 
+// A long string that is read again is the latest, whether or not the last one has been collected.
+for (let step = 0, texts = []; step < 3000; step++) {
+  const key = below(40);
+  if (texts[key] === undefined || chance(0.4))
+    map.set(key, (texts[key] = `${step}`.padEnd(100_000, pick(['a', '한']))));
+  assert.ok(map.get(key) === texts[key]);
+}
+
 // What a message would share, a value shares.
 const [cells, inner] = [new Int32Array(new SharedArrayBuffer(4)), new SharedMap()];
 map.set('shared', { cells, inner, blob: new Blob(['b'.repeat(9000)]), rows: share([{ id: 4 }]) });

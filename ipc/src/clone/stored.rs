@@ -4,9 +4,6 @@
 use super::{Memory, Part, buffer_of};
 use crate::Page;
 
-/// A shorter string is copied for each reader. Lending one takes a lock that the whole process shares.
-const SHORTEST_LENT: usize = 32 << 10;
-
 pub struct Stored {
     words: Box<[u32]>,
     parts: Box<[Part]>,
@@ -69,7 +66,7 @@ impl Part {
                 let bytes = unsafe { std::slice::from_raw_parts(start.as_ptr(), store.byte_length()) };
                 buffer_of(scope, bytes).map(Into::into)
             }
-            Self::Text(text) if text.bytes() < SHORTEST_LENT => text.copy_to_heap(scope).map(Into::into),
+            Self::Text(text) => text.read_stored(scope).map(Into::into),
             _ => self.copy()?.revive(scope),
         }
     }

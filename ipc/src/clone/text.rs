@@ -1,7 +1,7 @@
 //! Long strings. One copy takes a string out of its heap; a receiver uses that copy in place, and sends it on for free.
 #![allow(unsafe_code, reason = "lends memory to V8 as external strings")]
 
-use super::recent_texts::RecentTexts;
+use super::recent_texts::{RecentTexts, StoredTexts};
 use once_cell::sync::Lazy;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -9,6 +9,8 @@ use std::sync::Arc;
 
 /// A shorter string is cheaper to copy into the receiver's heap than to track.
 const SHORTEST_LENT: usize = 8 << 10;
+/// Many threads read a stored text at once, and lending takes a lock that they all share.
+const SHORTEST_STORED_AND_LENT: usize = 32 << 10;
 
 #[derive(Clone)]
 pub struct LongText(Arc<Units>);
@@ -73,7 +75,7 @@ impl LongText {
         }
     }
 
-    pub(super) fn copy_to_heap<'s>(&self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
+    fn copy_to_heap<'s>(&self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
         match &*self.0 {
             Units::Latin1(units) => v8::String::new_from_one_byte(scope, units, v8::NewStringType::Normal),
             Units::Utf16(units) => v8::String::new_from_two_byte(scope, units, v8::NewStringType::Normal),
@@ -90,6 +92,15 @@ impl LongText {
         let string = self.lend(scope)?;
         RecentTexts::note(scope, string, &self.0);
         Some(string)
+    }
+
+    /// As [`Self::revive`], for a text that may be read again.
+    pub(super) fn read_stored<'s>(&self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
+        if self.bytes() < SHORTEST_STORED_AND_LENT {
+            return self.copy_to_heap(scope);
+        }
+        StoredTexts::string_of(scope, &self.0)
+            .or_else(|| self.lend(scope).inspect(|&string| StoredTexts::note(scope, string, &self.0)))
     }
 
     fn lend<'s>(&self, scope: &mut v8::PinScope<'s, '_>) -> Option<v8::Local<'s, v8::String>> {
