@@ -12,6 +12,8 @@ pub const CHECKS: &[Check] = &[
     ("arrays", arrays),
     ("dictionaries", dictionaries),
     ("maps and sets", collections),
+    ("weak maps", weak_maps),
+    ("the further properties of an array", further_properties),
     ("dates", dates),
     ("views and buffers", views),
 ];
@@ -188,6 +190,27 @@ fn collections(probe: &Probe, scope: &mut Scope) -> Option<()> {
         probe.require(actual == [header, buckets, entries].concat())?;
     }
     Some(())
+}
+
+fn weak_maps(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let source = "const [key, gone] = [{}, {}], map = new WeakMap().set(key, 9).set(gone, 9);
+        map.delete(gone);
+        [map, key, undefined, [, null]]";
+    let [map, key, undefined, holey] = values(scope, source)?;
+    let hole = *probe.slots(probe.field(holey, ELEMENTS)?)?.first()?;
+    let slots = probe.slots(probe.field(map, COLLECTION_TABLE)?)?;
+    let (header, entries) = slots.split_at_checked(probe.get(WEAK_TABLE_HEADER))?;
+    let used: Vec<_> = entries.chunks(2).filter(|entry| *entry != [undefined; 2]).collect();
+    let has_both = used.len() == 2 && used.contains(&&[key, probe.integer(9)][..]) && used.contains(&&[hole; 2][..]);
+    probe.require(has_both && header == [1, 1, entries.len() as isize / 2].map(|count| probe.integer(count)))
+}
+
+/// They are laid out as a `FixedArray`, but for a length that is a small integer.
+fn further_properties(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let [array, undefined] = values(scope, "const array = [null]; array.a = 7; array.b = 8; [array, undefined]")?;
+    let store = probe.field(array, PROPERTIES)?;
+    let words: Vec<_> = (1..5).map(|index| probe.read(store, index * WORD, WORD)).collect::<Option<_>>()?;
+    probe.require(words == [probe.integer(3), probe.integer(7), probe.integer(8), undefined])
 }
 
 fn dates(probe: &Probe, scope: &mut Scope) -> Option<()> {

@@ -11,6 +11,7 @@ mod mailbox;
 mod page;
 mod port;
 mod prefetch;
+pub mod share;
 mod tally;
 mod wake;
 pub mod work_queue;

@@ -10,6 +10,17 @@ const kindOf = (value) => kinds[native.kindIndex(value)];
 
 const { toString } = Object.prototype;
 
+/** @type {((object: object) => ValueKind | undefined) | undefined} */
+let recognize;
+
+/** For `share`, whose proxies and collections are to pass for what they stand for. @param {typeof recognize} kindOfStandIn */
+function recognizeStandIns(kindOfStandIn) {
+  recognize = kindOfStandIn;
+}
+
+/** @param {object} object */
+const standInKindOf = (object) => recognize?.(object);
+
 /**
  * As `kindOf`, but quick for the commonest objects. It reads `constructor` and the tag, and may see through a proxy.
  * @param {object} object
@@ -18,7 +29,7 @@ const { toString } = Object.prototype;
 function kindOfObject(object) {
   if (Array.isArray(object)) return 'Array';
   const isPlain = object.constructor === Object && toString.call(object) === '[object Object]';
-  return isPlain ? 'Object' : kindOf(object);
+  return isPlain ? 'Object' : (standInKindOf(object) ?? kindOf(object));
 }
 
 /**
@@ -27,6 +38,8 @@ function kindOfObject(object) {
  * @returns {{ items: any[], paired: boolean }}
  */
 function entriesOf(collection) {
+  const standsFor = standInKindOf(collection);
+  if (standsFor) return { items: [.../** @type {Iterable<any>} */ (collection)], paired: standsFor === 'Map' };
   const [flat = [], paired] = native.previewEntries(collection);
   if (!paired) return { items: flat, paired };
   return { items: Array.from({ length: flat.length / 2 }, (_, i) => [flat[2 * i], flat[2 * i + 1]]), paired };
@@ -71,6 +84,7 @@ function enumerableKeys(object) {
 
 /** Own keys that are not indices. @param {object} list @param {boolean} includeHidden */
 function keysBesideIndices(list, includeHidden) {
+  if (standInKindOf(list)) return includeHidden ? ['length'] : [];
   if (includeHidden || !Array.isArray(list)) return native.namedKeys(list, includeHidden);
   const hasOnlyLength = native.namedPropertyCount(list) === 1;
   if (hasOnlyLength) return [];
@@ -103,6 +117,8 @@ function attributesOf(object) {
 module.exports = {
   kindOf,
   kindOfObject,
+  recognizeStandIns,
+  standInKindOf,
   entriesOf,
   getterOf,
   typedArrayName,

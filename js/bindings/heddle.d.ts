@@ -89,8 +89,30 @@ interface Bindings {
     isReachable(): boolean;
   };
   share: {
-    readText(memory: ArrayBufferView, byteOffset: number, length: number, isWide: boolean): string;
-    writeText(memory: ArrayBufferView, byteOffset: number, length: number, isWide: boolean, text: string): void;
+    /** The private keys of a shared object's memory and slot. */
+    readonly memoryMark: symbol;
+    readonly slotMark: symbol;
+    setUp(
+      parts: Record<
+        | 'arrayHandler'
+        | 'objectHandler'
+        | 'mapPrototype'
+        | 'setPrototype'
+        | 'datePrototype'
+        | 'preventExtensions'
+        | 'weakMap',
+        object
+      >,
+    ): void;
+    /** The value's slot, or nothing if it is not plain. */
+    write(value: unknown, allocate: (bytes: number) => Int32Array): number | undefined;
+    /** The handle that this agent has for those words, which is `memory` if it had none. */
+    adopt<Memory>(memory: Memory, words: Int32Array): Memory;
+    read(memory: object, words: Int32Array, slot: number): any;
+    readAll(memory: object, words: Int32Array, index: number, count: number): any[];
+    find(memory: object, words: Int32Array, table: number, key: unknown, keySlot?: number): number | undefined;
+    /** Gives `memory` for a key that is absent. */
+    lookUp(memory: object, words: Int32Array, table: number, key: unknown, keySlot?: number): any;
   };
   sharedMap: {
     open(name: string | undefined, maxBytes: number | undefined, ttl: number | undefined): Resource;

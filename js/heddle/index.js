@@ -2,8 +2,8 @@
 
 const { Pool } = require('heddle/pool');
 const { task } = require('heddle/pool/task');
-const { share } = require('heddle/share');
+const { share, unshare } = require('heddle/share');
 const { SharedMap } = require('heddle/shared-map');
 const { stats } = require('heddle/stats');
 
-module.exports = { Pool, SharedMap, share, stats, task };
+module.exports = { Pool, SharedMap, share, stats, task, unshare };

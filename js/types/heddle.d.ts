@@ -219,10 +219,32 @@ declare module 'heddle' {
     transfer(...objects: object[]): void;
   };
 
-  export type Shared<Value> = Value extends object ? { readonly [Key in keyof Value]: Shared<Value[Key]> } : Value;
+  export type Shared<Value> = Value extends ArrayBuffer | ArrayBufferView | Date
+    ? Readonly<Value>
+    : Value extends ReadonlyMap<infer Key, infer Item>
+      ? ReadonlyMap<Shared<Key>, Shared<Item>>
+      : Value extends ReadonlySet<infer Item>
+        ? ReadonlySet<Shared<Item>>
+        : Value extends object
+          ? { readonly [Key in keyof Value]: Shared<Value[Key]> }
+          : Value;
+
+  export type Unshared<Value> =
+    Value extends Readonly<ArrayBuffer | ArrayBufferView | Date>
+      ? { -readonly [Key in keyof Value]: Value[Key] }
+      : Value extends ReadonlyMap<infer Key, infer Item>
+        ? Map<Unshared<Key>, Unshared<Item>>
+        : Value extends ReadonlySet<infer Item>
+          ? Set<Unshared<Item>>
+          : Value extends object
+            ? { -readonly [Key in keyof Value]: Unshared<Value[Key]> }
+            : Value;
 
   /** Freezes plain data once, outside every heap. The result crosses any port in constant time. */
   export function share<Value>(value: Value): Shared<Value>;
+
+  /** A deep, writable copy of a shared value, or of data that has shared parts. */
+  export function unshare<Value>(value: Value): Unshared<Value>;
 
   export interface SharedMapOptions {
     /** Makes it a cache of this size, which evicts. Without it, a full map throws ERR_SHARED_MAP_FULL. */

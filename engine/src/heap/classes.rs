@@ -24,6 +24,8 @@ pub fn watch_collections(isolate: &mut v8::Isolate) {
     extern "C" fn note(_: v8::UnsafeRawIsolatePtr, _: v8::GCType, _: v8::GCCallbackFlags, _: *mut std::ffi::c_void) {
         COLLECTED.set(true);
     }
+    let pin = super::weak_cache::before_collection;
+    isolate.add_gc_prologue_callback(pin, std::ptr::null_mut(), v8::GCType::kGCTypeAll);
     // Before the collection as well as after it, because finalizers run in between.
     isolate.add_gc_prologue_callback(note, std::ptr::null_mut(), v8::GCType::kGCTypeMarkSweepCompact);
     isolate.add_gc_epilogue_callback(note, std::ptr::null_mut(), v8::GCType::kGCTypeMarkSweepCompact);
@@ -224,7 +226,7 @@ unsafe fn plain_body<'h>(object: Object<'h>, class: &Class) -> Option<Body<'h>> 
 }
 
 fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
-    // SAFETY: used only for ordinary objects, arrays and errors.
+    // SAFETY: used only for objects with ordinary storage.
     let object = || unsafe { Object::new(item, map) };
     if instance_type == OBJECT_TYPE {
         return match item.inherits_brand(heap) {
@@ -237,6 +239,8 @@ fn classify(heap: &Frozen, item: Item, map: Item, instance_type: u16) -> Class {
     }
     match item.as_api::<v8::Value>() {
         _ if item.is_hole() => Class::Unsupported,
+        // A part of some shared data, which crosses by reference.
+        value if may_be_shared(value) && object().has_own_brand(heap) => Class::Unsupported,
         value if value.is_array() && !object().is_dictionary() && object().fields().next().is_none() => Class::Array,
         value if value.is_map() => Class::Map,
         value if value.is_set() => Class::Set,
@@ -257,6 +261,10 @@ fn may_be_wasm_memory(buffer: &v8::SharedArrayBuffer) -> bool {
     const WASM_PAGE: usize = 64 << 10;
     buffer.data().is_some_and(|start| start.addr().get().is_multiple_of(WASM_PAGE))
         && !buffer.get_backing_store().is_resizable_by_user_javascript()
+}
+
+fn may_be_shared(value: &v8::Value) -> bool {
+    value.is_array() || value.is_date() || value.is_array_buffer() || value.is_array_buffer_view()
 }
 
 fn may_have_cause(error: Object) -> bool {

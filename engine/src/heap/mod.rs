@@ -10,19 +10,24 @@
 mod classes;
 mod containers;
 mod maker;
+mod marked;
 mod objects;
 mod roots;
 mod stack;
 mod strings;
 mod views;
+mod weak_cache;
 mod young;
 
 pub use classes::{Body, Classes, watch_collections};
+pub use heddle_snapshot::PLATFORM_BRAND;
+pub use marked::{MARKS, is_immutable, make_buffer_immutable};
 pub use objects::{Elements, named_property_count};
 pub use roots::Roots;
 pub use stack::Stack;
 pub use strings::Text;
 pub use views::{addresses_of, make_view, view_kind};
+pub use weak_cache::WeakCache;
 
 use crate::layout::*;
 use std::marker::PhantomData;
@@ -171,6 +176,21 @@ impl<'h> Item<'h> {
     #[inline]
     pub fn is_hole(self) -> bool {
         self.class().is_some_and(|(_, kind)| kind > ODDBALL_TYPE && !self.as_api::<v8::Value>().is_object())
+    }
+
+    /// Whether it is negative, and its digits from the lowest.
+    pub fn big_integer(self) -> Option<(bool, &'h [u64])> {
+        // SAFETY: that instance type has this layout.
+        matches!(self.class(), Some((_, BIGINT_TYPE))).then(|| unsafe {
+            let bits = self.read::<u32>(BIGINT_BITS);
+            (bits & 1 != 0, self.slice(BIGINT_DIGITS, (bits >> BIGINT_LENGTH_SHIFT) as usize))
+        })
+    }
+
+    /// V8's hash of a primitive, which is the same in every isolate. Zero for anything else.
+    #[inline]
+    pub fn content_hash(self) -> u32 {
+        if matches!(self.kind(), Kind::Other) { 0 } else { self.as_api::<v8::Value>().get_hash() }
     }
 
     #[inline(always)]

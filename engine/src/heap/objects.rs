@@ -44,6 +44,8 @@ pub(super) struct Field {
 impl Field {
     /// The first in an ordinary object itself.
     pub const FIRST: Self = Self { offset: (HEADER_WORDS * WORD) as u16, in_object: true };
+    /// The first in an object's array of further properties.
+    pub const FIRST_OUTSIDE: Self = Self { offset: FIXED_ARRAY_ITEMS as u16, in_object: false };
 
     #[inline]
     pub fn ahead(self, fields: usize) -> Self {
@@ -164,6 +166,19 @@ impl<'h> Object<'h> {
             .map(|(key, details)| (key, details.field()))
     }
 
+    /// The place of each property, private ones too. `None` unless it is a field that may hold any value.
+    pub(super) fn untyped_fields(self) -> impl Iterator<Item = Option<Field>> {
+        let details = self.descriptors().iter().map(|[_, details, _]| Details(details.integer_bits()));
+        details.map(|details| {
+            details.field().filter(|_| details.0 >> REPRESENTATION_SHIFT & REPRESENTATION_MASK == TAGGED)
+        })
+    }
+
+    /// Whether its class says that it has the brand itself.
+    pub(super) fn has_own_brand(self, heap: &Frozen) -> bool {
+        self.descriptors().iter().any(|&[key, ..]| key == heap.key(&heap.brands.interface))
+    }
+
     /// # Safety
     /// An object with the same map must have that many fields from `first` on.
     #[inline(always)]
@@ -274,7 +289,19 @@ fn data_entries<'h>(
     Some(wanted)
 }
 
-impl Item<'_> {
+impl<'h> Item<'h> {
+    /// As [`Object::properties`], if this is an ordinary object.
+    pub fn properties(self) -> Option<Pairs<'h>> {
+        let Some((map, OBJECT_TYPE)) = self.class() else { return None };
+        Object { item: self, map }.properties()
+    }
+
+    #[inline]
+    pub fn prototype(self) -> Option<Self> {
+        // SAFETY: every map has a prototype. That of a proxy's map, and of null's, is `null`.
+        self.class().map(|(map, _)| unsafe { map.read(MAP_PROTOTYPE) })
+    }
+
     /// Whether it or one of its prototypes carries the brand that `defineInterface` gives, or it is marked as
     /// uncloneable.
     #[inline]
@@ -296,9 +323,7 @@ impl Item<'_> {
 
     #[inline]
     pub(super) fn inherits_brand(self, heap: &Frozen) -> bool {
-        // SAFETY: every map has a prototype. That of a proxy's map, and of null's, is `null`.
-        let prototype = |item: &Self| item.class().map(|(map, _)| unsafe { map.read::<Self>(MAP_PROTOTYPE) });
-        let chain = std::iter::successors(prototype(&self), prototype);
+        let chain = std::iter::successors(self.prototype(), |item| item.prototype());
         let brand = [heap.key(&heap.brands.interface)];
         chain.take_while(|item| matches!(item.kind(), Kind::Other)).any(|item| item.has_any_key(&brand))
     }

@@ -97,6 +97,16 @@ impl Roots {
         self.end = self.end.min(self.start.wrapping_add(length));
     }
 
+    /// Closes the gap, and keeps nothing alive that was in it.
+    pub(super) fn remove(&mut self, range: std::ops::Range<usize>) {
+        // SAFETY: these slots are ours.
+        let items = unsafe { std::slice::from_raw_parts_mut(self.start, self.len()) };
+        let length = items.len() - range.len();
+        items.copy_within(range.end.., range.start);
+        items[length..].fill(Item::NOTHING);
+        self.truncate(length);
+    }
+
     #[inline]
     pub fn clear(&mut self) {
         self.truncate(0);

@@ -47,6 +47,14 @@ impl<'h> Text<'h> {
         Some(units)
     }
 
+    /// For a short string. `words` must have room for [`Self::bytes`] and eight more, which may be overwritten.
+    #[inline(always)]
+    pub fn copy_into(self, words: &mut [u32]) -> Option<()> {
+        assert!(size_of_val(words) >= self.bytes() + WORD);
+        // SAFETY: just checked.
+        unsafe { self.copy_to(words.as_mut_ptr().cast()) }
+    }
+
     /// # Safety
     /// `to` must be even, and have room for [`Self::bytes`] and eight more, which may be overwritten.
     #[inline(always)]

@@ -99,9 +99,17 @@ impl Fresh {
     /// Its first `words` must all be tagged values.
     #[inline]
     pub unsafe fn record_writes(&self, roots: &Roots, words: usize) {
-        let start = self.0.addr();
+        // SAFETY: the caller's promise.
+        unsafe { self.record_range(roots, 0..words) }
+    }
+
+    /// # Safety
+    /// Those `words` must all be tagged values.
+    #[inline]
+    pub unsafe fn record_range(&self, roots: &Roots, words: std::ops::Range<usize>) {
+        let [start, end] = [words.start, words.end].map(|word| self.0.addr() + word * WORD);
         // SAFETY: the signature is V8's.
-        unsafe { write_barrier(roots.allocator.0, start + OBJECT_TAG, start, start + words * WORD) }
+        unsafe { write_barrier(roots.allocator.0, self.0.addr() + OBJECT_TAG, start, end) }
     }
 
     #[inline(always)]

@@ -21,8 +21,8 @@ pub enum Stop {
 }
 
 pub struct Encoder {
-    brands: Brands,
-    classes: Classes,
+    pub(super) brands: Brands,
+    pub(super) classes: Classes,
     identities: Identities,
     slots: [usize; wire::REPEAT_SLOTS],
 }

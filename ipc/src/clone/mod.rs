@@ -9,7 +9,7 @@
 mod builder;
 mod encoder;
 mod fallback;
-mod identity;
+pub(crate) mod identity;
 mod part;
 mod recent_texts;
 mod reference;
@@ -27,7 +27,7 @@ pub use recent_texts::forget_texts;
 pub use reference::{Host, deserialize};
 pub use stored::Stored;
 
-use crate::Page;
+use crate::{Page, share};
 use encoder::{Encoder, Stop};
 
 /// The most that one message may copy. Transferred and shared memory does not count.
@@ -54,7 +54,7 @@ impl Draft<'_, '_> {
 /// One agent's means of writing messages.
 pub struct Serializer {
     encoder: std::cell::RefCell<Encoder>,
-    expects_proxies: std::cell::Cell<bool>,
+    expects_shared: std::cell::Cell<bool>,
     skips_fast_path: bool,
 }
 
@@ -63,7 +63,7 @@ impl Serializer {
     pub fn new(scope: &v8::PinScope, brand: v8::Local<v8::Private>) -> Self {
         Self {
             encoder: Encoder::new(heddle_engine::heap::Brands::new(scope, brand)).into(),
-            expects_proxies: false.into(),
+            expects_shared: false.into(),
             skips_fast_path: fallback::is_forced(),
         }
     }
@@ -84,7 +84,7 @@ impl Serializer {
         match outcome {
             Ok(rest) if rest.is_empty() => {}
             Ok(rest) => self.write_rest(scope, host, draft, &rest)?,
-            Err(Stop::Unsupported) => match self.write_around_proxies(scope, draft) {
+            Err(Stop::Unsupported) => match self.write_around_shared(scope, draft) {
                 Some(rest) => self.write_rest(scope, host, draft, &rest)?,
                 None => self.write_slowly(scope, host, draft)?,
             },
@@ -94,9 +94,19 @@ impl Serializer {
         Some(())
     }
 
-    /// From now on a proxy whose handler is a platform object is cloned as that handler.
-    pub fn expect_proxies(&self) {
-        self.expects_proxies.set(true);
+    /// From now on messages may have parts of shared data.
+    pub fn expect_shared(&self) {
+        self.expects_shared.set(true);
+    }
+
+    /// Sharing reads the heap as messages do, with what they have learnt about its classes.
+    pub fn write_shared<'s>(
+        &self,
+        scope: &mut v8::PinScope<'s, '_>,
+        value: v8::Local<v8::Value>,
+    ) -> Result<share::Written<'s>, share::Refusal> {
+        let encoder = &mut *self.encoder.borrow_mut();
+        share::write(scope, &encoder.brands, &mut encoder.classes, value)
     }
 
     /// Adds a last part, made by V8's serializer.
@@ -147,25 +157,22 @@ impl Serializer {
         Some(())
     }
 
-    /// V8's serializer refuses every proxy. So a message that has one of ours is written on the fast path as far as
-    /// that goes, and this returns the rest, with each such proxy replaced by its handler.
-    fn write_around_proxies<'s>(
+    /// V8's serializer refuses a shared proxy, and would copy a shared array. So a message that has one is written on
+    /// the fast path as far as that goes, and this returns the rest, with a stand-in for each shared value.
+    fn write_around_shared<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
         draft: &mut Draft<'_, 's>,
     ) -> Option<Vec<v8::Local<'s, v8::Value>>> {
-        let mut encoder = self.expects_proxies.get().then(|| self.encoder.borrow_mut())?;
+        let mut encoder = self.expects_shared.get().then(|| self.encoder.borrow_mut())?;
         draft.begin_again();
         let mut rest = encoder.write(scope, draft, true).ok()?;
-        let mut has_ours = false;
+        let (marks, mut has_shared) = (share::marks(scope), false);
         for value in &mut rest {
-            if let Ok(proxy) = value.try_cast::<v8::Proxy>()
-                && let Ok(handler) = proxy.get_handler(scope).try_cast()
-                && encoder.is_platform_object(scope, handler)
-            {
-                (*value, has_ours) = (handler.into(), true);
+            if let Some(stand_in) = share::stand_in(scope, marks, *value) {
+                (*value, has_shared) = (stand_in, true);
             }
         }
-        has_ours.then_some(rest)
+        has_shared.then_some(rest)
     }
 }

@@ -1,6 +1,6 @@
 // Walks a value and prints it. `shapes` knows each kind of object, and `layout` breaks the lines.
 
-const { kindOfObject } = require('base/kinds');
+const { kindOfObject, standInKindOf } = require('base/kinds');
 const { isIdentifier, quote, symbolText, numberText, remainder } = require('base/inspect/primitives');
 const { shapeOf, Identity } = require('base/inspect/shapes');
 const { arrange } = require('base/inspect/layout');
@@ -120,7 +120,7 @@ class Printer {
     let object = outer;
     let proxies = 0;
     // A proxy is shown by its target, so that no trap runs.
-    for (; native.isProxy(object); proxies++) {
+    for (; native.isProxy(object) && !standInKindOf(object); proxies++) {
       const [target, handler] = native.proxyParts(object);
       if (target === null) return this.style('<Revoked Proxy>', 'special');
       if (this.options.showProxy) return this.#proxy(target, handler, level);

@@ -2,6 +2,7 @@
 
 const {
   entriesOf,
+  standInKindOf,
   getterOf,
   typedArrayName,
   typedArrayLength,
@@ -181,10 +182,12 @@ const COLLECTIONS = {
 /** @type {Describe} */
 function describeCollection(printer, collection, identity, kind) {
   const { sizeOf, iterate } = kind === 'Map' ? COLLECTIONS.Map : COLLECTIONS.Set;
-  const size = sizeOf(collection);
+  const isStandIn = standInKindOf(collection) !== undefined;
+  const size = isStandIn ? collection.size : sizeOf(collection);
   /** @param {number} level */
   function items(level) {
-    const first = iterate.call(collection).take(Math.min(printer.maxItems, size)).toArray();
+    const all = isStandIn ? collection[Symbol.iterator]() : iterate.call(collection);
+    const first = all.take(Math.min(printer.maxItems, size)).toArray();
     if (kind === 'Map') return printPairs(printer, first, size, level);
     return printFirst(printer, first, size, (item) => printer.nested(item, level));
   }

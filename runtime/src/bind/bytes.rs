@@ -3,6 +3,7 @@
 
 use super::convert::expected;
 use super::{Error, FromJs, Result, Scope, ToJs, Value};
+use heddle_engine::heap::is_immutable;
 
 const LONGEST_COPY: usize = 1024;
 
@@ -48,6 +49,9 @@ pub fn bytes_of<'s>(value: Value<'s>) -> Result<&'s [u8]> {
 
 /// As [`bytes_of`], for writing. Hold no other slice that may overlap it.
 pub fn bytes_of_mut<'s>(value: Value<'s>) -> Result<&'s mut [u8]> {
+    if is_immutable(value) {
+        return Err(Error::type_error("An immutable buffer, such as one from share(), cannot be written to"));
+    }
     let (start, length) = extent(value)?;
     // SAFETY: as in `bytes_of`.
     Ok(unsafe { std::slice::from_raw_parts_mut(start, length) })

@@ -124,9 +124,16 @@ pub fn take_cargo<T: std::any::Any>(id: u32) -> Result<T> {
     cargo.map(|cargo| *cargo).ok_or_else(|| Error::new("The transferred object did not arrive"))
 }
 
-/// Has messages look for the proxies behind which shared values stand.
-pub fn expect_proxies() {
-    Agent::current().messaging.serializer.expect_proxies();
+/// Has messages look for parts of shared data.
+pub fn expect_shared() {
+    Agent::current().messaging.serializer.expect_shared();
+}
+
+pub fn write_shared<'s>(
+    scope: &mut v8::PinScope<'s, '_>,
+    value: v8::Local<v8::Value>,
+) -> std::result::Result<heddle_ipc::share::Written<'s>, heddle_ipc::share::Refusal> {
+    Agent::current().messaging.serializer.write_shared(scope, value)
 }
 
 pub(crate) fn install(exports: &mut Exports) {
