@@ -91,6 +91,9 @@ function timeOutRequests() {
   if (earliest < nextCheck) checkAt(earliest);
 }
 
+const settingsInContext = () =>
+  /** @type {RequestSettings | undefined} */ (findEntry(getAsyncContext(), RequestMeter)?.store);
+
 /** @implements {RequestObserver} */
 class RequestMeter {
   #user;
@@ -105,7 +108,7 @@ class RequestMeter {
    * @param {User} user @param {string} method @param {string} url @param {RequestClient} client
    * @param {RequestSettings} [own]
    */
-  constructor(user, method, url, client, own = findEntry(getAsyncContext(), RequestMeter)?.store) {
+  constructor(user, method, url, client, own = settingsInContext()) {
     this.#user = user;
     this.#method = method;
     this.#url = url;
