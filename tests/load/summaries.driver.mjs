@@ -33,8 +33,8 @@ assert.match(run.stderr, /FAILED: 1 of 3 thresholds broken/);
 
 // The ids are those that k6 gives to this group and these checks.
 const checks = [
-  { name: 'no', path: '::buy::no', id: '8dfba3232e70c4916d23e9554b6edfa2', passes: 0, fails: 2 },
   { name: 'ok', path: '::buy::ok', id: 'd4b4eae6685d346e1779f450edab41e4', passes: 2, fails: 0 },
+  { name: 'no', path: '::buy::no', id: '8dfba3232e70c4916d23e9554b6edfa2', passes: 0, fails: 2 },
 ];
 const buy = { name: 'buy', path: '::buy', id: '45d7d9102614c2377b982895b1af76b9' };
 const data = JSON.parse(read('data.json'));
