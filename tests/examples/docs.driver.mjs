@@ -56,6 +56,7 @@ const GIVEN = {
 const OUTPUTS = {
   'README.md': /^Hello, loom\n$/,
   'docs/event-loop.md': /^1 tick\n2 microtask\n3 immediate\n4 timer\n$/,
+  'docs/k6.md': /is 200/,
   'docs/limits.md': /^ERR_WORKER_OUT_OF_MEMORY\n$/,
   'docs/load-testing.md': /is 200/,
   'docs/network.md': /^\{"path":"\/"\}$/,
@@ -68,7 +69,7 @@ const OUTPUTS = {
 };
 
 for (const page of pages) {
-  const isLoadTest = page === 'docs/load-testing.md';
+  const isLoadTest = ['docs/k6.md', 'docs/load-testing.md'].includes(page);
   const samples = Object.entries(samplesOf(page)).map(([name, code]) => {
     const ending =
       isLoadTest && !code.includes('export default')
