@@ -113,12 +113,15 @@ function forward(name, isReplaced) {
   });
 }
 
+/** What every object inherits is found without help, and `typeof` looks for CommonJS directly. @param {string} name */
+const mayForward = (name) =>
+  !(name in Object.prototype) && !['exports', 'module', '__filename', '__dirname'].includes(name);
+
 /** Call this before a module first runs. @param {ModuleOutline} outline @param {boolean} isSloppy */
 function forwardGlobalsOf({ globals, assignedGlobals }, isSloppy) {
-  // What every object inherits, such as `toString`, is found without help.
-  for (const name of globals) if (!STANDARD_GLOBALS.has(name) && !(name in Object.prototype)) forward(name, false);
+  for (const name of globals) if (!STANDARD_GLOBALS.has(name) && mayForward(name)) forward(name, false);
   for (const name of assignedGlobals) {
-    if (!(name in Object.prototype)) forward(name, false);
+    if (mayForward(name)) forward(name, false);
     if (isSloppy) creatable.add(name);
   }
 }

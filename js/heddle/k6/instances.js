@@ -255,39 +255,55 @@ class Instances {
     return root;
   }
 
-  /**
-   * Runs the module after all that it imports. Yields the promise of each that has a top-level `await`.
-   * @param {Instance} instance @returns {Generator<unknown, void>}
-   */
-  *#steps(instance) {
+  /** It and all that it imports, each after its own imports. @param {Instance} instance @param {Instance[]} order */
+  #orderOf(instance, order = [], seen = new Set()) {
+    if (seen.has(instance) || instance.status === 'evaluated' || instance.status === 'evaluating') return order;
+    seen.add(instance);
+    for (const dependency of instance.record.dependencies) this.#orderOf(this.of(dependency), order, seen);
+    order.push(instance);
+    return order;
+  }
+
+  /** Gives a promise if it has a top-level `await`. @param {Instance} instance */
+  #run(instance) {
     if (instance.status === 'failed') throw instance.error;
-    if (instance.status !== 'linked') return;
-    instance.status = 'evaluating';
-    const [{ url, dependencies }, outer] = [instance.record, this.fileUrl];
-    try {
-      for (const dependency of dependencies) yield* this.#steps(this.of(dependency));
-      if (url.startsWith('file:')) this.fileUrl = url;
-      const end = instance.runBody();
-      if (end !== undefined) yield end;
-      instance.fillNamespace();
+    if (instance.status !== 'linked') return undefined;
+    const [{ url }, outer] = [instance.record, this.fileUrl];
+    const succeed = () => {
+      this.fileUrl = outer;
       instance.status = 'evaluated';
-    } catch (error) {
+      instance.fillNamespace();
+    };
+    const fail = (/** @type {unknown} */ error) => {
+      this.fileUrl = outer;
       Object.assign(instance, { status: 'failed', error });
       throw error;
-    } finally {
-      this.fileUrl = outer;
+    };
+    instance.status = 'evaluating';
+    if (url.startsWith('file:')) this.fileUrl = url;
+    try {
+      const end = instance.runBody();
+      return end instanceof Promise ? end.then(succeed, fail) : succeed();
+    } catch (error) {
+      return fail(error);
     }
   }
 
   /** @param {Instance} instance */
   evaluate(instance) {
-    if (instance.status === 'evaluated' || this.#steps(instance).next().done) return;
-    throw new Error(`Cannot require ${instance.record.url}: it uses a top-level await, so import it`);
+    if (instance.status === 'evaluated') return;
+    const order = this.#orderOf(instance);
+    if (order.some(({ record }) => record.kind === 'async'))
+      throw new Error(`Cannot require ${instance.record.url}: it uses a top-level await, so import it`);
+    for (const next of order) this.#run(next);
   }
 
   /** @param {Instance} instance */
   async evaluateAsync(instance) {
-    for (const end of this.#steps(instance)) await end;
+    for (const next of this.#orderOf(instance)) {
+      const end = this.#run(next);
+      if (end !== undefined) await end;
+    }
   }
 }
 
