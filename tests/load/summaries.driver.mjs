@@ -52,7 +52,7 @@ assert.deepEqual([data.metrics.http_reqs.values.count, run.metrics.http_reqs.cou
 
 const exported = JSON.parse(read('export.json'));
 assert.deepEqual(exported.metrics.checks, { value: 0.5, passes: 2, fails: 2, thresholds: { 'rate==1': true } });
-assert.deepEqual(exported.root_group.groups.buy, { ...buy, groups: {}, checks: { no: checks[0], ok: checks[1] } });
+assert.deepEqual(exported.root_group.groups.buy, { ...buy, groups: {}, checks: { ok: checks[0], no: checks[1] } });
 assert.doesNotMatch(read('export.json'), /secret/);
 
 assert.match(read('junit.xml'), /<testsuites tests="4" failures="2"/);

@@ -55,7 +55,6 @@ const VARIABLES = /** @type {[option: string, parse: Parser, variable?: string][
   ['discardResponseBodies', flag],
   ['dns', record('=')],
   ['duration', text],
-  ['hosts', json],
   ['httpDebug', text],
   ['insecureSkipTLSVerify', flag, 'INSECURE_SKIP_TLS_VERIFY'],
   ['iterations', count],
@@ -80,11 +79,9 @@ const VARIABLES = /** @type {[option: string, parse: Parser, variable?: string][
   ['systemTags', list],
   ['tags', record(':')],
   ['teardownTimeout', text],
-  ['thresholds', json],
   ['throw', flag],
   ['tlsAuth', json, 'TLSAUTH'],
   ['tlsCipherSuites', list],
-  ['tlsVersion', text],
   ['userAgent', text],
   ['vus', count],
   ['webDashboard', flag],
@@ -110,6 +107,7 @@ const NOT_IN_SCRIPTS = ['consoleOutput', 'linger', 'localIPs', 'noUsageReport', 
 const CONFIG_KEYS = [
   ...VARIABLES.map(([name]) => name),
   ...['cloud', 'collectors', 'executionSegment', 'executionSegmentSequence', 'ext', 'scenarios'],
+  ...['hosts', 'thresholds', 'tlsVersion'],
 ];
 const SCRIPT_KEYS = CONFIG_KEYS.filter((name) => !NOT_IN_SCRIPTS.includes(name));
 

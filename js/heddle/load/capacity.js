@@ -21,6 +21,11 @@ const SIGNAL_STATUS = 105;
 let child;
 let isInterrupted = false;
 
+/** @param {string} option one of k6's */
+const flagOf = (option) =>
+  ({ blacklistIPs: 'blacklist-ip', localIPs: 'local-ips' })[option] ??
+  option.replace(/(?<=[a-z])[A-Z]|[A-Z](?=[a-z])/g, '-$&').toLowerCase();
+
 /** @param {Flags} flags @param {number} rate @returns {Promise<{ status: number, result: any }>} */
 function runStep(flags, rate) {
   const given = {
@@ -32,6 +37,7 @@ function runStep(flags, rate) {
   };
   const args = [
     ...Object.entries(given).flatMap(([name, value]) => (value === null ? [] : `--${name}=${value}`)),
+    ...Object.entries(flags.k6).map(([option, value]) => `--${flagOf(option)}=${value}`),
     ...flags.env.map((pair) => `--env=${pair.join('=')}`),
     ...flags.tags.map((pair) => `--tag=${pair.join('=')}`),
   ];
@@ -39,9 +45,10 @@ function runStep(flags, rate) {
   const step = /** @type {any} */ (spawn)(
     process.execPath,
     [...process.execArgv, ...command, '--', ...process.argv.slice(2)],
-    { stdio: ['ignore', 'pipe', 'inherit'] },
+    { stdio: ['pipe', 'pipe', 'inherit'], argv0: 'heddle' },
   );
   child = step;
+  step.stdin.on('error', () => {}).end(flags.source ?? '');
   // The script's own output comes before the result, which is the last line.
   let tail = '';
   step.stdout.setEncoding('utf8').on('data', (/** @type {string} */ text) => {
