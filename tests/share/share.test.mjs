@@ -1,6 +1,7 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
-import { Pool, share } from 'heddle';
+import { serialize } from 'node:v8';
+import { Pool, share, unshare } from 'heddle';
 import { TASKS, range } from '../pool/fixtures/setup.mjs';
 
 const original = { rows: range(100).map((id) => ({ id, name: `행 ${id}`, tags: ['a', id / 2] })), nothing: null };
@@ -36,8 +37,53 @@ for (const write of [
 ]) {
   assert.throws(write, TypeError);
 }
-for (const value of [new Map(), new Date(), () => {}, 1n, new (class Row {})()])
-  assert.throws(() => share({ value }), { code: 'ERR_INVALID_ARG_TYPE' });
+for (const value of [() => {}, Symbol('s'), /a/, new SharedArrayBuffer(8), new (class Row {})()]) {
+  assert.throws(() => share({ rows: [0, { 'a b': new Map([['key', value]]) }] }), {
+    code: 'ERR_INVALID_ARG_TYPE',
+    message: /at value\.rows\[1\]\['a b'\]\.get\('key'\) it found/,
+  });
+}
+
+// What cannot be changed in place.
+const rich = share({
+  map: new Map([[1, 2]]),
+  set: new Set([1]),
+  date: new Date(5),
+  bytes: Uint8Array.of(1, 2),
+  long: range(5000),
+});
+for (const write of [
+  () => rich.map.set(1, 3),
+  () => rich.set.clear(),
+  () => rich.date.setTime(0),
+  () => rich.bytes.fill(0),
+  () => (rich.bytes[0] = 9),
+  () => crypto.getRandomValues(rich.bytes),
+  () => structuredClone(rich.bytes, { transfer: [rich.bytes.buffer] }),
+  () => rich.long.push(0),
+  () => (rich.long[0] = 9),
+  () => (rich.long.length = 0),
+]) {
+  assert.throws(write, TypeError, String(write));
+}
+assert.deepEqual(
+  [...rich.bytes, rich.long.length, Object.isFrozen(rich.long), rich.long[4999]],
+  [1, 2, 5000, true, 4999],
+);
+assert.deepEqual(rich.set.union(new Set([2])), new Set([1, 2]));
+assert.equal(
+  share({
+    get computed() {
+      return rich.long;
+    },
+  }).computed[7],
+  7,
+);
+assert.throws(() => serialize(rich.map), /shared Map could not be cloned/);
+const writable = unshare(rich);
+writable.map.set(1, 3);
+writable.bytes[0] = writable.long[0] = 9;
+assert.deepEqual([writable.map.get(1), writable.bytes[0], rich.map.get(1), rich.bytes[0]], [3, 9, 2, 1]);
 
 // It stays shared through a clone, whatever else is in the message, and other proxies are still refused.
 const copy = structuredClone({

@@ -1,6 +1,7 @@
 // The prototypes of shared maps, sets and dates, which freezing would not keep from changing.
 // Each inherits from the built-in one, `constructor` included.
 
+const { brand } = require('core/interface');
 const { SlotIterator } = require('heddle/share/iterator');
 const { MEMORY, SLOT } = require('heddle/share/memory');
 const { refuseWrite } = require('heddle/share/proxies');
@@ -116,6 +117,10 @@ const setPrototype = derive(
     },
   }),
 );
+
+// `v8.serialize` refuses these by name. It would see nothing in them.
+brand(/** @type {any} */ ({ name: 'shared Map', prototype: mapPrototype }));
+brand(/** @type {any} */ ({ name: 'shared Set', prototype: setPrototype }));
 
 const datePrototype = derive(
   Date.prototype,

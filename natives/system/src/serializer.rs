@@ -11,7 +11,8 @@ pub fn install(exports: &mut Exports) {
 
 const BUFFER_KIND: u32 = 10;
 /// V8 would write each of these as an empty object. Node refuses those that it has.
-const REFUSED_INTERFACES: [&str; 4] = ["CryptoKey", "KeyObject", "MessagePort", "SharedMap"];
+const REFUSED_INTERFACES: [&str; 6] =
+    ["CryptoKey", "KeyObject", "MessagePort", "SharedMap", "shared Map", "shared Set"];
 
 /// Writes and reads views. V8 lets no script run while it reads.
 struct Views {
