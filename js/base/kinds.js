@@ -13,7 +13,7 @@ const { toString } = Object.prototype;
 /** @type {((object: object) => ValueKind | undefined) | undefined} */
 let recognize;
 
-/** For `share`, whose proxies and collections are to pass for what they stand for. @param {typeof recognize} kindOfStandIn */
+/** For `share`, whose proxies and collections are to pass for what they stand for. @param {(object: object) => ValueKind | undefined} kindOfStandIn */
 function recognizeStandIns(kindOfStandIn) {
   recognize = kindOfStandIn;
 }
