@@ -11,6 +11,7 @@ pub const CHECKS: &[Check] = &[
     ("how it marks the entries into scripts", entries),
     ("the state of the microtask queue", queue),
     ("where it keeps the async context", async_context),
+    ("where it keeps the arrays that are being joined", joins),
     ("its flags", flags),
     ("archived threads", archives),
 ];
@@ -59,7 +60,8 @@ fn queue(probe: &Probe, scope: &mut Scope) -> Option<()> {
         Some([usize::from(is_in_task), flag(QUEUE_SUPPRESSIONS, 4)?, flag(QUEUE_IS_RUNNING, 1)?])
     };
     let seen = observe(scope, "(look) => { look(); Promise.resolve().then(() => look()); }", look)?;
-    probe.require(seen == [Some([0; 3]), Some([1; 3])])?;
+    probe
+        .require(seen == [Some([0; 3]), Some([1; 3])] && probe.get(QUEUE_SUPPRESSIONS) < probe.get(QUEUE_IS_RUNNING))?;
 
     // These four words are all of a queue's contents.
     let task = run(scope, "() => {}")?.try_cast().ok()?;
@@ -80,6 +82,17 @@ fn async_context(probe: &Probe, scope: &mut Scope) -> Option<()> {
     probe.require(found? == word(value))
 }
 
+fn joins(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let context = scope.get_current_context();
+    // A free place holds the same mark as the next.
+    let is_joining = || {
+        let list = probe.slots(probe.field(word(context), JOIN_STACK)?)?;
+        Some(list.first()? != list.get(1)?)
+    };
+    let seen = observe(scope, "(look) => [{ toString: () => `${look()}` }].join()", is_joining)?;
+    probe.require(seen == [Some(true)] && is_joining() == Some(false))
+}
+
 fn flags(probe: &Probe, _: &mut Scope) -> Option<()> {
     let value = |name: &std::ffi::CStr| {
         let flag = call!(find_flag(name.as_ptr() => *const std::ffi::c_char) -> usize);
@@ -90,7 +103,7 @@ fn flags(probe: &Probe, _: &mut Scope) -> Option<()> {
     probe.require(are_on && value(c"wasm-code-gc")?.abs_diff(value(c"expose-gc")?) < 4096)?;
     let maps = std::fs::read_to_string("/proc/self/maps").ok()?;
     probe.get(FLAG_VALUE);
-    probe.require(maps.contains(&format!("\n{:x}-", value(c"expose-gc")? & !4095)))
+    probe.require(maps.contains(&format!("\n{:08x}-", value(c"expose-gc")? & !4095)))
 }
 
 /// Archives this thread as a fiber does, and sees that a scavenge moves what one of its handles holds.

@@ -181,6 +181,10 @@ layout! {
     QUEUE_SUPPRESSIONS: usize = 0x34;
     QUEUE_IS_RUNNING: usize = 0x3c;
 
+    // objects/contexts.h
+    /// In a native context.
+    JOIN_STACK: usize = 0x180;
+
     // flags/flags-impl.h
     FLAG_VALUE: usize = 8;
 

@@ -4,6 +4,7 @@
 
 mod archive;
 mod async_context;
+mod joins;
 mod microtasks;
 mod stacks;
 
@@ -230,8 +231,12 @@ impl Fibers {
     unsafe fn while_away(&self, scope: &mut v8::PinScope, leave: impl FnOnce() -> usize) -> usize {
         let async_context = scope.get_continuation_preserved_embedder_data();
         let parked = self.microtasks.park(scope);
+        let context = v8::Local::new(scope, &self.context);
+        let joins = joins::take(scope, context);
         // SAFETY: the caller's.
         let place = unsafe { archive::while_archived(address(scope), leave) };
+        // SAFETY: it was taken above.
+        unsafe { joins::put(scope, context, joins) };
         self.microtasks.unpark(scope, parked);
         scope.set_continuation_preserved_embedder_data(async_context);
         place
