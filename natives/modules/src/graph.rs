@@ -155,6 +155,8 @@ impl Graph {
         let mut seen = FxHashSet::default();
         let mut waiting = vec![root];
         while let Some(record) = waiting.pop() {
+            // Otherwise each collection would visit the handles of every module so far.
+            v8::scope!(let scope, scope);
             let status = v8::Local::new(scope, &record.module).get_status();
             if status == v8::ModuleStatus::Evaluating {
                 let file = address::display(&record.source.url);
