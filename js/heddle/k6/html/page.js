@@ -5,6 +5,9 @@ const native = binding('html');
 const ELEMENT = 1;
 const [TYPE, PARENT, PREVIOUS, END, WORDS] = [0, 1, 2, 3, 4];
 
+/** Scripts tend to parse a response again for each question, and a document never changes. */
+let last = /** @type {{ text: string, document: Resource } | undefined} */ (undefined);
+
 class Page {
   /** Its address, if it came in a response. */
   url = '';
@@ -14,7 +17,8 @@ class Page {
 
   /** @param {string} text */
   constructor(text) {
-    this.#document = native.parse(text);
+    if (last?.text !== text) last = { text, document: native.parse(text) };
+    this.#document = last.document;
   }
 
   /** @param {number} node @param {number} word */
