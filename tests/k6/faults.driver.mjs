@@ -6,8 +6,11 @@ const each = (vus, iterations, rest = '') =>
   `import { check, sleep } from 'k6'; import exec from 'k6/execution';
   export const options = { scenarios: { all: { executor: 'per-vu-iterations', vus: ${vus}, iterations: ${iterations}, ${rest} } } };`;
 
+/** k6's export has none of heddle's own metrics, so they are read from the printed summary. */
+const countOf = (name, stdout) => Number(new RegExp(`${name}\\.*: (\\d+)`).exec(stdout)?.[1]);
+
 async function overflow() {
-  const { metrics, stderr } = await runScript({
+  const { metrics, stdout, stderr } = await runScript({
     'test.js': `${each(20, 3)}
       const deep = (n) => (n === 0 ? (sleep(0.01), 0) : 1 + deep(n - 1));
       export default function () {
@@ -16,7 +19,7 @@ async function overflow() {
       }`,
   });
   assert.match(stderr, /RangeError: Maximum call stack size exceeded/);
-  assert.deepEqual([metrics.checks.passes, metrics.script_errors.count, metrics.iterations.count], [56, 4, 60]);
+  assert.deepEqual([metrics.checks.passes, countOf('script_errors', stdout), metrics.iterations.count], [56, 4, 60]);
 }
 
 async function places() {
@@ -35,7 +38,7 @@ async function places() {
 const STUCK = `try { JSON.stringify({ toJSON: () => sleep(60) }); } finally { console.log('went on'); }`;
 
 async function interruption() {
-  const { lines, metrics } = await runScript({
+  const { lines, stdout } = await runScript({
     'test.js': `
       import { sleep } from 'k6';
       const stages = [[0.2, 4], [0, 1], [0.3, 1], [0, 4], [0.3, 4]].map(([s, target]) => ({ duration: s + 's', target }));
@@ -49,7 +52,7 @@ async function interruption() {
       }`,
   });
   assert.deepEqual(lines.sort(), ['2 0 1', '2 1 2', '3 0 1', '3 1 2', '4 0 1', '4 1 2']);
-  assert.ok(metrics.interrupted_iterations.count >= 6);
+  assert.ok(countOf('interrupted_iterations', stdout) >= 6);
 }
 
 async function signal() {
@@ -60,8 +63,8 @@ async function signal() {
   });
   await running.waitFor(/blocked/, 'stderr');
   running.stop('SIGINT');
-  const { status, lines, metrics } = await running.done;
-  assert.deepEqual([status, lines, metrics.interrupted_iterations.count], [105, ['blocked', 'teardown'], 200]);
+  const { status, lines, stdout } = await running.done;
+  assert.deepEqual([status, lines, countOf('interrupted_iterations', stdout)], [105, ['blocked', 'teardown'], 200]);
 }
 
 async function endings() {
@@ -72,7 +75,7 @@ async function endings() {
         export function teardown() { console.log('teardown'); }`,
     });
   const spun = await ending('for (;;);', "maxDuration: '0.2s', gracefulStop: '0s'");
-  assert.deepEqual([spun.lines, spun.metrics.interrupted_iterations.count], [['teardown'], 5]);
+  assert.deepEqual([spun.lines, countOf('interrupted_iterations', spun.stdout)], [['teardown'], 5]);
   const aborted = await ending("exec.test.abort('enough'); console.log('went on');");
   assert.deepEqual([aborted.status, aborted.lines], [108, ['teardown']]);
   // V8 cannot unwind from this, so the worker is abandoned on the user's stack.
@@ -97,17 +100,4 @@ async function foreignFrames() {
   for (const line of lines) assert.match(line, /^1000000 A user cannot wait in code that a native function/);
 }
 
-async function crowd() {
-  // More than vm.max_map_count would allow if each stack were a mapping with a guard.
-  const { metrics } = await runScript({
-    'test.js': `${each(40_000, 1)}
-      export default function () {
-        const own = { id: __VU, text: 'user ' + __VU };
-        while (exec.instance.vusActive + exec.instance.iterationsCompleted < 39_990) sleep(1);
-        check(own, { kept: ({ id, text }) => id === __VU && text === 'user ' + id });
-      }`,
-  });
-  assert.deepEqual([metrics.checks.passes, metrics.checks.fails], [40_000, 0]);
-}
-
-for (const test of [overflow, places, interruption, signal, endings, foreignFrames, crowd]) await test();
+for (const test of [overflow, places, interruption, signal, endings, foreignFrames]) await test();

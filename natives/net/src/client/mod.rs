@@ -184,6 +184,7 @@ async fn exchange(
     if waits_for_body || is_k6 {
         body.gather(if is_k6 { usize::MAX } else { MEASURED_BYTES }).await;
         body.failure().map_or(Ok(()), |error| Err(error.clone()))?;
+        stopwatch.iter_mut().for_each(Stopwatch::received);
     } else {
         gather_what_has_arrived(&mut body).await;
     }
@@ -220,6 +221,10 @@ async fn send(
             None => Box::pin(head.origin.connect()).await?,
         };
         let (socket_state, is_http2) = (connection.socket_state().clone(), matches!(connection, Connection::Http2(_)));
+        // A k6 script shares its thread with thousands of stacks, whose collection must not count as latency.
+        if head.origin.route.dialect == Dialect::K6 {
+            socket_state.stamp_arrivals();
+        }
         stopwatch.iter_mut().for_each(|stopwatch| stopwatch.connected(&socket_state, setup, is_http2));
         let spare = (is_http2 || can_repeat).then(|| this_body.spare());
         let mut failed = match send_on(connection, head.build(this_body, is_http2)?).await {

@@ -17,6 +17,7 @@ pub struct Stopwatch {
     connected: Option<Instant>,
     sent: Option<Instant>,
     answered: Option<Instant>,
+    received: Option<Instant>,
     version: u16,
 }
 
@@ -29,6 +30,7 @@ impl Stopwatch {
             connected: None,
             sent: None,
             answered: None,
+            received: None,
             version: 0,
         }
     }
@@ -49,7 +51,16 @@ impl Stopwatch {
         };
         self.sent = self.socket_state.as_ref().and_then(|socket_state| socket_state.last_write.take());
         let first_read = self.socket_state.as_ref().and_then(|socket_state| socket_state.first_read.get());
-        self.answered = Some(first_read.unwrap_or_else(Instant::now));
+        self.answered = Some(first_read.or_else(|| self.last_arrival()).unwrap_or_else(Instant::now));
+    }
+
+    /// The whole body has been read.
+    pub fn received(&mut self) {
+        self.received = self.last_arrival();
+    }
+
+    fn last_arrival(&self) -> Option<Instant> {
+        self.socket_state.as_ref()?.last_arrival.get()
     }
 
     pub fn socket_state(&self) -> Option<Rc<SocketState>> {
@@ -57,8 +68,10 @@ impl Stopwatch {
     }
 
     pub fn finish(self) -> Timings {
-        let end = Instant::now();
-        let (connected, answered) = (self.connected.unwrap_or(end), self.answered.unwrap_or(end));
+        let now = Instant::now();
+        let connected = self.connected.unwrap_or(now);
+        let answered = self.answered.unwrap_or(now).max(connected);
+        let end = self.received.unwrap_or(now).max(answered);
         let sent = self.sent.unwrap_or(connected).max(connected).min(answered);
         let Setup { connecting, securing } = self.setup;
         let blocked = (connected - self.start).saturating_sub(connecting + securing);

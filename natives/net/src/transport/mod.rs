@@ -1,5 +1,6 @@
 //! Byte streams: sockets and pipes on the agent's poller, and TLS over them.
 
+mod arrival;
 pub mod dial;
 mod passing;
 mod socket;

@@ -4,7 +4,7 @@
 //! so a request and its answer cost one system call each.
 #![allow(unsafe_code, reason = "receives into memory that is not initialised, and uses a descriptor by its number")]
 
-use super::Passing;
+use super::{Passing, arrival};
 use crate::executor::{TaskId, current_task};
 use heddle_runtime::bind::Scope;
 use heddle_runtime::{Agent, Watch};
@@ -45,6 +45,9 @@ pub struct SocketState {
     pub last_write: Cell<Option<Instant>>,
     /// Of the protocol above TLS, whose own messages are no answer.
     pub first_read: Cell<Option<Instant>>,
+    is_stamped: Cell<bool>,
+    /// After [`Self::stamp_arrivals`], when the kernel got the last byte that has been read.
+    pub last_arrival: Cell<Option<Instant>>,
     /// For a client that reports it: the peer's address and port, and any TLS version and cipher, between spaces.
     pub description: OnceCell<Rc<[u8]>>,
 }
@@ -57,7 +60,14 @@ impl SocketState {
 
     pub fn note_read(&self) {
         if self.timed.get() && self.first_read.get().is_none() {
-            self.first_read.set(Some(Instant::now()));
+            self.first_read.set(Some(self.last_arrival.get().unwrap_or_else(Instant::now)));
+        }
+    }
+
+    pub fn stamp_arrivals(&self) {
+        if !self.is_stamped.get() {
+            let outcome = self.with_descriptor(|it| socket::setsockopt(&it, sockopt::ReceiveTimestampns, &true));
+            self.is_stamped.set(outcome.is_ok());
         }
     }
 
@@ -259,15 +269,25 @@ impl Socket {
         }
     }
 
+    /// # Safety
+    /// `room` is valid for writes of `length` bytes.
+    unsafe fn fill(&self, room: *mut nix::libc::c_void, length: usize) -> nix::Result<usize> {
+        let fd = self.descriptor.as_raw_fd();
+        if self.state.is_stamped.get() {
+            // SAFETY: the caller's.
+            let (count, arrival) = unsafe { arrival::receive(fd, room, length) }?;
+            self.state.last_arrival.set(Some(arrival));
+            return Ok(count);
+        }
+        // SAFETY: the caller's.
+        Errno::result(unsafe { nix::libc::recv(fd, room, length, nix::libc::MSG_DONTWAIT) }).map(|count| count as usize)
+    }
+
     pub fn read_into(&mut self, cursor: &mut ReadBufCursor) -> io::Result<()> {
         // SAFETY: only the kernel writes to this memory, and it initialises what it writes.
         let room = unsafe { cursor.as_mut() };
-        let count = self.receive(room.len(), |socket| {
-            let fd = socket.descriptor.as_raw_fd();
-            // SAFETY: `room` is valid for writes of its own length.
-            let count = unsafe { nix::libc::recv(fd, room.as_mut_ptr().cast(), room.len(), nix::libc::MSG_DONTWAIT) };
-            Errno::result(count).map(|count| count as usize)
-        })?;
+        // SAFETY: `room` is valid for writes of its own length.
+        let count = self.receive(room.len(), |socket| unsafe { socket.fill(room.as_mut_ptr().cast(), room.len()) })?;
         // SAFETY: the kernel has filled that many bytes.
         unsafe { cursor.advance(count) };
         Ok(())
@@ -309,10 +329,11 @@ impl Drop for Socket {
 
 impl io::Read for Socket {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        self.receive(buffer.len(), |Self { descriptor, is_socket, passing, .. }| match passing {
-            _ if !*is_socket => nix::unistd::read(descriptor, buffer),
-            Some(passing) => passing.receive(descriptor.as_raw_fd(), buffer),
-            None => socket::recv(descriptor.as_raw_fd(), buffer, MsgFlags::MSG_DONTWAIT),
+        self.receive(buffer.len(), |socket| match &mut socket.passing {
+            _ if !socket.is_socket => nix::unistd::read(&socket.descriptor, buffer),
+            Some(passing) => passing.receive(socket.descriptor.as_raw_fd(), buffer),
+            // SAFETY: the buffer is valid for writes of its own length.
+            None => unsafe { socket.fill(buffer.as_mut_ptr().cast(), buffer.len()) },
         })
     }
 }
