@@ -34,8 +34,7 @@ const requestSettingsOf = (options) => ({
   rps: toCount(options.rps ?? 0, 'rps', 0, MOST),
   batch: toCount(options.batch ?? 20, 'batch', 0, MOST),
   batchPerHost: toCount(options.batchPerHost ?? 6, 'batchPerHost', 0, MOST),
-  blockHostnames: toList(options.blockHostnames ?? [], 'blockHostnames').map(toHostPattern),
-  blacklistIPs: toList(options.blacklistIPs ?? [], 'blacklistIPs').map(toRange),
+  userAgent: toText(options.userAgent ?? '', 'userAgent'),
   noConnectionReuse: toBoolean(options.noConnectionReuse ?? false, 'noConnectionReuse'),
 });
 
@@ -44,7 +43,13 @@ const toTlsVersion = (version) =>
   version ? 0x301 + TLS_VERSIONS.indexOf(toChoice(version, 'tlsVersion', TLS_VERSIONS)) : 0;
 
 /** For natives/net/src/client/overrides.rs. @param {Options} options */
-function connectionSettingsOf({ tlsVersion = '', tlsCipherSuites = [], dns = {} }) {
+function connectionSettingsOf({
+  tlsVersion = '',
+  tlsCipherSuites = [],
+  dns = {},
+  blockHostnames = [],
+  blacklistIPs = [],
+}) {
   const { min, max } =
     typeof tlsVersion === 'string'
       ? { min: tlsVersion, max: tlsVersion }
@@ -52,6 +57,8 @@ function connectionSettingsOf({ tlsVersion = '', tlsCipherSuites = [], dns = {} 
   const suites = toList(tlsCipherSuites, 'tlsCipherSuites').map((name) => toText(name, 'each of tlsCipherSuites'));
   const { ttl = '5m', select = 'random', policy = 'preferIPv4' } = dns;
   return {
+    blockHostnames: toList(blockHostnames, 'blockHostnames').map(toHostPattern),
+    blacklistIPs: toList(blacklistIPs, 'blacklistIPs').map(toRange),
     tlsVersions: /** @type {[number, number]} */ ([toTlsVersion(min), toTlsVersion(max)]),
     // As in k6, the suites of TLS 1.3 cannot be chosen. Two of Go's names lack the standard's ending.
     cipherSuites: suites

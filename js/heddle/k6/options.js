@@ -13,6 +13,7 @@ const process = require('node/process');
 
 /** The release whose behaviour heddle follows. cli/src/k6.rs prints it too. */
 const K6_VERSION = '1.2.3';
+const USER_AGENT = `Grafana k6/${K6_VERSION}`;
 const LENGTHS = ['duration', 'iterations', 'stages', 'scenarios'];
 const TREND_STATS = ['avg', 'min', 'med', 'max', 'p(90)', 'p(95)'];
 const SYSTEM_TAGS = [
@@ -127,7 +128,7 @@ function settingsOf(options, warnings) {
     out,
     shard: shardOf(options),
     minIterationDuration: toTime(withUnit(options.minIterationDuration ?? 0), 'minIterationDuration'),
-    requests: requestSettingsOf(options),
+    requests: requestSettingsOf({ userAgent: USER_AGENT, ...options }),
     connections: connectionSettingsOf(options),
     log: logOf(options),
     /** `Adjustments` in natives/load/src/publish.rs. */
@@ -177,7 +178,7 @@ function resolveOptions(scriptOptions, flags) {
     setupTimeout: withUnit(merged.setupTimeout),
     teardownTimeout: withUnit(merged.teardownTimeout),
     noCookiesReset: merged.noCookiesReset ?? false,
-    userAgent: merged.userAgent ?? `Grafana k6/${K6_VERSION}`,
+    userAgent: merged.userAgent ?? USER_AGENT,
     [K6_SETTINGS]: settingsOf({ ...merged, ...('scenarios' in load && load) }, warnings),
   };
   return { options, env: envOf(flags) };

@@ -47,7 +47,9 @@ function toHosts(hosts) {
  */
 function applyNetworkOptions({ hosts, tlsAuth, userAgent }, connections) {
   if (connections !== undefined) {
-    const { tlsVersions, cipherSuites, dns } = connections;
+    const { tlsVersions, cipherSuites, dns, blockHostnames, blacklistIPs } = connections;
+    for (const pattern of blockHostnames) native.blockHost(pattern);
+    for (const range of blacklistIPs) applying('blacklistIPs', () => native.blockRange(range));
     applying('tlsCipherSuites', () => native.limitTls(...tlsVersions, cipherSuites));
     native.setLookupRules(dns.ttl, dns.select, dns.policy);
   }
