@@ -58,6 +58,14 @@ pub fn split(slot: u32) -> (u32, usize) {
     (slot & ((1 << TAG_BITS) - 1), (slot >> TAG_BITS) as usize)
 }
 
+/// Loads the first cache lines of an object and its contents at once, rather than one after the other.
+#[inline(always)]
+pub fn fetch(words: &[u32], slot: u32) {
+    if let (NODE, node) = split(slot) {
+        std::hint::black_box([0, 15, 24].map(|ahead: usize| words.get(node + ahead).copied().unwrap_or(0)));
+    }
+}
+
 /// The slot of a number that needs no words.
 #[inline(always)]
 pub fn small_integer(number: f64) -> Option<u32> {

@@ -8,6 +8,8 @@ use v8::{Global, Local, Object, PinScope, Value};
 
 const RECENT_TEXTS: usize = 256;
 const MOST_CLASSES: usize = 4096;
+/// Most objects are soon garbage. Collecting after this many keeps them, and the table that finds them, few and warm.
+const OBJECTS_BETWEEN_SCAVENGES: usize = 24_000;
 
 /// The numbers of the classes that every memory uses. Those of records follow.
 mod class {
@@ -66,6 +68,7 @@ pub struct Setup<'s> {
 pub struct Reader {
     stack: Stack,
     objects: WeakCache,
+    objects_made: usize,
     /// By the number of a shape's first word. `None` if V8 would not give it a class that serves.
     classes: FxHashMap<u64, Option<usize>>,
     /// The numbers of the texts among the stack's repeats.
@@ -121,6 +124,7 @@ impl Reader {
         Some(Self {
             objects: WeakCache::new(scope, &stack, setup.weak_map)?,
             stack,
+            objects_made: 0,
             classes: FxHashMap::default(),
             recent_texts: [0; _],
             marks: super::marks(scope).map(|mark| Global::new(scope, mark)),
@@ -148,6 +152,7 @@ impl Reader {
 
     #[inline(always)]
     pub fn read<'s>(&mut self, scope: &mut PinScope<'s, '_>, memory: &Memory, slot: u32) -> Option<Local<'s, Value>> {
+        fetch(memory.words, slot);
         let outcome = self.push(scope, memory, slot);
         self.take(scope, outcome)
     }
@@ -261,6 +266,10 @@ impl Reader {
             _ => self.push_binary(scope, memory, node)?,
         }
         self.objects.remember(&mut self.stack, memory.number(node), memory.handle);
+        self.objects_made += 1;
+        if self.objects_made.is_multiple_of(OBJECTS_BETWEEN_SCAVENGES) {
+            heddle_engine::isolate::scavenge(scope);
+        }
         Some(())
     }
 

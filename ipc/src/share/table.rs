@@ -57,8 +57,14 @@ impl Layout {
     fn search(&self, words: &[u32], hash: u32, is_wanted: impl Fn(u32) -> bool) -> Option<u32> {
         let (hash, probes) = self.probes(words[SEED], hash);
         let mut used = probes.take_while(|&bucket| words[bucket] != 0);
-        used.find(|&bucket| words[bucket] == hash && is_wanted(words[bucket + 1]))
-            .map(|bucket| words[bucket + self.width])
+        used.find(|&bucket| {
+            words[bucket] == hash && {
+                // The value then comes from memory while the key does.
+                fetch(words, words[bucket + self.width]);
+                is_wanted(words[bucket + 1])
+            }
+        })
+        .map(|bucket| words[bucket + self.width])
     }
 
     /// The last slot of the entry whose key has that slot.
