@@ -3,7 +3,8 @@
 use super::calls::{call, raw};
 use super::linked::weak_address;
 use super::probe::{Check, Probe, Scope, run, word};
-use v8::UnsafeRawIsolatePtr as Isolate;
+
+type Isolate = v8::UnsafeRawIsolatePtr;
 
 pub const CHECKS: &[Check] = &[("what scripts are", scripts), ("how it is given WebAssembly", wasm)];
 

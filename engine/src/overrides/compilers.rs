@@ -3,8 +3,8 @@
 use crate::lazy_functions::BY_SCRIPT;
 use crate::wasm::{Compilation, HOOKS, OwnedBytes, StringView};
 use std::ffi::c_void;
-use v8::UnsafeRawIsolatePtr as Isolate;
 
+type Isolate = v8::UnsafeRawIsolatePtr;
 type Pointer = *const c_void;
 
 /// `std::shared_ptr`, which V8's C++ library passes in registers.
