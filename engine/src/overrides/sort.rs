@@ -1,7 +1,7 @@
 //! `sort` and `toSorted` of a typed array, without a comparator.
 //!
 //! V8 compares floats through a function pointer, with branches for NaN and -0. Here each number becomes an unsigned
-//! key in the same order, which the standard library sorts without branches. No bit of a number is lost, even of a NaN.
+//! key in the same order, which sorts without branches. No bit of a number is lost, even of a NaN.
 
 use std::sync::atomic::{AtomicU8, AtomicU16, AtomicU32, AtomicU64, Ordering::Relaxed};
 
@@ -11,6 +11,15 @@ enum Number {
     Unsigned,
     Signed,
     Float { fraction_bits: u32 },
+}
+
+/// A radix sort is the quicker for narrow keys. It needs a copy of them, so past this size they are sorted in place.
+const MOST_RADIX_BYTES: usize = 32 << 20;
+const LEAST_RADIX_KEYS: usize = 512;
+
+fn sort_keys<Key: radsort::Key + Ord>(keys: &mut [Key]) {
+    let suits_radix = size_of::<Key>() <= 4 && keys.len() >= LEAST_RADIX_KEYS && size_of_val(keys) <= MOST_RADIX_BYTES;
+    if suits_radix && !keys.is_sorted() { radsort::sort(keys) } else { keys.sort_unstable() }
 }
 
 /// Defines a function that sorts `bytes` of numbers of one width, at `start`.
@@ -40,13 +49,13 @@ macro_rules! sorter {
                 // SAFETY: the caller's promise. Atomics allow for the other threads.
                 let items = unsafe { std::slice::from_raw_parts(start.cast::<$atomic>(), length) };
                 let mut keys: Vec<_> = items.iter().map(|item| to_key(item.load(Relaxed))).collect();
-                keys.sort_unstable();
+                sort_keys(&mut keys);
                 items.iter().zip(keys).for_each(|(item, key)| item.store(from_key(key), Relaxed));
             } else {
                 // SAFETY: the caller's promise.
                 let items = unsafe { std::slice::from_raw_parts_mut(start.cast::<$word>(), length) };
                 items.iter_mut().for_each(|item| *item = to_key(*item));
-                items.sort_unstable();
+                sort_keys(items);
                 items.iter_mut().for_each(|item| *item = from_key(*item));
             }
         }
