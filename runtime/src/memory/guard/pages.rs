@@ -5,7 +5,7 @@
 
 use super::allocator::{Allocation, LATEST};
 use crate::memory::external::{ExternalMemory, Kind};
-use crate::memory::{abandon, heap_limit};
+use crate::memory::{abandon, heap_limit, malloc};
 use parking_lot::Mutex;
 use std::cell::Cell;
 use std::collections::BTreeMap;
@@ -19,6 +19,8 @@ const WASM_PAGE: usize = 64 << 10;
 const MAPPINGS_PER_BUFFER: usize = 2;
 /// So few need no look at the kernel's limit on mappings.
 const SURELY_ALLOWED: usize = 256;
+/// A WebAssembly memory of this size gets huge pages. Many modules start with 16 MiB, and use a few pages of them.
+const DENSE_MEMORY: usize = 32 << 20;
 
 struct Reservation {
     writable: usize,
@@ -89,6 +91,9 @@ pub fn may_set_access(start: usize, bytes: usize, access: PagePermission) -> boo
     if let Some(Reservation { writable, memory }) = RESERVATIONS.lock().get_mut(&start) {
         *writable = bytes.max(*writable);
         memory.iter_mut().for_each(|memory| memory.set(*writable));
+        if memory.is_some() && bytes >= DENSE_MEMORY {
+            malloc::prefer_huge_pages(std::ptr::without_provenance_mut(start), bytes);
+        }
     }
     true
 }
