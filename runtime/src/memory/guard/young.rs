@@ -4,8 +4,9 @@
 //! But a buffer that lives through two scavenges needs a full collection to go, so where many survive, or
 //! scavenges take long, these come less often, down to V8's own pace.
 
+use nix::time::ClockId;
 use std::cell::Cell;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 /// Smaller buffers fill the young generation, and so cause scavenges, soon enough by themselves.
 const SMALLEST_BUFFER: usize = 4 << 10;
@@ -21,8 +22,8 @@ struct Pace {
     allowed_growth: Cell<usize>,
     /// A guess at how much lived through the last scavenge for the first time.
     survivors: Cell<usize>,
-    /// When the collection under way began, and the size then.
-    began: Cell<Option<(Instant, usize)>>,
+    /// The thread's CPU time and the size, when the collection under way began.
+    began: Cell<Option<(Duration, usize)>>,
 }
 
 thread_local! {
@@ -41,8 +42,13 @@ pub(super) fn external_bytes(isolate: &mut v8::Isolate) -> usize {
     isolate.adjust_amount_of_external_allocated_memory(0) as usize
 }
 
+/// Time spent waiting for a core says nothing about what a collection costs.
+fn cpu_time() -> Duration {
+    ClockId::CLOCK_THREAD_CPUTIME_ID.now().map_or(Duration::ZERO, Duration::from)
+}
+
 pub(super) fn before_collection(isolate: &mut v8::Isolate) {
-    PACE.with(|pace| pace.began.set(Some((Instant::now(), external_bytes(isolate)))));
+    PACE.with(|pace| pace.began.set(Some((cpu_time(), external_bytes(isolate)))));
 }
 
 pub(super) fn after_collection(isolate: &mut v8::Isolate, was_scavenge: bool) {
@@ -54,7 +60,8 @@ pub(super) fn after_collection(isolate: &mut v8::Isolate, was_scavenge: bool) {
         // keeps the guess steady while buffers die in order, and lets it fall again after some have been promoted.
         let survivors = (after + earlier_survivors / 8 * 7).saturating_sub(low_water);
         pace.survivors.set(survivors.min(before.saturating_sub(low_water)));
-        let worth_the_time = began.elapsed().div_duration_f64(MOST_TIME_PER_MEGABYTE) * f64::from(1 << 20);
+        let worth_the_time =
+            cpu_time().saturating_sub(began).div_duration_f64(MOST_TIME_PER_MEGABYTE) * f64::from(1 << 20);
         let wanted = (3 * pace.survivors.get()).max(worth_the_time as usize);
         pace.allowed_growth.set(wanted.clamp(LEAST_GROWTH, MOST_GROWTH));
     });
