@@ -35,6 +35,7 @@ pub fn start_engine(setup: Setup) {
         let started = Instant::now();
         if !setup.is_embedded {
             crate::memory::malloc::keep_freed_memory();
+            crate::exit::unbuffer_c_output();
             // A mask outlasts `exec`, and would keep signals from scripts and from the threads that start from here.
             _ = nix::sys::signal::SigSet::empty().thread_set_mask();
         }

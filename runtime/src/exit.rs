@@ -72,6 +72,15 @@ extern "C" fn note_signal(signal: i32) {
     Errno::set_raw(errno);
 }
 
+/// V8's traces and addons print through the C library, whose buffer [`exit_process`] would lose.
+pub(crate) fn unbuffer_c_output() {
+    unsafe extern "C" {
+        static stdout: *mut libc::FILE;
+    }
+    // SAFETY: this is the library's own stream, and nothing has used it yet.
+    unsafe { libc::setvbuf(stdout, std::ptr::null_mut(), libc::_IONBF, 0) };
+}
+
 /// Ends the process at once. Exit handlers would tear V8 down under the threads that still run.
 pub fn exit_process(mut code: i32) -> ! {
     // Never unlocked: a second thread that comes here must not cut the hooks short.

@@ -35,3 +35,17 @@ assert.equal(
   await evaluate(`console.log(eval(${JSON.stringify(remainders)}))`),
   (await import('node:vm')).runInNewContext(remainders),
 );
+
+// The compiled code of the first agents is close enough to V8's built-ins to call them directly.
+const ranges = await evaluate(`
+  new (require('worker_threads').Worker)('setInterval(() => {}, 1000)', { eval: true }).on('online', () => {
+    console.log(require('fs').readFileSync('/proc/self/maps', 'latin1').match(/\\w+(?= rwx)/g).join());
+    process.exit();
+  })`);
+assert.deepEqual(
+  ranges.split(',').map((end) => parseInt(end, 16) < 2 ** 31 + 2 ** 22),
+  [true, true],
+);
+
+// What V8 prints is not lost in the C library's buffer.
+assert.match(await evaluate('gc()', '--v8-flags=--expose-gc,--trace-gc'), /Mark-Compact/);
