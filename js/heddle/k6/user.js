@@ -21,6 +21,8 @@ const { User, currentUser } = require('heddle/load/user');
 class K6User extends User {
   /** Whether it is running the script's top level. */
   isInInit = true;
+  /** Whether k6/http has told its pool of connections to speak as k6 does. */
+  hasK6Dialect = false;
   /** The tags of what it records now: its scenario's, its group and `exec.vu.tags`. */
   tags = testTags();
   #baseTags = this.tags;

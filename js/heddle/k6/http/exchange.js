@@ -37,9 +37,6 @@ function peerOf(description) {
 /** @returns {NetTimings} */
 const noTimings = (waiting = 0) => [0, 0, 0, 0, waiting, 0, 0, 0];
 
-/** @type {WeakSet<object>} */
-const preparedSessions = new WeakSet();
-
 class Exchange {
   status = 0;
   reason = '';
@@ -81,11 +78,10 @@ class Exchange {
   }
 
   start() {
-    const { session, settings } = this.request.user;
-    if (!preparedSessions.has(session)) {
-      preparedSessions.add(session);
-      native.speakAsK6(session.pool);
-    }
+    const { user } = this.request;
+    const { settings } = user;
+    if (!user.hasK6Dialect) native.speakAsK6(user.session.pool);
+    user.hasK6Dialect = true;
     const delay = settings.rps ? native.takeTurn(settings.rps) : 0;
     if (delay > 0) require('web/alarm').setAlarm(now() + delay, () => this.#send());
     else this.#send();

@@ -3,7 +3,9 @@
 const { toWire } = require('heddle/k6/http/headers');
 const { GoError } = require('heddle/k6/errors');
 
-const ORDINARY = /^https?:\/\/[a-z\d.-]+(?::\d{1,4})?\/[\w!$&'()*+,./:;=@[\]~-]*(?:\?[!$-;=?-~]*)?$/;
+/** Nothing in it needs to be changed or refused. */
+const ORDINARY =
+  /^https?:\/\/[a-z\d.-]+(?::(?:[1-5]?\d{1,4}|6[0-4]\d{3}))?\/[\w!$&'()*+,./:;=@[\]~-]*(?:\?[!$-;=?-~]*)?$/;
 const PARTS = /^(?:([a-z][a-z\d+.-]*):)?(?:\/\/(?:([^/?#]*)@)?([^/?#]*))?([^?#]*)(\?[^#]*)?(#.*)?$/is;
 const ESCAPED_PATH = /^[\w!$%&'()*+,./:;=@[\]~-]*$/;
 
@@ -83,7 +85,8 @@ class Target {
 
   /** With its port. */
   get host() {
-    return this.address.split('/', 3)[2] ?? '';
+    const start = this.address.indexOf('//') + 2;
+    return this.address.slice(start, this.address.indexOf('/', start));
   }
 
   get hostname() {
