@@ -120,8 +120,7 @@ pub unsafe fn discard_all(isolate: usize) {
     unsafe {
         let anchor = anchor_of(isolate);
         archive_handles(handles, own.as_mut_ptr());
-        while (*anchor).next != anchor {
-            let node = (*anchor).next;
+        while let Some(node) = Some((*anchor).next).filter(|&node| node != anchor) {
             let [blocks, _, length] = (*node).data.cast::<[usize; 3]>().read();
             (0..length)
                 .for_each(|index| delete_array(with_exposed_provenance_mut::<*mut u8>(blocks).add(index).read()));
