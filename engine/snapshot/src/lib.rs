@@ -13,8 +13,6 @@ pub const V8_FLAGS: &[&str] = &[
     "--initial-old-space-size=48",
     // Freeing buffers on another thread contends for malloc's locks: it doubles the CPU cost of a small one.
     "--no-concurrent-array-buffer-sweeping",
-    // V8's value for phones. Its usual 400 optimizes a fifth more functions, on cores that agents need.
-    "--invocation-count-for-maglev=1000",
     // That pass can make a loop impossible to terminate: see `detect_unrollable_loops` in engine/src/overrides/.
     #[cfg(not(feature = "loop-unrolling"))]
     "--no-turboshaft-loop-unrolling",
