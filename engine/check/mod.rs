@@ -55,7 +55,9 @@ fn table(entries: &[(Entry, usize)]) -> Result<(), String> {
     let scope = &mut v8::ContextScope::new(scope, context);
     let probe = Probe::new(entries);
     // Each relies on those before it.
-    for &(subject, check) in [primitives::CHECKS, objects::CHECKS, calls::CHECKS, fibers::CHECKS, compilers::CHECKS].concat().iter() {
+    for &(subject, check) in
+        [primitives::CHECKS, objects::CHECKS, calls::CHECKS, fibers::CHECKS, compilers::CHECKS].concat().iter()
+    {
         if check(&probe, scope).is_none() {
             return Err(format!("This V8 differs from engine/src/layout.rs in {subject}: {}.", probe.suspects()));
         }

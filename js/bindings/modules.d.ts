@@ -56,6 +56,13 @@ interface Bindings {
     ipVersion(text: string): 0 | 4 | 6;
   };
 
+  compileCache: {
+    /** `undefined` if the cache is off. */
+    folder(): string | undefined;
+    /** Saves this agent's code and writes all that waits. */
+    flush(): void;
+  };
+
   sourceMap: {
     /** Six 32-bit numbers for each place, in order: line, column, index of the source, its line and column, index of the name. */
     decode(json: string): Uint8Array | undefined;

@@ -31,7 +31,10 @@ assert.deepEqual(
 
 // A callback with no async context runs in its receiver's domain.
 const domain = require('node:domain').create();
-assert.equal(addon.callBack({ domain }, () => process.domain), domain);
+assert.equal(
+  addon.callBack({ domain }, () => process.domain),
+  domain,
+);
 assert.ok(!addon.callBack({}, () => process.domain));
 
 // Finalizers follow collection.

@@ -25,5 +25,9 @@ assert.match((await run(['load', 'unjudged.mjs', ...args], { cwd })).stderr, /ne
 // One user cannot start a second iteration within a step, which says nothing about the target.
 const short = ['--find-capacity', '--rate', '1', '--duration', '1s', '--max-vus', '1'];
 const limited = await run(['load', 'few-users.mjs', ...short], { cwd, seconds: 60 });
-assert.match(limited.stdout, /^The generator gave out first: at 1\.0\d\/s .* at least 1 iterations a second/, limited.stderr);
+assert.match(
+  limited.stdout,
+  /^The generator gave out first: at 1\.0\d\/s .* at least 1 iterations a second/,
+  limited.stderr,
+);
 assert.equal(limited.status, 1);

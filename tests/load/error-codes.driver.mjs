@@ -21,7 +21,9 @@ const cases = [
   [`${url}/gzip`, 1701],
   [url.replace('http', 'https'), 1301],
 ];
-const thresholds = Object.fromEntries(cases.map(([, code], at) => [`http_reqs{at:${at},error_code:${code}}`, 'count>0']));
+const thresholds = Object.fromEntries(
+  cases.map(([, code], at) => [`http_reqs{at:${at},error_code:${code}}`, 'count>0']),
+);
 const { status, stdout, stderr } = await load(`
   export const options = { thresholds: { ...${JSON.stringify(thresholds)}, http_req_failed: 'rate==1' } };
   export default async function () {

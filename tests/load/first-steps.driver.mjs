@@ -23,7 +23,14 @@ const headers = [
   { name: 'Authorization', value: 'Bearer SECRET-2' },
 ];
 const entries = [
-  { request: { method: 'POST', url: `${url}/in?s=SECRET-cookie&q=1`, headers, postData: { text: body, mimeType: 'application/json' } } },
+  {
+    request: {
+      method: 'POST',
+      url: `${url}/in?s=SECRET-cookie&q=1`,
+      headers,
+      postData: { text: body, mimeType: 'application/json' },
+    },
+  },
   { request: { method: 'GET', url: `${url}/gone` }, response: { status: 404 } },
   { request: { method: 'GET', url: 'http://other.localhost/' } },
 ];

@@ -5,7 +5,13 @@ import { readFileSync } from 'node:fs';
 // The arithmetic is tested without a clock, which a busy machine would disturb.
 const module = {};
 new Function('module', readFileSync(new URL('../../js/heddle/load/schedule.js', import.meta.url), 'utf8'))(module);
-const stages = [[1000, 3], [0, 7], [505, 7], [3, 9], [997, 0]].map(([duration, target]) => ({ duration, target }));
+const stages = [
+  [1000, 3],
+  [0, 7],
+  [505, 7],
+  [3, 9],
+  [997, 0],
+].map(([duration, target]) => ({ duration, target }));
 const ramp = new module.exports.Ramp(0, stages);
 const usersAt = (time) => [ramp.stepAt(time), Math.round(ramp.levelAt(time))];
 const TINY = 1e-6;

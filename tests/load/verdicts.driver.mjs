@@ -93,7 +93,9 @@ for (const name of ['left-out-package', './left-out.mjs']) {
 // An exit code that the script sets is a verdict of its own.
 for (const name of ['default', 'teardown', 'handleSummary']) {
   const iteration = name === 'default' ? '' : 'export default () => {};';
-  const { status, stdout } = await load(`${iteration} const fail = () => void (process.exitCode = 3); export { fail as ${name} };`);
+  const { status, stdout } = await load(
+    `${iteration} const fail = () => void (process.exitCode = 3); export { fail as ${name} };`,
+  );
   assert.match(stdout, /STOPPED: the script set the exit code 3/);
   assert.equal(status, 107);
 }

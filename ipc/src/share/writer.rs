@@ -203,7 +203,7 @@ impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
                 head if head & FINISHED == 0 => self.words[frame.node] |= LAZY,
                 head => {
                     frame.nested_weight += (head >> WEIGHT_SHIFT) as usize;
-                    frame.height = frame.height.max((head % (1 << WEIGHT_SHIFT) >> HEIGHT_SHIFT) + 1);
+                    frame.height = frame.height.max(((head % (1 << WEIGHT_SHIFT)) >> HEIGHT_SHIFT) + 1);
                 }
             },
             _ => {}

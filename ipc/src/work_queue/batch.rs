@@ -43,9 +43,12 @@ impl<S: Settings> Batch<S> {
     }
 }
 
+/// A batch's depth, and its number in the order of arrival.
+type Rank = (Reverse<u32>, u64);
+
 /// A queue that gives out the deepest tasks first, and those of one depth in order.
 pub(super) struct ByDepth<S> {
-    batches: Mutex<BTreeMap<(Reverse<u32>, u64), Batch<S>>>,
+    batches: Mutex<BTreeMap<Rank, Batch<S>>>,
     has_any: AtomicBool,
 }
 

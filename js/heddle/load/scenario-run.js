@@ -3,7 +3,13 @@
 const { agent, now } = require('core/agent');
 const { setAlarm } = require('web/alarm');
 const { BUILT_IN } = require('heddle/load/instruments');
-const { ACTIVE_USERS, INTERRUPTED_ITERATIONS, STARTED_ITERATIONS, STOPPING, cutOffOf } = require('heddle/load/schedule');
+const {
+  ACTIVE_USERS,
+  INTERRUPTED_ITERATIONS,
+  STARTED_ITERATIONS,
+  STOPPING,
+  cutOffOf,
+} = require('heddle/load/schedule');
 const { scenarioTags } = require('heddle/load/tags');
 
 /** @typedef {import('heddle/load/user').User} User */

@@ -31,11 +31,7 @@ pub struct Inbox {
 
 impl Inbox {
     pub fn new(worker: Remote) -> Self {
-        Self {
-            worker,
-            state: Mutex::default(),
-            is_closed: false.into(),
-        }
+        Self { worker, state: Mutex::default(), is_closed: false.into() }
     }
 
     pub fn push(&self, id: u64, reply: Reply) {

@@ -35,12 +35,7 @@ fn member(call: &mut Call) -> Result<Resource<Member>> {
 /// Takes `(member, id)` from the call: one of the worker's running tasks.
 fn settings(call: &mut Call) -> Result<Option<Arc<Settings>>> {
     let (member, id) = (member(call)?, call.arg(1)?);
-    Ok(member
-        .pool
-        .queue
-        .running(member.slot)
-        .get(id)
-        .and_then(|task| task.settings.clone()))
+    Ok(member.pool.queue.running(member.slot).get(id).and_then(|task| task.settings.clone()))
 }
 
 pub fn install(exports: &mut Exports) {
@@ -51,17 +46,13 @@ pub fn install(exports: &mut Exports) {
     exports.value("IS_REPLY", IS_REPLY);
     exports.value("IS_LOST", IS_LOST);
     exports.value("IS_TRACING", trace::is_on());
-    exports.function("isReachable", |call| {
-        call.reply(Agent::current().remote().is_reachable())
-    });
+    exports.function("isReachable", |call| call.reply(Agent::current().remote().is_reachable()));
     exports.function("attach", attach);
     exports.function("readData", |call| {
         let data = member(call)?.pool.data.read(call.scope)?;
         call.reply(data)
     });
-    exports.function("join", |call| {
-        member(call).map(|member| member.pool.join(member.slot))
-    });
+    exports.function("join", |call| member(call).map(|member| member.pool.join(member.slot)));
     exports.function("take", take);
     exports.function("end", |call| {
         let (member, id) = (member(call)?, call.arg(1)?);
@@ -69,16 +60,12 @@ pub fn install(exports: &mut Exports) {
         Ok(())
     });
     exports.function("readJob", |call| {
-        let job = settings(call)?
-            .and_then(|settings| settings.job.clone())
-            .ok_or_else(not_running)?;
+        let job = settings(call)?.and_then(|settings| settings.job.clone()).ok_or_else(not_running)?;
         let description = job.description.read(call.scope)?;
         call.reply(description)
     });
     exports.function("followJob", |call| {
-        let job = settings(call)?
-            .and_then(|settings| settings.job.clone())
-            .ok_or_else(not_running)?;
+        let job = settings(call)?.and_then(|settings| settings.job.clone()).ok_or_else(not_running)?;
         job.keepers.lock().push(Agent::current().remote());
         Ok(())
     });
@@ -90,12 +77,7 @@ pub fn install(exports: &mut Exports) {
     });
     exports.function("isAborted", |call| {
         let (member, id) = (member(call)?, call.arg(1)?);
-        let is_aborted = member
-            .pool
-            .queue
-            .running(member.slot)
-            .get(id)
-            .is_some_and(|task| task.is_aborted);
+        let is_aborted = member.pool.queue.running(member.slot).get(id).is_some_and(|task| task.is_aborted);
         call.reply(is_aborted)
     });
     exports.function("stopClock", |call| {
@@ -106,8 +88,7 @@ pub fn install(exports: &mut Exports) {
     exports.function("reply", reply);
     exports.function("traceTask", |call| {
         let (member, id, name): (_, u64, String) = (member(call)?, call.arg(1)?, call.arg(2)?);
-        let flow =
-            (id != 0 && id.is_multiple_of(LARGEST_BATCH)).then(|| member.pool.trace_name(id));
+        let flow = (id != 0 && id.is_multiple_of(LARGEST_BATCH)).then(|| member.pool.trace_name(id));
         trace::named_task(name, flow);
         Ok(())
     });
@@ -120,16 +101,8 @@ fn not_running() -> Error {
 /// `attach(pool, slot)`
 fn attach(call: &mut Call) -> Result<()> {
     let (number, slot): (u32, _) = (call.arg(0)?, call.arg(1)?);
-    let pool = POOLS
-        .lock()
-        .get(&number)
-        .cloned()
-        .ok_or_else(|| Error::new("The pool is gone"))?;
-    call.reply(Resource::new(Member {
-        pool,
-        slot,
-        inbox: OnceCell::new(),
-    }))
+    let pool = POOLS.lock().get(&number).cloned().ok_or_else(|| Error::new("The pool is gone"))?;
+    call.reply(Resource::new(Member { pool, slot, inbox: OnceCell::new() }))
 }
 
 /// `take(member, cells)`: returns the next task's message. It reads the worker's room and the task that it has ended
@@ -138,8 +111,7 @@ fn attach(call: &mut Call) -> Result<()> {
 fn take(call: &mut Call) -> Result<()> {
     let member = member(call)?;
     let Member { pool, slot, inbox } = &*member;
-    let cells: &mut [f64; 3] =
-        bytemuck::try_from_bytes_mut(call.bytes_mut(1)?).map_err(|_| not_running())?;
+    let cells: &mut [f64; 3] = bytemuck::try_from_bytes_mut(call.bytes_mut(1)?).map_err(|_| not_running())?;
     let reply = inbox.get().and_then(|inbox| inbox.pop());
     let room = match cells[1] as u8 {
         _ if reply.is_some() => Room::Nothing,
@@ -158,9 +130,7 @@ fn take(call: &mut Call) -> Result<()> {
         };
         *cells = [id as f64, f64::from(IS_REPLY | flag), f64::from(kind)];
         return match reply {
-            Reply::Message(_, message) => {
-                read_message(call.scope, message).and_then(|value| call.reply(value))
-            }
+            Reply::Message(_, message) => read_message(call.scope, message).and_then(|value| call.reply(value)),
             Reply::TimedOut => Ok(()),
             Reply::Lost(code) => call.reply(code),
         };
@@ -173,11 +143,7 @@ fn take(call: &mut Call) -> Result<()> {
     };
     let mut flags = if is_last { IS_LAST } else { 0 };
     if let Some(settings) = &task.settings {
-        flags |= if settings.origin.is_some() {
-            IS_SUBTASK
-        } else {
-            0
-        };
+        flags |= if settings.origin.is_some() { IS_SUBTASK } else { 0 };
         cells[2] = settings.job.as_ref().map_or(0, |job| job.number) as f64;
         if settings.is_handing_back.load(Relaxed) {
             flags |= IS_HANDED_BACK;
@@ -198,38 +164,18 @@ fn take(call: &mut Call) -> Result<()> {
 /// `createSubmitter(member, id)`: the handle through which that task submits subtasks.
 fn create_submitter(call: &mut Call) -> Result<()> {
     let member = member(call)?;
-    let depth = settings(call)?
-        .and_then(|settings| Some(settings.origin.as_ref()?.depth))
-        .unwrap_or(0)
-        + 1;
-    let origin = Origin {
-        inbox: member
-            .inbox
-            .get_or_init(|| member.pool.create_inbox(member.slot))
-            .clone(),
-        depth,
-    };
-    call.reply(Resource::new(Submitter {
-        pool: member.pool.clone(),
-        origin: Some(origin),
-    }))
+    let depth = settings(call)?.and_then(|settings| Some(settings.origin.as_ref()?.depth)).unwrap_or(0) + 1;
+    let origin = Origin { inbox: member.inbox.get_or_init(|| member.pool.create_inbox(member.slot)).clone(), depth };
+    call.reply(Resource::new(Submitter { pool: member.pool.clone(), origin: Some(origin) }))
 }
 
 /// `reply(member, id, kind, value, transfers)`: sends to the worker that submitted a subtask, and returns the size.
 fn reply(call: &mut Call) -> Result<()> {
-    let (id, kind, value, transfers): (u64, u8, _, _) =
-        (call.arg(1)?, call.arg(2)?, call.arg(3)?, call.arg(4)?);
+    let (id, kind, value, transfers): (u64, u8, _, _) = (call.arg(1)?, call.arg(2)?, call.arg(3)?, call.arg(4)?);
     let member = member(call)?;
-    let inbox = member
-        .pool
-        .queue
-        .running(member.slot)
-        .get(id)
-        .and_then(|task| inbox_for(task));
+    let inbox = member.pool.queue.running(member.slot).get(id).and_then(|task| inbox_for(task));
     let message = write_message(call.scope, value, transfers)?;
     let bytes = message.bytes();
-    inbox
-        .ok_or_else(not_running)?
-        .push(id, Reply::Message(kind, message));
+    inbox.ok_or_else(not_running)?.push(id, Reply::Message(kind, message));
     call.reply(bytes)
 }

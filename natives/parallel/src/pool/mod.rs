@@ -39,37 +39,24 @@ pub const BINDING: Binding = Binding {
         exports.function("create", create);
         exports.function("submit", submit);
         exports.function("submitCopies", submit_copies);
-        exports.function("nextSubtaskId", |call| {
-            submitter(call).and_then(|it| call.reply(it.pool.next_subtask_id()))
-        });
+        exports.function("nextSubtaskId", |call| submitter(call).and_then(|it| call.reply(it.pool.next_subtask_id())));
         exports.function("createJob", |call| {
             let description = Original::of_argument(call, 0)?;
             call.reply(Resource::new(Arc::new(Job::new(description))))
         });
-        exports.function("jobNumber", |call| {
-            job(call, 0).and_then(|job| call.reply(job.number))
-        });
+        exports.function("jobNumber", |call| job(call, 0).and_then(|job| call.reply(job.number)));
         exports.function("endJob", |call| job(call, 0).map(|job| job.end()));
-        exports.function("createDraft", |call| {
-            call.reply(Resource::new(Draft::default()))
-        });
+        exports.function("createDraft", |call| call.reply(Resource::new(Draft::default())));
         exports.function("addToDraft", add_to_draft);
         exports.function("takeBack", take_back);
         exports.function("submitDraft", submit_draft);
         exports.function("cancel", cancel);
         exports.function("demand", demand);
-        exports.function("terminate", |call| {
-            submitter(call).map(|owner| owner.pool.terminate())
-        });
-        exports.function("stopReplacing", |call| {
-            submitter(call).map(|owner| owner.pool.stop_replacing())
-        });
+        exports.function("terminate", |call| submitter(call).map(|owner| owner.pool.terminate()));
+        exports.function("stopReplacing", |call| submitter(call).map(|owner| owner.pool.stop_replacing()));
         exports.function("createSentinel", |call| {
             let number = call.arg(0)?;
-            call.reply(Resource::new(Sentinel {
-                owner: Agent::current().remote(),
-                number,
-            }))
+            call.reply(Resource::new(Sentinel { owner: Agent::current().remote(), number }))
         });
         inside::install(exports);
     },
@@ -108,8 +95,7 @@ struct Sentinel {
 impl Drop for Sentinel {
     fn drop(&mut self) {
         let number = self.number;
-        self.owner
-            .post(move |scope| workers::tell_owner(scope, "onUnreachable", (number,)));
+        self.owner.post(move |scope| workers::tell_owner(scope, "onUnreachable", (number,)));
     }
 }
 
@@ -121,24 +107,17 @@ fn submitter(call: &mut Call) -> Result<Resource<Submitter>> {
 }
 
 fn job(call: &mut Call, index: i32) -> Result<Arc<Job>> {
-    call.arg::<Resource<Arc<Job>>>(index)
-        .map(|job| Arc::clone(&job))
+    call.arg::<Resource<Arc<Job>>>(index).map(|job| Arc::clone(&job))
 }
 
 /// `create(number, launcher, startRecords, data)`
 fn create(call: &mut Call) -> Result<()> {
     let (number, launcher, List(records)): (_, Resource<Launcher>, List<Value>) =
         (call.arg(0)?, call.arg(1)?, call.arg(2)?);
-    let (data, none) = (
-        Original::of_argument(call, 3)?,
-        v8::undefined(call.scope).into(),
-    );
+    let (data, none) = (Original::of_argument(call, 3)?, v8::undefined(call.scope).into());
     let write = |record| write_message(call.scope, record, none).map(|page| *page);
     let records = records.into_iter().map(write).collect::<Result<_>>()?;
-    let owner = Submitter {
-        pool: Pool::new(number, Launcher::clone(&launcher), records, data),
-        origin: None,
-    };
+    let owner = Submitter { pool: Pool::new(number, Launcher::clone(&launcher), records, data), origin: None };
     POOLS.lock().insert(number, owner.pool.clone());
     owner.pool.start()?;
     call.reply(Resource::new(owner))
@@ -153,38 +132,22 @@ fn enqueue(
     write: impl FnOnce(&mut Call) -> Result<Box<Page>>,
     push: impl FnOnce(&Submitter, Batch<Settings>) -> Result<()>,
 ) -> Result<()> {
-    let (submitter, id, timeout): (_, u64, Option<f64>) =
-        (submitter(call)?, call.arg(1)?, call.arg(2)?);
+    let (submitter, id, timeout): (_, u64, Option<f64>) = (submitter(call)?, call.arg(1)?, call.arg(2)?);
     let (Submitter { pool, origin }, departure) = (&*submitter, Departure::begin());
     if timeout.is_some() {
         pool.start_watchdog()?;
     }
     let timeout = timeout.map(|milliseconds| Duration::from_secs_f64(milliseconds / 1e3));
-    let settings = (is_cancellable || timeout.is_some() || origin.is_some()).then(|| {
-        Arc::new(Settings {
-            job,
-            timeout,
-            origin: origin.clone(),
-            ..Settings::default()
-        })
-    });
+    let settings = (is_cancellable || timeout.is_some() || origin.is_some())
+        .then(|| Arc::new(Settings { job, timeout, origin: origin.clone(), ..Settings::default() }));
     let messages = write(call)?;
     departure.inspect(|departure| departure.finish("submit", pool.trace_name(id)));
-    push(
-        &submitter,
-        Batch {
-            id,
-            messages,
-            settings: settings.clone(),
-        },
-    )?;
+    push(&submitter, Batch { id, messages, settings: settings.clone() })?;
     call.reply(settings.filter(|_| is_cancellable).map(Resource::new))
 }
 
 fn push(submitter: &Submitter, batch: Batch<Settings>) -> Result<()> {
-    submitter
-        .pool
-        .wake(submitter.pool.queue.push(batch, submitter.depth()));
+    submitter.pool.wake(submitter.pool.queue.push(batch, submitter.depth()));
     Ok(())
 }
 
@@ -202,23 +165,12 @@ fn submit(call: &mut Call) -> Result<()> {
 /// Any worker may take one whose slot is `undefined`.
 fn submit_copies(call: &mut Call) -> Result<()> {
     let List(slots): List<Option<usize>> = call.arg(4)?;
-    let push_copies = |submitter: &Submitter,
-                       Batch {
-                           id,
-                           messages,
-                           settings,
-                       }: Batch<Settings>| {
-        let mut copies = (1..slots.len())
-            .map(|_| copy_of(&messages))
-            .collect::<Result<Vec<_>>>()?;
+    let push_copies = |submitter: &Submitter, Batch { id, messages, settings }: Batch<Settings>| {
+        let mut copies = (1..slots.len()).map(|_| copy_of(&messages)).collect::<Result<Vec<_>>>()?;
         copies.push(messages);
         let (pool, depth) = (&submitter.pool, submitter.depth());
         for ((id, messages), slot) in (id..).zip(copies).zip(&slots) {
-            let task = Batch {
-                id,
-                messages,
-                settings: settings.clone(),
-            };
+            let task = Batch { id, messages, settings: settings.clone() };
             pool.wake(match *slot {
                 Some(slot) => pool.queue.push_to(slot, task, depth),
                 None => pool.queue.push(task, depth),
@@ -226,19 +178,12 @@ fn submit_copies(call: &mut Call) -> Result<()> {
         }
         Ok(())
     };
-    enqueue(
-        call,
-        None,
-        true,
-        |call| write_copyable(call, 3),
-        push_copies,
-    )
+    enqueue(call, None, true, |call| write_copyable(call, 3), push_copies)
 }
 
 /// `addToDraft(draft, item, transfers)`: returns how many bytes the item takes.
 fn add_to_draft(call: &mut Call) -> Result<()> {
-    let (draft, item, transfers): (Resource<Draft>, _, _) =
-        (call.arg(0)?, call.arg(1)?, call.arg(2)?);
+    let (draft, item, transfers): (Resource<Draft>, _, _) = (call.arg(0)?, call.arg(1)?, call.arg(2)?);
     let mut message = write_message(call.scope, item, transfers)?;
     let bytes = message.bytes();
     append(&mut draft.borrow_mut(), &mut message);
@@ -251,11 +196,7 @@ fn take_back(call: &mut Call) -> Result<()> {
     let (draft, settings, id, count): (Resource<Draft>, Resource<Arc<Settings>>, u64, u64) =
         (call.arg(0)?, call.arg(1)?, call.arg(2)?, call.arg(3)?);
     let mut messages = draft.borrow_mut();
-    for (_, mut message) in settings
-        .handed_back
-        .lock()
-        .extract_if(id..id + count, |_, _| true)
-    {
+    for (_, mut message) in settings.handed_back.lock().extract_if(id..id + count, |_, _| true) {
         append(&mut messages, &mut message);
     }
     Ok(())
@@ -277,23 +218,17 @@ fn submit_draft(call: &mut Call) -> Result<()> {
 
 /// `cancel(submitter, id, settings)`: keeps a batch's tasks from starting, and aborts those that have.
 fn cancel(call: &mut Call) -> Result<()> {
-    let (submitter, id, settings): (_, u64, Resource<Arc<Settings>>) =
-        (submitter(call)?, call.arg(1)?, call.arg(2)?);
+    let (submitter, id, settings): (_, u64, Resource<Arc<Settings>>) = (submitter(call)?, call.arg(1)?, call.arg(2)?);
     settings.is_cancelled.store(true, SeqCst);
-    submitter
-        .pool
-        .cancel_where(|task| (id..id + LARGEST_BATCH).contains(&task.id));
+    submitter.pool.cancel_where(|task| (id..id + LARGEST_BATCH).contains(&task.id));
     Ok(())
 }
 
 /// `demand(submitter, id, wantsMore)`: has the worker that runs a stream's task send more values, or close it.
 fn demand(call: &mut Call) -> Result<()> {
-    let (submitter, id, wants_more): (_, u64, bool) =
-        (submitter(call)?, call.arg(1)?, call.arg(2)?);
+    let (submitter, id, wants_more): (_, u64, bool) = (submitter(call)?, call.arg(1)?, call.arg(2)?);
     for (slot, id) in submitter.pool.queue.find_running(|task| task.id == id) {
-        submitter
-            .pool
-            .tell_worker(slot, "onDemand", (id, wants_more));
+        submitter.pool.tell_worker(slot, "onDemand", (id, wants_more));
     }
     Ok(())
 }

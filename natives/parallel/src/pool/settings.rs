@@ -34,9 +34,7 @@ impl Settings {
     }
 
     pub fn is_orphaned(&self) -> bool {
-        self.origin
-            .as_ref()
-            .is_some_and(|origin| origin.inbox.is_closed())
+        self.origin.as_ref().is_some_and(|origin| origin.inbox.is_closed())
     }
 }
 
@@ -65,11 +63,7 @@ pub struct Job {
 impl Job {
     pub fn new(description: Original) -> Self {
         static NEXT_NUMBER: AtomicU64 = AtomicU64::new(1);
-        Self {
-            number: NEXT_NUMBER.fetch_add(1, SeqCst),
-            description,
-            keepers: Mutex::default(),
-        }
+        Self { number: NEXT_NUMBER.fetch_add(1, SeqCst), description, keepers: Mutex::default() }
     }
 
     pub fn end(&self) {
@@ -95,10 +89,7 @@ pub struct Original {
 impl Original {
     pub fn of_argument(call: &mut Call, index: i32) -> Result<Self> {
         let message = *write_copyable(call, index)?;
-        Ok(Self {
-            _memory: ExternalMemory::new(call.scope, message.bytes())?,
-            message,
-        })
+        Ok(Self { _memory: ExternalMemory::new(call.scope, message.bytes())?, message })
     }
 
     pub fn read<'s>(&self, scope: &mut Scope<'s, '_>) -> Result<Value<'s>> {
@@ -115,7 +106,6 @@ pub fn write_copyable(call: &mut Call, index: i32) -> Result<Box<Page>> {
 /// For a message that several workers read.
 pub fn copy_of(message: &Page) -> Result<Box<Page>> {
     let mut copy = Box::<Page>::default();
-    copy.copy_from(message)
-        .ok_or_else(|| Error::range("Not enough memory to copy a value for a worker"))?;
+    copy.copy_from(message).ok_or_else(|| Error::range("Not enough memory to copy a value for a worker"))?;
     Ok(copy)
 }

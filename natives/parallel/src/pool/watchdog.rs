@@ -34,15 +34,10 @@ pub struct Watchdog {
 
 impl Watchdog {
     /// Unless that has been done, starts a thread for the function that `make` gives, which must call [`Self::run`].
-    pub fn start<F: FnOnce() + Send + 'static>(
-        &self,
-        make: impl FnOnce() -> F,
-    ) -> std::io::Result<()> {
+    pub fn start<F: FnOnce() + Send + 'static>(&self, make: impl FnOnce() -> F) -> std::io::Result<()> {
         let mut state = self.state.lock();
         if !state.has_thread {
-            std::thread::Builder::new()
-                .name("heddle-watchdog".into())
-                .spawn(make())?;
+            std::thread::Builder::new().name("heddle-watchdog".into()).spawn(make())?;
             state.has_thread = true;
         }
         Ok(())
@@ -67,11 +62,7 @@ impl Watchdog {
     }
 
     pub fn set_grace_period(&self, slot: usize, task: u64) {
-        self.insert(
-            &mut self.state.lock(),
-            (Instant::now() + GRACE_PERIOD, task, Expiry::GracePeriod),
-            slot,
-        );
+        self.insert(&mut self.state.lock(), (Instant::now() + GRACE_PERIOD, task, Expiry::GracePeriod), slot);
     }
 
     fn insert(&self, state: &mut State, deadline: (Instant, u64, Expiry), slot: usize) {
@@ -87,13 +78,7 @@ impl Watchdog {
     pub fn run(&self, expire: impl Fn(usize, u64, Expiry)) {
         let mut state = self.state.lock();
         while !state.is_stopped {
-            let (next, now) = (
-                state
-                    .deadlines
-                    .first_key_value()
-                    .map(|(deadline, _)| deadline.0),
-                Instant::now(),
-            );
+            let (next, now) = (state.deadlines.first_key_value().map(|(deadline, _)| deadline.0), Instant::now());
             if next.is_some_and(|at| at <= now)
                 && let Some(((_, task, expiry), slot)) = state.deadlines.pop_first()
             {

@@ -65,14 +65,7 @@ pub fn inbox_for(task: &Task<Settings>) -> Option<Arc<Inbox>> {
 
 impl Pool {
     pub fn new(number: u32, launcher: Launcher, records: Vec<Page>, data: Original) -> Arc<Self> {
-        let slot = |record| {
-            Mutex::new(Slot {
-                record,
-                worker: None,
-                has_joined: false,
-                inbox: None,
-            })
-        };
+        let slot = |record| Mutex::new(Slot { record, worker: None, has_joined: false, inbox: None });
         Arc::new(Self {
             number,
             queue: WorkQueue::new(records.len()),
@@ -96,10 +89,7 @@ impl Pool {
     }
 
     pub fn start(self: &Arc<Self>) -> Result<()> {
-        self.slots
-            .iter()
-            .enumerate()
-            .try_for_each(|(index, slot)| self.start_worker(index, &mut slot.lock()))
+        self.slots.iter().enumerate().try_for_each(|(index, slot)| self.start_worker(index, &mut slot.lock()))
     }
 
     /// The slot's lock makes the owner hear of the start before the end.
@@ -109,9 +99,7 @@ impl Pool {
         let departure = Departure::begin();
         // The channel is new, so it has room.
         _ = outside.send(&mut record, self.owner.mailbox());
-        departure.inspect(|departure| {
-            departure.finish("postMessage", outside.outgoing_tally().next_sent())
-        });
+        departure.inspect(|departure| departure.finish("postMessage", outside.outgoing_tally().next_sent()));
         let pool = self.clone();
         let worker = self.launcher.0(inside, Box::new(move |exit| pool.on_exit(index, exit)))?;
         let (number, id) = (self.number, worker.id());
@@ -125,11 +113,7 @@ impl Pool {
 
     /// For the calling worker.
     pub fn create_inbox(&self, index: usize) -> Arc<Inbox> {
-        self.slots[index]
-            .lock()
-            .inbox
-            .insert(Arc::new(Inbox::new(Agent::current().remote())))
-            .clone()
+        self.slots[index].lock().inbox.insert(Arc::new(Inbox::new(Agent::current().remote()))).clone()
     }
 
     /// Has the slot's worker count as started, so that it is replaced when it ends.
@@ -163,23 +147,12 @@ impl Pool {
             }
         }
         if !self.is_closing.load(SeqCst) {
-            self.cancel_where(|task| {
-                task.settings
-                    .as_ref()
-                    .is_some_and(|settings| settings.is_orphaned())
-            });
+            self.cancel_where(|task| task.settings.as_ref().is_some_and(|settings| settings.is_orphaned()));
         }
         self.owner.post(move |scope| {
             scope.adjust_amount_of_external_allocated_memory(-WORKER_BYTES);
-            let (is_replaced, failure) = (
-                matches!(replacement, Some(Ok(()))),
-                replacement.and_then(Result::err),
-            );
-            tell_owner(
-                scope,
-                "onWorkerExit",
-                (number, id, (code, List(tasks)), (is_replaced, failure)),
-            );
+            let (is_replaced, failure) = (matches!(replacement, Some(Ok(()))), replacement.and_then(Result::err));
+            tell_owner(scope, "onWorkerExit", (number, id, (code, List(tasks)), (is_replaced, failure)));
         });
     }
 
@@ -190,12 +163,7 @@ impl Pool {
         }
     }
 
-    pub fn tell_worker(
-        &self,
-        slot: usize,
-        export: &'static str,
-        arguments: impl Arguments + Send + 'static,
-    ) {
+    pub fn tell_worker(&self, slot: usize, export: &'static str, arguments: impl Arguments + Send + 'static) {
         let worker = self.slots[slot].lock().worker.clone();
         if let Some(worker) = worker {
             worker.post_call("heddle/pool/inside", export, arguments);
@@ -205,10 +173,7 @@ impl Pool {
     pub fn start_watchdog(self: &Arc<Self>) -> Result<()> {
         let started = self.watchdog.start(|| {
             let pool = self.clone();
-            move || {
-                pool.watchdog
-                    .run(|slot, task, expiry| pool.expire(slot, task, expiry))
-            }
+            move || pool.watchdog.run(|slot, task, expiry| pool.expire(slot, task, expiry))
         });
         started.map_err(Error::no_thread)
     }
@@ -217,40 +182,25 @@ impl Pool {
         if expiry == Expiry::GracePeriod {
             return self.stop_worker(slot, task);
         }
-        let Some(inbox) = self
-            .queue
-            .running(slot)
-            .get(task)
-            .map(|task| inbox_for(task))
-        else {
+        let Some(inbox) = self.queue.running(slot).get(task).map(|task| inbox_for(task)) else {
             return;
         };
         // The submitter is told first, so that it does not blame the task's end on the worker's.
         let number = self.number;
         match inbox {
             Some(inbox) => inbox.push(task, Reply::TimedOut),
-            None => self
-                .owner
-                .post(move |scope| tell_owner(scope, "onTimeout", (number, task))),
+            None => self.owner.post(move |scope| tell_owner(scope, "onTimeout", (number, task))),
         }
         self.cancel(slot, task);
     }
 
     pub fn cancel_where(self: &Arc<Self>, matches: impl Fn(&Task<Settings>) -> bool) {
-        self.queue
-            .find_running(matches)
-            .into_iter()
-            .for_each(|(slot, task)| self.cancel(slot, task));
+        self.queue.find_running(matches).into_iter().for_each(|(slot, task)| self.cancel(slot, task));
     }
 
     /// Aborts the task's signal, and replaces its worker unless it ends soon.
     fn cancel(self: &Arc<Self>, slot: usize, task: u64) {
-        if self
-            .queue
-            .running(slot)
-            .get(task)
-            .is_none_or(|task| std::mem::replace(&mut task.is_aborted, true))
-        {
+        if self.queue.running(slot).get(task).is_none_or(|task| std::mem::replace(&mut task.is_aborted, true)) {
             return;
         }
         match self.start_watchdog() {
@@ -284,9 +234,6 @@ impl Pool {
     pub fn terminate(&self) {
         self.stop_replacing();
         self.watchdog.stop();
-        self.slots
-            .iter()
-            .filter_map(|slot| slot.lock().worker.clone())
-            .for_each(|worker| worker.terminate());
+        self.slots.iter().filter_map(|slot| slot.lock().worker.clone()).for_each(|worker| worker.terminate());
     }
 }
