@@ -2,8 +2,8 @@
 """Times whole programs that use real npm packages, on heddle and its peers in turn, and checks their output.
 
 A PROGRAM is a folder of programs/, with a main.* and its expected.txt. Without any, all run. Each cell has the medians
-of wall time, CPU time in brackets, and peak memory. A lead is the best peer's wall time over heddle's. Each round runs
-a program twice: first with an empty disk cache, then with what that left. Peers come from PATH: see peers.sh.
+of wall time, CPU time in brackets, and peak memory. A lead is the best peer's wall time over heddle's. A program's first
+run has an empty disk cache, and is shown apart from the later ones. Peers come from PATH: see peers.sh.
 
 The last line has the geometric mean of the leads. It leaves out a program that imports pool.mjs or `heddle`, unless
 only such were named, since there heddle runs its own API and the peers run another.
@@ -27,15 +27,12 @@ def uses_own_api(program: str) -> bool:
     return bool(re.search(r"""['"](\.\./pool\.mjs|heddle)['"]""", main_file(program).read_text()))
 
 
-def run_twice(command: list[str], program: str, timeout: float) -> list[Run]:
-    """A first run and a warm one."""
+def run_checked(command: list[str], program: str, timeout: float, cache: str) -> Run:
     main = main_file(program)
-    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
-        runs = [run_process([*command, main.name], timeout, main.parent, {"XDG_CACHE_HOME": cache}) for _ in range(2)]
-    for run in runs:
-        if not run.fault and run.output != (main.parent / "expected.txt").read_bytes():
-            run.fault = f"wrong output: {run.output[:200]!r}"
-    return runs
+    run = run_process([*command, main.name], timeout, main.parent, {"XDG_CACHE_HOME": cache})
+    if not run.fault and run.output != (main.parent / "expected.txt").read_bytes():
+        run.fault = f"wrong output: {run.output[:200]!r}"
+    return run
 
 
 def typical(runs: list[Run]) -> Run:
@@ -44,15 +41,16 @@ def typical(runs: list[Run]) -> Run:
 
 
 def measure(commands: dict[str, list[str]], program: str, rounds: int, timeout: float) -> tuple[dict, dict]:
-    """The typical first run and warm run of each runtime that never failed."""
-    pairs = {runtime: [] for runtime in commands}
-    for _ in range(rounds):
-        for runtime in list(pairs):
-            pairs[runtime].append(run_twice(commands[runtime], program, timeout))
-            if fault := next((run.fault for run in pairs[runtime][-1] if run.fault), None):
-                print(f"{program} on {runtime}: {fault}", file=sys.stderr)
-                del pairs[runtime]
-    return tuple({runtime: typical([pair[turn] for pair in pairs[runtime]]) for runtime in pairs} for turn in (0, 1))
+    """The first run, and the typical later one, of each runtime that never failed."""
+    runs = {runtime: [] for runtime in commands}
+    with tempfile.TemporaryDirectory(ignore_cleanup_errors=True) as cache:
+        for _ in range(1 + rounds):
+            for runtime in list(runs):
+                runs[runtime].append(run_checked(commands[runtime], program, timeout, cache))
+                if fault := runs[runtime][-1].fault:
+                    print(f"{program} on {runtime}: {fault}", file=sys.stderr)
+                    del runs[runtime]
+    return {runtime: runs[runtime][0] for runtime in runs}, {runtime: typical(runs[runtime][1:]) for runtime in runs}
 
 
 def lead_of(runs: dict[str, Run]) -> float | None:
