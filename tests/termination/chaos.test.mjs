@@ -1,7 +1,7 @@
 // Spawns, floods, moves ports and terminates at random, and checks that no message is lost, repeated or reordered,
 // that every worker ends, and that what they held is released. `make soak` runs it for 20 minutes.
 import assert from 'node:assert/strict';
-import { mkdtempSync, readdirSync, rmSync } from 'node:fs';
+import { mkdtempSync, readdirSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { Worker as Thread } from 'node:worker_threads';
 import { SharedMap } from 'heddle';
@@ -79,6 +79,18 @@ function flood(stream) {
 
 const count = (name) => readdirSync(`/proc/self/${name}`).length;
 
+/** The children of this process, with those that have ended and are not yet reaped. */
+function countChildren() {
+  const isChild = (id) => {
+    try {
+      return readFileSync(`/proc/${id}/status`, 'utf8').includes(`\nPPid:\t${process.pid}\n`);
+    } catch {
+      return false; // It has just gone.
+    }
+  };
+  return readdirSync('/proc').filter((name) => /^\d+$/.test(name) && isChild(name)).length;
+}
+
 /** One round ends with everything delivered and everybody gone. */
 async function round(seconds) {
   const endings = [];
@@ -99,6 +111,9 @@ async function round(seconds) {
   cache.forEach(checkWhole);
   // Nested workers and jobs on the I/O pool end a moment after their owners.
   while ((await navigator.locks.query()).held.length > 0) await sleep(5);
+  for (const deadline = performance.now() + 20_000; countChildren() > 0; await sleep(20)) {
+    assert.ok(performance.now() < deadline, 'a child process was not reaped');
+  }
 }
 
 const samples = [];
