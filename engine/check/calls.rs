@@ -19,6 +19,7 @@ pub const CHECKS: &[Check] = &[
     ("the permissions of pages", permissions),
     ("Maybe<int>", maybe),
     ("how it calls its sort of typed arrays", typed_array_sort),
+    ("how its runtime reads a proxy", proxy_reads),
 ];
 
 /// Calls a function of `symbols.rs`, which has been found to exist.
@@ -152,4 +153,16 @@ fn typed_array_sort(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let mut items = [0; 3];
     array.copy_contents(&mut items);
     probe.require(result == word(array) && items == [1, 2, 3])
+}
+
+fn proxy_reads(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let [proxy, target] = super::probe::values(scope, "const target = [5, 6]; [new Proxy(target, {}), target]")?;
+    probe.require(probe.field(proxy, PROXY_TARGET)? == target)?;
+    // The arguments lie downwards: the object, the key, the receiver, and what to do if there is no such property.
+    let [zero, one, six] = [0, 1, 6].map(|integer| word(v8::Integer::new(scope, integer)));
+    let (isolate, slots) = (raw(scope), [zero, target, one, target]);
+    let first = slots.as_ptr().wrapping_add(3);
+    let plain = call!(get_property(2 => i32, first => *const usize, isolate => Isolate) -> usize);
+    let inherited = call!(get_property_with_receiver(4 => i32, first => *const usize, isolate => Isolate) -> usize);
+    probe.require(plain == six && inherited == six)
 }

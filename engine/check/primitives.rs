@@ -12,6 +12,7 @@ pub const CHECKS: &[Check] = &[
     ("flat strings", flat_strings),
     ("strings that refer to others", indirect_strings),
     ("external strings", external_strings),
+    ("the string table", string_table),
 ];
 
 fn numbers(probe: &Probe, scope: &mut Scope) -> Option<()> {
@@ -114,4 +115,22 @@ fn external_strings(probe: &Probe, scope: &mut Scope) -> Option<()> {
     };
     probe.require((map - 2048..map + 2048).step_by(WORD).any(is_uncached_map))?;
     probe.tells(UNCACHED, &[], &[kind])
+}
+
+fn string_table(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let keys: [_; 64] = handles(scope, "Object.keys(Object.fromEntries(Array(64).keys().map((i) => ['k' + i, 0])))")?;
+    // SAFETY: the type is a transparent pointer.
+    let isolate = unsafe { std::mem::transmute::<super::calls::Isolate, usize>(super::calls::raw(scope)) };
+    let data = probe.peek(probe.peek(isolate + probe.get(STRING_TABLE), WORD)?, WORD)?;
+    let capacity = probe.peek(data.wrapping_add(probe.get(STRING_TABLE_CAPACITY)), 4)?;
+    let first = data.wrapping_add(probe.get(STRING_TABLE_SLOTS));
+    for key in keys {
+        let hash = probe.shifted(probe.read(word(key), probe.get(STRING_HASH), 4)?, HASH_SHIFT);
+        let slots = (0..64).map_while(|tries: usize| {
+            probe.peek(first + (hash + tries * (tries + 1) / 2).checked_rem(capacity)? * WORD, WORD)
+        });
+        let is_found = slots.take_while(|&slot| slot != 0).any(|slot| slot == word(key));
+        probe.require(is_found && capacity.is_power_of_two() && hash == key.get_hash() as usize)?;
+    }
+    Some(())
 }

@@ -64,12 +64,23 @@ layout! {
     // objects/name.h, string.h
     STRING_HASH: usize = 8;
     EMPTY_HASH: u32 = 3;
+    HASH_SHIFT: u32 = 2;
     STRING_LENGTH: usize = 12;
     CHARACTERS: usize = 16;
     /// A rope's left half, a slice's parent, or the string that a thin one stands for.
     STRING_FIRST: usize = 16;
     /// A rope's right half, a slice's offset, or an external string's characters.
     STRING_SECOND: usize = 24;
+
+    // objects/string-table.cc, off-heap-hash-table.h
+    /// In an isolate. The table begins with a pointer to its data.
+    STRING_TABLE: usize = 0x10818;
+    /// These two are in the data.
+    STRING_TABLE_CAPACITY: usize = 16;
+    STRING_TABLE_SLOTS: usize = 24;
+
+    // objects/js-proxy.h
+    PROXY_TARGET: usize = 16;
 
     // objects/map.h
     MAP_INSTANCE_WORDS: usize = 8;

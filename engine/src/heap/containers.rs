@@ -2,10 +2,10 @@
 //!
 //! A container in a cycle exists before its contents do, as an empty *shell*. That is then on top of them.
 
+use super::Item;
 use super::objects::{Field, Object};
 use super::stack::{Sample, Stack};
 use super::young::Fresh;
-use super::{Item, Kind};
 use crate::layout::*;
 
 unsafe extern "C" {
@@ -118,6 +118,7 @@ impl Stack {
     pub fn make_dictionary(&mut self, scope: &mut v8::PinScope, pairs: usize) -> Option<()> {
         v8::scope!(let scope, scope);
         let start = self.len() - pairs * 2;
+        self.internalize_keys(scope, start, 2, pairs);
         let column = |offset| (0..pairs).map(move |pair| start + pair * 2 + offset).map(|at| self.values.local(at));
         let names: Vec<_> = column(0).map(|name| name.try_cast().ok()).collect::<Option<_>>()?;
         let prototype = v8::Object::new(scope).get_prototype(scope)?;
@@ -139,14 +140,7 @@ impl Stack {
         };
         let (values, capacity) = (count * width, count.next_power_of_two().max(LEAST_TABLE_CAPACITY));
         let (bucket_count, none) = (capacity / ENTRIES_PER_BUCKET, Item::integer(usize::MAX));
-        for index in (self.len() - 1 - values..).step_by(width).take(count) {
-            // A table compares strings by their address (builtins/builtins-collections-gen.cc).
-            if matches!(self.values.get(index).kind(), Kind::Text(text) if !text.is_internalized()) {
-                v8::scope!(let scope, scope);
-                let key = self.values.local(index).cast::<v8::String>().internalize_string(scope);
-                self.values.set(index, Item::in_handle(&*key));
-            }
-        }
+        self.internalize_keys(scope, self.len() - 1 - values, width, count);
         // SAFETY: this is the layout that `Table` reads, and every slot is written. Hashing allocates nothing.
         unsafe {
             let length = TABLE_HEADER + bucket_count + capacity * (width + 1);

@@ -181,6 +181,12 @@ impl<'a> Maker<'a> {
     /// `padded` holds the characters, and then zeros.
     #[inline(always)]
     pub fn push_text(&mut self, length: usize, is_latin1: bool, padded: &[[u32; 2]]) {
+        self.push_hashed_text(length, is_latin1, padded, EMPTY_HASH);
+    }
+
+    /// `hash_field` is the [`super::Text::hash_field`] of an equal string.
+    #[inline(always)]
+    pub fn push_hashed_text(&mut self, length: usize, is_latin1: bool, padded: &[[u32; 2]], hash_field: u32) {
         assert!((length << u8::from(!is_latin1)).div_ceil(WORD) == padded.len());
         if length == 0 {
             // V8 knows the empty string by its address.
@@ -190,7 +196,7 @@ impl<'a> Maker<'a> {
         unsafe {
             let mut object = self.allocate(2 + padded.len());
             object.put(0, self.sample(if is_latin1 { Sample::Latin1Map } else { Sample::Utf16Map }));
-            object.put(1, [EMPTY_HASH, length as u32]);
+            object.put(1, [hash_field, length as u32]);
             copy_words(object.slice(2, padded.len()), padded);
             self.push(object.item());
         }

@@ -33,6 +33,13 @@ impl<'h> Text<'h> {
         self.kind & NOT_INTERNALIZED == 0
     }
 
+    /// Its hash as a string stores it, which is the same in every isolate, or else what says that there is none yet.
+    #[inline]
+    pub fn hash_field(self) -> u32 {
+        // SAFETY: every string has the field.
+        if self.is_internalized() { unsafe { self.item.read(STRING_HASH) } } else { EMPTY_HASH }
+    }
+
     #[inline]
     pub fn bytes(self) -> usize {
         self.len() << u8::from(!self.is_latin1())

@@ -14,6 +14,8 @@ mod heap_pages;
 #[cfg(feature = "overrides")]
 mod pages;
 #[cfg(feature = "overrides")]
+mod property_reads;
+#[cfg(feature = "overrides")]
 mod sort;
 
 pub use fatal::{FatalError, set_fatal_handler};

@@ -107,6 +107,10 @@ fn make_plain_values(stack: &mut Stack, progress: &mut Progress, list: Option<&R
                     maker.note_repeat(slot);
                 }
             }
+            wire::KEY => {
+                let hash_field = words.take(1)[0];
+                maker.push_hashed_text(payload, true, words.padded(payload), hash_field);
+            }
             wire::REPEAT => maker.push_repeat(payload),
             wire::BORROWED if let Some(list) = list => {
                 maker.push_from(list, borrowed);
@@ -199,11 +203,6 @@ impl Builder {
         let stack = &mut self.0;
         match tag {
             wire::DATE => stack.push_date(scope, f64::from_bits(words.bits())).ok_or(Failure::Thrown)?,
-            wire::KEY => {
-                v8::scope!(let scope, scope);
-                let key = v8::String::new_from_one_byte(scope, words.bytes(payload), v8::NewStringType::Internalized);
-                stack.replace(0, key.ok_or(Failure::Thrown)?.into());
-            }
             wire::DICTIONARY => stack.make_dictionary(scope, payload).ok_or(Failure::Thrown)?,
             wire::PART => stack.replace(0, beside.parts[payload]),
             wire::FOREIGN => {

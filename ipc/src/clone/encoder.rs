@@ -150,6 +150,7 @@ impl<'h> Walk<'_, 'h, '_, '_> {
         match entry[0].kind() {
             Kind::Text(key) if key.is_latin1() && key.len() <= MAX_INLINE_TEXT && self.borrowed.is_none() => {
                 let end = self.out.tag(end, wire::KEY, key.len())?;
+                let end = self.out.put(end, [key.hash_field()])?;
                 let end = self.out.characters(end, key)?;
                 self.more_values(end, &entry[1..], depth)
             }

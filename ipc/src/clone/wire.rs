@@ -42,7 +42,7 @@ pub const FOREIGN: u32 = 36;
 pub const BORROWED: u32 = 38;
 /// Payload: the slot of an earlier string.
 pub const REPEAT: u32 = 40;
-/// As [`LATIN1`], with no slot, for a key. V8 keeps just one string for each key's text.
+/// As [`LATIN1`], with no slot, for a key. Its hash comes first, by which the receiver finds its one string for that text.
 pub const KEY: u32 = 42;
 /// Two words follow: which of the tags marked [`REMEMBERED`] it stands for, and where that is. In a cycle it lies ahead.
 pub const REFERENCE: u32 = 44;

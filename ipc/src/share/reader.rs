@@ -2,7 +2,7 @@
 
 use super::format::*;
 use super::{lend, table};
-use heddle_engine::heap::{MARKS, Stack, WeakCache, make_view};
+use heddle_engine::heap::{MARKS, Marks, Reading, Stack, WeakCache, make_view, small_integer as integer_in};
 use rustc_hash::FxHashMap;
 use v8::{Global, Local, Object, PinScope, Value};
 
@@ -77,6 +77,7 @@ pub struct Reader {
     array_handler: Global<Object>,
     object_handler: Global<Object>,
     prevent_extensions: Global<v8::Function>,
+    context: Global<v8::Context>,
 }
 
 /// Gives a sample its marks. A field that has held both of these values may hold any.
@@ -131,6 +132,7 @@ impl Reader {
             array_handler: Global::new(scope, setup.array_handler),
             object_handler: Global::new(scope, setup.object_handler),
             prevent_extensions: Global::new(scope, setup.prevent_extensions),
+            context: Global::new(scope, scope.get_current_context()),
         })
     }
 
@@ -155,6 +157,38 @@ impl Reader {
         fetch(memory.words, slot);
         let outcome = self.push(scope, memory, slot);
         self.take(scope, outcome)
+    }
+
+    /// `proxy[key]`, if that is an element of a lazy array or a value in a dictionary.
+    #[inline(always)]
+    pub fn read_proxy<'s>(
+        &mut self,
+        scope: &mut PinScope<'s, '_, ()>,
+        proxy: Local<Value>,
+        key: Local<Value>,
+    ) -> Reading<'s> {
+        let marks = self.stack.marks_behind(scope, proxy, [class::ARRAY_TARGET, class::OBJECT_TARGET]);
+        let Some(Marks { owner, view, bytes, number }) = marks else { return Reading::LeftToTrap };
+        let memory = Memory { handle: owner, view, words: bytemuck::cast_slice(bytes) };
+        let (words, node, index) = (memory.words, split(number).1, integer_in(key));
+        let element = match (words[node] & KIND_MASK, index) {
+            (ARRAY, Some(index)) if (index as u32) < words[node + 1] => Some(words[node + 2 + index as usize]),
+            (DICTIONARY, _) if index.is_some() || key.is_string() => None,
+            _ => return Reading::LeftToTrap,
+        };
+        // Numbers need no context.
+        match element.map(|slot| (slot, split(slot))) {
+            Some((slot, (INTEGER, _))) => Reading::Found(v8::Integer::new(scope, slot as i32 >> TAG_BITS).into()),
+            Some((_, (DOUBLE, at))) => Reading::Found(v8::Number::new(scope, double_at(words, at)).into()),
+            _ => {
+                let context = Local::new(scope, &self.context);
+                let scope = &mut v8::ContextScope::new(scope, context);
+                match element.or_else(|| memory.find(scope, number, Ok(key))) {
+                    Some(slot) => self.read(scope, &memory, slot).map_or(Reading::Failed, Reading::Found),
+                    None => Reading::LeftToTrap,
+                }
+            }
+        }
     }
 
     /// An ordinary array of the values of `slots`.

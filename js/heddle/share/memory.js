@@ -40,6 +40,8 @@ class Recent {
 }
 
 class Memory {
+  /** Rust looks for it in the first field, which a private method would take. @type {Int32Array} */
+  words;
   /** @type {Recent | undefined} */
   #recent;
   /** The position of each key, by the shape's index. @type {Map<number, Map<string, number>> | undefined} */
@@ -132,18 +134,12 @@ class Memory {
 
   /** The value for a key in a dictionary, map or set, or else this handle. @param {number} table @param {unknown} key */
   lookUp(table, key) {
-    return native.lookUp(this, this.words, table, key, this.#slotOf(key));
+    return native.lookUp(this, this.words, table, key, slotIn(this, key));
   }
 
   /** @param {number} table @param {unknown} key */
   has(table, key) {
-    return native.find(this, this.words, table, key, this.#slotOf(key)) !== undefined;
-  }
-
-  /** @param {unknown} key */
-  #slotOf(key) {
-    const part = typeof key === 'object' ? partOf(key) : undefined;
-    return part?.[MEMORY] === this ? part[SLOT] : undefined;
+    return native.find(this, this.words, table, key, slotIn(this, key)) !== undefined;
   }
 
   /** An heir of a shared object comes here too, and is an ordinary object. @param {any} object */
@@ -154,6 +150,12 @@ class Memory {
 const RULE = { module: 'heddle/share/memory', name: 'Memory' };
 Object.assign(Memory.prototype, RULE);
 brand(Memory, { ...RULE, deserialize: (state) => (Array.isArray(state) ? open(state[0], state[1]) : state) });
+
+/** @param {Memory} memory @param {unknown} key */
+function slotIn(memory, key) {
+  const part = typeof key === 'object' ? partOf(key) : undefined;
+  return part?.[MEMORY] === memory ? part[SLOT] : undefined;
+}
 
 /** @param {Int32Array} words @param {number} slot */
 const open = (words, slot) => native.read(native.adopt(new Memory(words), words), words, slot);

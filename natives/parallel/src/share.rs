@@ -2,9 +2,11 @@
 //!
 //! Those that read begin with `(memory, memory.words)`. A slot crosses as a signed integer.
 
+use heddle_engine::heap::{ProxyReader, Reading, read_proxies_with};
 use heddle_ipc::share::{Memory, Reader, Refusal, Setup};
 use heddle_runtime::bind::{Binding, Call, Error, Result, Scope, Value, bytes_of, bytes_of_mut};
 use std::cell::RefCell;
+use std::rc::Rc;
 
 pub const BINDING: Binding = Binding {
     name: "share",
@@ -24,7 +26,17 @@ pub const BINDING: Binding = Binding {
     },
 };
 
-type State = RefCell<Option<Reader>>;
+#[derive(Default)]
+struct State(RefCell<Option<Reader>>);
+
+impl ProxyReader for State {
+    fn read<'s>(&self, scope: &mut v8::PinScope<'s, '_, ()>, proxy: Value, key: Value) -> Reading<'s> {
+        match self.0.try_borrow_mut().as_deref_mut() {
+            Ok(Some(reader)) => reader.read_proxy(scope, proxy, key),
+            _ => Reading::LeftToTrap,
+        }
+    }
+}
 
 fn damaged() -> Error {
     Error::range("The shared data is damaged")
@@ -41,7 +53,9 @@ fn set_up(call: &mut Call) -> Result<()> {
         weak_map: call.field(0, "weakMap")?,
     };
     let reader = Reader::new(call.scope, &setup).ok_or_else(|| Error::new("Shared values cannot be made here"))?;
-    call.state::<State>().replace(Some(reader));
+    let state = call.state::<State>();
+    state.0.replace(Some(reader));
+    read_proxies_with(Rc::<State>::downgrade(&state));
     Ok(())
 }
 
@@ -72,7 +86,7 @@ fn reply_with<'s>(
     make: impl FnOnce(&mut Scope<'s, '_>, &mut Reader) -> Option<Value<'s>>,
 ) -> Result<()> {
     let state = call.state::<State>();
-    let value = make(call.scope, state.borrow_mut().as_mut().ok_or_else(damaged)?);
+    let value = make(call.scope, state.0.borrow_mut().as_mut().ok_or_else(damaged)?);
     call.reply(value.ok_or(Error::THROWN)?)
 }
 
