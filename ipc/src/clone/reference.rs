@@ -15,6 +15,10 @@ pub trait Host {
     fn refuse(&self, scope: &mut PinScope, message: &str) -> Option<()>;
     /// Enters JavaScript, so that V8 notices termination and the heap's limit.
     fn allow_interrupts(&self, scope: &mut PinScope) -> Option<()>;
+    /// A copy that serializes as `value` would, but with an ordinary object in place of each part of shared data.
+    fn with_stand_ins<'s>(&self, scope: &mut PinScope<'s, '_>, value: Local<'s, Value>) -> Option<Local<'s, Value>>;
+    /// Counts a new buffer towards the agent's limit, or returns false. It throws nothing, and may collect garbage.
+    fn admit_buffer(&self, scope: &mut PinScope, bytes: usize) -> bool;
     /// Cloneable data from which [`Self::revive`] makes the same platform object.
     fn describe<'s>(&self, scope: &mut PinScope<'s, '_>, object: Local<'s, Object>) -> Option<Local<'s, Value>>;
     fn revive<'s>(&self, scope: &mut PinScope<'s, '_>, description: Local<'s, Value>) -> Option<Local<'s, Value>>;

@@ -2,6 +2,7 @@
 
 use crate::bind::{Arguments, Scope, Value};
 use crate::call_builtin;
+use crate::memory::guard;
 use heddle_ipc::clone::Host;
 
 pub const PLATFORM_MODULE: &str = "web/clone-platform";
@@ -19,6 +20,15 @@ impl Host for Scripts {
 
     fn allow_interrupts(&self, scope: &mut Scope) -> Option<()> {
         call_builtin(scope, "core/agent", "now", ()).map(drop).map_err(|error| error.throw(scope)).ok()
+    }
+
+    fn with_stand_ins<'s>(&self, scope: &mut Scope<'s, '_>, value: Value<'s>) -> Option<Value<'s>> {
+        call_builtin(scope, "heddle/share/stand-ins", "withStandIns", (value,)).map_err(|error| error.throw(scope)).ok()
+    }
+
+    fn admit_buffer(&self, scope: &mut Scope, bytes: usize) -> bool {
+        guard::forget_latest_allocation();
+        guard::admit_buffer(scope, bytes).is_ok()
     }
 
     fn describe<'s>(&self, scope: &mut Scope<'s, '_>, object: v8::Local<'s, v8::Object>) -> Option<Value<'s>> {
