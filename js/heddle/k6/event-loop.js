@@ -64,6 +64,11 @@ class EventLoop {
     return run.promise;
   }
 
+  /** Nothing if no run is under way. Otherwise it resolves when that ends, however it does. */
+  get ending() {
+    return this.#run?.promise.catch(() => {});
+  }
+
   /** @returns {(task: () => void) => void} */
   registerCallback() {
     let generation = this.#generation;

@@ -11,6 +11,7 @@ const { K6User } = require('heddle/k6/user');
 const { BUILT_IN } = require('heddle/load/instruments');
 const { shareOf } = require('heddle/load/schedule');
 const { testTags } = require('heddle/load/tags');
+const { countUsers } = require('heddle/load/user-ids');
 
 /** @typedef {import('heddle/load/plan').Plan} Plan */
 /** @typedef {import('heddle/load/scenario-run').ScenarioRun} ScenarioRun */
@@ -22,12 +23,6 @@ const { testTags } = require('heddle/load/tags');
 
 /** Until the options are known, only init code runs, and that sends nothing. */
 const EARLY_SETTINGS = /** @type {Plan['userSettings']} */ (/** @type {unknown} */ ({ fetchOnlyOptions: [] }));
-
-/** @param {unknown} value */
-function freezeDeeply(value) {
-  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(freezeDeeply);
-  return value;
-}
 
 /** @param {string | undefined} json */
 const parseData = (json) => (json === undefined ? undefined : JSON.parse(json));
@@ -41,6 +36,10 @@ class K6Script {
   #settings = EARLY_SETTINGS;
   /** @type {Record<string, any>} */
   #options = {};
+  /** The latest with each id, in any scenario. @type {Map<number, K6User>} */
+  #users = new Map();
+  /** The init code of the planned users. @type {Promise<unknown>[]} */
+  #inits = [];
 
   /** @param {Launch} launch */
   static async load({ url, source, env, log }) {
@@ -61,13 +60,8 @@ class K6Script {
   /** @param {Plan} plan */
   configure({ k6, userSettings, scenarios }) {
     this.#settings = userSettings;
-    this.#options = /** @type {any} */ (freezeDeeply(JSON.parse(JSON.stringify(k6?.options))));
-    test.plannedUsers = scenarios.reduce((sum, scenario) => sum + this.#plannedUsersOf(scenario), 0);
-  }
-
-  /** @param {import('heddle/load/scenarios').Scenario} scenario @returns {number} */
-  #plannedUsersOf({ name, isOpen, users }) {
-    return isOpen ? Math.min(users, this.#options.scenarios?.[name]?.preAllocatedVUs ?? 0) : users;
+    this.#options = JSON.parse(JSON.stringify(k6?.options));
+    test.plannedUsers = countUsers(scenarios.map(({ ids, plannedUsers }) => [ids, plannedUsers]));
   }
 
   /** @param {number} id @param {import('heddle/k6/user').Realm} [given] */
@@ -79,6 +73,9 @@ class K6Script {
       patches: undefined,
       data: undefined,
       iterations: 0,
+      earlierIterations: 0,
+      user: undefined,
+      baseEnv: undefined,
     };
     const user = new K6User(id, this.#settings, realm, this.#options);
     user.isInInit = given === undefined;
@@ -148,11 +145,16 @@ class K6Script {
 
   /** @param {string} exec @param {string | undefined} data @returns {import('heddle/load/scenario-run').Driver} */
   driverOf(exec, data) {
-    /** @type {Map<number, K6User>} */
-    const users = new Map();
+    const users = this.#users;
     /** @type {(user: K6User) => Promise<void>} */
     const iterate = (user) => {
       const { realm } = user;
+      if (realm.user !== user) {
+        // With no gracefulStop, the last scenario's iteration has a moment more.
+        const ending = realm.user?.loop.ending;
+        if (ending !== undefined) return ending.then(() => (user.isInterrupted ? undefined : iterate(user)));
+        user.takeRealm();
+      }
       realm.global.__ITER = realm.iterations++;
       return user.loop.run(() => void exportOf(user, exec)((realm.data ??= { value: parseData(data) }).value));
     };
@@ -160,19 +162,20 @@ class K6Script {
       // Init code must not take the time of the test.
       prepare: async (run) => {
         const { scenario, partition, model } = run;
-        const count = shareOf(this.#plannedUsersOf(scenario), partition);
-        const inits = Array.from({ length: count }, async (_, index) => {
-          const user = this.#createUser(run.idOf(partition.first + partition.stride * index));
-          users.set(user.view.id, user);
-          await this.#init(user);
-          user.realm.data = { value: parseData(data) };
-        });
-        await Promise.all(inits);
+        const count = shareOf(scenario.plannedUsers, partition);
+        for (let index = 0; index < count; index++) {
+          const id = run.idOf(partition.first + partition.stride * index);
+          if (users.has(id)) continue;
+          const user = this.#createUser(id);
+          users.set(id, user);
+          this.#inits.push(this.#init(user).then(() => (user.realm.data = { value: parseData(data) })));
+        }
+        await Promise.all(this.#inits);
         if ('preallocate' in model) model.preallocate(count);
       },
       createUser: (id) => {
         let user = users.get(id);
-        if (user === undefined || user.isInterrupted)
+        if (user === undefined || user.scenarioRun !== undefined)
           users.set(id, (user = this.#createUser(id, user?.isInInit ? undefined : user?.realm)));
         return user;
       },

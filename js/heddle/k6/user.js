@@ -7,7 +7,7 @@ const { testTags } = require('heddle/load/tags');
 const { User, currentUser } = require('heddle/load/user');
 
 /**
- * What the script has made for one user. It outlasts an interrupted iteration, whose `K6User` is replaced.
+ * What the script has made for one user. It outlasts its `K6User`, which an interruption or a new scenario replaces.
  * @typedef {object} Realm
  * @property {Record<string, any>} global
  * @property {import('heddle/k6/instances').Instances | undefined} instances its modules, once its init code has run
@@ -16,6 +16,9 @@ const { User, currentUser } = require('heddle/load/user');
  * @property {{ value: unknown } | undefined} data its copy of what setup() gave
  * @property {import('heddle/load/statuses').ResponseCallback} [responseCallback] from `http.setResponseCallback`
  * @property {number} iterations how many it has begun
+ * @property {number} earlierIterations those in the scenarios before this one
+ * @property {K6User | undefined} user the last to begin an iteration
+ * @property {Record<string, string> | undefined} baseEnv its `__ENV` without a scenario's variables, once it has had some
  */
 
 class K6User extends User {
@@ -78,7 +81,18 @@ class K6User extends User {
   join(run) {
     super.join(run);
     this.setBaseTags(run.tags);
-    if (Object.keys(run.scenario.env).length > 0) Object.assign(this.realm.global.__ENV, run.scenario.env);
+  }
+
+  /** Call this before its first iteration, once the realm's last has ended. */
+  takeRealm() {
+    const { realm, scenarioRun } = this;
+    const isSameScenario = realm.user?.scenarioRun === scenarioRun;
+    realm.user = this;
+    if (isSameScenario) return;
+    realm.earlierIterations = realm.iterations;
+    const env = scenarioRun?.scenario.env ?? {};
+    if (Object.keys(env).length > 0) realm.baseEnv ??= realm.global.__ENV;
+    if (realm.baseEnv !== undefined) realm.global.__ENV = { ...realm.baseEnv, ...env };
   }
 
   /** @param {import('heddle/load/tags').TagSet} tags */
@@ -108,8 +122,8 @@ class K6User extends User {
 
   /** @param {number} began */
   endIteration(began) {
-    // k6 does not pause after an error.
-    this.hasThrown = false;
+    // A fixed number of iterations is no flood, and with pauses some of them would be dropped.
+    if (this.scenarioRun?.iterations !== undefined) this.hasThrown = false;
     return super.endIteration(began);
   }
 

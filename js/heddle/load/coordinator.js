@@ -9,10 +9,10 @@ const { Progress } = require('heddle/load/progress');
 const { nameOf, redact } = require('heddle/load/redact');
 const { recordLostRequests } = require('heddle/load/requests');
 const { unixNow } = require('heddle/load/samples');
-const { ACTIVE_USERS, CREATED_USERS, ITERATIONS_LEFT, STOPPING } = require('heddle/load/schedule');
+const { ACTIVE_USERS, ITERATIONS_LEFT, STOPPING } = require('heddle/load/schedule');
 const { scenarioTags, setTestTags, testTags } = require('heddle/load/tags');
 const { timetableOf } = require('heddle/load/scenarios');
-const { dealOut } = require('heddle/load/shares');
+const { countCreatedUsers, dealOut } = require('heddle/load/shares');
 const { LoadWorker } = require('heddle/load/worker');
 const process = require('node/process');
 const { setAlarm } = require('web/alarm');
@@ -44,6 +44,8 @@ const TERMINATE_MILLISECONDS = 2000;
 const SUMMARY_MILLISECONDS = 120_000;
 /** The first arrival is due this long after the order to run, so that it is not late for that alone. */
 const LEAD_MILLISECONDS = 2;
+const NEVER_YIELDED =
+  'code was still running a second after the end, as in an endless loop. It held up all the users of its worker.';
 const UNSETTLED_AWAIT = 'a top-level await of the script waits for a promise that nothing can settle';
 
 /**
@@ -260,23 +262,26 @@ class Coordinator {
     if (this.#isGoing && plan.startAt !== undefined) await this.#waitUntil(plan.startAt);
     if (this.#isGoing) await this.#runUsers(plan);
 
-    await this.#stopWorkers(this.#workers);
+    const stuck = await this.#stopWorkers(this.#workers);
+    if (stuck > 0) this.#progress.warn(`heddle: in ${stuck} of ${workers} workers, ${NEVER_YIELDED}`);
     for (const { scenario, cells } of shares) {
       const tags = scenarioTags(scenario);
       if (cells[ACTIVE_USERS] > 0) tags.add(BUILT_IN.interrupted, cells[ACTIVE_USERS]);
       if (this.#isGoing && cells[ITERATIONS_LEFT] > 0) tags.add(BUILT_IN.dropped, cells[ITERATIONS_LEFT]);
     }
-    testTags().add(BUILT_IN.mostUsers, this.#sumOf(CREATED_USERS));
+    testTags().add(BUILT_IN.mostUsers, countCreatedUsers(shares));
     native.closeTimeline();
     // Workers that failed while they were being stopped must not cut teardown short.
     this.#stopped = Promise.withResolvers();
     this.#progress.clear();
   }
 
-  /** @param {LoadWorker[]} workers */
+  /** Resolves to how many had to be terminated. @param {LoadWorker[]} workers */
   async #stopWorkers(workers) {
     await within(EXIT_MILLISECONDS, Promise.all(workers.map((worker) => worker.stop())));
+    const stuck = workers.filter((worker) => !worker.hasExited).length;
     await within(TERMINATE_MILLISECONDS, Promise.all(workers.map((worker) => worker.terminate())));
+    return stuck;
   }
 
   /** @param {number} instant in Unix time */
@@ -319,7 +324,7 @@ class Coordinator {
     if (outcome === undefined && isGentle && plan.k6Launch === undefined)
       outcome = await this.#await(ended, Math.min(plan.gracefulStop, STOP_MILLISECONDS));
     clearInterval(ticker);
-    if (!hasTicked) testTags().add(BUILT_IN.users, this.#sumOf(CREATED_USERS));
+    if (!hasTicked) testTags().add(BUILT_IN.users, countCreatedUsers(this.#shares));
     this.#run.duration = Math.max(startedAt, ...(outcome?.value ?? [unixNow()])) - startedAt;
   }
 }

@@ -13,6 +13,7 @@ const {
   toTime,
 } = require('heddle/load/option-values');
 const { SHORTCUTS, overviewOf, toScenarios } = require('heddle/load/scenarios');
+const { assignUsers, demandOf } = require('heddle/load/user-ids');
 
 /**
  * From cli/src/load.rs.
@@ -137,6 +138,13 @@ function toInstant(text) {
   return instant;
 }
 
+/** @param {import('heddle/load/scenarios').Scenario} scenario @param {import('heddle/k6/options').K6Settings} k6 */
+function followK6(scenario, { minIterationDuration, options }) {
+  const { name, isOpen, users } = scenario;
+  const plannedUsers = isOpen ? Math.min(users, options.scenarios?.[name]?.preAllocatedVUs ?? 0) : users;
+  Object.assign(scenario, { minIterationDuration, plannedUsers, reusesUsers: true });
+}
+
 /** @param {unknown} exported the script's `options` @param {Flags} flags */
 function makePlan(exported, flags) {
   /** @type {import('heddle/k6/options').K6Settings | undefined} */
@@ -149,7 +157,8 @@ function makePlan(exported, flags) {
   if (flags.isCapacityStep && toThresholds(options.thresholds ?? {}).length === 0)
     throw new PlanError('--find-capacity needs thresholds, which say when the target has had enough');
   const scenarios = toScenarios(options);
-  for (const scenario of scenarios) scenario.minIterationDuration = k6?.minIterationDuration ?? 0;
+  if (k6 !== undefined) for (const scenario of scenarios) followK6(scenario, k6);
+  assignUsers(scenarios.map((it) => demandOf(it))).forEach((ids, index) => (scenarios[index].ids = ids));
   const thresholds = toObject(options.thresholds ?? {}, 'thresholds');
   const tags = [...Object.entries(toObject(options.tags ?? {}, 'tags')), ...flags.tags];
   const trendStats = options.summaryTrendStats ?? ['avg', 'min', 'med', 'max', 'p(90)', 'p(95)', 'p(99)'];

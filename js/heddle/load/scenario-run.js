@@ -9,8 +9,10 @@ const {
   STARTED_ITERATIONS,
   STOPPING,
   cutOffOf,
+  shareOf,
 } = require('heddle/load/schedule');
 const { scenarioTags } = require('heddle/load/tags');
+const { idAt } = require('heddle/load/user-ids');
 
 /** @typedef {import('heddle/load/user').User} User */
 
@@ -42,9 +44,10 @@ class ScenarioRun {
    * @param {number} slot this worker's place among those of the scenario
    * @param {Driver} driver @param {Host} host
    */
-  constructor({ scenario, shard, workers, cells, iterations }, slot, driver, host) {
+  constructor({ scenario, shard, localIds, workers, cells, iterations }, slot, driver, host) {
     this.scenario = scenario;
     this.shard = shard;
+    this.localIds = localIds;
     this.workers = workers;
     this.cells = cells;
     this.iterations = iterations;
@@ -77,12 +80,13 @@ class ScenarioRun {
 
   /** @param {number} number from 0, in the whole scenario */
   idOf(number) {
-    return 1 + this.scenario.firstUser + number;
+    return idAt(this.scenario.ids, number);
   }
 
   /** @param {number} number from 0, in the whole scenario */
   createUser(number) {
     const user = this.#driver.createUser(this.idOf(number), this);
+    user.idInInstance = idAt(this.localIds, shareOf(number, this.shard));
     user.join(this);
     return user;
   }

@@ -39,7 +39,9 @@ const { cutOffOf } = require('heddle/load/schedule');
  * @property {number} iterationsPerUser
  * @property {number} minIterationDuration a user rests for what an iteration leaves of this
  * @property {boolean} awaitsWholeSteps as in k6, a user or arrival comes only once the ramp has reached it
- * @property {number} firstUser how many users the scenarios before it have
+ * @property {number} plannedUsers in a k6 script, those whose init code runs before the test
+ * @property {boolean} reusesUsers as in k6, it takes over the users of scenarios whose time is over
+ * @property {import('heddle/load/user-ids').Ranges} ids
  * @property {Record<string, string>} env
  * @property {Record<string, string>} tags
  */
@@ -202,6 +204,9 @@ const EXECUTORS = {
 
 const SCENARIO_KEYS = [...COMMON_KEYS, ...Object.values(EXECUTORS).flatMap(({ keys }) => keys)];
 
+/** @param {string} executor */
+const keysOf = (executor) => [...COMMON_KEYS, ...EXECUTORS[executor].keys];
+
 /** The options that describe a test of one scenario. */
 const SHORTCUTS = ['vus', 'duration', 'iterations', 'stages', 'rate', 'timeUnit', 'maxVUs'];
 
@@ -221,7 +226,9 @@ const place = (name, executor, load, given) => ({
   iterationsPerUser: executor === 'per-vu-iterations' ? Number(given.iterations ?? 1) : Infinity,
   minIterationDuration: 0,
   awaitsWholeSteps: false,
-  firstUser: 0,
+  plannedUsers: load.users,
+  reusesUsers: false,
+  ids: [],
   env: toTexts(given.env, 'env'),
   tags: toTexts(given.tags, 'tags'),
 });
@@ -233,7 +240,7 @@ function toScenario(name, value, gracefulStop) {
   if (typeof executor !== 'string' || !Object.hasOwn(EXECUTORS, executor))
     throw refuse('executor', `one of ${Object.keys(EXECUTORS).join(', ')}`, executor);
   const { keys, toOptions } = EXECUTORS[executor];
-  const given = toObject(value, executor, [...COMMON_KEYS, ...keys]);
+  const given = toObject(value, executor, keysOf(executor));
   return {
     ...place(name, executor, toLoad(toOptions(given)), { gracefulStop, ...given }),
     gracefulRampDown: toTime(given.gracefulRampDown ?? '30s', 'gracefulRampDown'),
@@ -254,12 +261,9 @@ function toScenarios(options) {
   if (shortcut !== undefined) throw new PlanError(`${shortcut} cannot be combined with scenarios: set it in each`);
   const entries = Object.entries(toObject(options.scenarios, 'scenarios'));
   toCount(entries.length, 'the number of scenarios', 1, MAX_SCENARIOS);
-  let firstUser = 0;
   return entries.map(([name, value]) => {
     try {
-      const scenario = { ...toScenario(name, value, gracefulStop), firstUser };
-      firstUser += scenario.users;
-      return scenario;
+      return toScenario(name, value, gracefulStop);
     } catch (error) {
       throw error instanceof PlanError ? new PlanError(`scenario ${name}: ${error.message}`) : error;
     }
@@ -286,4 +290,4 @@ function timetableOf({ name, isOpen, startTime, level, stages, duration }) {
   return { name, isOpen, startTime, level, stages: stages.length > 0 ? stages : [{ duration, target: level }] };
 }
 
-module.exports = { SCENARIO_KEYS, SHORTCUTS, timetableOf, overviewOf, toScenarios };
+module.exports = { SCENARIO_KEYS, SHORTCUTS, keysOf, timetableOf, overviewOf, toScenarios };

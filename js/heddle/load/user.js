@@ -35,6 +35,8 @@ class User {
   isInterrupted = false;
   /** None for setup and teardown. @type {import('heddle/load/scenario-run').ScenarioRun | undefined} */
   scenarioRun;
+  /** From 1, among the users of this process. */
+  idInInstance = 0;
   /** The number of its iteration among those of its scenario in this process. */
   iterationInInstance = 0;
   /** @type {ReturnType<typeof getAsyncContext>} */

@@ -4,13 +4,8 @@ const { agent, exit, now } = require('core/agent');
 const { GoError } = require('heddle/k6/errors');
 const { test: state } = require('heddle/k6/test-state');
 const { currentK6User } = require('heddle/k6/user');
-const {
-  ACTIVE_USERS,
-  CREATED_USERS,
-  INTERRUPTED_ITERATIONS,
-  STARTED_ITERATIONS,
-  shareOf,
-} = require('heddle/load/schedule');
+const { ACTIVE_USERS, CREATED_USERS, INTERRUPTED_ITERATIONS, STARTED_ITERATIONS } = require('heddle/load/schedule');
+const { countUsers } = require('heddle/load/user-ids');
 
 /** @typedef {import('heddle/k6/user').K6User} K6User */
 
@@ -79,11 +74,7 @@ const iterationOfUser = () => Math.max(0, currentK6User().realm.iterations - 1);
 
 const vu = {
   get idInInstance() {
-    const { view, scenarioRun: run } = currentK6User();
-    if (run === undefined) return 0;
-    const earlier = state.shares.filter(({ scenario }) => scenario.firstUser < run.scenario.firstUser);
-    const before = earlier.reduce((sum, { scenario, shard }) => sum + shareOf(scenario.users, shard), 0);
-    return before + shareOf(view.id - run.scenario.firstUser, run.shard);
+    return currentK6User().idInInstance;
   },
   get idInTest() {
     return currentK6User().view.id;
@@ -92,7 +83,7 @@ const vu = {
     return iterationOfUser();
   },
   get iterationInScenario() {
-    return iterationOfUser();
+    return iterationOfUser() - currentK6User().realm.earlierIterations;
   },
   tags,
   metrics: { tags, metadata },
@@ -137,10 +128,9 @@ const instance = {
   },
   get vusInitialized() {
     if (state.shares.length === 0) return state.plannedUsers;
-    const counts = state.shares.map((it) =>
-      it.scenario.isOpen ? Atomics.load(it.cells, CREATED_USERS) : shareOf(it.scenario.users, it.shard),
+    return countUsers(
+      state.shares.map((it) => [it.localIds, it.scenario.isOpen ? Atomics.load(it.cells, CREATED_USERS) : Infinity]),
     );
-    return counts.reduce((sum, count) => sum + count);
   },
 };
 
@@ -160,7 +150,7 @@ const test = {
     require('heddle/load/agent').failTest(withReason('test marked as failed', reason));
   },
   get options() {
-    return userOutsideInit('test options').options;
+    return require('heddle/k6/shown-options').showOptions(userOutsideInit('test options').options);
   },
 };
 
