@@ -84,6 +84,7 @@ interface Bindings {
     send(channel: Resource, message: string | Uint8Array): void;
     close(channel: Resource, code: number | undefined, reason: string): void;
     abandon(channel: Resource): void;
+    setPaused(channel: Resource, isPaused: boolean): void;
     buffered(channel: Resource): number;
   };
 

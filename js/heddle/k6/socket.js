@@ -28,6 +28,10 @@ const NORMAL_CLOSURE = 1000;
 const GOING_AWAY = 1001;
 const MAX_REASON_BYTES = 123;
 const MAX_UNANSWERED_PINGS = 1000;
+/** While more bytes than this wait for a blocked user, no more are read, and so the server waits. */
+const MAX_BACKLOG = 256 * 1024;
+/** What a waiting event costs beside its contents. */
+const EVENT_OVERHEAD = 256;
 const CODE_NAMES = new Map([
   [1002, 'protocol error'],
   [1003, 'unsupported data'],
@@ -48,6 +52,9 @@ function errorOfClosure(code, reason) {
   return `websocket: close ${code}${name ? ` (${name})` : ''}${reason && `: ${reason}`}`;
 }
 
+/** @param {string | Uint8Array} [message] */
+const costOf = (message) => EVENT_OVERHEAD + (message?.length ?? 0);
+
 class Connection {
   status = 0;
   /** The headers of the handshake's answer, and the body of a refusal. */
@@ -66,6 +73,8 @@ class Connection {
   /** When each left. @type {Map<string, number> | undefined} */
   #pings;
   #pingCount = 0;
+  #backlog = 0;
+  #isPaused = false;
 
   /**
    * @param {import('heddle/k6/user').K6User} user @param {string} url that starts with ws: or wss:
@@ -111,6 +120,25 @@ class Connection {
     this.#meter?.sent();
   }
 
+  /** The owner has taken a message, ping or pong from its queue. @param {string | Uint8Array} [message] */
+  noteTaken(message) {
+    this.#backlog -= costOf(message);
+    if (this.#backlog <= MAX_BACKLOG / 2) this.#setPaused(false);
+  }
+
+  /** @param {boolean} isPaused */
+  #setPaused(isPaused) {
+    if (isPaused !== this.#isPaused) native.setPaused(this.#channel, (this.#isPaused = isPaused));
+  }
+
+  /** @param {'message' | 'ping' | 'pong'} happening @param {string | Uint8Array} [message] */
+  #deliver(happening, message) {
+    if (this.#isClosing) return;
+    this.#backlog += costOf(message);
+    if (this.#backlog > MAX_BACKLOG) this.#setPaused(true);
+    this.#listener?.(happening, message);
+  }
+
   /** The script is about to get a message. */
   countMessage() {
     this.#meter?.received();
@@ -129,6 +157,8 @@ class Connection {
     if (binding('text').utf8Length(reason) > MAX_REASON_BYTES)
       throw new GoError(`a close reason has at most ${MAX_REASON_BYTES} bytes`);
     this.#isClosing = true;
+    // The server's answer is behind whatever it has sent so far.
+    this.#setPaused(false);
     if (this.#isOpen) native.close(this.#channel, code & 0xffff, reason);
     else native.abandon(this.#channel);
     this.#meter?.closing();
@@ -141,10 +171,10 @@ class Connection {
 
   /** @param {number} event @param {any} [first] @param {any} [second] @param {any} [third] @param {any} [fourth] @param {any} [fifth] */
   #onEvent(event, first, second, third, fourth, fifth) {
-    if (event === MESSAGE) this.#listener?.('message', first);
+    if (event === MESSAGE) this.#deliver('message', first);
     else if (event === HANDSHAKE) this.#onHandshake(first, second, third, fourth, fifth);
     else if (event === CLOSED) this.#onClosed(first, second, third, fourth);
-    else if (event === PING) this.#listener?.('ping');
+    else if (event === PING) this.#deliver('ping');
     else this.#onPong(first);
   }
 
@@ -168,7 +198,7 @@ class Connection {
     const sentAt = this.#pings?.get(id);
     this.#pings?.delete(id);
     if (sentAt !== undefined) this.#meter?.tags.add(PING_TIME, now() - sentAt);
-    this.#listener?.('pong');
+    this.#deliver('pong');
   }
 
   /** @param {number} code @param {string} reason @param {Error | undefined} error @param {[number, number]} bytes */

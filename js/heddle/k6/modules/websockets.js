@@ -164,6 +164,7 @@ class WebSocket {
 
   /** A handler that throws ends the iteration, and so the socket. @param {import('heddle/k6/socket').Happening} happening @param {any} detail */
   #handle(happening, detail) {
+    if (happening === 'message' || happening === 'ping' || happening === 'pong') this.#connection.noteTaken(detail);
     try {
       if (happening === 'message') this.#receive(detail);
       else if (happening === 'open') this.#open();

@@ -112,12 +112,15 @@ class Loop {
     while (!this.isClosed) {
       const [happening, detail] = this.next();
       if (happening === 'message') {
+        this.connection.noteTaken(detail);
         this.connection.countMessage();
         if (typeof detail === 'string') this.emit('message', detail);
         else this.emit('binaryMessage', detail.buffer);
       } else if (happening === 'timer') detail();
-      else if (happening !== 'close') this.emit(happening);
-      else {
+      else if (happening !== 'close') {
+        this.connection.noteTaken();
+        this.emit(happening);
+      } else {
         if (detail.error !== undefined) this.emit('error', new SocketError(detail.error));
         this.close(detail.code);
       }

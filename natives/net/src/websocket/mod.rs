@@ -51,6 +51,8 @@ pub struct Channel {
     outbox: RefCell<VecDeque<Message>>,
     buffered: Cell<usize>,
     overflowed: Cell<bool>,
+    /// The script has messages that it cannot handle yet, so no more are read.
+    is_paused: Cell<bool>,
     task: Cell<TaskId>,
     dialect: Cell<Dialect>,
 }
@@ -62,6 +64,12 @@ pub fn install(exports: &mut Exports) {
     exports.function("ping", |call| {
         let (channel, text): (Resource<Channel>, String) = (call.arg(0)?, call.arg(1)?);
         channel.enqueue(Message::Ping(text.into()));
+        Ok(())
+    });
+    exports.function("setPaused", |call| {
+        let channel: Resource<Channel> = call.arg(0)?;
+        channel.is_paused.set(call.arg(1)?);
+        channel.task.get().wake();
         Ok(())
     });
     exports.function("close", close);
@@ -110,8 +118,8 @@ impl Channel {
 /// `create(listener)`
 fn create(call: &mut Call) -> Result<()> {
     let listener = RefCell::new(Some(Rc::new(call.arg(0)?)));
-    let (outbox, buffered, overflowed, task, dialect) = Default::default();
-    call.reply(Resource::new(Channel { listener, outbox, buffered, overflowed, task, dialect }))
+    let (outbox, buffered, overflowed, is_paused, task, dialect) = Default::default();
+    call.reply(Resource::new(Channel { listener, outbox, buffered, overflowed, is_paused, task, dialect }))
 }
 
 /// `connect(channel, httpUrl, headers, protocols, skipsVerification, speaksAsK6)`. The protocols are joined by commas.

@@ -90,7 +90,7 @@ impl Pump<'_> {
             return Err(system_fault(Errno::ENOBUFS));
         }
         self.write()?;
-        if !self.script_is_behind.get() {
+        if !self.script_is_behind.get() && !self.channel.is_paused.get() {
             self.read()?;
         }
         let limit = match self.socket.can_write() {
