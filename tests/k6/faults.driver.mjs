@@ -76,6 +76,7 @@ async function endings() {
     });
   const spun = await ending('for (;;);', "maxDuration: '0.2s', gracefulStop: '0s'");
   assert.deepEqual([spun.lines, countOf('interrupted_iterations', spun.stdout)], [['teardown'], 5]);
+  assert.match(spun.stderr, /in 1 of 1 workers, code was still running/);
   const aborted = await ending("exec.test.abort('enough'); console.log('went on');");
   assert.deepEqual([aborted.status, aborted.lines], [108, ['teardown']]);
   // V8 cannot unwind from this, so the worker is abandoned on the user's stack.
@@ -83,6 +84,27 @@ async function endings() {
   assert.deepEqual([abandoned.status, abandoned.lines], [107, ['teardown']], abandoned.stderr);
   const failed = await runScript({ 'test.js': `${each(1, 2)} export default () => exec.test.fail('wrong');` });
   assert.deepEqual([failed.status, failed.metrics.iterations.count], [110, 2]);
+}
+
+async function reasonWithoutSummary() {
+  const { status, stderr } = await runScript(
+    { 'test.js': `${each(1, 1)} export default () => exec.test.abort('enough');` },
+    '--no-summary',
+  );
+  assert.equal(status, 108);
+  assert.match(stderr, /test aborted: enough/);
+}
+
+async function evaluatedGlobals() {
+  const lines = await linesOf({
+    'test.js': `${each(2, 1)}
+      (0, eval)('var library = { id: __VU }');
+      Function('return this')().bundle = __VU;
+      export default function () {
+        try { undeclared = 1; } catch (error) { console.log(__VU, library.id, bundle, error.name); }
+      }`,
+  });
+  assert.deepEqual(lines.sort(), ['1 1 1 ReferenceError', '2 2 2 ReferenceError']);
 }
 
 async function foreignFrames() {
@@ -100,4 +122,14 @@ async function foreignFrames() {
   for (const line of lines) assert.match(line, /^1000000 A user cannot wait in code that a native function/);
 }
 
-for (const test of [overflow, places, interruption, signal, endings, foreignFrames]) await test();
+for (const test of [
+  overflow,
+  places,
+  interruption,
+  signal,
+  endings,
+  reasonWithoutSummary,
+  evaluatedGlobals,
+  foreignFrames,
+])
+  await test();

@@ -90,6 +90,8 @@ const currentGlobal = () => currentK6User()?.realm?.global ?? shared;
 
 /** The names that sloppy code assigns to, which creates them. @type {Set<string>} */
 const creatable = new Set();
+/** Those that strict code assigns to, which must exist. Any other may be declared by code that `eval` runs. @type {Set<string>} */
+const assignedStrictly = new Set();
 
 /** @param {string} name @param {boolean} isReplaced whether `shared` has k6's value of it, and not heddle's */
 function forward(name, isReplaced) {
@@ -106,7 +108,7 @@ function forward(name, isReplaced) {
     },
     set(value) {
       const global = currentGlobal();
-      if (!(name in global) && !creatable.has(name)) throw missing();
+      if (!(name in global) && assignedStrictly.has(name) && !creatable.has(name)) throw missing();
       global[name] = value;
     },
     configurable: true,
@@ -122,7 +124,7 @@ function forwardGlobalsOf({ globals, assignedGlobals }, isSloppy) {
   for (const name of globals) if (!STANDARD_GLOBALS.has(name) && mayForward(name)) forward(name, false);
   for (const name of assignedGlobals) {
     if (mayForward(name)) forward(name, false);
-    if (isSloppy) creatable.add(name);
+    (isSloppy ? creatable : assignedStrictly).add(name);
   }
 }
 

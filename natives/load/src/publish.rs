@@ -164,8 +164,11 @@ pub fn publish(results: &Results, outputs: &Outputs) -> i32 {
 
     // The verdict stands even if nobody is reading.
     _ = match files.iter().any(|(path, _)| is_stdout(path)) {
-        _ if outputs.skip_summary => Ok(()),
-        _ if outputs.is_summary_replaced => io::stderr().write_all(render::outcome(&verdict).as_bytes()),
+        _ if outputs.skip_summary && verdict.status == 0 => Ok(()),
+        // A test that does not pass always says why.
+        _ if outputs.skip_summary || outputs.is_summary_replaced => {
+            io::stderr().write_all(render::outcome(&verdict).as_bytes())
+        }
         true => print_summary(io::stderr(), results, &verdict, outputs),
         false => print_summary(io::stdout(), results, &verdict, outputs),
     };
