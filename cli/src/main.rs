@@ -42,9 +42,13 @@ enum Command {
     Run(run::Run),
     /// Run source text as a program
     Eval(run::Eval),
+    /// Run a project's node:test files
+    // It is here for the help and the completions. `NodeFlags` turns the word into `--test`.
+    #[command(override_help = print::TEST_HELP)]
+    Test,
     /// Serve HTTP with a script, on every core
     Serve(serve::Serve),
-    /// Run a load test
+    /// Run a load test, or a k6 script
     Load(Box<load::Load>),
     /// Merge the results of load tests, and judge their thresholds
     Report(report::Report),
@@ -90,6 +94,7 @@ fn main() {
         Command::Load(load) => load.record(false).unwrap_or_else(|problem| report::fail(&problem)),
         _ if cli.debug.is_wanted() => report::fail("this command runs no program to debug, profile or trace"),
         Command::Report(report) => report.run(),
+        Command::Test => print::test_help(),
         Command::Types => print::types(),
         Command::Completions { shell } => print::completions(shell, Cli::command()),
     };

@@ -63,14 +63,12 @@ impl NodeFlags {
                 break;
             }
         }
-        if this.source().is_some() {
-            if has_command {
-                return Err("-e and -p cannot be combined with a command".into());
-            }
-            // What follows is the program's, even if it reads like a command.
-            if words.get(at).is_some_and(|word| !word.starts_with('-')) {
-                words.insert(at, "--".into());
-            }
+        if this.source().is_some() && has_command {
+            return Err("-e and -p cannot be combined with a command".into());
+        }
+        // What follows is the program's arguments or the tests' folders, even if it reads like a command.
+        if (this.source().is_some() || this.has("test")) && words.get(at).is_some_and(|word| !word.starts_with('-')) {
+            words.insert(at, "--".into());
         }
         this.load_env_files()?;
         if let Ok(options) = std::env::var("NODE_OPTIONS") {

@@ -4,6 +4,7 @@ use clap_complete::Shell;
 use std::io::{ErrorKind, Write};
 
 const DECLARATIONS: &[&str] = &[include_str!("../../js/types/heddle.d.ts"), include_str!("../../js/types/load.d.ts")];
+pub const TEST_HELP: &str = include_str!("test-help.txt");
 
 pub fn types() -> ! {
     finish(DECLARATIONS.join("\n").as_bytes())
@@ -14,7 +15,7 @@ pub fn node_version() -> ! {
 }
 
 pub fn test_help() -> ! {
-    finish(include_bytes!("test-help.txt"))
+    finish(TEST_HELP.as_bytes())
 }
 
 pub fn v8_options() -> ! {

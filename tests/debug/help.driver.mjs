@@ -8,7 +8,9 @@ const commands = overview
   .match(/(?<=^ {2})\w+/gm)
   .filter((command) => command !== 'help');
 assert.ok(
-  ['run', 'eval', 'serve', 'load', 'report', 'types', 'completions'].every((command) => commands.includes(command)),
+  ['run', 'eval', 'test', 'serve', 'load', 'report', 'types', 'completions'].every((command) =>
+    commands.includes(command),
+  ),
 );
 
 // Every command, argument and flag has a description, beside it or below it.
@@ -18,6 +20,7 @@ for (const args of [[], ...commands.map((command) => [command])]) {
   const entries = stdout.replaceAll(/\n {10,}/g, '  ').match(/^ {2,6}\S.*/gm);
   for (const entry of entries) assert.match(entry, /\S {2,}[A-Z]/, `heddle ${args} --help: ${entry}`);
 }
+assert.match((await run(['help', 'test'])).stdout, /--test-reporter/);
 
 const { stdout: script } = await run(['completions', 'bash']);
 const complete = (...words) =>
@@ -25,6 +28,7 @@ const complete = (...words) =>
     input: `${script}\nCOMP_WORDS=(heddle ${words.join(' ')}); COMP_CWORD=${words.length}; _heddle heddle ${words.at(-1)} ${words.at(-2) ?? 'heddle'}; echo \${COMPREPLY[@]}`,
     encoding: 'utf8',
   }).trim();
+assert.equal(complete('te'), 'test');
 assert.equal(complete('se'), 'serve');
 assert.equal(complete('serve', '--wat'), '--watch');
 for (const shell of ['zsh', 'fish']) assert.match((await run(['completions', shell])).stdout, /inspect-brk/);

@@ -11,6 +11,11 @@ async function tap(cwd, ...args) {
   return { ...result, verdicts: result.stdout.match(/(?<=^ *)(not )?ok \d.*/gm) };
 }
 
+// A folder of tests may be named like a command.
+const likeCommands = ['load', 'types', 'test', 'help'];
+const named = folderOf(Object.fromEntries(likeCommands.map((name) => [`${name}/a.test.mjs`, `test('${name}');`])));
+for (const name of likeCommands) assert.deepEqual((await tap(named, name)).verdicts, [`ok 1 - ${name}`]);
+
 // Workers and processes give the same verdicts.
 const mixed = folderOf({
   'a.test.mjs': `
