@@ -26,3 +26,7 @@ os.tmpdir = () => 'replaced';
 assert.notEqual(tmpdir(), 'replaced');
 syncBuiltinESMExports();
 assert.equal(tmpdir(), 'replaced');
+
+// Old names for parts of node:tls.
+assert.equal((await import('_tls_wrap')).TLSSocket, (await import('node:tls')).TLSSocket);
+assert.equal((await import('node:_tls_common')).createSecureContext, (await import('node:tls')).createSecureContext);
