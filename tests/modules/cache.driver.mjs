@@ -104,6 +104,24 @@ test('coverage counts the same, and leaves nothing in the cache', async () => {
   assert.deepEqual(await cover(), plain);
 });
 
+test('coverage that a script starts counts the blocks of cached code that it loads afterwards', async () => {
+  const { run, files } = project({
+    'main.mjs': `${PADDING}
+      import { Session } from 'node:inspector/promises';
+      const session = process.env.COVER ? new Session() : undefined;
+      session?.connect();
+      await session?.post('Profiler.enable');
+      await session?.post('Profiler.startPreciseCoverage', { callCount: true, detailed: true });
+      (await import('./pick.mjs')).pick(true);
+      const script = (await session?.post('Profiler.takePreciseCoverage'))?.result.find(({ url }) => url.endsWith('pick.mjs'));
+      console.log(script?.functions.at(-1).ranges.map(({ count }) => count).join());`,
+    'pick.mjs': `export function pick(flag) { if (flag) { return 1; } else { return 2; } }`,
+  });
+  await run();
+  assert.notDeepEqual(files(), {});
+  assert.equal((await run({ env: { COVER: '1' } })).stdout, '1,0\n');
+});
+
 test('a debugger stops in a module that has been cached', async () => {
   const { run } = project({
     'main.mjs': `${PADDING}
