@@ -18,6 +18,8 @@ function recognizeStandIns(kindOfStandIn) {
   recognize = kindOfStandIn;
 }
 
+const mayHaveStandIns = () => recognize !== undefined;
+
 /** @param {object} object */
 const standInKindOf = (object) => recognize?.(object);
 
@@ -118,6 +120,7 @@ module.exports = {
   kindOf,
   kindOfObject,
   recognizeStandIns,
+  mayHaveStandIns,
   standInKindOf,
   entriesOf,
   getterOf,

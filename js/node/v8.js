@@ -5,7 +5,18 @@ const { Buffer } = require('node/buffer');
 const errors = () => require('base/errors');
 
 /** @param {unknown} value */
-const serialize = (value) => Buffer.from(binding('serializer').serialize(value, Buffer.prototype).buffer);
+const write = (value) => Buffer.from(binding('serializer').serialize(value, Buffer.prototype).buffer);
+
+/** V8 refuses the proxies and collections of `share`, so a value that it refuses is tried again as a copy. @param {unknown} value */
+function serialize(value) {
+  try {
+    return write(value);
+  } catch (error) {
+    const isRefusal = error instanceof Error && `${error.message}`.endsWith(' could not be cloned.');
+    if (!isRefusal || !require('base/kinds').mayHaveStandIns()) throw error;
+    return write(require('base/snapshot-value').snapshotValue(value));
+  }
+}
 
 /** @param {ArrayBufferView} buffer */
 function deserialize(buffer) {

@@ -1,6 +1,5 @@
 import assert from 'node:assert/strict';
 import { inspect } from 'node:util';
-import { serialize } from 'node:v8';
 import { Pool, share, unshare } from 'heddle';
 import { TASKS, range } from '../pool/fixtures/setup.mjs';
 
@@ -79,7 +78,6 @@ assert.equal(
   }).computed[7],
   7,
 );
-assert.throws(() => serialize(rich.map), /shared Map could not be cloned/);
 const writable = unshare(rich);
 writable.map.set(1, 3);
 writable.bytes[0] = writable.long[0] = 9;

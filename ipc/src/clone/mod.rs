@@ -29,6 +29,7 @@ pub use stored::Stored;
 
 use crate::{Page, share};
 use encoder::{Encoder, Stop};
+use heddle_engine::heap::{Body, Frozen};
 
 /// The most that one message may copy. Transferred and shared memory does not count.
 pub const MAX_MESSAGE_BYTES: usize = 2 << 30;
@@ -147,7 +148,8 @@ impl Serializer {
     ) -> Option<()> {
         draft.begin_again();
         draft.page.parts.extend(draft.transfers.iter().map(|_| Part::Placeholder));
-        self.serialize(scope, host, draft, draft.value)?;
+        let value = if self.expects_shared.get() { host.with_stand_ins(scope, draft.value)? } else { draft.value };
+        self.serialize(scope, host, draft, value)?;
         fallback::note();
         let (mut writer, end) = writer::Writer::begin(std::mem::take(&mut draft.page.words));
         let Ok(end) = writer.tag(end, wire::PART, draft.page.parts.len() - 1) else {
@@ -158,7 +160,8 @@ impl Serializer {
     }
 
     /// V8's serializer refuses a shared proxy, and would copy a shared array. So a message that has one is written on
-    /// the fast path as far as that goes, and this returns the rest, with a stand-in for each shared value.
+    /// the fast path as far as that goes, and this returns the rest, with a stand-in for each shared value. It gives up
+    /// if the rest has other objects inside it.
     fn write_around_shared<'s>(
         &self,
         scope: &mut v8::PinScope<'s, '_>,
@@ -171,6 +174,10 @@ impl Serializer {
         for value in &mut rest {
             if let Some(stand_in) = share::stand_in(scope, marks, *value) {
                 (*value, has_shared) = (stand_in, true);
+            } else {
+                let Encoder { brands, classes, .. } = &mut *encoder;
+                let heap = Frozen::new(scope, brands, classes);
+                matches!(classes.body(&heap, heap.item(*value)), Body::Leaf).then_some(())?;
             }
         }
         has_shared.then_some(rest)
