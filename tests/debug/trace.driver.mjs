@@ -21,7 +21,7 @@ const cwd = tempFolder({
     await Array.fromAsync(pool.map(function mapped() {}, [1]));
     await pool.broadcast(function everywhere() {});
     await pool.forRange(function ranged() {}, 0, 9);
-    await pool.reduce(function folded() {}, [1], { merge() {} });
+    await pool.reduce(function folded() {}, [1], { initial: 0, merge() {} });
     await Array.fromAsync(pool.stream(function* streamed() {}));`,
   'worker.mjs': `
     let count = 0;

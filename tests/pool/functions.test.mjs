@@ -107,7 +107,7 @@ assert.equal(
 );
 await assert.rejects(
   pool.run(() => import.meta.url),
-  { name: 'SyntaxError', message: /import\.meta/ },
+  { name: 'SyntaxError', message: /import\.meta.* Pass the value as an argument/ },
 );
 
 // What cannot be seen in advance fails when it is reached.

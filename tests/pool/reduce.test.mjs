@@ -81,3 +81,26 @@ assert.deepEqual(await last, plain(itemsOf(9000)));
 const doomed = new Pool(PARALLEL_TASKS, { size: 1 });
 const stuck = doomed.reduce('tally', new ReadableStream(), options);
 await Promise.all([assert.rejects(stuck, { code: 'ERR_POOL_CLOSED' }), doomed.terminate()]);
+
+// Slips that would otherwise give NaN or undefined, or fail only when several workers have a total.
+{
+  await using pool = new Pool({ size: 2 });
+  const append = (list, item) => [...list, item];
+  function forgetful(list, item) {
+    list.push(item);
+  }
+  const unreturned = { code: 'ERR_INVALID_RETURN_VALUE', message: /forgetful\(\) returned undefined/ };
+  await assert.rejects(pool.reduce(append, [1], { merge: append }), /options\.initial is required/);
+  await assert.rejects(pool.reduce(forgetful, [1], { initial: [], merge: append }), unreturned);
+  await assert.rejects(
+    pool.reduce(async () => {}, [1], { initial: [], merge: append }),
+    /returned undefined/,
+  );
+  function meet(list, cells) {
+    Atomics.add(cells, 0, 1);
+    while (Atomics.load(cells, 0) < 2);
+    return list;
+  }
+  await assert.rejects(pool.reduce(meet, Array(2).fill(newCells()), { initial: [], merge: forgetful }), unreturned);
+  assert.equal(await pool.reduce((found) => found, [1], { initial: undefined, merge: (a, b) => a ?? b }), undefined);
+}

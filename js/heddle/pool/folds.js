@@ -10,6 +10,16 @@ const native = binding('pool');
 /** By the job's number. @type {Map<number, Fold>} */
 const folds = new Map();
 
+/**
+ * To change a total and not return it is an easy slip, which would otherwise show only on some runs.
+ * @param {TaskName} name @param {unknown} before @param {unknown} after
+ */
+function checkReturned(name, before, after) {
+  if (after !== undefined || typeof before !== 'object' || before === null) return after;
+  const message = `${typeof name === 'string' ? name : name.label}() returned undefined. It must return the total.`;
+  throw nodeError(TypeError, 'ERR_INVALID_RETURN_VALUE', message);
+}
+
 class Fold {
   /** Those that no item is using. There are several only if async items have overlapped. @type {unknown[]} */
   totals = [];
@@ -19,6 +29,7 @@ class Fold {
   constructor(number, id, { name, merge, initial }) {
     this.name = name;
     this.step = findTask(name);
+    this.mergeName = merge;
     this.merge = findTask(merge);
     this.totals.push(initial);
     native.followJob(worker.member, id);
@@ -28,16 +39,22 @@ class Fold {
   /** @param {unknown} item @param {number} id */
   run(item, id) {
     const { step, totals } = this;
-    const total = step(totals.length > 0 ? totals.pop() : native.readJob(worker.member, id).initial, item);
-    return isThenable(total) ? Promise.resolve(total).then(this.#keep) : this.#keep(total);
+    const before = totals.length > 0 ? totals.pop() : native.readJob(worker.member, id).initial;
+    const total = step(before, item);
+    return isThenable(total) ? this.#keepLater(before, total) : this.#keep(before, total);
   }
 
-  /** @param {unknown} total */
-  #keep = (total) => {
-    this.totals.push(total);
+  /** @param {unknown} before @param {PromiseLike<unknown>} total */
+  async #keepLater(before, total) {
+    return this.#keep(before, await total);
+  }
+
+  /** @param {unknown} before @param {unknown} total */
+  #keep(before, total) {
+    this.totals.push(checkReturned(this.name, before, total));
     this.count++;
     return worker.slot;
-  };
+  }
 }
 
 /** Ends a fold, and joins other workers' totals to this one's. @param {{ job: number, count: number }} expected @param {unknown[]} others */
@@ -47,11 +64,11 @@ async function finish({ job, count }, others) {
     forget(job);
     throw nodeError(Error, 'ERR_WORKER_EXITED', "One of the pool's workers ended, and its total was lost");
   }
-  const { merge } = fold;
+  const { merge, mergeName } = fold;
   const totals = [...fold.totals, ...others];
   forget(job);
   let total = totals.shift();
-  for (const other of totals) total = await merge(total, other);
+  for (const other of totals) total = checkReturned(mergeName, total, await merge(total, other));
   return total;
 }
 

@@ -6,6 +6,7 @@ const { nodeError } = require('base/errors');
 
 const MOST_REMEMBERED = 1000;
 const NATIVE = /^function [^(]*\(\) \{ \[native code\] \}$/;
+const MISSING = /^(\S+) is not defined$|^Cannot use '(import\.meta)' outside a module$/;
 const WHY =
   'A function that a Pool runs is sent to a worker as text, without the variables around it. ' +
   "Pass the value as an argument or in the pool's `data`, or import it inside the function.";
@@ -93,9 +94,9 @@ function compile({ text, script, line, column }) {
 
 /** For a variable that could not be seen in advance. @param {unknown} error @param {FunctionText} description */
 function explain(error, { text }) {
-  if (!(error instanceof ReferenceError)) return;
+  if (!(error instanceof ReferenceError || error instanceof SyntaxError)) return;
   const { message, stack } = error;
-  const name = /^(\S+) is not defined$/.exec(message)?.[1];
+  const name = MISSING.exec(message)?.slice(1).join('');
   if (name === undefined || !text.includes(name)) return;
   const explained = `${message}. ${WHY}`;
   Reflect.set(error, 'message', explained);

@@ -2,6 +2,7 @@
 // tree, so that joins run side by side and each total that need not move stays where it is.
 
 const { structuredClone } = require('core/clone');
+const { nodeError } = require('base/errors');
 const { AbortController } = require('web/abort');
 const { Call } = require('heddle/pool/call');
 const { Copies } = require('heddle/pool/copies');
@@ -20,6 +21,12 @@ function reduce(dispatcher, sentinel, name, items, options) {
   checkKeys(options, ['initial', 'merge', 'signal', 'timeout']);
   const { initial, signal, timeout } = options;
   const merge = toTaskName(options.merge, 'options.merge');
+  if (!('initial' in options))
+    throw nodeError(
+      TypeError,
+      'ERR_MISSING_OPTION',
+      'options.initial is required: each worker starts from a copy of it',
+    );
   checkCancellation({ signal, timeout });
   const id = dispatcher.admit();
   const job = native.createJob({ name, merge, initial });
