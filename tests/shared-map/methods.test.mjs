@@ -190,3 +190,8 @@ assert.equal(map.getOrInsertComputed('computed', assert.fail), 8);
 assert.equal(inspect(inner), "SharedMap(1) { 'seen' => true }");
 assert.equal(inspect(map, { maxArrayLength: 1 }), "SharedMap(4) { 'kept' => 3, ... 3 more items }");
 assert.equal(`${map}`, '[object SharedMap]');
+
+const holding = (value) => new SharedMap().set('key', value);
+assert.deepEqual(holding({ n: 1 }), holding({ n: 1 }));
+assert.notDeepEqual(holding({ n: 1 }), holding({ n: 2 }));
+assert.notDeepEqual(holding(1), new SharedMap());

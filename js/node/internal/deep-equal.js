@@ -148,6 +148,7 @@ class Comparison {
   /** Their state is private, so that any two would otherwise be equal. @param {any} a @param {any} b */
   #platformObjects(a, b, /** @type {unknown} */ tag) {
     if (tag === 'URLSearchParams' || tag === 'Headers') return this.#lists([...a], [...b]);
+    if (tag === 'SharedMap') return this.equal(new Map(a), new Map(b));
     if (tag === 'KeyObject') return require('node/internal/crypto/key-object').areEqual(a, b);
     return tag !== 'CryptoKey' && attributesOf(a).every((key) => this.equal(a[key], b[key]));
   }
