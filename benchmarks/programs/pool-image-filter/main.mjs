@@ -5,7 +5,8 @@ import { openOwnPool, split } from '../pool.mjs';
 const BLUR = [1, 2, 1, 2, 4, 2, 1, 2, 1];
 const SHARPEN = [0, -16, 0, -16, 80, -16, 0, -16, 0];
 const [width, height] = [4000, 3000];
-let [from, to] = [0, 1].map(() => new Uint8ClampedArray(new SharedArrayBuffer(width * height * 4)));
+// The tasks get buffers and not views, because the time that Deno takes to receive a view grows with its length.
+let [from, to] = [0, 1].map(() => new SharedArrayBuffer(width * height * 4));
 
 const { pool, piscina } = await openOwnPool(new URL('./tasks.mjs', import.meta.url));
 const forRows = pool
@@ -18,4 +19,4 @@ for (const kernel of [BLUR, BLUR, BLUR, SHARPEN]) {
   [from, to] = [to, from];
 }
 await (pool ? pool.close() : piscina.destroy());
-console.log(crc32(from));
+console.log(crc32(new Uint8Array(from)));

@@ -1,5 +1,6 @@
 /** Makes the input: rows of RGBA pixels. */
-export function paint(top, bottom, { to, width }) {
+export function paint(top, bottom, { to: target, width }) {
+  const to = new Uint8ClampedArray(target);
   for (let y = top; y < bottom; y++) {
     for (let x = 0, i = y * width * 4; x < width; x++, i += 4) {
       to[i] = x ^ y;
@@ -11,7 +12,9 @@ export function paint(top, bottom, { to, width }) {
 }
 
 /** Applies a kernel of 3 by 3 to each channel, and leaves the border as it is. */
-export function convolve(top, bottom, { from, to, width, height, kernel }) {
+export function convolve(top, bottom, { from: source, to: target, width, height, kernel }) {
+  const from = new Uint8ClampedArray(source);
+  const to = new Uint8ClampedArray(target);
   const stride = width * 4;
   const [a, b, c, d, e, f, g, h, k] = kernel;
   for (let y = Math.max(top, 1); y < Math.min(bottom, height - 1); y++) {
