@@ -3,11 +3,12 @@
 
 const { defineProperty, getOwnPropertyDescriptor, globalObject } = require('core/intrinsics');
 const { GoError } = require('heddle/k6/errors');
-const { STANDARD_GLOBALS, rememberOriginals } = require('heddle/k6/patches');
+const { STANDARD_GLOBALS, rememberOriginals, separate } = require('heddle/k6/patches');
 const { test } = require('heddle/k6/test-state');
 const { currentK6User } = require('heddle/k6/user');
 
 const real = /** @type {Record<string, any>} */ (globalObject);
+const { set } = Reflect;
 
 /** Libraries that find these take themselves to be in a browser's worker. */
 const HIDDEN = new Set(['close', 'importScripts', 'location', 'name', 'onmessage', 'postMessage', 'setImmediate']);
@@ -40,27 +41,26 @@ function defineShared(name, get) {
 const defineForEach = (name, make) =>
   defineShared(name, (global) => (global === shared ? make() : define(global, name, make())));
 
-/** Its promises settle in the user's own event loop, so that what follows them may block. */
-function makeCrypto() {
-  const { crypto } = /** @type {any} */ (require('web/crypto'));
-  const methods = Object.keys(Object.getPrototypeOf(crypto.subtle)).map((name) => [
-    name,
-    (/** @type {unknown[]} */ ...args) => currentK6User().adopt(crypto.subtle[name](...args)),
-  ]);
-  return {
-    getRandomValues: (/** @type {unknown} */ array) => crypto.getRandomValues(array),
-    randomUUID: () => crypto.randomUUID(),
-    subtle: Object.fromEntries(methods),
-  };
+/** Scripts read these straight from the real global object, so a user's own is put there while it runs. @param {string} name */
+function defineStandard(name) {
+  defineProperty(shared, name, {
+    get: () => real[name],
+    set(value) {
+      separate(real, name);
+      set(real, name, value);
+    },
+    configurable: true,
+  });
 }
 
 /** Call this before any user runs. @param {boolean} hasPackages */
 function prepareGlobals(hasPackages) {
   require('base/stack-trace');
-  rememberOriginals();
+  rememberOriginals((object) => object === currentGlobal());
   // They would suspend a stack of V8's own in the middle of a fiber.
   for (const name of ['promising', 'Suspending']) delete real.WebAssembly?.[name];
   for (const name of Object.getOwnPropertyNames(real)) if (!HIDDEN.has(name)) defineShared(name, () => real[name]);
+  for (const name of STANDARD_GLOBALS) defineStandard(name);
   for (const name of ['globalThis', 'global', 'self']) defineShared(name, (global) => global);
   const constants = { GoError, open: require('heddle/k6/open').open, ...require('heddle/k6/modules/timers') };
   // k6 has none, but packages for Node take it for granted.
@@ -72,7 +72,7 @@ function prepareGlobals(hasPackages) {
   for (const [name, value] of Object.entries(constants)) define(shared, name, value);
   defineForEach('__ENV', () => ({ ...test.env }));
   defineForEach('console', () => ({ ...require('heddle/k6/console').console }));
-  defineForEach('crypto', makeCrypto);
+  defineForEach('crypto', () => require('heddle/k6/web-crypto').makeCrypto());
   // Code that is given to `eval` is not known beforehand.
   for (const name of ['globalThis', 'global', 'self', '__ENV', 'console', 'crypto', ...Object.keys(constants)])
     forward(name, true);
@@ -123,7 +123,8 @@ const mayForward = (name) =>
 function forwardGlobalsOf({ globals, assignedGlobals }, isSloppy) {
   for (const name of globals) if (!STANDARD_GLOBALS.has(name) && mayForward(name)) forward(name, false);
   for (const name of assignedGlobals) {
-    if (mayForward(name)) forward(name, false);
+    if (STANDARD_GLOBALS.has(name)) separate(real, name);
+    else if (mayForward(name)) forward(name, false);
     (isSloppy ? creatable : assignedStrictly).add(name);
   }
 }

@@ -8,6 +8,9 @@ const { runningUser } = require('heddle/k6/event-loop');
 const { onlyInInit } = require('heddle/k6/open');
 const { currentK6User } = require('heddle/k6/user');
 
+// A script may put a polyfill in its place.
+const { Promise } = globalThis;
+
 /** @typedef {import('heddle/k6/graph').ModuleRecord} ModuleRecord */
 /** @typedef {() => any} Getter */
 

@@ -3,12 +3,12 @@
 //
 // All users run the same code, so only the first is watched for such changes: in its init code and first iteration.
 
-const { defineProperty, getOwnPropertyDescriptor } = require('core/intrinsics');
+const { defineProperty, getOwnPropertyDescriptor, globalObject } = require('core/intrinsics');
 
 /** @typedef {PropertyDescriptor | undefined} Descriptor */
 /** @typedef {{ patches: Descriptor[] | undefined }} Owner */
 
-/** The globals that the language itself defines. Users share them, unless their script assigns to one. */
+/** The globals that the language itself defines. Users share them, unless their script replaces one. */
 const STANDARD_GLOBALS = new Set(
   `AggregateError Array ArrayBuffer BigInt BigInt64Array BigUint64Array Boolean DataView Date Error EvalError
   Float32Array Float64Array Function Infinity Int16Array Int32Array Int8Array JSON Map Math NaN Number Object Promise
@@ -24,6 +24,8 @@ const { is } = Object;
 
 /** Each built-in object, with the properties that it had at first. @type {Map<any, Map<string | symbol, Descriptor>>} */
 const originals = new Map();
+/** @type {Map<string | symbol, Descriptor>} */
+const originalGlobals = new Map();
 /** The properties that users have changed. @type {{ object: any, key: string | symbol, original: Descriptor, present?: Descriptor }[]} */
 const places = [];
 /** @type {{ inInit?: Owner, later?: Owner }} */
@@ -33,22 +35,28 @@ let looks = 0;
 /** @param {Descriptor} a @param {Descriptor} b */
 const areSame = (a, b) => a === b || (a && b && is(a.value, b.value) && a.get === b.get && a.set === b.set);
 
-/** Call this before any user runs. */
-function rememberOriginals() {
+/** Call this before any user runs. @param {(object: unknown) => boolean} isUserGlobal */
+function rememberOriginals(isUserGlobal) {
   // Each user defines its own, so the first must not make its definition final.
   for (const holder of [Object, Reflect]) {
     const define = holder.defineProperty;
-    /** @type {any} */ (holder).defineProperty = (/** @type {any} */ object, /** @type {any} */ key, given = {}) =>
-      define(object, key, isNewOnBuiltIn(object, key) ? { ...given, configurable: true } : given);
+    /** @type {any} */ (holder).defineProperty = (/** @type {any} */ object, /** @type {any} */ key, given = {}) => {
+      if (!originalGlobals.has(key) || !isUserGlobal(object))
+        return define(object, key, isNewOnBuiltIn(object, key) ? { ...given, configurable: true } : given);
+      separate(globalObject, key);
+      const result = define(globalObject, key, { ...given, configurable: originalGlobals.get(key)?.configurable });
+      return result === globalObject ? object : result;
+    };
   }
   const defineAll = Object.defineProperties;
   Object.defineProperties = (object, all) => {
-    if (!originals.has(object)) return defineAll(object, all);
+    if (!originals.has(object) && !isUserGlobal(object)) return defineAll(object, all);
     for (const key of ownKeys(all)) Object.defineProperty(object, key, all[key]);
     return object;
   };
   for (const name of STANDARD_GLOBALS) {
     const value = /** @type {any} */ (globalThis)[name];
+    originalGlobals.set(name, getOwnPropertyDescriptor(globalObject, name));
     for (const object of [value, value?.prototype]) {
       if (Object(object) !== object) continue;
       originals.set(object, new Map(ownKeys(object).map((key) => [key, getOwnPropertyDescriptor(object, key)])));
@@ -62,7 +70,11 @@ const isNewOnBuiltIn = (object, key) => originals.get(object)?.has(key) === fals
 /** From now on, each user has its own value of this property. @param {object} object @param {string | symbol} key */
 function separate(object, key) {
   if (!places.some((place) => place.object === object && place.key === key))
-    places.push({ object, key, original: originals.get(object)?.get(key) });
+    places.push({
+      object,
+      key,
+      original: (object === globalObject ? originalGlobals : originals.get(object))?.get(key),
+    });
 }
 
 /** @param {(typeof places)[number]} place @param {Descriptor} wanted */

@@ -13,6 +13,9 @@ const { shareOf } = require('heddle/load/schedule');
 const { testTags } = require('heddle/load/tags');
 const { countUsers } = require('heddle/load/user-ids');
 
+// A script may put a polyfill in its place.
+const { Promise } = globalThis;
+
 /** @typedef {import('heddle/load/plan').Plan} Plan */
 /** @typedef {import('heddle/load/scenario-run').ScenarioRun} ScenarioRun */
 

@@ -6,6 +6,9 @@ const { EventLoop, runningUser } = require('heddle/k6/event-loop');
 const { testTags } = require('heddle/load/tags');
 const { User, currentUser } = require('heddle/load/user');
 
+// A script may put a polyfill in its place.
+const { Promise } = globalThis;
+
 /**
  * What the script has made for one user. It outlasts its `K6User`, which an interruption or a new scenario replaces.
  * @typedef {object} Realm
