@@ -62,6 +62,8 @@ class Connection {
   /** @type {string | Uint8Array} */
   body = '';
   protocol = '';
+  /** Sent if the user's time ends while it is open. */
+  partingCode = GOING_AWAY;
   #isOpen = false;
   #isClosing = false;
   /** @type {Listener | undefined} */
@@ -166,7 +168,7 @@ class Connection {
 
   #closeSilently() {
     this.#listener = undefined;
-    this.close(GOING_AWAY);
+    this.close(this.partingCode);
   }
 
   /** @param {number} event @param {any} [first] @param {any} [second] @param {any} [third] @param {any} [fourth] @param {any} [fifth] */

@@ -90,6 +90,7 @@ class WebSocket {
       if (happening !== 'close' && happening !== 'refused') this.#enqueue = this.#user.registerCallback();
       enqueue(() => this.#handle(happening, detail));
     });
+    this.#connection.partingCode = NORMAL_CLOSURE;
     this.#enqueue = this.#user.registerCallback();
   }
 
