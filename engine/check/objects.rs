@@ -1,5 +1,7 @@
 //! Objects, arrays, collections, dates and views.
 
+use super::calls::{Isolate, call, raw};
+use super::linked::weak_address;
 use super::probe::{Check, Probe, Scope, handles, run, values, word};
 use crate::layout::Entry::*;
 use crate::layout::WORD;
@@ -16,6 +18,8 @@ pub const CHECKS: &[Check] = &[
     ("the further properties of an array", further_properties),
     ("dates", dates),
     ("views and buffers", views),
+    ("the extents of views and buffers", extents),
+    ("backing stores", backing_stores),
 ];
 
 fn bits(probe: &Probe, object: usize) -> Option<usize> {
@@ -236,4 +240,63 @@ fn views(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let first_word = probe.peek(std::ptr::from_ref(&store).expose_provenance(), WORD)?;
     probe
         .require(size_of_val(&store) == 2 * WORD && first_word == std::ptr::from_ref::<v8::BackingStore>(&store).addr())
+}
+
+fn extents(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    let source = "const buffer = new ArrayBuffer(24);
+        [buffer, new Uint16Array(buffer, 4, 3), new DataView(new ArrayBuffer(9), 2, 5), new ArrayBuffer(8, { maxByteLength: 16 })]";
+    let all: [_; 4] = handles(scope, source)?;
+    let store = all[0].try_cast::<v8::ArrayBuffer>().ok()?.get_backing_store();
+    let ([buffer, array, data_view, resizable], data) = (all.map(word), store.data()?.addr().get());
+    probe.require(probe.field(buffer, BUFFER_VIEWS)? == array + probe.get(WEAK))?;
+    probe.require([probe.field(resizable, BUFFER_LENGTH)?, probe.field(resizable, BUFFER_MOST_LENGTH)?] == [8, 16])?;
+    probe.require(probe.field(buffer, BUFFER_DATA)? == data && probe.field(array, VIEW_DATA)? == data + 4)?;
+    let extension = probe.field(buffer, BUFFER_EXTENSION)?;
+    probe.require(probe.peek(extension, WORD)? == std::ptr::from_ref::<v8::BackingStore>(&store).addr())?;
+    let extent = |view| Some([probe.field(view, VIEW_OFFSET)?, probe.field(view, VIEW_LENGTH)?]);
+    probe.require([extent(array)?, extent(data_view)?] == [[4, 6], [2, 5]])
+}
+
+/// Makes stores as `heap/small_views.rs` does, with room to spare.
+fn backing_stores(probe: &Probe, scope: &mut Scope) -> Option<()> {
+    /// The fourth word notes the methods that were called.
+    unsafe extern "C" fn note<const METHOD: usize>(counts: *mut usize) {
+        // SAFETY: V8 passes the block below.
+        unsafe { *counts.add(3) |= 1 << METHOD }
+    }
+    static METHODS: [unsafe extern "C" fn(*mut usize); 6] =
+        [note::<0>, note::<1>, note::<2>, note::<3>, note::<4>, note::<5>];
+
+    let plain = v8::ArrayBuffer::new(scope, 24).get_backing_store();
+    let shared = v8::SharedArrayBuffer::new(scope, 24)?.get_backing_store();
+    let in_store = |store: &v8::BackingStore, index: usize, bytes| {
+        probe.peek(std::ptr::from_ref(store).expose_provenance().wrapping_add(index.wrapping_mul(WORD)), bytes)
+    };
+    let flags = |store| in_store(store, probe.get(STORE_WORDS).wrapping_sub(1), 2);
+    probe.require(flags(&plain)? ^ flags(&shared)? == 1)?;
+    let front = [plain.data()?.addr().get(), 24, 24, 24];
+    probe.require((0..4).all(|index| in_store(&plain, index, WORD) == Some(front[index])))?;
+
+    let make = || {
+        let block = Box::leak(Box::new([0_usize; 32]));
+        block[0] = METHODS.as_ptr().expose_provenance();
+        block[4..8].copy_from_slice(&front);
+        let counts = block.as_mut_ptr().expose_provenance();
+        [counts + 4 * WORD, counts]
+    };
+    let pointer = make();
+    // SAFETY: `views` has found a `shared_ptr` to be those two addresses.
+    let store = unsafe { std::mem::transmute::<[usize; 2], v8::SharedRef<v8::BackingStore>>(pointer) };
+    drop(store.clone());
+    let is_plain = store.byte_length() == 24 && !store.is_shared() && !store.is_resizable_by_user_javascript();
+    probe.require(is_plain && probe.peek(pointer[1] + 3 * WORD, WORD)? == 0)?;
+    drop(store);
+    probe.require(probe.peek(pointer[1] + 3 * WORD, WORD)?.checked_ilog2()? as usize == probe.get(RELEASE_METHOD))?;
+
+    let (buffer, [store, counts]) = (v8::ArrayBuffer::new(scope, 0), make());
+    let before = scope.adjust_amount_of_external_allocated_memory(0);
+    let address = probe.address(word(buffer));
+    call!(create_extension(address => usize, raw(scope) => Isolate, store => usize, counts => usize) -> usize);
+    probe.require(scope.adjust_amount_of_external_allocated_memory(0) == before + 24)?;
+    probe.require(probe.peek(counts + WORD, WORD)? == 0 && buffer.get_backing_store().data() == plain.data())
 }

@@ -155,10 +155,26 @@ layout! {
     WEAK_TABLE_HEADER: usize = 3;
 
     // objects/js-array-buffer.h
+    /// A weak reference to its view, while it has just one.
+    BUFFER_VIEWS: usize = 32;
+    BUFFER_LENGTH: usize = 40;
+    BUFFER_MOST_LENGTH: usize = 48;
+    BUFFER_DATA: usize = 56;
+    BUFFER_EXTENSION: usize = 64;
     VIEW_BUFFER: usize = 32;
     VIEW_FLAGS: usize = 40;
     /// It tracks its buffer's length, or that buffer is resizable.
     FOLLOWS_RESIZING: u32 = 3;
+    VIEW_OFFSET: usize = 48;
+    VIEW_LENGTH: usize = 56;
+    /// In a typed array.
+    VIEW_DATA: usize = 72;
+
+    // objects/backing-store.h, and libc++'s __memory/shared_count.h
+    /// The last has the flags.
+    STORE_WORDS: usize = 8;
+    /// The place of `__on_zero_shared_weak` among the virtual methods.
+    RELEASE_METHOD: usize = 4;
 
     // common/globals.h
     /// `kMaxRegularHeapObjectSize`

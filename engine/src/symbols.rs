@@ -52,6 +52,8 @@ symbols! {
         ephemeron_key_barrier = "_ZN2v88internal12WriteBarrier32EphemeronKeyWriteBarrierFromCodeEmmPNS0_7IsolateE",
         identity_hash = "_ZN2v88internal10JSReceiver15GetIdentityHashEv",
         make_immutable = "_ZN2v88internal13JSArrayBuffer13MakeImmutableEPNS0_7IsolateE",
+        create_extension = "_ZN2v88internal13JSArrayBuffer15CreateExtensionEPNS0_7IsolateE\
+            NSt4__Cr10shared_ptrINS0_12BackingStoreEEE",
         new_raw_string = "_ZN2v88internal11FactoryBaseINS0_7FactoryEE19NewRawOneByteStringEj\
             NS0_14AllocationTypeENS0_14AllocationHintE",
         set_stack_limit = "_ZN2v87Isolate13SetStackLimitEm",

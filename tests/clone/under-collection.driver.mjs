@@ -5,6 +5,7 @@ import { run } from '../support/driver.mjs';
 const cases = [
   ['--stress-incremental-marking,--stress-compaction-random,--max-semi-space-size=1', 'equals-v8-serializer.test.mjs'],
   ['--stress-incremental-marking,--stress-scavenge=30,--max-semi-space-size=1', 'received-values.test.mjs'],
+  ['--stress-incremental-marking,--stress-scavenge=30,--max-semi-space-size=1', 'small-typed-arrays.test.mjs'],
 ];
 for (const [flags, test] of cases) {
   const { status, stderr } = await run([`--v8-flags=${flags}`, `${new URL(test, import.meta.url)}`], {

@@ -9,7 +9,6 @@ use crate::layout::*;
 use rustc_hash::FxHashMap;
 use std::cell::Cell;
 use std::ops::Range;
-use std::ptr::NonNull;
 use std::sync::Arc;
 
 const MAX_CLASSES: usize = 8192;
@@ -299,8 +298,14 @@ fn shape_of(object: Object, known_runs: &mut Vec<Run>, register: Register) -> Op
 #[inline]
 unsafe fn contents(item: Item<'_>) -> Option<&[u8]> {
     let buffer = item.as_api::<v8::ArrayBuffer>();
-    let is_plain = !(buffer.was_detached() || buffer.is_resizable_by_user_javascript() || buffer.is_immutable());
+    if buffer.is_resizable_by_user_javascript() || buffer.is_immutable() {
+        return None;
+    }
     // SAFETY: the buffer has that many bytes, and no other thread has it.
-    let bytes = |start: NonNull<_>| unsafe { std::slice::from_raw_parts(start.cast().as_ptr(), buffer.byte_length()) };
-    is_plain.then(|| buffer.data().map_or(&[][..], bytes))
+    unsafe {
+        match item.read(BUFFER_LENGTH) {
+            0 => (!buffer.was_detached()).then_some(&[]),
+            length => Some(std::slice::from_raw_parts(item.read(BUFFER_DATA), length)),
+        }
+    }
 }

@@ -1,10 +1,15 @@
 //! Writes primitives, arrays and records straight into the heap, and pushes them on a [`Stack`].
 
 use super::objects::Object;
-use super::stack::{Sample, Stack};
+use super::stack::{DATE_MAP, Sample, Stack};
 use super::young::Fresh;
 use super::{Item, Roots, copy_words};
 use crate::layout::*;
+
+unsafe extern "C" {
+    #[link_name = symbol!(set_date)]
+    fn set_date(date: usize, isolate: v8::UnsafeRawIsolatePtr, time: f64);
+}
 
 // This file and `containers.rs` write objects word by word, in this order.
 const _: () = {
@@ -176,6 +181,22 @@ impl<'a> Maker<'a> {
             object.slice(2, digits).fill(integer.unsigned_abs());
             self.push(object.item());
         }
+    }
+
+    /// Pushes a date, unless it is invalid or the first. `time` must have been a date's.
+    #[inline(always)]
+    pub fn make_date(&mut self, time: f64) -> bool {
+        if time.is_nan() || self.stack.samples.get(DATE_MAP) == Item::NOTHING {
+            return false;
+        }
+        // SAFETY: the time is in range. `set_date` fills in the local time, and does not allocate.
+        unsafe {
+            let mut object = self.object(DATE_WORDS, |stack| stack.samples.get(DATE_MAP));
+            object.slice(HEADER_WORDS, DATE_WORDS - HEADER_WORDS).fill(Item::NOTHING);
+            set_date(object.item().0 - OBJECT_TAG, self.stack.young.isolate, time);
+            self.push(object.item());
+        }
+        true
     }
 
     /// `padded` holds the characters, and then zeros.

@@ -14,6 +14,7 @@ mod marked;
 mod objects;
 mod proxy_reads;
 mod roots;
+mod small_views;
 mod stack;
 mod string_table;
 mod strings;
@@ -167,6 +168,14 @@ impl<'h> Item<'h> {
         unsafe { std::slice::from_raw_parts(std::ptr::with_exposed_provenance(self.0 - OBJECT_TAG + offset), count) }
     }
 
+    /// # Safety
+    /// This must be an object that a script could have.
+    #[inline]
+    unsafe fn words(self) -> &'h [usize] {
+        // SAFETY: the map of such an object has its size.
+        unsafe { self.slice(0, self.read::<Item>(0).read::<u8>(MAP_INSTANCE_WORDS).into()) }
+    }
+
     /// The hidden class and its instance type, unless this is a small integer.
     #[inline]
     fn class(self) -> Option<(Item<'h>, u16)> {
@@ -236,8 +245,8 @@ fn copy_words<T: Copy>(to: &mut [T], from: &[T]) {
     }
 }
 
-/// V8's API compares strings only by content.
+/// Where it is until the next collection. V8's API compares strings only by content.
 #[inline]
-pub fn is_identical(a: v8::Local<v8::String>, b: v8::Local<v8::String>) -> bool {
-    Item::in_handle(&*a) == Item::in_handle(&*b)
+pub fn address_of(string: v8::Local<v8::String>) -> usize {
+    Item::in_handle(&*string).address()
 }

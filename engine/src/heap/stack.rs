@@ -8,11 +8,6 @@ use super::roots::Roots;
 use super::young::Young;
 use crate::layout::*;
 
-unsafe extern "C" {
-    #[link_name = symbol!(set_date)]
-    fn set_date(date: usize, isolate: v8::UnsafeRawIsolatePtr, time: f64);
-}
-
 /// The first four are in the order of [`super::Kind::Constant`].
 #[derive(Clone, Copy)]
 pub(super) enum Sample {
@@ -33,7 +28,10 @@ pub(super) enum Sample {
 }
 
 /// This sample is taken when the first date is made, since that loads the time zone.
-const DATE_MAP: usize = Sample::Utf16Map as usize + 1;
+pub(super) const DATE_MAP: usize = Sample::Utf16Map as usize + 1;
+/// So are these, when they are first needed: an empty `Set`, an empty `Map`, and a typed array of each kind.
+const EMPTY_SET: usize = DATE_MAP + 1;
+pub(super) const FIRST_VIEW: usize = EMPTY_SET + 2;
 
 /// Belongs to one context, and must be dropped before its isolate. Its methods need an open handle scope,
 /// which is why the builder of messages calls them only while it has one.
@@ -148,20 +146,31 @@ impl Stack {
 
     #[inline]
     pub fn push_date(&mut self, scope: &mut v8::PinScope, time: f64) -> Option<()> {
-        if time.is_nan() || self.samples.get(DATE_MAP) == Item::NOTHING {
+        if !self.maker().make_date(time) {
             v8::scope!(let scope, scope);
             self.replace(0, v8::Date::new(scope, time)?.into());
             let (map, _) = self.top(1)[0].class()?;
             self.samples.set(DATE_MAP, map);
-            return Some(());
-        }
-        // SAFETY: the time was a date's, so it is in range. `set_date` fills in the local time, and does not allocate.
-        unsafe {
-            let mut object = self.maker().object(DATE_WORDS, |stack| stack.samples.get(DATE_MAP));
-            object.slice(HEADER_WORDS, DATE_WORDS - HEADER_WORDS).fill(Item::NOTHING);
-            set_date(object.item().0 - OBJECT_TAG, self.young.isolate, time);
-            self.values.push(object.item());
         }
         Some(())
+    }
+
+    /// Pushes an empty `Map` or `Set`. No script may see it before [`Self::fill_table`] has given it a table of its own.
+    #[inline]
+    pub fn push_collection(&mut self, scope: &mut v8::PinScope, is_map: bool) {
+        let index = EMPTY_SET + usize::from(is_map);
+        if self.samples.get(index) == Item::NOTHING {
+            v8::scope!(let scope, scope);
+            let sample: v8::Local<v8::Value> =
+                if is_map { v8::Map::new(scope).into() } else { v8::Set::new(scope).into() };
+            self.samples.set(index, Item::in_handle(&*sample));
+        }
+        // SAFETY: it is a copy of the sample, word for word.
+        unsafe {
+            let words = self.samples.get(index).words().len();
+            let mut object = self.young.allocate(&mut self.young.top(), words);
+            super::copy_words(object.slice(0, words), self.samples.get(index).words());
+            self.values.push(object.item());
+        }
     }
 }

@@ -29,6 +29,8 @@ macro_rules! kind {
     };
 }
 
+pub(super) const DATA_VIEW: usize = 9;
+
 /// A view's kind is its place here. `v8.serialize` writes that, so the order is Node's, in which 10 is a `Buffer`.
 const KINDS: [ViewKind; 14] = [
     kind!(Int8Array, is_int8_array, 1),
@@ -56,7 +58,7 @@ pub fn view_kind(value: &v8::Value) -> Option<u8> {
     KINDS.iter().position(|kind| (kind.is)(value)).map(|index| index as u8)
 }
 
-/// The buffer, offset and byte length of a view whose extent is fixed.
+/// The buffer, offset and byte length of a view whose extent is fixed. They mean nothing if the buffer is detached.
 ///
 /// # Safety
 /// `item` must be a typed array or a `DataView`.
@@ -65,8 +67,9 @@ pub(super) unsafe fn extent(item: Item<'_>) -> Option<(Item<'_>, u32, u32)> {
     // SAFETY: the caller's promise.
     let (buffer, flags) = unsafe { (item.read::<Item>(VIEW_BUFFER), item.read::<u32>(VIEW_FLAGS)) };
     let follows_resizing = flags & FOLLOWS_RESIZING != 0;
-    let view = item.as_api::<v8::ArrayBufferView>();
-    let [offset, bytes] = [view.byte_offset(), view.byte_length()].map(|size| i32::try_from(size).ok());
+    // SAFETY: as above.
+    let [offset, bytes] =
+        [VIEW_OFFSET, VIEW_LENGTH].map(|field| i32::try_from(unsafe { item.read::<usize>(field) }).ok());
     (!follows_resizing).then_some((buffer, offset? as u32, bytes? as u32))
 }
 

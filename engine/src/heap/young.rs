@@ -77,6 +77,12 @@ impl Fresh {
         Self(std::ptr::with_exposed_provenance_mut(object.0 - OBJECT_TAG))
     }
 
+    /// A second object in the same allocation, after this one's `words`.
+    #[inline(always)]
+    pub fn following(&self, words: usize) -> Self {
+        Self(self.0.wrapping_add(words))
+    }
+
     /// # Safety
     /// `value` must fit in the object from `word` on.
     #[inline(always)]

@@ -55,6 +55,21 @@ impl<'w> Words<'w> {
     fn bytes(&mut self, count: usize) -> &'w [u8] {
         &bytemuck::cast_slice(self.padded(count))[..count]
     }
+
+    /// If `word` begins a buffer, and a typed array over all of it is next, takes them and returns its kind and contents.
+    /// Nothing else may refer to either.
+    #[inline(always)]
+    fn whole_view(&mut self, word: u32) -> Option<(usize, &'w [u8])> {
+        let is_lone = |word: u32, tag: u32| word & (wire::REMEMBERED * 2 - 1) == tag;
+        let mut rest = *self;
+        let contents = is_lone(word, wire::BYTES).then(|| rest.bytes(split(word).1))?;
+        let &[view, offset, bytes] = rest.0.split_off(..3)? else { return None };
+        let (kind, is_whole) = (split(view).1, offset == 0 && bytes as usize == contents.len());
+        (is_lone(view, wire::VIEW) && is_whole && Stack::can_push_whole_view(kind, contents.len())).then(|| {
+            *self = rest;
+            (kind, contents)
+        })
+    }
 }
 
 #[derive(Clone, Copy)]
@@ -117,6 +132,7 @@ fn make_plain_values(stack: &mut Stack, progress: &mut Progress, list: Option<&R
                 borrowed += 1;
             }
             wire::RECORD if maker.make_record(split_payload(payload).0, split_payload(payload).1) => {}
+            wire::DATE if maker.make_date(f64::from_bits({ words }.bits())) => _ = words.pair(),
             wire::ARRAY => maker.make_array(payload),
             wire::INTEGERS => maker.push_integers(words.take(payload)),
             wire::DOUBLES => maker.push_doubles(words.padded(payload * 8)),
@@ -183,6 +199,14 @@ impl Builder {
                     continue;
                 }
             };
+            if let Some((kind, contents)) = progress.words.whole_view(word) {
+                let is_admitted = host.admit_buffer(scope, contents.len());
+                is_admitted
+                    .then(|| self.0.push_whole_view(scope, kind, contents))
+                    .flatten()
+                    .ok_or(Failure::NoRoomForBuffer)?;
+                continue;
+            }
             self.rarer(scope, split(word), &mut progress.words, all, beside)?;
             if word & wire::REMEMBERED != 0 {
                 self.0.maker().remember(progress.remembered - 1);
@@ -241,12 +265,10 @@ impl Builder {
 
     /// Pushes the container that a tag stands for, empty.
     fn push_shell(&mut self, scope: &mut PinScope, tag: u32, payload: usize) {
-        v8::scope!(let scope, scope);
         match tag {
             wire::RECORD => self.0.push_object(scope, split_payload(payload).1),
             wire::ARRAY => self.0.maker().make_array(0),
-            wire::MAP => self.0.replace(0, v8::Map::new(scope).into()),
-            wire::SET => self.0.replace(0, v8::Set::new(scope).into()),
+            wire::MAP | wire::SET => self.0.push_collection(scope, tag == wire::MAP),
             _ => self.0.push_object(scope, payload),
         }
     }

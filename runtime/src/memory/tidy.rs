@@ -37,6 +37,7 @@ fn wait_for_quiet(agent: &Agent) {
 }
 
 fn shrink(agent: &Agent, scope: &mut Scope) {
+    heddle_ipc::clone::forget_texts(scope);
     if scope.get_heap_statistics().used_heap_size() < LARGEST_HEAP {
         scope.low_memory_notification();
     }
