@@ -1,9 +1,11 @@
 //! How many cores the process may use, and how many of its threads want one.
 
+use crossbeam::utils::CachePadded;
 use once_cell::sync::Lazy;
 use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
-static AWAKE: AtomicUsize = AtomicUsize::new(0);
+/// Every thread writes to it, so nothing else may share its cache line.
+static AWAKE: CachePadded<AtomicUsize> = CachePadded::new(AtomicUsize::new(0));
 
 /// Follows the affinity mask and the cgroup's CPU quota (v1 and v2).
 pub fn available() -> usize {

@@ -15,6 +15,7 @@ pub use running::{Running, Task};
 
 use batch::ByDepth;
 use crossbeam::deque::{Injector, Steal, Stealer, Worker};
+use crossbeam::utils::CachePadded;
 use parking_lot::{Mutex, MutexGuard};
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU8, AtomicUsize, fence};
@@ -94,7 +95,8 @@ pub struct WorkQueue<S> {
     shared: Injector<Batch<S>>,
     subtasks: ByDepth<S>,
     slots: Box<[Slot<S>]>,
-    idle: AtomicUsize,
+    /// Apart from the fields above, which every worker reads for each task.
+    idle: CachePadded<AtomicUsize>,
 }
 
 impl<S: Settings> WorkQueue<S> {
@@ -114,7 +116,7 @@ impl<S: Settings> WorkQueue<S> {
             }
         };
         let slots = (0..slots).map(slot).collect();
-        Self { shared: Injector::new(), subtasks: ByDepth::new(), slots, idle: 0.into() }
+        Self { shared: Injector::new(), subtasks: ByDepth::new(), slots, idle: CachePadded::default() }
     }
 
     pub fn size(&self) -> usize {
@@ -177,7 +179,9 @@ impl<S: Settings> WorkQueue<S> {
     fn begin_idling(&self, slot: &Slot<S>, room: Room, load: usize) {
         slot.load.store(load, Relaxed);
         self.idle.fetch_add(1, SeqCst);
-        self.idle.fetch_sub((slot.waits_for.swap(room as u8, SeqCst) != 0).into(), SeqCst);
+        if slot.waits_for.swap(room as u8, SeqCst) != 0 {
+            self.idle.fetch_sub(1, SeqCst);
+        }
         fence(SeqCst);
     }
 

@@ -25,8 +25,11 @@ pub(crate) struct Engine {
 
 static ENGINE: OnceCell<Engine> = OnceCell::new();
 
-/// V8's background threads compile and collect garbage for all agents.
-const MOST_BACKGROUND_THREADS: usize = 4;
+/// V8's background threads compile and collect garbage for all agents, which can be half of a program's work.
+/// V8 starts them all at once, and takes no more than 16.
+fn background_threads(cores: usize) -> u32 {
+    (cores / 2).clamp(4, 16).min(cores) as u32
+}
 
 /// Starts V8. Later calls do nothing. Unless it is embedded, every thread that runs an agent must be, or descend
 /// from, the caller: V8 guards its code with protection keys, which other threads lack.
@@ -43,7 +46,7 @@ pub fn start_engine(setup: Setup) {
             FatalError::OutOfMemory(cause) => crate::abandon(cause),
             FatalError::Other(message) => crate::memory::abandon::abandon_after_error(message),
         });
-        let threads = crate::available_cores().min(MOST_BACKGROUND_THREADS) as u32;
+        let threads = background_threads(crate::available_cores());
         v8::V8::set_flags_from_string(&heddle_snapshot::V8_FLAGS.join(" "));
         // V8 would open /dev/urandom and read 4 KiB of it for each seed, three times for each isolate.
         v8::V8::set_entropy_source(|seed: &mut [u8]| getrandom::fill(seed).is_ok());

@@ -4,7 +4,8 @@
 //! so agents are served in turn, however much one of them has asked for.
 //!
 //! Most jobs are shorter than a wake-up, and more threads than cores only get in each other's way. So another thread
-//! joins at once only if a core is free or jobs have been long. Otherwise it watches, and joins when the others stall.
+//! joins at once only if jobs have been long, or few work and a core is free. Otherwise it watches, and joins when the
+//! others stall.
 
 use super::Lane;
 use super::jobs::{DEEP, Job, Jobs};
@@ -19,7 +20,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::Relaxed, Ordering::SeqCst};
 use std::time::{Duration, Instant};
 
-const DEFAULT_THREADS: usize = 4;
+/// As many as libuv has. For short jobs, more would only wait for the queue's lock.
+const FEW_THREADS: usize = 4;
 /// Addons' work expects what libuv's threads have.
 const STACK: usize = 8 << 20;
 const MOST_THREADS: usize = 1024;
@@ -63,7 +65,7 @@ struct Pool {
 static POOL: Lazy<Pool> = Lazy::new(|| {
     let size = std::env::var("UV_THREADPOOL_SIZE").ok().and_then(|size| size.trim().parse().ok());
     Pool {
-        size: size.unwrap_or(DEFAULT_THREADS).clamp(1, MOST_THREADS),
+        size: size.unwrap_or_else(|| cores::available().max(FEW_THREADS)).clamp(1, MOST_THREADS),
         turns: flume::unbounded(),
         calls: flume::unbounded(),
         threads: AtomicUsize::new(0),
@@ -88,7 +90,8 @@ impl Pool {
         let working = self.working.load(SeqCst);
         // With a deep backlog, the agents' cores are about to be free.
         let busy_cores = if backlog >= 2 * DEEP { working } else { cores::awake() };
-        if working == 0 || busy_cores < cores::available() || self.long_streak.load(Relaxed) > 1 {
+        let has_room = working < FEW_THREADS && busy_cores < cores::available();
+        if working == 0 || has_room || self.long_streak.load(Relaxed) > 1 {
             self.call(Duty::Work);
         } else if !self.is_watched.load(SeqCst) && !self.is_watched.swap(true, SeqCst) && !self.call(Duty::Watch) {
             self.is_watched.store(false, SeqCst);
