@@ -1,4 +1,4 @@
-// The globals that a k6 script replaces, and its `crypto`.
+// The globals that a k6 script replaces or makes, its `options` and its `crypto`.
 import assert from 'node:assert/strict';
 import { linesOf } from './fixtures/run-script.mjs';
 
@@ -23,6 +23,28 @@ const replaced = await linesOf({
     }`,
 });
 assert.deepEqual(replaced.sort(), ['1 e1 u1 1 false function data', '2 e2 u2 2 two function data', '3 e3 u3 3 false function data']);
+
+const unspelled = await linesOf({
+  'test.js': `
+    import { sleep } from 'k6';
+    ${EACH}
+    const root = Function('return this')();
+    root.throughRoot = __VU;
+    globalThis.direct = __VU;
+    Function('sloppy = __VU')();
+    export default function () {
+      sleep(0.01);
+      console.log(globalThis.throughRoot, root.direct, Function('return direct + sloppy')(), 'other' in root);
+    }`,
+});
+assert.deepEqual(unspelled.sort(), ['1 1 2 false', '2 2 4 false', '3 3 6 false']);
+
+const overridden = `
+  import 'k6';
+  export const options = { vus: 9, iterations: 9, own: 'kept' };
+  export default () => console.log(options.vus + 1, options.iterations, options.userAgent, options.own, options.rps);`;
+const flags = ['--vus', '1', '--iterations', '1', '--user-agent', 'agent'];
+assert.deepEqual(await linesOf({ 'test.js': overridden }, ...flags), ['2 1 agent kept undefined']);
 
 const keys = await linesOf({
   'test.js': `

@@ -3,12 +3,14 @@
 
 const { defineProperty, getOwnPropertyDescriptor, globalObject } = require('core/intrinsics');
 const { GoError } = require('heddle/k6/errors');
+const { runningUser } = require('heddle/k6/event-loop');
 const { STANDARD_GLOBALS, rememberOriginals, separate } = require('heddle/k6/patches');
 const { test } = require('heddle/k6/test-state');
 const { currentK6User } = require('heddle/k6/user');
 
 const real = /** @type {Record<string, any>} */ (globalObject);
-const { set } = Reflect;
+const { get, set } = Reflect;
+const { hasOwn } = Object;
 
 /** Libraries that find these take themselves to be in a browser's worker. */
 const HIDDEN = new Set(['close', 'importScripts', 'location', 'name', 'onmessage', 'postMessage', 'setImmediate']);
@@ -53,6 +55,21 @@ function defineStandard(name) {
   });
 }
 
+/** Passes on the names that no module spells out: those in code for `eval`, and on what `Function('return this')()` gives. */
+function forwardOtherNames() {
+  /** @param {string | symbol} name */
+  const isOwn = (name) => runningUser() !== undefined && hasOwn(currentGlobal(), name);
+  const forwarder = new Proxy(Object.getPrototypeOf(real), {
+    has: (base, name) => name in base || isOwn(name),
+    get: (base, name, receiver) => (isOwn(name) ? currentGlobal()[name] : get(base, name, receiver)),
+    set: (base, name, value, receiver) =>
+      receiver === real && runningUser() !== undefined
+        ? set(currentGlobal(), name, value)
+        : set(base, name, value, receiver),
+  });
+  Object.setPrototypeOf(real, forwarder);
+}
+
 /** Call this before any user runs. @param {boolean} hasPackages */
 function prepareGlobals(hasPackages) {
   require('base/stack-trace');
@@ -77,6 +94,7 @@ function prepareGlobals(hasPackages) {
   for (const name of ['globalThis', 'global', 'self', '__ENV', 'console', 'crypto', ...Object.keys(constants)])
     forward(name, true);
   for (const name of ['__VU', '__ITER']) forward(name, true);
+  forwardOtherNames();
 }
 
 /** @param {number} id */

@@ -33,6 +33,12 @@ const parseData = (json) => (json === undefined ? undefined : JSON.parse(json));
 /** @param {K6User} user whose init code has run @param {string} name */
 const exportOf = (user, name) => /** @type {Instances} */ (user.realm.instances).entry.read(name);
 
+/** As in k6, a script's `options.vus` and the like show what flags and variables have set. @param {unknown} exported @param {Record<string, unknown>} final */
+function updateOptions(exported, final) {
+  if (typeof exported !== 'object' || exported === null) return;
+  for (const name in final) if (typeof final[name] !== 'object') Reflect.set(exported, name, final[name]);
+}
+
 class K6Script {
   #entry;
   #usesHost;
@@ -90,7 +96,10 @@ class K6Script {
     let hasEnded = false;
     await user.loop.run(() => {
       const instances = (user.realm.instances = new Instances(this.#entry, this.#usesHost));
-      instances.evaluateAsync(instances.entry).then(() => (hasEnded = true));
+      instances.evaluateAsync(instances.entry).then(() => {
+        updateOptions(instances.entry.read('options'), this.#options);
+        hasEnded = true;
+      });
     });
     if (user.isInterrupted) return user;
     if (!hasEnded) throw new Error('A top-level await of the script waits for a promise that nothing can settle');
