@@ -1,5 +1,7 @@
 //! Tags, numbers and strings.
 
+use super::calls::call;
+use super::linked::weak_address;
 use super::probe::{Check, Probe, Scope, handles, values, word};
 use crate::layout::Entry::*;
 use crate::layout::WORD;
@@ -124,6 +126,11 @@ fn string_table(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let data = probe.peek(probe.peek(isolate + probe.get(STRING_TABLE), WORD)?, WORD)?;
     let capacity = probe.peek(data.wrapping_add(probe.get(STRING_TABLE_CAPACITY)), 4)?;
     let first = data.wrapping_add(probe.get(STRING_TABLE_SLOTS));
+    let holder = probe.peek(isolate + probe.get(HASH_SEED), WORD)?;
+    let seed: Vec<_> = (1..=16).map(|index| probe.read(holder, index * WORD, WORD)).collect::<Option<_>>()?;
+    let (text, seed) = (b"k0".as_ptr(), seed.as_ptr());
+    let field = call!(hash_characters(text => *const u8, 2 => u32, seed => *const usize, 0 => usize) -> u32);
+    probe.require(probe.read(word(keys[0]), probe.get(STRING_HASH), 4)? == field as usize)?;
     for key in keys {
         let hash = probe.shifted(probe.read(word(key), probe.get(STRING_HASH), 4)?, HASH_SHIFT);
         let slots = (0..64).map_while(|tries: usize| {

@@ -79,6 +79,10 @@ layout! {
     STRING_TABLE_CAPACITY: usize = 16;
     STRING_TABLE_SLOTS: usize = 24;
 
+    // roots/roots.h, numbers/hash-seed.h
+    /// In an isolate: an object that has the seed after its map.
+    HASH_SEED: usize = 0x970;
+
     // objects/js-proxy.h
     PROXY_TARGET: usize = 16;
 

@@ -31,6 +31,7 @@ pub(crate) use proxy_reads::PROXY_READER;
 pub use proxy_reads::{Marks, ProxyReader, Reading, read_proxies_with};
 pub use roots::Roots;
 pub use stack::Stack;
+pub use string_table::expect_following_keys;
 pub use strings::Text;
 pub use views::{addresses_of, make_view, view_kind};
 pub use weak_cache::WeakCache;

@@ -15,6 +15,16 @@ const AHEAD: usize = 8;
 /// V8 does any longer search.
 const PROBES: usize = 6;
 
+/// A longer string is not hashed on a guess.
+const LONGEST_GUESS: usize = 48;
+/// The memory around an object is sure to be mapped only this far.
+const SYSTEM_PAGE: usize = 4096;
+
+unsafe extern "C" {
+    #[link_name = symbol!(hash_characters)]
+    fn hash_characters(start: usize, length: u32, seed: usize, is_latin1: *mut bool) -> u32;
+}
+
 /// Valid until V8 next allocates. A background thread may add to it, or replace it, but only a collection frees it.
 struct Slots<'t>(&'t [AtomicUsize]);
 
@@ -40,6 +50,16 @@ impl Slots<'_> {
         &self.0[((hash_field >> HASH_SHIFT) as usize + probe * (probe + 1) / 2) & (self.0.len() - 1)]
     }
 
+    #[inline(always)]
+    fn fetch_slot(&self, hash_field: u32) {
+        prefetch(self.slot(hash_field, 0).as_ptr().addr());
+    }
+
+    #[inline(always)]
+    fn fetch_strings(&self, hash_field: u32) {
+        (0..2).for_each(|probe| prefetch(self.slot(hash_field, probe).load(Acquire) + STRING_HASH));
+    }
+
     /// The table's string that equals `key`, if that is quick to tell.
     #[inline(always)]
     fn find(&self, key: Item) -> Option<Item<'static>> {
@@ -62,6 +82,45 @@ fn contents<'h>(item: Item<'h>) -> Option<(u32, &'h [u8])> {
         .map(|_| unsafe { (item.read(STRING_HASH), item.slice(CHARACTERS, item.read::<u32>(STRING_LENGTH) as usize)) })
 }
 
+/// Fetches what the searches for the strings that lie after `key` in the heap will need.
+///
+/// `split`, `match` and most parsers make their strings one after another, and scripts use them as keys in that order.
+/// What lies there may be garbage, or not an object at all. So it is only read, and a wrong guess costs only time.
+#[inline]
+pub fn expect_following_keys(isolate: &v8::Isolate, key: v8::Local<v8::String>) {
+    let key = Item::in_handle(&*key);
+    let Some((class, _)) = key.class().filter(|_| contents(key).is_some()) else { return };
+    // SAFETY: every read is of plain bytes, within the page that `key` begins in. The isolate has its seed there.
+    unsafe {
+        let word = |address| (*std::ptr::with_exposed_provenance::<AtomicUsize>(address)).load(Acquire);
+        let mut start = key.0 - OBJECT_TAG;
+        let last_start = (start | (SYSTEM_PAGE - 1)) - CHARACTERS - LONGEST_GUESS;
+        let mut run = [(0, 0); 5];
+        for found in &mut run {
+            if start > last_start || word(start) != class.0 {
+                break;
+            }
+            let length = std::ptr::with_exposed_provenance::<u32>(start + STRING_LENGTH).read_volatile();
+            if length as usize > LONGEST_GUESS {
+                break;
+            }
+            *found = (start + CHARACTERS, length);
+            start += CHARACTERS + (length as usize).next_multiple_of(WORD);
+        }
+        let [_, _, near, _, far] = run;
+        if near.0 == 0 {
+            return;
+        }
+        let (slots, seed) =
+            (Slots::of(isolate), word(crate::isolate::address(isolate) + HASH_SEED) - OBJECT_TAG + WORD);
+        let hash = |(start, length)| hash_characters(start, length, seed, std::ptr::null_mut());
+        if far.0 != 0 {
+            slots.fetch_slot(hash(far));
+        }
+        slots.fetch_strings(hash(near));
+    }
+}
+
 impl Stack {
     /// Makes unique each string among `count` keys, which lie `width` apart from `start` on.
     pub(super) fn internalize_keys(&mut self, scope: &mut v8::PinScope, start: usize, width: usize, count: usize) {
@@ -70,10 +129,10 @@ impl Stack {
             let index_of = |behind| step.checked_sub(behind).filter(|&key| key < count).map(|key| start + key * width);
             let hash_of = |behind| Some(contents(self.values.get(index_of(behind)?))?.0);
             if let Some(hash_field) = hash_of(0) {
-                prefetch(slots.slot(hash_field, 0).as_ptr().addr());
+                slots.fetch_slot(hash_field);
             }
             if let Some(hash_field) = hash_of(AHEAD) {
-                (0..2).for_each(|probe| prefetch(slots.slot(hash_field, probe).load(Acquire)));
+                slots.fetch_strings(hash_field);
             }
             let Some(index) = index_of(2 * AHEAD) else { continue };
             let key = self.values.get(index);

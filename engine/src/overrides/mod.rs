@@ -12,6 +12,8 @@ mod functions;
 #[cfg(feature = "overrides")]
 mod heap_pages;
 #[cfg(feature = "overrides")]
+mod map_keys;
+#[cfg(feature = "overrides")]
 mod pages;
 #[cfg(feature = "overrides")]
 mod property_reads;
