@@ -70,3 +70,18 @@ pub fn contents<'a>(buffer: &'a v8::Local<v8::ArrayBuffer>) -> &'a [u8] {
         .data()
         .map_or(&[], |start| unsafe { std::slice::from_raw_parts(start.cast().as_ptr(), buffer.byte_length()) })
 }
+
+/// For new memory that is about to be filled. Reads at random wait far less in huge pages. Unlike `MADV_HUGEPAGE`, this
+/// leaves no advice behind for whatever gets the addresses next.
+pub fn use_huge_pages(memory: &mut [u8]) {
+    const HUGE_PAGE: usize = 2 << 20;
+    const MADV_COLLAPSE: i32 = 25;
+    let head = memory.as_ptr().align_offset(HUGE_PAGE).min(memory.len());
+    for page in memory[head..].as_chunks_mut::<HUGE_PAGE>().0 {
+        // SAFETY: the page is ours, and the advice changes no contents. The kernel takes only a page that is in use.
+        unsafe {
+            page.as_mut_ptr().write_volatile(0);
+            nix::libc::madvise(page.as_mut_ptr().cast(), HUGE_PAGE, MADV_COLLAPSE);
+        }
+    }
+}

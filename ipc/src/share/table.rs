@@ -5,6 +5,8 @@
 
 use super::format::*;
 
+const BATCH: usize = 32;
+
 /// Where a table's parts are.
 pub struct Layout {
     first_entry: usize,
@@ -41,14 +43,24 @@ impl Layout {
 
     /// `hash_at` gives V8's hash of the key that is that many slots into the entries.
     pub fn fill(&self, words: &mut [u32], hash_at: impl Fn(usize) -> u32) {
-        for entry in (self.first_entry..self.first_bucket).step_by(self.width) {
-            let is_whole_in_slot = matches!(split(words[entry]).0, INTEGER | CONSTANT | NODE);
-            let hash = if is_whole_in_slot { words[entry] } else { hash_at(entry - self.first_entry) };
-            let (hash, mut probes) = self.probes(words[SEED], hash);
-            if let Some(bucket) = probes.find(|&bucket| words[bucket] == 0) {
-                words[bucket] = hash;
-                words[bucket + 1] = words[entry];
-                words[bucket + self.width] = words[entry + self.width - 1];
+        let mut hashes = [0; BATCH];
+        for first in (self.first_entry..self.first_bucket).step_by(self.width * BATCH) {
+            let entries = (first..self.first_bucket).step_by(self.width).take(BATCH);
+            for (entry, hash) in entries.clone().zip(&mut hashes) {
+                let is_whole_in_slot = matches!(split(words[entry]).0, INTEGER | CONSTANT | NODE);
+                *hash = if is_whole_in_slot { words[entry] } else { hash_at(entry - self.first_entry) };
+            }
+            // The buckets of a batch come from memory together.
+            for (_, &hash) in entries.clone().zip(&hashes) {
+                std::hint::black_box(self.probes(words[SEED], hash).1.next().map(|bucket| words[bucket]));
+            }
+            for (entry, &hash) in entries.zip(&hashes) {
+                let (hash, mut probes) = self.probes(words[SEED], hash);
+                if let Some(bucket) = probes.find(|&bucket| words[bucket] == 0) {
+                    words[bucket] = hash;
+                    words[bucket + 1] = words[entry];
+                    words[bucket + self.width] = words[entry + self.width - 1];
+                }
             }
         }
     }

@@ -5,7 +5,7 @@ use super::format::*;
 use super::{lend, table};
 use crate::clone::identity::Identities;
 use heddle_engine::heap::{Body, Brands, Classes, Elements, Frozen, Item, Kind, Text};
-use rustc_hash::{FxBuildHasher, FxHashMap};
+use rustc_hash::FxHashMap;
 use std::borrow::Cow;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
@@ -13,6 +13,8 @@ use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 /// A longer text is a blob, which readers use in place.
 const LONGEST_COPIED_TEXT: usize = 1024;
 const RECENT_TEXTS: usize = 1024;
+const RECENT_STRINGS: usize = 128;
+const FEW_WORDS: usize = 16;
 const MOST_RECORD_KEYS: usize = 120;
 /// Each costs every reader a hidden class.
 const MOST_SHAPES: usize = 1024;
@@ -68,6 +70,7 @@ impl Written<'_> {
     }
 
     pub fn copy_to(self, scope: &mut v8::PinScope, memory: &mut [u8]) {
+        lend::use_huge_pages(memory);
         let (words, blobs) = memory.split_at_mut(self.words[BLOBS] as usize);
         words[..self.words.len() * 4].copy_from_slice(bytemuck::cast_slice(&self.words));
         for (value, Blob { source, offset, is_wide }) in self.blobs {
@@ -139,7 +142,14 @@ struct Walk<'a, 'h, 's, 'i> {
     /// By the addresses of their keys, and by the numbers that messages have for them.
     shapes: FxHashMap<Vec<usize>, u32>,
     numbered_shapes: FxHashMap<usize, u32>,
-    recent_texts: [u32; RECENT_TEXTS],
+    /// Hashes and indexes.
+    recent_texts: [(u32, u32); RECENT_TEXTS],
+    /// Those that have come again are kept apart, where texts that come once cannot push them out.
+    repeated_texts: [(u32, u32); RECENT_TEXTS],
+    /// Addresses and slots.
+    recent_strings: [(usize, u32); RECENT_STRINGS],
+    /// Room for the longest copied text, if it is wide, and a word more.
+    characters: [u64; LONGEST_COPIED_TEXT / 4 + 1],
 }
 
 impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
@@ -166,7 +176,10 @@ impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
             listed_slots: Vec::new(),
             shapes: FxHashMap::default(),
             numbered_shapes: FxHashMap::default(),
-            recent_texts: [0; _],
+            recent_texts: [(0, 0); _],
+            repeated_texts: [(0, 0); _],
+            recent_strings: [(0, 0); _],
+            characters: [0; _],
         }
     }
 
@@ -226,12 +239,23 @@ impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
         }
     }
 
-    /// Adds `count` zeros, and returns the index of the first.
+    /// Makes room for `count` more words, and returns the index of the first.
+    #[inline(always)]
+    fn reserve(&mut self, count: usize) -> Result<usize> {
+        let index = self.words.len();
+        if index + count + self.blob_bytes / 4 >= MOST_WORDS - 2 || self.words.try_reserve(count + FEW_WORDS).is_err() {
+            return Err(Refusal::TooLarge);
+        }
+        Ok(index)
+    }
+
+    /// As [`Self::reserve`], and fills that room with zeros.
     #[inline(always)]
     fn allocate(&mut self, count: usize) -> Result<usize> {
-        let index = self.words.len();
-        if index + count + self.blob_bytes / 4 >= MOST_WORDS - 2 || self.words.try_reserve(count).is_err() {
-            return Err(Refusal::TooLarge);
+        let index = self.reserve(count)?;
+        if count <= FEW_WORDS {
+            // A fixed size needs no call of `memset`.
+            self.words.extend_from_slice(&[0; FEW_WORDS]);
         }
         self.words.resize(index + count, 0);
         Ok(index)
@@ -239,8 +263,8 @@ impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
 
     #[inline(always)]
     fn put<const N: usize>(&mut self, tag: u32, words: [u32; N]) -> Result<u32> {
-        let index = self.allocate(N)?;
-        self.words[index..].copy_from_slice(&words);
+        let index = self.reserve(N)?;
+        self.words.extend_from_slice(&words);
         Ok(slot(tag, index))
     }
 
@@ -295,21 +319,25 @@ impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
         Ok(slot(BIGINT, index))
     }
 
+    #[inline(always)]
     fn text(&mut self, item: Item<'h>, text: Text) -> Result<u32> {
+        // Literals and keys come again as the very same string.
+        let place = item.hash(RECENT_STRINGS);
+        let (address, slot) = self.recent_strings[place];
+        if address == item.address() {
+            self.words[split(slot).1] |= REPEATED;
+            return Ok(slot);
+        }
+        let slot = self.other_text(item, text)?;
+        self.recent_strings[place] = (item.address(), slot);
+        Ok(slot)
+    }
+
+    fn other_text(&mut self, item: Item<'h>, text: Text) -> Result<u32> {
         let head = (text.len() as u32) << LENGTH_SHIFT | if text.is_latin1() { 0 } else { WIDE };
-        if text.len() <= LONGEST_COPIED_TEXT {
-            let (bytes, count) = (text.bytes(), text.bytes().div_ceil(8) * 2);
-            let index = self.allocate(1 + count + 2)?;
-            let is_copied = text.copy_into(&mut self.words[index + 1..]).is_some();
-            self.words.truncate(if is_copied { index + 1 + count } else { index });
-            if is_copied {
-                if bytes % 8 != 0 {
-                    let last = &mut self.words[index + count - 1..].as_chunks_mut::<2>().0[0];
-                    *last = bytemuck::cast(bytemuck::cast::<_, u64>(*last) & !(u64::MAX << (bytes % 8 * 8)));
-                }
-                self.words[index] = head;
-                return Ok(slot(TEXT, self.reuse_text(index)));
-            }
+        if text.len() <= LONGEST_COPIED_TEXT && text.copy_into(bytemuck::cast_slice_mut(&mut self.characters)).is_some()
+        {
+            return Ok(slot(TEXT, self.copied_text(head)?));
         }
         self.once(item, |walk, item| {
             let offset = walk.blob(item, 0..text.bytes(), !text.is_latin1());
@@ -317,19 +345,34 @@ impl<'a, 'h, 's, 'i> Walk<'a, 'h, 's, 'i> {
         })
     }
 
-    /// Takes back the text that was just written, if a recent one is the same.
+    /// The index of the text in `characters`, which is written unless a recent one is the same.
     #[inline(always)]
-    fn reuse_text(&mut self, index: usize) -> usize {
-        let (before, text) = self.words.split_at(index);
-        let recent = &mut self.recent_texts[FxBuildHasher.hash_one(text) as usize % RECENT_TEXTS];
-        let earlier = *recent as usize;
-        if earlier == 0 || before[earlier] & !REPEATED != text[0] || !before[earlier + 1..].starts_with(&text[1..]) {
-            *recent = index as u32;
-            return index;
+    fn copied_text(&mut self, head: u32) -> Result<usize> {
+        let bytes = text_bytes(head);
+        let count = bytes.div_ceil(8);
+        self.characters[bytes / 8] &= !(u64::MAX << (bytes % 8 * 8));
+        let mix = |hash: u64, &eight: &u64| (hash.rotate_left(26) ^ eight).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let hash = (self.characters[..count].iter().fold(head.into(), mix) >> 32) as u32;
+        let place = (hash >> (u32::BITS - RECENT_TEXTS.ilog2())) as usize;
+        for (recent_hash, index) in [self.repeated_texts[place], self.recent_texts[place]] {
+            let earlier = index as usize;
+            if recent_hash == hash
+                && earlier != 0
+                && self.words[earlier] & !REPEATED == head
+                && self.words[earlier + 1..].starts_with(bytemuck::cast_slice(&self.characters[..count]))
+            {
+                self.words[earlier] |= REPEATED;
+                self.repeated_texts[place] = (hash, index);
+                return Ok(earlier);
+            }
         }
-        self.words.truncate(index);
-        self.words[earlier] |= REPEATED;
-        earlier
+        let index = self.reserve(1 + count * 2)?;
+        self.words.push(head);
+        for &eight in &self.characters[..count] {
+            self.words.extend_from_slice(&bytemuck::cast::<u64, [u32; 2]>(eight));
+        }
+        self.recent_texts[place] = (hash, index as u32);
+        Ok(index)
     }
 
     #[inline(always)]
