@@ -26,6 +26,8 @@ symbols! {
         detect_unrollable_loops = "_ZN2v88internal8compiler10turboshaft21LoopUnrollingAnalyzer21DetectUnrollableLoopsEv",
         allocate_pages = "_ZN2v84base13PageAllocator13AllocatePagesEPvmmNS_13PageAllocator10PermissionE",
         fmod = "fmod",
+        new_malloced = "_ZN2v88internal8MallocednwEm",
+        delete_malloced = "_ZN2v88internal8MalloceddlEPv",
         sort_typed_array = "_ZN2v88internal26Runtime_TypedArraySortFastEiPmPNS0_7IsolateE",
         internalize_string = "_ZN2v88internal25Runtime_InternalizeStringEiPmPNS0_7IsolateE",
         get_property = "_ZN2v88internal19Runtime_GetPropertyEiPmPNS0_7IsolateE",

@@ -147,8 +147,9 @@ impl<S: Settings> WorkQueue<S> {
         }
         let needed = needed()? as u8;
         loop {
-            let fitting = (0..self.size()).filter(|&slot| self.slots[slot].waits_for.load(SeqCst) >= needed);
-            let slot = fitting.min_by_key(|&slot| self.slots[slot].load.load(Relaxed))?;
+            let fitting = || (0..self.size()).filter(|&slot| self.slots[slot].waits_for.load(SeqCst) >= needed);
+            let load = |&slot: &usize| self.slots[slot].load.load(Relaxed);
+            let slot = fitting().find(|slot| load(slot) == 0).or_else(|| fitting().min_by_key(load))?;
             if self.end_idling(slot) {
                 return Some(slot);
             }
@@ -239,7 +240,9 @@ impl<S: Settings> WorkQueue<S> {
         }
         let from_queues = || {
             let own = slot.own.lock();
-            let from_others = || self.slots.iter().map(|other| other.stealer.steal()).collect::<Steal<_>>();
+            // Stealing enters an epoch, which now and then visits every thread. Looking does not.
+            let others = || self.slots.iter().map(|other| &other.stealer).filter(|stealer| !stealer.is_empty());
+            let from_others = || others().map(Stealer::steal).collect::<Steal<_>>();
             let steal = || self.shared.steal_batch_with_limit_and_pop(&own, TAKEN_AT_ONCE).or_else(from_others);
             own.pop().or_else(|| std::iter::repeat_with(steal).find(|steal| !steal.is_retry())?.success())
         };

@@ -105,3 +105,25 @@ unsafe extern "C" fn context_of_script(script: *const libc::c_void) -> MaybeInt 
     let context = unsafe { context_of(script) };
     if context.has_value { context } else { MaybeInt { has_value: true, value: 1 } }
 }
+
+unsafe extern "C" {
+    #[link_name = symbol!(new_array)]
+    safe fn new_array(bytes: usize) -> *mut u8;
+    #[link_name = symbol!(delete_array)]
+    fn delete_array(block: *mut u8);
+}
+
+/// Some of V8's classes call `malloc` by themselves, and so miss the program's `operator new`. One is the record that
+/// each `ArrayBuffer` has, of which a collection frees thousands.
+// SAFETY: the signature is that of `void* v8::internal::Malloced::operator new(size_t)`.
+#[unsafe(export_name = concat!("__wrap_", symbol!(new_malloced)))]
+extern "C" fn new_malloced(bytes: usize) -> *mut u8 {
+    new_array(bytes)
+}
+
+// SAFETY: the signature is that of `void v8::internal::Malloced::operator delete(void*)`.
+#[unsafe(export_name = concat!("__wrap_", symbol!(delete_malloced)))]
+unsafe extern "C" fn delete_malloced(block: *mut u8) {
+    // SAFETY: every block of either `operator new` is one of `malloc`'s.
+    unsafe { delete_array(block) }
+}
