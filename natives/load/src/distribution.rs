@@ -21,12 +21,22 @@ pub struct Distribution {
     max: f64,
     positive: Histogram<u64>,
     negative: Option<Box<Histogram<u64>>>,
+    /// As in k6, a percentile may lie between two values.
+    pub interpolates: bool,
 }
 
 impl Distribution {
     pub fn new(digits: u8, scale: f64) -> Self {
         let positive = Histogram::new(digits).expect("the precision is FINE, COARSE or ROUGH");
-        Self { scale, sum: 0.0, min: f64::INFINITY, max: f64::NEG_INFINITY, positive, negative: None }
+        Self {
+            scale,
+            sum: 0.0,
+            min: f64::INFINITY,
+            max: f64::NEG_INFINITY,
+            positive,
+            negative: None,
+            interpolates: false,
+        }
     }
 
     #[inline]
@@ -49,6 +59,7 @@ impl Distribution {
     }
 
     pub fn merge(&mut self, other: &Self) {
+        self.interpolates |= other.interpolates;
         self.sum += other.sum;
         self.min = self.min.min(other.min);
         self.max = self.max.max(other.max);
@@ -91,14 +102,24 @@ impl Distribution {
         self.sum / self.count().max(1) as f64
     }
 
-    /// The smallest value that `percent` of all values do not exceed. It is 0 if there are none.
+    /// The smallest value that `percent` of all values do not exceed, unless it interpolates. It is 0 if there are none.
     pub fn percentile(&self, percent: f64) -> f64 {
         let count = self.count();
         if count == 0 {
             return 0.0;
         }
+        if self.interpolates {
+            let place = percent.clamp(0.0, 100.0) * (count - 1) as f64 / 100.0;
+            let (below, above) = (self.value_at(place as u64 + 1), self.value_at(place as u64 + 2));
+            return below + (above - below) * place.fract();
+        }
         // Rounding in the product must not push a whole rank up by one.
-        let rank = (percent * count as f64 / 100.0 * (1.0 - 1e-15)).ceil() as u64;
+        self.value_at((percent * count as f64 / 100.0 * (1.0 - 1e-15)).ceil() as u64)
+    }
+
+    /// The least value has rank 1.
+    fn value_at(&self, rank: u64) -> f64 {
+        let count = self.count();
         if rank <= 1 {
             return self.min;
         }
@@ -143,6 +164,8 @@ struct Stored {
     buckets: Vec<(u64, u64)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     negative: Vec<(u64, u64)>,
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    interpolates: bool,
 }
 
 impl From<Distribution> for Stored {
@@ -155,6 +178,7 @@ impl From<Distribution> for Stored {
             max: if from.count() == 0 { 0.0 } else { from.max },
             buckets: buckets(&from.positive),
             negative: from.negative.as_deref().map(buckets).unwrap_or_default(),
+            interpolates: from.interpolates,
         }
     }
 }
@@ -166,7 +190,7 @@ impl TryFrom<Stored> for Distribution {
         if !matches!(stored.digits, FINE | COARSE | ROUGH) || stored.scale < 1.0 || stored.min > stored.max {
             return Err("a histogram has an impossible precision or range");
         }
-        let mut read = Self::new(stored.digits, stored.scale);
+        let mut read = Self { interpolates: stored.interpolates, ..Self::new(stored.digits, stored.scale) };
         for (is_negative, side) in [(false, stored.buckets), (true, stored.negative)] {
             for (steps, count) in side {
                 if steps > MAX_STEPS || count == 0 || count > MAX_COUNT - read.count() {

@@ -115,6 +115,12 @@ impl Totals {
         }
     }
 
+    pub fn set_interpolation(&mut self, interpolates: bool) {
+        if let Self::Trend(values) = self {
+            values.interpolates = interpolates;
+        }
+    }
+
     #[inline]
     pub fn add(&mut self, value: f64, time: f64) {
         match self {

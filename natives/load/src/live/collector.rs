@@ -281,12 +281,19 @@ impl Collector {
         self.find(metric, &Tags::new()).map_or(0.0, |totals| totals.get(statistic))
     }
 
+    /// Metrics are declared before it is known what kind of script this is, so only their copies know.
+    fn copy_of(&self, totals: &Totals) -> Totals {
+        let mut copy = totals.clone();
+        copy.set_interpolation(self.outputs.is_k6_script);
+        copy
+    }
+
     /// Describes a threshold with `abortOnFail` that is broken by now. One that has no samples yet is not.
     pub fn aborting_threshold(&self, elapsed: f64) -> Option<String> {
         let seconds = (elapsed + self.get("setup_duration", Statistic::Max)) / 1000.0;
         let is_broken = |threshold: &&Threshold| {
             let totals = self.find(&threshold.metric, &threshold.tags).filter(|totals| totals.samples() > 0);
-            let value = totals.and_then(|totals| totals.statistic(threshold.statistic, seconds));
+            let value = totals.and_then(|totals| self.copy_of(totals).statistic(threshold.statistic, seconds));
             value.is_some_and(|value| !threshold.holds_for(value))
         };
         let is_due = |threshold: &&Threshold| threshold.source.abort_after.is_some_and(|delay| elapsed >= delay);
@@ -299,7 +306,8 @@ impl Collector {
         run.overflowed_tags = self.overflowed_tags.iter().cloned().collect();
         let copy = |(name, declared): (&String, &Declared)| {
             let series = declared.series.iter();
-            let series = series.map(|(tags, &place)| Series { tags: tags.clone(), totals: self.totals[place].clone() });
+            let series =
+                series.map(|(tags, &place)| Series { tags: tags.clone(), totals: self.copy_of(&self.totals[place]) });
             (name.clone(), Metric { kind: declared.kind, unit: declared.unit, series: series.collect() })
         };
         let metrics = self.metrics.iter().map(copy).collect();
