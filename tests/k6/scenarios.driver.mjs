@@ -79,6 +79,22 @@ async function unsetOptions() {
   assert.deepEqual(await linesOf(script({ a: once(1, 0, 5) }, body)), ['null,null,null,null,1,undefined']);
 }
 
+async function patchesStayPrivate() {
+  const lines = await linesOf(
+    script(
+      { a: once(2, 0, 9, { iterations: 3 }), b: once(1, 0, 9, { exec: 'b' }) },
+      `export function b() { Object.assign(Date, { now: () => 5 }); sleep(0.4); console.log('b', Date.now()); }
+      export default function () {
+        const isChosen = exec.scenario.iterationInTest === 3;
+        if (isChosen) Array.prototype.late = __VU;
+        sleep(0.1);
+        if (Date.now() === 5 || ([].late ?? __VU) !== __VU || (isChosen && ![].late)) console.log('leaked');
+      }`,
+    ),
+  );
+  assert.deepEqual(lines, ['b 5']);
+}
+
 /** k6 does not pause. */
 async function pauseAfterErrors() {
   const throwing = (scenario) => runScript(script({ scenario }, 'export default () => { throw new Error("down"); };'));
@@ -98,5 +114,5 @@ async function workersAndShards() {
   assert.deepEqual(lines.sort(), ['a 2 1 1', 'a 4 2 1', 'a 6 3 1', 'b 2 1 2', 'b 4 2 2', 'b 6 3 2']);
 }
 
-await Promise.all([usersGoOn(), overlapping(), plannedUsersComeFirst()]);
+await Promise.all([usersGoOn(), overlapping(), plannedUsersComeFirst(), patchesStayPrivate()]);
 await Promise.all([handover(), unsetOptions(), ...(isRealK6 ? [] : [pauseAfterErrors(), workersAndShards()])]);

@@ -57,6 +57,10 @@ class ModuleRecord {
     if (this.#factory === undefined) {
       const outline = /** @type {ModuleOutline} */ (this.outline);
       require('heddle/k6/globals').forwardGlobalsOf(outline, this.kind === 'commonjs' && isInPackage(this.url));
+      if (!isInPackage(this.url) && !isRemote(this.url))
+        require('heddle/k6/patches').separateAssignedIn(
+          texts.get(this.url) ?? binding('loader').read(this.url, false)[0],
+        );
       this.#factory = factories.compile(this.url, texts.get(this.url));
     }
     return this.#factory;

@@ -1,7 +1,8 @@
 // The users of a worker share JavaScript's built-in objects, but in k6 each has its own. So what a script changes in
 // those, as in `String.prototype.format = ...`, is kept for each user, and put in place when that user runs.
 //
-// All users run the same code, so only the first is watched for such changes: in its init code and first iteration.
+// The users of a scenario run the same code, so only the first is watched for such changes: in its init code and first
+// iteration. A plain assignment may run later, or in only some users, so those are also looked for in the script's text.
 
 const { defineProperty, getOwnPropertyDescriptor, globalObject } = require('core/intrinsics');
 
@@ -28,9 +29,8 @@ const originals = new Map();
 const originalGlobals = new Map();
 /** The properties that users have changed. @type {{ object: any, key: string | symbol, original: Descriptor, present?: Descriptor }[]} */
 const places = [];
-/** @type {{ inInit?: Owner, later?: Owner }} */
-const watched = {};
-let looks = 0;
+/** By scenario, or for init code or the hooks. @type {Map<unknown, { first: Owner, looks: number }>} */
+const watches = new Map();
 
 /** @param {Descriptor} a @param {Descriptor} b */
 const areSame = (a, b) => a === b || (a && b && is(a.value, b.value) && a.get === b.get && a.set === b.set);
@@ -77,6 +77,15 @@ function separate(object, key) {
     });
 }
 
+/** A match in a comment or a string does no harm. @param {string} text of a module that is about to run */
+function separateAssignedIn(text) {
+  for (const [, name, prototype, key] of text.matchAll(/\b([A-Z]\w*)(\.prototype)?\.([\w$]+)\s*=(?!=)/g)) {
+    const value = STANDARD_GLOBALS.has(name) ? /** @type {any} */ (globalThis)[name] : undefined;
+    const object = prototype ? value?.prototype : value;
+    if (originals.has(object)) separate(object, key);
+  }
+}
+
 /** @param {(typeof places)[number]} place @param {Descriptor} wanted */
 function put(place, wanted) {
   if (areSame(place.present, wanted)) return;
@@ -92,14 +101,20 @@ function enter({ patches }) {
 }
 
 /** The host gets the originals back, but is not bothered by additions. @param {import('heddle/k6/user').K6User} user */
-function leave({ realm, isInInit, view }) {
-  const first = isInInit ? (watched.inInit ??= realm) : (watched.later ??= realm);
-  if (first === realm && view.iteration === 0 && looks++ < MOST_LOOKS) findChanges();
+function leave({ realm, isInInit, view, scenarioRun }) {
+  if (view.iteration === 0) watch(isInInit || scenarioRun, realm);
   for (let index = 0; index < places.length; index++) {
     const place = places[index];
     (realm.patches ??= [])[index] = place.present = getOwnPropertyDescriptor(place.object, place.key);
     if (place.original !== undefined) put(place, place.original);
   }
+}
+
+/** @param {unknown} phase @param {Owner} owner */
+function watch(phase, owner) {
+  let kept = watches.get(phase);
+  if (kept === undefined) watches.set(phase, (kept = { first: owner, looks: 0 }));
+  if (kept.first === owner && kept.looks++ < MOST_LOOKS) findChanges();
 }
 
 function findChanges() {
@@ -109,4 +124,4 @@ function findChanges() {
   }
 }
 
-module.exports = { STANDARD_GLOBALS, rememberOriginals, separate, enter, leave };
+module.exports = { STANDARD_GLOBALS, rememberOriginals, separate, separateAssignedIn, enter, leave };
