@@ -63,6 +63,7 @@ class TextEncoder {
     }
     const counts = native.encodeUtf8Into(text, destination);
     if (counts >= 0) return { read: text.length, written: counts };
+    if (Number.isNaN(counts)) throw require('base/errors').immutableBuffer();
     return { read: ~counts >>> 2, written: destination.length - (~counts & 3) };
   }
 }

@@ -18,6 +18,8 @@ const DECODER_STATE = Symbol('decoder');
 
 /** Up to this length a loop here beats a native call. */
 const SHORT_TEXT = 12;
+/** What a fast call of `write` gives for a buffer that cannot be written to. */
+const IMMUTABLE = 2 ** 32 - 1;
 
 /** The commonest names are compared first, which is quicker than looking them up. @param {unknown} name */
 function findEncoding(name) {
@@ -66,7 +68,9 @@ function writeText(text, bytes, start, end, encoding) {
     for (let code; i < length && (code = text.charCodeAt(i)) < 0x80; i++) bytes[start + i] = code;
     if (i === length) return length;
   }
-  return native.write(text, bytes, start, end, encoding);
+  const written = native.write(text, bytes, start, end, encoding);
+  if (written === IMMUTABLE) throw require('base/errors').immutableBuffer();
+  return written;
 }
 
 module.exports = {

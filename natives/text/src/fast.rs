@@ -42,17 +42,21 @@ fn bytes<'s>(value: Value<'s>) -> &'s [u8] {
     unsafe { &*contents(value) }
 }
 
+/// Nothing for an immutable buffer. The caller then gives a result that no write has, for which the script throws.
+fn room<'s>(value: Value<'s>) -> Option<&'s mut [u8]> {
+    // SAFETY: as in `bytes`, and each caller has no other slice of a buffer.
+    (!heddle_engine::heap::is_immutable(value)).then(|| unsafe { &mut *contents(value) })
+}
+
 extern "C" fn write(_: Value, text: &FastApiOneByteString, target: Value, start: f64, end: f64, encoding: u32) -> u32 {
-    // SAFETY: as in `bytes`, and this is the only slice of a buffer in the call.
-    let output = unsafe { &mut *contents(target) };
+    let Some(output) = room(target) else { return u32::MAX };
     let range = buffer::clamp(start as usize, end as usize, output.len());
     let encoding = buffer::Encoding::at(encoding as usize);
     encoding.map_or(0, |encoding| encoding.write(OneByte(text.as_bytes()), &mut output[range])) as u32
 }
 
 extern "C" fn encode_into(_: Value, text: &FastApiOneByteString, target: Value) -> f64 {
-    // SAFETY: as in `write`.
-    utf8::write_counting(OneByte(text.as_bytes()), unsafe { &mut *contents(target) })
+    room(target).map_or(f64::NAN, |output| utf8::write_counting(OneByte(text.as_bytes()), output))
 }
 
 extern "C" fn index_of_text(_: Value, haystack: Value, needle: &FastApiOneByteString, start: f64) -> f64 {

@@ -47,11 +47,18 @@ pub fn bytes_of<'s>(value: Value<'s>) -> Result<&'s [u8]> {
     Ok(unsafe { std::slice::from_raw_parts(start, length) })
 }
 
+/// Other agents may be reading an immutable buffer.
+#[inline]
+pub fn check_writable(value: Value) -> Result<()> {
+    match is_immutable(value) {
+        true => Err(Error::type_error("An immutable buffer, such as one from share(), cannot be written to")),
+        false => Ok(()),
+    }
+}
+
 /// As [`bytes_of`], for writing. Hold no other slice that may overlap it.
 pub fn bytes_of_mut<'s>(value: Value<'s>) -> Result<&'s mut [u8]> {
-    if is_immutable(value) {
-        return Err(Error::type_error("An immutable buffer, such as one from share(), cannot be written to"));
-    }
+    check_writable(value)?;
     let (start, length) = extent(value)?;
     // SAFETY: as in `bytes_of`.
     Ok(unsafe { std::slice::from_raw_parts_mut(start, length) })

@@ -6,7 +6,7 @@ mod convert;
 mod error;
 mod resource;
 
-pub use bytes::{Bytes, adopt_buffer, bytes_of, bytes_of_mut};
+pub use bytes::{Bytes, adopt_buffer, bytes_of, bytes_of_mut, check_writable};
 pub use callback::{Arguments, Callback};
 pub use convert::{FromJs, List, Record, ToJs, Utf16, name};
 pub use error::{Error, Result};

@@ -5,7 +5,7 @@ use super::{Data, Output, Place, Target};
 use crate::errno::During;
 use crate::sys::{self, Pinned};
 use heddle_runtime::Agent;
-use heddle_runtime::bind::{Call, Error, Exports, List, Result, Value, bytes_of};
+use heddle_runtime::bind::{Call, Error, Exports, List, Result, Value, bytes_of, check_writable};
 use nix::errno::Errno;
 use nix::libc;
 use nix::poll::PollFlags;
@@ -27,11 +27,11 @@ pub fn install(exports: &mut Exports) {
     exports.function("readFile", read_file);
     exports.function("writeFile", write_file);
     exports.function("read", |call| {
-        let (file, position, parts): (Descriptor, _, _) = (call.arg(1)?, position(call)?, pin(call)?);
+        let (file, position, parts): (Descriptor, _, _) = (call.arg(1)?, position(call)?, pin(call, true)?);
         call.offload(0, move || parts.read(&file, position).during("read"))
     });
     exports.function("write", |call| {
-        let (file, position, parts): (Descriptor, _, _) = (call.arg(1)?, position(call)?, pin(call)?);
+        let (file, position, parts): (Descriptor, _, _) = (call.arg(1)?, position(call)?, pin(call, false)?);
         call.offload(0, move || parts.write(&file, position).during("write"))
     });
     exports.function("writeText", |call| {
@@ -68,11 +68,18 @@ fn position(call: &mut Call) -> Result<i64> {
 }
 
 /// Arguments 3 to 5: a view with an offset and a length, or an array of whole views.
-fn pin(call: &mut Call) -> Result<Pinned> {
+fn pin(call: &mut Call, will_fill: bool) -> Result<Pinned> {
     let mut parts = Pinned::default();
+    let mut add = |view: v8::Local<v8::ArrayBufferView>, offset, length| -> Result<()> {
+        if will_fill {
+            check_writable(view.into())?;
+        }
+        parts.push(view, offset, length);
+        Ok(())
+    };
     match call.arg::<Value>(3)?.try_cast() {
-        Ok(view) => parts.push(view, call.arg(4)?, call.arg(5)?),
-        Err(_) => call.arg::<List<_>>(3)?.0.into_iter().for_each(|view| parts.push(view, 0, usize::MAX)),
+        Ok(view) => add(view, call.arg(4)?, call.arg(5)?)?,
+        Err(_) => call.arg::<List<_>>(3)?.0.into_iter().try_for_each(|view| add(view, 0, usize::MAX))?,
     }
     Ok(parts)
 }
