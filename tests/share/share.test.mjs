@@ -1,4 +1,6 @@
 import assert from 'node:assert/strict';
+import { Console } from 'node:console';
+import { PassThrough } from 'node:stream';
 import { inspect } from 'node:util';
 import { Pool, share, unshare } from 'heddle';
 import { TASKS, range } from '../pool/fixtures/setup.mjs';
@@ -108,3 +110,11 @@ assert.equal(share(ring).next.next.name, 'ring');
 let deep = share(range(200_000).reduce((inner) => [inner], 'core'));
 while (typeof deep !== 'string') [deep] = deep;
 assert.equal(deep, 'core');
+
+function tableOf(value) {
+  const output = new PassThrough();
+  new Console(output).table(value);
+  return `${output.read()}`;
+}
+for (const value of [new Map([['a', 1]]), new Set([2]), { 1: { a: 1 } }])
+  assert.equal(tableOf(share(value)), tableOf(value));

@@ -40,14 +40,14 @@ function formatTable(data, chosenKeys, options) {
   }
   if (typeof data !== 'object' || data === null) return undefined;
   const { inspect } = require('base/inspect');
-  const { kindOf, entriesOf } = require('base/kinds');
+  const { entriesOf, kindOf, standInKindOf } = require('base/kinds');
   /** @param {unknown} value */
   const cell = (value) => {
     const isLarge = isObject(value) && !Array.isArray(value) && Object.keys(value).length > 2;
     return inspect(value, { depth: isLarge ? -1 : 0, maxArrayLength: 3, breakLength: Infinity, ...options });
   };
 
-  if (['Map', 'Set', 'MapIterator', 'SetIterator'].includes(kindOf(data))) {
+  if (['Map', 'Set', 'MapIterator', 'SetIterator'].includes(standInKindOf(data) ?? kindOf(data))) {
     const { items, paired } = entriesOf(data);
     const indices = ['(iteration index)', ...items.map((_, i) => cell(i))];
     if (!paired) return drawTable([indices, ['Values', ...items.map(cell)]], items.length);
