@@ -1,7 +1,10 @@
+const view = ({ buffer, start, length }) => new Float64Array(buffer, start * 8, length);
+
 export function sort(part) {
-  part.sort();
+  view(part).sort();
 }
-export function merge({ a, b, out }) {
+export function merge(spans) {
+  const [a, b, out] = spans.map(view);
   let i = 0,
     j = 0,
     k = 0;
