@@ -288,6 +288,7 @@ const COMMANDS = {
   /** Records what is still open, and exits. */
   async stop() {
     isStopping = true;
+    coordinator.tell('yielded');
     k6?.halt();
     holdBackRequests();
     failPendingRequests();

@@ -276,10 +276,10 @@ class Coordinator {
     this.#progress.clear();
   }
 
-  /** Resolves to how many had to be terminated. @param {LoadWorker[]} workers */
+  /** Resolves to how many never heard the order. @param {LoadWorker[]} workers */
   async #stopWorkers(workers) {
     await within(EXIT_MILLISECONDS, Promise.all(workers.map((worker) => worker.stop())));
-    const stuck = workers.filter((worker) => !worker.hasExited).length;
+    const stuck = workers.filter((worker) => !worker.hasExited && !worker.hasYielded).length;
     await within(TERMINATE_MILLISECONDS, Promise.all(workers.map((worker) => worker.terminate())));
     return stuck;
   }

@@ -25,6 +25,8 @@ class LoadWorker {
   #isStopping = false;
   #isTerminated = false;
   hasExited = false;
+  /** Whether it has heard the order to stop. */
+  hasYielded = false;
   /** @type {PromiseWithResolvers<void>} */
   #exit = Promise.withResolvers();
   /** Settles once all its samples have been counted. */
@@ -53,6 +55,7 @@ class LoadWorker {
       {
         abort: (reason) => listener.stop('abort', reason),
         fail: (reason) => listener.fail(reason),
+        yielded: () => void (this.hasYielded = true),
         passArrival: (worker, share, due) => listener.passArrival(worker, share, due),
         showError: (report) => this.#show(report),
       },
