@@ -1,7 +1,6 @@
 // A k6 script: visitors read a page, follow its first link, and sometimes search.
 //   heddle serve examples/server.mjs &
 //   heddle load examples/k6-shop.js -e TARGET=http://127.0.0.1:8000
-/* global __ENV, __ITER, __VU */
 import { check, group, sleep } from 'k6';
 import { SharedArray } from 'k6/data';
 import http from 'k6/http';
