@@ -61,7 +61,7 @@ function forwardOtherNames() {
   const isOwn = (name) => runningUser() !== undefined && hasOwn(currentGlobal(), name);
   const forwarder = new Proxy(Object.getPrototypeOf(real), {
     has: (base, name) => name in base || isOwn(name),
-    get: (base, name, receiver) => (isOwn(name) ? currentGlobal()[name] : get(base, name, receiver)),
+    get: (base, name, receiver) => (isOwn(name) ? get(currentGlobal(), name) : get(base, name, receiver)),
     set: (base, name, value, receiver) =>
       receiver === real && runningUser() !== undefined
         ? set(currentGlobal(), name, value)
