@@ -69,15 +69,29 @@ function toBlock(headers, hasLength) {
   return block;
 }
 
+/**
+ * The names that the last responses had, by position. Comparing with one costs less than looking a new string up.
+ * @type {{ sent: string, name: string }[]}
+ */
+const recentNames = [];
+
+/** @param {string} block @param {number} start of a line @param {number} position of that line */
+function nameAt(block, start, position) {
+  const recent = recentNames[position];
+  if (recent !== undefined && block.startsWith(recent.sent, start)) return recent.name;
+  const sent = block.slice(start, block.indexOf(':', start) + 1);
+  return (recentNames[position] = { sent, name: canonical(sent.slice(0, -1)) }).name;
+}
+
 /** @param {string} latin1 a response's block */
 function parseBlock(latin1) {
   const block = fromWire(latin1);
   /** @type {Record<string, string>} */
   const headers = {};
-  for (let start = 1, earlier = ''; start < block.length;) {
-    const colon = block.indexOf(':', start);
+  for (let start = 1, position = 0, earlier = ''; start < block.length;) {
+    const name = nameAt(block, start, position++);
+    const colon = start + name.length;
     const end = block.indexOf('\n', colon);
-    const name = canonical(block.slice(start, colon));
     const value = block.slice(colon + 1, end);
     start = end + 1;
     // Go's client consumes these.
