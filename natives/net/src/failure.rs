@@ -32,6 +32,10 @@ fn closed_early(doing: &str) -> Error {
     failure("ECONNRESET", format!("Could not {doing}: the other side closed the connection"))
 }
 
+pub fn headers_too_large(doing: &str) -> Error {
+    failure("HPE_HEADER_OVERFLOW", format!("Could not {doing}: the headers are too large"))
+}
+
 fn from_tls(error: &TlsError, doing: &str) -> Error {
     const CERTIFICATE_VERIFY_FAILED: i32 = 134;
     if error.stack.errors().iter().all(|entry| entry.reason_code() != CERTIFICATE_VERIFY_FAILED) {
@@ -76,7 +80,7 @@ pub fn from_http(error: &hyper::Error, doing: &str) -> Error {
     } else if error.is_incomplete_message() || error.is_canceled() || error.is_closed() {
         closed_early(doing)
     } else if error.is_parse_too_large() {
-        failure("HPE_HEADER_OVERFLOW", format!("Could not {doing}: the headers are too large"))
+        headers_too_large(doing)
     } else {
         let detail = std::error::Error::source(error).map(|source| format!(": {source}")).unwrap_or_default();
         failure("ERR_HTTP_PROTOCOL", format!("Could not {doing}: {error}{detail}"))

@@ -1,13 +1,14 @@
 //! Sockets, HTTP and WebSocket on an agent's own loop.
 //!
-//! Each layer uses only those before it: `executor` and `time` run futures, `transport` moves bytes, `wire` and
-//! `body` carry messages to and from JavaScript, and `client`, `websocket` and `server` speak the protocols.
+//! From the bottom up: `executor` and `time` run futures, `transport` moves bytes, `wire` and `body` carry messages to
+//! and from JavaScript, `codec` frames those of HTTP/1, and `client`, `websocket` and `server` speak the protocols.
 //! `sockets` gives the transport to `node:net` and its kin, whose queues and events are in JavaScript.
 //! `secure` is the part of `node:tls` that configures the transport's TLS.
 //! Policy that needs no socket (redirects, decoding, supervision) is in `js/web/http/` and `js/heddle/serve/`.
 
 mod body;
 mod client;
+mod codec;
 mod executor;
 mod failure;
 mod http1;

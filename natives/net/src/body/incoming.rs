@@ -32,6 +32,8 @@ pub struct Gatherer {
     /// Absent once it has ended or failed.
     source: Option<Source>,
     gathered: Vec<u8>,
+    /// The length that `gathered` had when it was lent to the connection.
+    lent_length: usize,
     failure: Option<Error>,
     received: u64,
     /// Until then, a client that said "Expect: 100-continue" is not sending it.
@@ -46,7 +48,16 @@ impl Gatherer {
     pub fn new(source: impl Into<Source>, limits: Option<Limits>) -> Self {
         let source = Some(source.into()).filter(|source| !source.is_end_stream());
         let limits = limits.map(|limits| (limits, limits.timeout));
-        Self { source, gathered: Vec::new(), failure: None, received: 0, was_asked_for: false, limits, discards: false }
+        Self {
+            source,
+            gathered: Vec::new(),
+            lent_length: 0,
+            failure: None,
+            received: 0,
+            was_asked_for: false,
+            limits,
+            discards: false,
+        }
     }
 
     pub fn received(&self) -> u64 {
@@ -60,6 +71,12 @@ impl Gatherer {
     /// Ready once the body is over, or `wanted` bytes are at hand.
     pub fn poll_gather(&mut self, context: &mut Context, wanted: usize) -> Poll<()> {
         self.was_asked_for = true;
+        if let Some(Source::Http1(receiver)) = &self.source
+            && let Some(gathered) = receiver.take_back()
+        {
+            self.received += (gathered.len() - self.lent_length) as u64;
+            self.gathered = gathered;
+        }
         while let Some(source) = &mut self.source {
             if source.is_end_stream() {
                 self.source = None;
@@ -68,7 +85,11 @@ impl Gatherer {
             if self.gathered.len() >= wanted {
                 break;
             }
-            let outcome = match std::task::ready!(Pin::new(&mut *source).poll_frame(context)) {
+            let Poll::Ready(frame) = Pin::new(&mut *source).poll_frame(context) else {
+                self.lend_buffer(wanted);
+                return Poll::Pending;
+            };
+            let outcome = match frame {
                 Some(Ok(frame)) => {
                     let expected = (source.size_hint().lower() as usize).min(wanted - 1).min(MAX_RESERVATION);
                     frame.data_ref().map_or(Ok(()), |data| self.append(data, expected))
@@ -84,6 +105,18 @@ impl Gatherer {
             }
         }
         Poll::Ready(())
+    }
+
+    /// Saves a copy, if all the rest is wanted and within the limits.
+    fn lend_buffer(&mut self, wanted: usize) {
+        let Some(Source::Http1(receiver)) = &self.source else { return };
+        let Some(rest) = receiver.size_hint().exact().filter(|&rest| rest <= MAX_RESERVATION as u64) else { return };
+        let is_allowed = self.limits.is_none_or(|(limits, _)| self.received + rest <= limits.max_bytes);
+        let is_wanted = !self.discards && self.gathered.len() + (rest as usize) < wanted.min(MAX_WHOLE_BODY);
+        if is_allowed && is_wanted && self.gathered.try_reserve_exact(rest as usize).is_ok() {
+            self.lent_length = self.gathered.len();
+            receiver.lend(std::mem::take(&mut self.gathered));
+        }
     }
 
     fn append(&mut self, data: &[u8], more_expected: usize) -> Result<()> {

@@ -72,6 +72,17 @@ impl Outgoing {
         matches!(self, Self::Whole(_))
     }
 
+    /// Whether all of it has been taken.
+    pub fn is_exhausted(&self) -> bool {
+        match self {
+            Self::Whole(bytes) => bytes.is_empty(),
+            Self::Piped(pipe, _) => {
+                let state = pipe.0.borrow();
+                state.chunks.is_empty() && state.ending == Some(true)
+            }
+        }
+    }
+
     /// A copy to [`rewind`](Self::rewind) and send again. While that of a stream lives, the stream's start is kept.
     pub fn spare(&self) -> Self {
         match self {
@@ -99,7 +110,7 @@ impl Outgoing {
         Some(self)
     }
 
-    /// Removes framing headers that could contradict the body. hyper adds the true ones.
+    /// Removes framing headers that could contradict the body. The protocol adds the true ones.
     pub fn correct_framing(&self, headers: &mut HeaderMap) {
         headers.remove(TRANSFER_ENCODING);
         if self.is_whole() {

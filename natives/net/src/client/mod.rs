@@ -1,8 +1,8 @@
 //! The HTTP client: one request and its response, on a pooled connection.
 
+mod http1;
 pub mod lookup_rules;
 pub mod overrides;
-mod parking;
 mod pool;
 mod proxy;
 pub mod route;
@@ -10,26 +10,24 @@ mod timings;
 
 pub use timings::Stopwatch;
 
-use crate::body::{Arrived, Gatherer, Outgoing};
+use crate::body::{Arrived, Gatherer, Outgoing, Source};
 use crate::executor;
 use crate::failure::{cause_of, failure, from_http, io_cause};
 use crate::transport::SocketState;
 use crate::transport::tls::Trust;
 use crate::wire::{Latin1, header_block, read_headers};
 use heddle_runtime::Agent;
-use heddle_runtime::bind::{Call, Callback, Exports, Resource, Result, ToJs};
-use hyper::body::{Body, Bytes, Incoming};
+use heddle_runtime::bind::{Call, Callback, Error, Exports, Resource, Result, ToJs};
+use hyper::body::{Body, Bytes};
 use hyper::client::conn::TrySendError;
-use hyper::ext::ReasonPhrase;
-use hyper::header::{self, HeaderName, HeaderValue};
-use hyper::{HeaderMap, Method, Request, Response, Uri, Version};
+use hyper::header::{self, HeaderValue};
+use hyper::{HeaderMap, Method, Request, Uri, Version};
 use pool::{Connection, Origin, Pool};
 use route::{Dialect, split_url, unsendable_url};
 use std::future::poll_fn;
 use std::rc::Rc;
 use std::sync::OnceLock;
 use std::task::Poll;
-use std::time::{Duration, Instant};
 
 /// How much of a body comes with its head, if it has already arrived.
 const EAGER_BYTES: usize = 64 * 1024;
@@ -39,14 +37,11 @@ const MEASURED_BYTES: usize = 16 << 20;
 const MAX_ATTEMPTS: usize = 4096;
 /// The same, while the server answers nobody.
 const MAX_FRUITLESS_ATTEMPTS: usize = 32;
-/// A connection is not trusted this close to the end that its server announced.
-const EXPIRY_MARGIN: Duration = Duration::from_secs(1);
 
 pub const USER_AGENT: HeaderValue = HeaderValue::from_static(concat!("heddle/", env!("CARGO_PKG_VERSION")));
 const ANY_TYPE: HeaderValue = HeaderValue::from_static("*/*");
 const KNOWN_ENCODINGS: HeaderValue = HeaderValue::from_static("gzip, deflate, br, zstd");
 const NO_ENCODING: HeaderValue = HeaderValue::from_static("identity");
-const KEEP_ALIVE: HeaderName = HeaderName::from_static("keep-alive");
 
 /// The module that gives a session to the requests of this process that have none.
 static DEFAULT_SESSION_MODULE: OnceLock<String> = OnceLock::new();
@@ -161,6 +156,34 @@ fn cancel_request(call: &mut Call) -> Result<()> {
 
 type Reply = (u16, Latin1<Bytes>, Latin1<Bytes>, Arrived);
 
+/// A response's head, whichever version of HTTP has brought it.
+struct AnswerHead {
+    status: u16,
+    version: Version,
+    reason: Bytes,
+    /// In the form of `wire`.
+    headers: Bytes,
+    is_event_stream: bool,
+}
+
+impl AnswerHead {
+    fn names_event_stream(content_type: &[u8]) -> bool {
+        content_type.starts_with(b"text/event-stream")
+    }
+}
+
+type Answer = (AnswerHead, Source);
+
+/// Why one attempt got no response.
+struct Unanswered {
+    error: Error,
+    /// The body of a request that was never begun.
+    unsent: Option<Outgoing>,
+    has_left: bool,
+    was_turned_away: bool,
+    was_cut_off: bool,
+}
+
 async fn exchange(
     head: &Head,
     body: Outgoing,
@@ -168,16 +191,9 @@ async fn exchange(
     stopwatch: &mut Option<Stopwatch>,
     callback: &Callback,
 ) -> Result<Reply> {
-    let (mut response, body) = send(head, body, stopwatch, callback).await?.into_parts();
-    let reason = match response.extensions.remove::<ReasonPhrase>() {
-        Some(reason) => reason.into(),
-        None if response.version == Version::HTTP_2 => Bytes::new(),
-        None => response.status.canonical_reason().unwrap_or_default().into(),
-    };
-    let (status, headers) = (response.status.as_u16(), header_block(&response.headers));
-    let is_endless = |kind: &HeaderValue| kind.as_bytes().starts_with(b"text/event-stream");
-    let waits_for_body = stopwatch.is_some() && !response.headers.get(header::CONTENT_TYPE).is_some_and(is_endless);
-    drop(response);
+    let (AnswerHead { status, reason, headers, is_event_stream, .. }, body) =
+        send(head, body, stopwatch, callback).await?;
+    let waits_for_body = stopwatch.is_some() && !is_event_stream;
     let mut body = Gatherer::new(body, None);
     body.discards = discards_body;
     let is_k6 = head.origin.route.dialect == Dialect::K6;
@@ -188,7 +204,7 @@ async fn exchange(
     } else {
         gather_what_has_arrived(&mut body).await;
     }
-    Ok((status, Latin1(reason), headers, body.into_arrived()))
+    Ok((status, Latin1(reason), Latin1(headers), body.into_arrived()))
 }
 
 async fn gather_what_has_arrived(body: &mut Gatherer) {
@@ -204,12 +220,7 @@ async fn gather_what_has_arrived(body: &mut Gatherer) {
 }
 
 /// Sends the request again only if the server cannot have seen it, or if it is idempotent and its connection was stale.
-async fn send(
-    head: &Head,
-    body: Outgoing,
-    stopwatch: &mut Option<Stopwatch>,
-    callback: &Callback,
-) -> Result<Response<Incoming>> {
+async fn send(head: &Head, body: Outgoing, stopwatch: &mut Option<Stopwatch>, callback: &Callback) -> Result<Answer> {
     let can_repeat = body.is_whole() && head.method.is_idempotent();
     let mut body = Some(body);
     let mut may_reuse = true;
@@ -227,34 +238,30 @@ async fn send(
         }
         stopwatch.iter_mut().for_each(|stopwatch| stopwatch.connected(&socket_state, setup, is_http2));
         let spare = (is_http2 || can_repeat).then(|| this_body.spare());
-        let mut failed = match send_on(connection, head.build(this_body, is_http2)?).await {
-            Ok(response) => {
-                stopwatch.iter_mut().for_each(|stopwatch| stopwatch.answered(response.version()));
-                head.origin.answer_count.update(|count| count + 1);
-                return Ok(response);
+        let outcome = match connection {
+            Connection::Http1(connection) => {
+                let sending = connection.send(head.build(this_body, false)?, head.origin.route.dialect);
+                sending.await
             }
-            Err(failed) => failed,
+            Connection::Http2(connection) => Box::pin(send_on_http2(connection, head.build(this_body, true)?)).await,
         };
-        let unsent = failed.take_message();
-        let error = failed.into_error();
-        // Over HTTP/2, hyper cancels only a request that was still waiting for a free stream.
-        let was_unseen = if is_http2 {
-            unsent.is_some() || error.is_canceled() || was_turned_away(&error)
-        } else {
-            unsent.is_some() && setup.is_none()
+        let Unanswered { error, unsent, has_left, was_turned_away, was_cut_off } = match outcome {
+            Ok(answer) => {
+                stopwatch.iter_mut().for_each(|stopwatch| stopwatch.answered(answer.0.version));
+                head.origin.answer_count.update(|count| count + 1);
+                return Ok(answer);
+            }
+            Err(failed) => *failed,
         };
-        let was_stale = setup.is_none() && was_cut_off(&error);
-        let has_left = unsent.is_none() && !(is_http2 && error.is_canceled());
-        if was_unseen {
-            body = unsent.map(Request::into_body).or_else(|| spare?.rewind());
-        } else if was_stale && can_repeat && may_reuse {
+        if was_turned_away || (!has_left && (is_http2 || setup.is_none())) {
+            body = unsent.or_else(|| spare?.rewind());
+        } else if setup.is_none() && was_cut_off && can_repeat && may_reuse {
             (body, may_reuse) = (spare, false);
         } else {
-            return Err(from_http(&error, "get a response"));
+            return Err(error);
         }
         if let Some(stopwatch) = stopwatch.as_mut().filter(|_| has_left && body.is_some()) {
-            let timings = std::mem::replace(stopwatch, Stopwatch::start()).finish();
-            let (error, callback) = (from_http(&error, "get a response"), callback.clone());
+            let (timings, callback) = (std::mem::replace(stopwatch, Stopwatch::start()).finish(), callback.clone());
             executor::emit(move |scope| callback.run(scope, (error, timings, 0u16)));
         }
         head.origin.retire(&socket_state);
@@ -277,30 +284,33 @@ fn was_turned_away(error: &hyper::Error) -> bool {
     })
 }
 
-async fn send_on(
-    connection: Connection,
+async fn send_on_http2(
+    mut connection: pool::Http2,
     request: Request<Outgoing>,
-) -> std::result::Result<Response<Incoming>, Box<TrySendError<Request<Outgoing>>>> {
-    match connection {
-        Connection::Http2(mut connection) => Ok(Box::pin(connection.sender.try_send_request(request)).await?),
-        Connection::Http1(pool::Http1 { mut sender, slot }) => {
-            let response = sender.try_send_request(request);
-            slot.sender.replace(Some(sender));
-            let response = response.await?;
-            let now = Instant::now();
-            slot.answered_at.set(now);
-            slot.expiry.set(announced_lifetime(response.headers()).map(|lifetime| now + lifetime));
-            Ok(response)
-        }
-    }
+) -> std::result::Result<Answer, Box<Unanswered>> {
+    let (head, body) = connection.sender.try_send_request(request).await.map_err(unanswered_on_http2)?.into_parts();
+    let content_type = head.headers.get(header::CONTENT_TYPE).map(HeaderValue::as_bytes);
+    let head = AnswerHead {
+        status: head.status.as_u16(),
+        version: head.version,
+        reason: Bytes::new(),
+        headers: header_block(&head.headers).0,
+        is_event_stream: content_type.is_some_and(AnswerHead::names_event_stream),
+    };
+    Ok((head, body.into()))
 }
 
-/// From `Keep-Alive: timeout=5`.
-fn announced_lifetime(headers: &HeaderMap) -> Option<Duration> {
-    let parameters = headers.get(&KEEP_ALIVE)?.to_str().ok()?;
-    let seconds: u16 = parameters.split(',').find_map(|part| part.trim().strip_prefix("timeout="))?.parse().ok()?;
-    let lifetime = Duration::from_secs(seconds.into());
-    Some(lifetime.saturating_sub(EXPIRY_MARGIN).max(lifetime / 2))
+fn unanswered_on_http2(mut failed: TrySendError<Request<Outgoing>>) -> Box<Unanswered> {
+    let unsent = failed.take_message().map(Request::into_body);
+    let error = failed.into_error();
+    Box::new(Unanswered {
+        // hyper cancels only a request that was still waiting for a free stream.
+        has_left: unsent.is_none() && !error.is_canceled(),
+        was_turned_away: was_turned_away(&error),
+        was_cut_off: was_cut_off(&error),
+        error: from_http(&error, "get a response"),
+        unsent,
+    })
 }
 
 impl Head {

@@ -68,7 +68,7 @@ pub fn unsendable_url(error: impl std::fmt::Display) -> Error {
     failure("ERR_INVALID_URL", format!("The URL cannot be sent over HTTP: {error}"))
 }
 
-pub fn http1_builder(dialect: Dialect) -> http1::Builder {
+fn http1_builder(dialect: Dialect) -> http1::Builder {
     let mut builder = http1::Builder::new();
     builder.max_header_size(MAX_HEADER_BYTES).allow_obsolete_multiline_headers_in_responses(true);
     builder.title_case_headers(dialect == Dialect::K6);

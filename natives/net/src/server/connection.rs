@@ -1,17 +1,15 @@
 //! The life of one accepted connection: TLS, the choice of protocol, its time limits, and its end.
 
-use super::exchange::Handler;
+use super::http1::{Connection, Ending};
 use super::listener::Assignment;
 use super::{Phase, Server, http2};
 use crate::failure::failure;
 use crate::time::{Timer, timeout};
 use crate::transport::{Socket, SocketState, Stream, tls};
 use crate::websocket::Channel;
-use hyper::server::conn::http1;
 use std::cell::{Cell, RefCell};
 use std::future::poll_fn;
 use std::net::TcpStream;
-use std::pin::Pin;
 use std::rc::Rc;
 use std::task::{Context, Poll};
 use std::time::Duration;
@@ -74,32 +72,22 @@ pub async fn serve(server: Rc<Server>, stream: TcpStream, _assignment: Assignmen
 }
 
 async fn serve_http1(peer: &Rc<Peer>, stream: Stream) {
-    let mut builder = http1::Builder::new();
-    builder.max_header_size(MAX_HEADER_BYTES).half_close(true).header_read_timeout(None);
-    let mut connection = Box::new(builder.serve_connection(stream, Handler(peer.clone())));
+    let mut connection = Connection::new(peer.clone(), stream);
     let outcome = supervise(peer, DRAIN_GRACE, |context, wind_down| {
-        let mut outcome = connection.poll_without_shutdown(context);
-        if wind_down && outcome.is_pending() && peer.upgrade.borrow().is_none() {
-            Pin::new(&mut *connection).graceful_shutdown();
-            outcome = connection.poll_without_shutdown(context);
+        let outcome = connection.poll(context);
+        if wind_down && outcome.is_pending() && peer.upgrade.borrow().is_none() && connection.wind_down() {
+            return Poll::Ready(Ending::Finished);
         }
-        match outcome {
-            // hyper is done as soon as the last response is in its buffer. Each further poll sends more of that.
-            Poll::Ready(Ok(())) if peer.socket_state.is_write_blocked() => Poll::Pending,
-            outcome => outcome,
-        }
+        outcome
     });
     let Some(outcome) = outcome.await else { return };
-    let (stream, unread) = {
-        let parts = connection.into_parts();
-        (parts.io, parts.read_buf)
-    };
+    let (stream, unread) = connection.into_parts();
     let stall_limit = peer.server.limits.timeout;
     match outcome {
-        Err(error) if error.is_parse_version_h2() => Box::pin(http2::serve(peer, stream.starting_with(unread))).await,
-        Err(error) if error.is_parse() => stream.close(true, stall_limit).await,
-        Err(_) => {}
-        Ok(()) => match peer.upgrade.take() {
+        Ending::Http2 => Box::pin(http2::serve(peer, stream.starting_with(unread))).await,
+        Ending::Refused => stream.close(true, stall_limit).await,
+        Ending::Broken => {}
+        Ending::Finished => match peer.upgrade.take() {
             Some(channel) => {
                 let max_message = peer.server.limits.max_bytes as usize;
                 Box::pin(channel.accept(stream.starting_with(unread), max_message)).await;

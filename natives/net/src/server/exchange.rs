@@ -5,13 +5,13 @@ use super::head::Head;
 use super::{Phase, Server};
 use crate::body::{Busy, Gatherer, Outgoing, Source};
 use crate::executor::{self, TaskId};
-use crate::websocket::{Channel, accept_key};
+use crate::websocket::Channel;
 use crate::wire::{Latin1, read_headers};
 use heddle_runtime::bind::{Call, Error, Resource, Result};
-use hyper::body::{Body, Bytes, Incoming};
+use hyper::body::{Body, Bytes};
 use hyper::ext::ReasonPhrase;
 use hyper::header::{self, HeaderValue};
-use hyper::{HeaderMap, Method, Request, Response, StatusCode, Version};
+use hyper::{HeaderMap, Method, Response, StatusCode, Version};
 use std::convert::Infallible;
 use std::pin::Pin;
 use std::rc::Rc;
@@ -24,7 +24,6 @@ const EAGER_BYTES: usize = 64 * 1024;
 pub struct Exchange {
     peer: Rc<Peer>,
     task: TaskId,
-    /// Its headers start as the request's emptied map, which saves allocating one.
     response: Response<Outgoing>,
     is_head: bool,
     websocket_key: Option<HeaderValue>,
@@ -38,51 +37,29 @@ impl Exchange {
     }
 }
 
-pub struct Handler(pub Rc<Peer>);
-
-impl hyper::service::Service<Request<Incoming>> for Handler {
-    type Response = Response<Outgoing>;
-    type Error = Infallible;
-    type Future = Answer;
-
-    fn call(&self, request: Request<Incoming>) -> Answer {
-        Answer::new(self.0.clone(), request.map(Source::from))
-    }
+/// A request whose head has come, by any version of HTTP.
+pub struct Received {
+    pub head: Head,
+    pub body: Source,
+    pub has_expectation: bool,
+    pub websocket_key: Option<HeaderValue>,
 }
 
 impl Answer {
-    // The head is copied out here, so that the buffer that it was read into can be reused.
-    pub fn new(peer: Rc<Peer>, request: Request<Source>) -> Self {
-        let (mut parts, body) = request.into_parts();
-        if !body.is_end_stream() {
-            peer.may_have_unread_input.set(true);
-        }
-        let head = match Head::new(&parts, peer.server.tls.is_some()) {
-            Ok(_) if body.size_hint().lower() > peer.server.limits.max_bytes => Err(StatusCode::PAYLOAD_TOO_LARGE),
-            head => head,
+    pub fn new(peer: Rc<Peer>, version: Version, request: std::result::Result<Received, StatusCode>) -> Self {
+        let stage = match request {
+            Ok(request) if request.body.size_hint().lower() > peer.server.limits.max_bytes => {
+                Stage::Refused(StatusCode::PAYLOAD_TOO_LARGE)
+            }
+            request => request.map_or_else(Stage::Refused, Stage::Received),
         };
-        let version = parts.version;
-        let stage = head.map_or_else(Stage::Refused, |head| {
-            let may_upgrade = parts.method == Method::GET && version == Version::HTTP_11;
-            let websocket_key = may_upgrade.then(|| accept_key(&parts.headers)).flatten();
-            // Asking for the body is what sends "100 Continue".
-            let is_body_coming = body.is_end_stream() || !parts.headers.contains_key(header::EXPECT);
-            parts.headers.clear();
-            Stage::Received { head, body, is_body_coming, websocket_key, spare_map: parts.headers }
-        });
         Self { peer, version, stage }
     }
 }
 
 enum Stage {
     Refused(StatusCode),
-    Received {
-        head: Head,
-        body: Source,
-        is_body_coming: bool,
-        websocket_key: Option<HeaderValue>,
-        spare_map: HeaderMap,
-    },
+    Received(Received),
     Dispatched(u32),
     Over,
 }
@@ -119,14 +96,15 @@ impl Future for Answer {
 impl Answer {
     fn dispatch(&mut self, context: &mut Context) {
         let stage = std::mem::replace(&mut self.stage, Stage::Over);
-        let Stage::Received { head, body, is_body_coming, websocket_key, spare_map } = stage else { return };
+        let Stage::Received(Received { head, body, has_expectation, websocket_key }) = stage else { return };
+        // Asking for the body is what sends "100 Continue".
+        let is_body_coming = body.is_end_stream() || !has_expectation;
         let server = self.peer.server.clone();
         let id = server.last_exchange.get().wrapping_add(1) & (u32::MAX >> 1);
         server.last_exchange.set(id);
         self.stage = Stage::Dispatched(id);
 
-        let mut response = Response::new(Outgoing::EMPTY);
-        *response.headers_mut() = spare_map;
+        let response = Response::new(Outgoing::EMPTY);
         let (peer, task, is_head) = (self.peer.clone(), executor::current_task(), head.method == Method::HEAD);
         let unanswered = Some(Busy::new(&peer.busy_count));
         server.exchanges.borrow_mut().insert(id, Exchange { peer, task, response, is_head, websocket_key, unanswered });

@@ -1,11 +1,12 @@
 //! A request's head in the form that the script gets.
 
-use crate::wire::{assemble, write_headers};
-use bytes::{BufMut, Bytes};
-use hyper::header::{HOST, HeaderValue};
-use hyper::http::request::Parts;
-use hyper::{Method, StatusCode, Version};
+use crate::wire::assemble;
+use bytes::{BufMut, Bytes, BytesMut};
+use hyper::header::HeaderValue;
+use hyper::{Method, StatusCode, Uri, Version};
+use std::cell::RefCell;
 use std::net::Ipv4Addr;
+use std::time::{SystemTime, UNIX_EPOCH};
 
 pub struct Head {
     pub method: Method,
@@ -16,14 +17,19 @@ pub struct Head {
 }
 
 impl Head {
-    pub fn new(parts: &Parts, is_secure: bool) -> Result<Self, StatusCode> {
-        let mut hosts = parts.headers.get_all(HOST).iter().map(HeaderValue::as_bytes);
+    /// `hosts` are the values of its Host fields.
+    pub fn new<'a>(
+        (method, uri, version): (Method, &'a Uri, Version),
+        mut hosts: impl Iterator<Item = &'a [u8]>,
+        write_fields: impl FnOnce(&mut BytesMut),
+        is_secure: bool,
+    ) -> Result<Self, StatusCode> {
         let named_host = hosts.next();
-        let authority = parts.uri.authority().map(|authority| authority.as_str().as_bytes());
+        let authority = uri.authority().map(|authority| authority.as_str().as_bytes());
         // RFC 9112, 3.2.
-        let host = authority.or(named_host).or((parts.version == Version::HTTP_10).then_some(b"localhost"));
+        let host = authority.or(named_host).or((version == Version::HTTP_10).then_some(b"localhost"));
         let host = host.filter(|_| hosts.next().is_none()).ok_or(StatusCode::BAD_REQUEST)?;
-        if parts.method == Method::CONNECT || parts.method == Method::TRACE {
+        if method == Method::CONNECT || method == Method::TRACE {
             return Err(StatusCode::NOT_IMPLEMENTED);
         }
         let (mut origin_length, mut url_length) = (0, 0);
@@ -31,8 +37,8 @@ impl Head {
             text.extend_from_slice(if is_secure { b"https://" } else { b"http://" });
             text.extend_from_slice(host);
             origin_length = text.len();
-            text.extend_from_slice(parts.uri.path().as_bytes());
-            if let Some(query) = parts.uri.query() {
+            text.extend_from_slice(uri.path().as_bytes());
+            if let Some(query) = uri.query() {
                 text.put_u8(b'?');
                 text.extend_from_slice(query.as_bytes());
             }
@@ -41,9 +47,9 @@ impl Head {
             if named_host.is_none() {
                 [b"host:", host, b"\n"].into_iter().for_each(|piece| text.extend_from_slice(piece));
             }
-            write_headers(text, &parts.headers);
+            write_fields(text);
         });
-        Ok(Self { method: parts.method.clone(), text, origin_length, url_length })
+        Ok(Self { method, text, origin_length, url_length })
     }
 
     pub fn url(&self) -> &[u8] {
@@ -59,6 +65,21 @@ impl Head {
         let (origin, target) = self.url().split_at(self.origin_length);
         is_normal_target(target) && str::from_utf8(origin).is_ok_and(is_normal_origin)
     }
+}
+
+/// For a response's Date.
+pub fn date() -> HeaderValue {
+    thread_local!(static LATEST: RefCell<(u64, HeaderValue)> = const { RefCell::new((0, HeaderValue::from_static(""))) });
+    let now = SystemTime::now();
+    let second = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
+    LATEST.with_borrow_mut(|latest| {
+        if latest.0 != second
+            && let Ok(text) = httpdate::fmt_http_date(now).try_into()
+        {
+            *latest = (second, text);
+        }
+        latest.1.clone()
+    })
 }
 
 fn is_normal_origin(origin: &str) -> bool {

@@ -1,11 +1,13 @@
 //! Serves HTTP/2 with h2 itself, since hyper's layer over it cannot send "100 Continue".
 
 use super::connection::{MAX_HEADER_BYTES, Peer, supervise};
-use super::exchange::Answer;
+use super::exchange::{Answer, Received};
+use super::head::{Head, date};
 use crate::body::{Outgoing, Source};
 use crate::executor;
 use crate::failure::from_http2;
 use crate::transport::{Stream, pending_if_blocked};
+use crate::wire::write_headers;
 use h2::server::{Builder, SendResponse};
 use h2::{Reason, RecvStream, SendStream};
 use heddle_runtime::bind;
@@ -18,7 +20,7 @@ use std::io::{self, IoSlice, Read, Write};
 use std::pin::Pin;
 use std::rc::{Rc, Weak};
 use std::task::{Context, Poll, ready};
-use std::time::{Duration, SystemTime, UNIX_EPOCH};
+use std::time::Duration;
 use tokio::io::{AsyncRead, AsyncWrite, ReadBuf};
 
 const MAX_STREAMS: u32 = 256;
@@ -66,8 +68,14 @@ fn accept(peer: &Rc<Peer>, request: Request<RecvStream>, responder: SendResponse
         headers.get(header::EXPECT).is_some_and(|value| value.as_bytes().eq_ignore_ascii_case(b"100-continue"));
     let remaining = headers.get(header::CONTENT_LENGTH).and_then(|value| value.to_str().ok()?.parse().ok());
     let to_invite = expects_continue.then(|| Rc::downgrade(&responder));
-    let request = request.map(|stream| Source::Other(Box::pin(RequestBody { stream, remaining, to_invite })));
-    let answer = Answer::new(peer.clone(), request);
+    let (parts, stream) = request.into_parts();
+    let hosts = parts.headers.get_all(header::HOST).iter().map(HeaderValue::as_bytes);
+    let line = (parts.method, &parts.uri, parts.version);
+    let head = Head::new(line, hosts, |text| write_headers(text, &parts.headers), peer.server.tls.is_some());
+    let body = Source::Other(Box::pin(RequestBody { stream, remaining, to_invite }));
+    let has_expectation = parts.headers.contains_key(header::EXPECT);
+    let request = head.map(|head| Received { head, body, has_expectation, websocket_key: None });
+    let answer = Answer::new(peer.clone(), parts.version, request);
     // An error means that the stream or the connection is gone already.
     executor::spawn(async move { drop(respond(answer, responder).await) });
 }
@@ -118,20 +126,6 @@ async fn send_body(mut body: Outgoing, mut stream: SendStream<Bytes>) -> Result<
         }
         stream.send_data(chunk, false)?;
     }
-}
-
-fn date() -> HeaderValue {
-    thread_local!(static LATEST: RefCell<(u64, HeaderValue)> = const { RefCell::new((0, HeaderValue::from_static(""))) });
-    let now = SystemTime::now();
-    let second = now.duration_since(UNIX_EPOCH).unwrap_or_default().as_secs();
-    LATEST.with_borrow_mut(|latest| {
-        if latest.0 != second
-            && let Ok(text) = httpdate::fmt_http_date(now).try_into()
-        {
-            *latest = (second, text);
-        }
-        latest.1.clone()
-    })
 }
 
 struct RequestBody {

@@ -5,6 +5,7 @@ mod connection;
 mod exchange;
 mod handover;
 mod head;
+mod http1;
 mod http2;
 mod listener;
 

@@ -2,6 +2,7 @@
 
 mod arrival;
 pub mod dial;
+mod inflow;
 mod passing;
 mod socket;
 mod stream;

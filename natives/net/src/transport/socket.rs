@@ -88,11 +88,6 @@ impl SocketState {
         self.readable.get()
     }
 
-    /// Whether the last write was refused, so that its writer still holds data.
-    pub fn is_write_blocked(&self) -> bool {
-        !self.writable.get()
-    }
-
     /// What the kernel has taken, but the peer has not acknowledged.
     pub fn unsent_bytes(&self) -> i32 {
         let Some(fd) = self.descriptor.get() else { return 0 };
