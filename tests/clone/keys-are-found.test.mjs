@@ -20,3 +20,12 @@ for (const [round, count] of [0, 1, 7, 16, 17, 33, 1000, 20_000, 20_000].entries
     for (const [key, value] of expected.map) assert.ok(map.get(key) === value && set.has(key) && object[key] === value);
   }
 }
+
+// With this many unique strings, using one as a key also looks at its neighbours in the heap, of any length or width.
+const words = Array.from({ length: 90_000 }, (_, i) => `${i.toString(36)}-`.padEnd(i % 70, i % 97 ? '.' : '한'));
+const counts = new Map();
+for (const text of [words.join(' '), words.filter((word) => !word.includes('한')).join(' ')]) {
+  for (const word of text.split(' ')) counts.set(word, (counts.get(word) ?? 0) + 1);
+}
+assert.deepEqual([...counts.keys()], words);
+assert.ok(words.every((word) => counts.get(word) === (word.includes('한') ? 1 : 2)));
