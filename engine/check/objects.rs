@@ -270,9 +270,9 @@ fn backing_stores(probe: &Probe, scope: &mut Scope) -> Option<()> {
     let plain = v8::ArrayBuffer::new(scope, 24).get_backing_store();
     let shared = v8::SharedArrayBuffer::new(scope, 24)?.get_backing_store();
     let in_store = |store: &v8::BackingStore, index: usize, bytes| {
-        probe.peek(std::ptr::from_ref(store).expose_provenance().wrapping_add(index.wrapping_mul(WORD)), bytes)
+        probe.peek(std::ptr::from_ref(store).expose_provenance() + index * WORD, bytes)
     };
-    let flags = |store| in_store(store, probe.get(STORE_WORDS).wrapping_sub(1), 2);
+    let flags = |store| in_store(store, probe.get(STORE_WORDS).checked_sub(1)?, 2);
     probe.require(flags(&plain)? ^ flags(&shared)? == 1)?;
     let front = [plain.data()?.addr().get(), 24, 24, 24];
     probe.require((0..4).all(|index| in_store(&plain, index, WORD) == Some(front[index])))?;

@@ -22,3 +22,13 @@ for (let round = 0; round < 1500; round++) {
   assert.deepEqual(await nextMessage(worker), [text, text.slice(-6), text.slice(1)]);
 }
 assertPath(3000);
+
+// More than a sender keeps copies of, each sent again after its receiver has dropped it.
+const large = Array.from({ length: 40 }, (_, i) => `${'x'.repeat(1 << 19)}${i}`.padEnd(1 << 20, 'y'));
+for (let round = 0; round < 4; round++) {
+  for (const text of large) {
+    workers[0].postMessage(text);
+    assert.ok((await nextMessage(workers[0]))[0] === text);
+  }
+  await collect();
+}

@@ -23,7 +23,7 @@ pub use builder::{Beside, Builder, Failure};
 pub use fallback::serialized_messages;
 pub use heddle_engine::heap::{Roots, make_view, view_kind};
 pub use part::{Memory, Part, buffer_of};
-pub use recent_texts::forget_texts;
+pub use recent_texts::{forget_texts, keeps_texts};
 pub use reference::{Host, deserialize};
 pub use stored::Stored;
 

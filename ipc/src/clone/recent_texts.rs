@@ -45,6 +45,11 @@ pub fn forget_texts(isolate: &mut v8::Isolate) {
     isolate.remove_slot::<KnownTexts>();
 }
 
+/// Whether [`forget_texts`] has memory to free.
+pub fn keeps_texts(isolate: &v8::Isolate) -> bool {
+    isolate.get_slot::<SentTexts>().is_some_and(|sent| sent.kept_bytes > 0)
+}
+
 impl SentTexts {
     pub fn note(scope: &mut v8::PinScope, string: v8::Local<v8::String>, units: &Arc<Units>) {
         let pair = (v8::Weak::new(scope, string), Arc::downgrade(units));

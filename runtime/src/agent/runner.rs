@@ -127,6 +127,7 @@ impl AgentRunner {
             && thread_state::priority() == self.priority
             && heap.used_heap_size() + heap.external_memory() + shared_bytes < REUSABLE_BYTES;
         scope.clear_kept_objects();
+        heddle_ipc::clone::forget_texts(scope);
         exit
     }
 }

@@ -85,6 +85,7 @@ impl Messaging {
             match &part {
                 Part::Buffer(memory) => crate::memory::guard::admit_buffer(scope, memory.0.byte_length())?,
                 Part::SharedBuffer(memory) => crate::memory::guard::admit_shared_buffer(scope, memory.0.byte_length()),
+                Part::Text(_) => crate::memory::guard::note_text(scope),
                 _ => {}
             }
             let value = match part {

@@ -6,7 +6,7 @@ use super::host::{PLATFORM_MODULE, Scripts};
 use crate::bind::{Call, Error, FromJs, List, Result, Scope, Value};
 use crate::trace::Departure;
 use crate::{Agent, call_builtin};
-use heddle_ipc::clone::{Draft, Host, Memory, Part, Roots};
+use heddle_ipc::clone::{Draft, Host, Memory, Part, Roots, keeps_texts};
 use heddle_ipc::{MAX_QUEUED_BYTES, Page};
 use rustc_hash::FxHashSet;
 
@@ -40,6 +40,9 @@ impl Messaging {
         let mut page = self.draft.take().unwrap_or_default();
         let draft = &mut Draft { page: &mut page, label, value, transfers, borrowed };
         self.serializer.write(scope, &Scripts, draft).ok_or(Error::THROWN)?;
+        if !page.parts.is_empty() && keeps_texts(scope) {
+            crate::memory::tidy::schedule(&Agent::current());
+        }
         Ok(page)
     }
 

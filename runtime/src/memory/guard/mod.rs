@@ -9,6 +9,7 @@ mod young;
 
 pub use allocator::{buffer_allocator, forget_latest_allocation};
 pub use shared::admit_shared_buffer;
+pub(crate) use shared::note_text;
 
 use super::external::{self, Kind};
 use super::{heap_limit, malloc};

@@ -52,6 +52,11 @@ pub fn admit_shared_buffer(isolate: &mut v8::Isolate, bytes: usize) {
     }
 }
 
+/// Call when a long string arrives. It takes so little of the heap that no collection may come to free it.
+pub(crate) fn note_text(isolate: &mut v8::Isolate) {
+    tidy_later(young::external_bytes(isolate));
+}
+
 fn tidy_later(bytes: usize) {
     if bytes >= WORTH_TIDYING {
         Agent::try_current().inspect(|agent| tidy::schedule(agent));
