@@ -7,6 +7,7 @@ use super::stack::Stack;
 use super::{Item, Kind};
 use crate::layout::*;
 use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+use std::cell::Cell;
 use std::marker::PhantomData;
 use std::sync::atomic::{AtomicUsize, Ordering::Acquire};
 
@@ -17,8 +18,13 @@ const PROBES: usize = 6;
 
 /// A longer string is not hashed on a guess.
 const LONGEST_GUESS: usize = 48;
+/// A table of this size stays in the processor's cache, where guessing costs more than it saves.
+const MOST_CACHED_SLOTS: usize = 1 << 16;
 /// The memory around an object is sure to be mapped only this far.
 const SYSTEM_PAGE: usize = 4096;
+
+// The hashes of the last guesses, by their addresses.
+thread_local!(static GUESSES: [Cell<u32>; 32] = const { [const { Cell::new(0) }; 32] });
 
 unsafe extern "C" {
     #[link_name = symbol!(hash_characters)]
@@ -57,7 +63,11 @@ impl Slots<'_> {
 
     #[inline(always)]
     fn fetch_strings(&self, hash_field: u32) {
-        (0..2).for_each(|probe| prefetch(self.slot(hash_field, probe).load(Acquire) + STRING_HASH));
+        for slot in [0, 1].map(|probe| self.slot(hash_field, probe)) {
+            // Fetching an address that is not mapped walks the page tables each time.
+            let item = slot.load(Acquire);
+            prefetch(std::hint::select_unpredictable(item & OBJECT_TAG == 0, slot.as_ptr().addr(), item + STRING_HASH));
+        }
     }
 
     /// The table's string that equals `key`, if that is quick to tell.
@@ -88,8 +98,9 @@ fn contents<'h>(item: Item<'h>) -> Option<(u32, &'h [u8])> {
 /// What lies there may be garbage, or not an object at all. So it is only read, and a wrong guess costs only time.
 #[inline]
 pub fn expect_following_keys(isolate: &v8::Isolate, key: v8::Local<v8::String>) {
-    let key = Item::in_handle(&*key);
-    let Some((class, _)) = key.class().filter(|_| contents(key).is_some()) else { return };
+    let (key, slots) = (Item::in_handle(&*key), Slots::of(isolate));
+    let is_worthwhile = slots.0.len() > MOST_CACHED_SLOTS && contents(key).is_some();
+    let Some((class, _)) = key.class().filter(|_| is_worthwhile) else { return };
     // SAFETY: every read is of plain bytes, within the page that `key` begins in. The isolate has its seed there.
     unsafe {
         let word = |address| (*std::ptr::with_exposed_provenance::<AtomicUsize>(address)).load(Acquire);
@@ -108,16 +119,18 @@ pub fn expect_following_keys(isolate: &v8::Isolate, key: v8::Local<v8::String>) 
             start += CHARACTERS + (length as usize).next_multiple_of(WORD);
         }
         let [_, _, near, _, far] = run;
-        if near.0 == 0 {
-            return;
-        }
-        let (slots, seed) =
-            (Slots::of(isolate), word(crate::isolate::address(isolate) + HASH_SEED) - OBJECT_TAG + WORD);
-        let hash = |(start, length)| hash_characters(start, length, seed, std::ptr::null_mut());
-        if far.0 != 0 {
-            slots.fetch_slot(hash(far));
-        }
-        slots.fetch_strings(hash(near));
+        let seed = word(crate::isolate::address(isolate) + HASH_SEED) - OBJECT_TAG + WORD;
+        GUESSES.with(|guesses| {
+            let guess_at = |start: usize| &guesses[start / WORD % guesses.len()];
+            if far.0 != 0 {
+                let hash_field = hash_characters(far.0, far.1, seed, std::ptr::null_mut());
+                guess_at(far.0).set(hash_field);
+                slots.fetch_slot(hash_field);
+            }
+            if near.0 != 0 {
+                slots.fetch_strings(guess_at(near.0).get());
+            }
+        });
     }
 }
 

@@ -9,7 +9,7 @@ use v8::{Global, Local, Object, PinScope, Value};
 const RECENT_TEXTS: usize = 256;
 const MOST_CLASSES: usize = 4096;
 /// Most objects are soon garbage. Collecting after this many keeps them, and the table that finds them, few and warm.
-const OBJECTS_BETWEEN_SCAVENGES: usize = 24_000;
+const OBJECTS_BETWEEN_SCAVENGES: usize = 12_000;
 
 /// The numbers of the classes that every memory uses. Those of records follow.
 mod class {
