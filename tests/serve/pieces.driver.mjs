@@ -21,7 +21,8 @@ function randomBody() {
   const letter = () => random.pick(['a', 'b', '0', '\r', '\n']);
   const body = Array.from({ length: random.pick([0, 1, 50, 33_000, 300_000]) }, letter).join('');
   if (random.chance(0.5)) return { body, framed: `Content-Length: ${body.length}\r\n\r\n${body}` };
-  const chunks = cut(body).map((it) => `${it.length.toString(16)}${random.pick(['', ';a=b'])}\r\n${it}\r\n`);
+  const size = ({ length }) => length.toString(16).padStart(random.pick([0, 16, 20]), '0');
+  const chunks = cut(body).map((it) => `${size(it)}${random.pick(['', ';a=b'])}\r\n${it}\r\n`);
   const trailers = random.pick(['', 'Sum: 1\r\n']);
   return { body, framed: `Transfer-Encoding: chunked\r\n\r\n${chunks.join('')}0\r\n${trailers}\r\n` };
 }
@@ -72,6 +73,9 @@ for (const ending of [...BAD_ENDINGS, ...BAD_IN_REQUESTS]) {
 const twice = await rawRequest(port, `${POST}Content-Length: 3\r\n${CHUNKED}\r\n0\r\n\r\n${LAST}`).ended;
 assert.match(twice, /connection: close/);
 assert.doesNotMatch(twice, /last/);
+// Only a connection's first bytes can choose HTTP/2.
+const late = await rawRequest(port, `${POST}\r\nPRI * HTTP/2.0\r\n\r\nSM\r\n\r\n`).ended;
+assert.deepEqual(late.match(/HTTP\/1.1 \d+/g), ['HTTP/1.1 200', 'HTTP/1.1 400']);
 await stop();
 
 const messages = Array.from({ length: 40 }, randomBody);

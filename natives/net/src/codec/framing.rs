@@ -76,13 +76,16 @@ impl Rest {
     }
 }
 
-/// httparse takes a missing size for zero, and allows a line feed in an extension.
+/// httparse takes a missing size for zero, allows a line feed in an extension, and counts leading zeros as digits.
 fn take_chunk_size(input: &mut BytesMut) -> Result<Option<u64>, Fault> {
     let is_one_line =
         |text: &[u8]| text[0].is_ascii_hexdigit() && text.len() < MAX_CHUNK_LINE && !text.contains(&b'\n');
-    match httparse::parse_chunk_size(input) {
-        Ok(Status::Complete((length, size))) if is_one_line(&input[..length - 1]) => {
-            input.advance(length);
+    let padding = input.iter().take_while(|&&byte| byte == b'0').count();
+    let padding =
+        if input.get(padding).is_some_and(u8::is_ascii_hexdigit) { padding } else { padding.saturating_sub(1) };
+    match httparse::parse_chunk_size(&input[padding..]) {
+        Ok(Status::Complete((length, size))) if is_one_line(&input[..padding + length - 1]) => {
+            input.advance(padding + length);
             Ok(Some(size))
         }
         Ok(Status::Partial) if is_one_line(input) => Ok(None),

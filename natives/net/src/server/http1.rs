@@ -126,8 +126,10 @@ impl Connection {
                 match self.take_head() {
                     Ok(true) => return Poll::Ready(None),
                     Ok(false) => {}
-                    Err(_) if self.input.starts_with(HTTP2_PREFACE) => return Poll::Ready(Some(Ending::Http2)),
-                    Err(_) if HTTP2_PREFACE.starts_with(&self.input) => {}
+                    Err(_) if !self.has_served && self.input.starts_with(HTTP2_PREFACE) => {
+                        return Poll::Ready(Some(Ending::Http2));
+                    }
+                    Err(_) if !self.has_served && HTTP2_PREFACE.starts_with(&self.input) => {}
                     Err(fault) => {
                         self.refuse(&fault);
                         return Poll::Ready(None);

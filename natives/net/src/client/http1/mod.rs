@@ -8,7 +8,7 @@ use super::pool::{IDLE_LIMIT, IdleTimer, Origin};
 use super::route::{Dialect, MAX_HEADER_BYTES};
 use super::{Answer, AnswerHead, Unanswered};
 use crate::body::{Outgoing, Source};
-use crate::codec::{Fault, Inbound, READS_PER_TURN, Receiver, Sending};
+use crate::codec::{Fault, Inbound, READS_PER_TURN, Receiver, Rest, Sending};
 use crate::executor::{self, TaskId, current_task};
 use crate::transport::{SocketState, Stream};
 use bytes::BytesMut;
@@ -67,8 +67,16 @@ impl Http1 {
             expiry: Cell::default(),
         });
         let (input, last_origin) = (BytesMut::new(), origin.clone());
-        let mut driver =
-            Driver { stream, slot: slot.clone(), origin, input, upload: None, is_head: false, keeps_alive: true };
+        let mut driver = Driver {
+            stream,
+            slot: slot.clone(),
+            origin,
+            input,
+            upload: None,
+            write_fault: None,
+            is_head: false,
+            keeps_alive: true,
+        };
         slot.task.set(executor::spawn(async move {
             let mut idle_timer = IdleTimer::new();
             poll_fn(|context| {
@@ -142,6 +150,8 @@ struct Driver {
     input: BytesMut,
     /// It can outlast the response.
     upload: Option<Sending>,
+    /// What ended the upload. It counts only if no whole response came before it.
+    write_fault: Option<Fault>,
     is_head: bool,
     keeps_alive: bool,
 }
@@ -155,7 +165,8 @@ impl Driver {
             match self.poll_exchange(exchange, context) {
                 Poll::Ready(Ok(true)) => {}
                 Poll::Ready(outcome) => {
-                    exchange.inbound.borrow_mut().fault = outcome.err();
+                    exchange.inbound.borrow_mut().fault =
+                        outcome.err().map(|fault| self.write_fault.take().unwrap_or(fault));
                     return Poll::Ready(());
                 }
                 Poll::Pending => return Poll::Pending,
@@ -200,10 +211,18 @@ impl Driver {
             return Poll::Ready(Ok(false));
         }
         if let Some(upload) = &mut self.upload {
-            ready!(upload.poll_send(&mut self.stream, context))?;
+            match ready!(upload.poll_send(&mut self.stream, context)) {
+                // A server may answer, say with 413, and close without reading the rest (RFC 9112, 9.5).
+                Err(fault @ Fault::Io(_)) => {
+                    (self.write_fault, self.keeps_alive) = (Some(fault), false);
+                    self.slot.socket_state.assume_readable();
+                    context.waker().wake_by_ref();
+                }
+                outcome => outcome?,
+            }
             self.upload = None;
         }
-        if inbound.is_whole() { Poll::Ready(Ok(true)) } else { Poll::Pending }
+        if inbound.is_whole() { Poll::Ready(Ok(self.keeps_alive)) } else { Poll::Pending }
     }
 
     fn poll_response(
@@ -213,6 +232,10 @@ impl Driver {
         context: &mut Context,
     ) -> Poll<Result<(), Fault>> {
         for _ in 0..READS_PER_TURN {
+            // The kernel reports a reset once, so after a failed write it would pass for the body's end.
+            if self.write_fault.is_some() && inbound.rest == Some(Rest::UntilClose) {
+                return Poll::Ready(Err(Fault::closed()));
+            }
             if inbound.rest.is_some() {
                 return inbound.poll_fill(&mut self.stream, &mut self.input, MAX_HEADER_BYTES, context);
             }
