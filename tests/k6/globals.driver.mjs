@@ -22,7 +22,11 @@ const replaced = await linesOf({
       console.log(+new Date(), escape(), unescape, globalThis.parseFloat(), isNaN(1), typeof Promise, data);
     }`,
 });
-assert.deepEqual(replaced.sort(), ['1 e1 u1 1 false function data', '2 e2 u2 2 two function data', '3 e3 u3 3 false function data']);
+assert.deepEqual(replaced.sort(), [
+  '1 e1 u1 1 false function data',
+  '2 e2 u2 2 two function data',
+  '3 e3 u3 3 false function data',
+]);
 
 const unspelled = await linesOf({
   'test.js': `

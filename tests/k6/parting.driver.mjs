@@ -11,7 +11,9 @@ const server = createServer().on('upgrade', ({ url, headers }, socket) => {
   const head = ['HTTP/1.1 101 Switching Protocols', 'Upgrade: websocket', 'Connection: Upgrade'];
   socket.write(`${head.join('\r\n')}\r\nSec-WebSocket-Accept: ${key.digest('base64')}\r\n\r\n`);
   socket.on('error', () => {});
-  codes.push(once(socket, 'data').then(([frame]) => (socket.end(), `${url} ${frame.readUInt16BE(6) ^ frame.readUInt16BE(2)}`)));
+  codes.push(
+    once(socket, 'data').then(([frame]) => (socket.end(), `${url} ${frame.readUInt16BE(6) ^ frame.readUInt16BE(2)}`)),
+  );
 });
 await once(server.listen(0, '127.0.0.1'), 'listening');
 
