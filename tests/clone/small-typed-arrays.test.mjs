@@ -3,6 +3,7 @@ import assert from 'node:assert/strict';
 import { once } from 'node:events';
 import { Worker } from 'node:worker_threads';
 import { collect, nextMessage, startWorker } from '../support/workers.mjs';
+import { isForced } from './fixtures/path.mjs';
 
 const times = (count, make) => Array.from({ length: count }, (_, i) => make(i));
 const kinds = [Int8Array, Uint8Array, Uint8ClampedArray, Int16Array, Uint16Array, Int32Array, Uint32Array];
@@ -74,5 +75,6 @@ const [[name, batches]] = await once(
   new Worker(hoard, { eval: true, resourceLimits: { maxArrayBufferSizeMb: 8 } }),
   'message',
 );
-assert.equal(name, 'RangeError');
+// V8's deserializer has one error for every failure.
+assert.equal(name, isForced ? 'Error' : 'RangeError');
 assert.ok(batches > 110 && batches < 128, `${batches} batches of 64 KiB`);

@@ -29,5 +29,11 @@ export function collect() {
     isCollected = true;
   });
   globalThis.registry.register({}, 0);
-  return collectUntil(() => isCollected);
+  // Beside a large heap, minor collections free all the garbage, and only buffers that survive bring on a full one.
+  const survivors = [];
+  let turns = 0;
+  return collectUntil(() => {
+    if (++turns > 10) survivors.push(new ArrayBuffer(32 << 20));
+    return isCollected;
+  });
 }
