@@ -1,5 +1,5 @@
 // Nanoseconds to make and to read shared data, beside `structuredClone` and the ordinary value:
-//   heddle benchmarks/features/share.mjs
+//   heddle benchmarks/share-reads.mjs
 import { share } from 'heddle';
 
 const COUNT = 200_000;
