@@ -1,5 +1,6 @@
 // The options as `exec.test.options` shows them: with all of k6's keys, and null for those that nothing has set.
 
+const { freezeDeeply } = require('heddle/k6/freeze');
 const { keysOf } = require('heddle/load/scenarios');
 
 const KEYS =
@@ -11,12 +12,6 @@ const KEYS =
 
 /** @param {string[]} keys @param {Record<string, unknown>} [given] */
 const withNulls = (keys, given) => Object.fromEntries(keys.map((key) => [key, given?.[key] ?? null]));
-
-/** @param {unknown} value */
-function freezeDeeply(value) {
-  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(freezeDeeply);
-  return value;
-}
 
 /** @type {unknown} */
 let shown;

@@ -1,16 +1,9 @@
 // k6/data. The process keeps each element of a SharedArray once, as JSON, and a read makes a frozen value from that.
 
+const { freezeDeeply } = require('heddle/k6/freeze');
 const { currentK6User } = require('heddle/k6/user');
 
 const native = binding('load');
-
-/** @template T @param {T} value */
-function freezeDeeply(value) {
-  if (typeof value !== 'object' || value === null) return value;
-  if (Array.isArray(value)) for (let index = 0; index < value.length; index++) freezeDeeply(value[index]);
-  else for (const key in value) if (Object.hasOwn(value, key)) freezeDeeply(value[key]);
-  return Object.freeze(value);
-}
 
 /** @returns {never} */
 function refuseChange() {
