@@ -20,3 +20,11 @@ for (const [line, message] of [
   assert.match(stderr, message);
   assert.deepEqual([status, contents()], [1, before]);
 }
+
+// These paths are known only once the options are, so the status is that of a bad option.
+for (const settings of ['fileName=test.mjs,timeFormat=unix', 'timeFormat=unix,fileName=test.mjs']) {
+  const [line, message] = [`load test.mjs --out csv=${settings}`, /the script and --out name/];
+  const { status, stderr } = await heddle(line);
+  assert.match(stderr, message);
+  assert.deepEqual([status, contents()], [104, before]);
+}

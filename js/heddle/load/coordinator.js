@@ -166,7 +166,7 @@ class Coordinator {
     for (const warning of warnings) this.#progress.warn(`heddle: ${warning}`);
     this.#flags = { ...this.#flags, out, shard, noSummary: this.#flags.noSummary || reporting?.skipSummary === true };
     Object.assign(this.#run, { shard: shard[0], shards: shard[1], timeUnit });
-    const streams = out.flatMap((text) => /^(?:csv|json)=(?:fileName=)?([^-].*)/s.exec(text)?.[1] ?? []);
+    const streams = out.flatMap((text) => require('heddle/load/outputs').fileOf(text) ?? []);
     const otherFiles = [['the script', this.#flags.script], ...streams.map((path) => ['--out', path])];
     const adjustments = { noColor: this.#flags.k6?.noColor, ...reporting, isK6Script: k6 !== undefined, watched };
     return native.adjustOutputs(

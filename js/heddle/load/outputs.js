@@ -118,6 +118,23 @@ function csvTarget(where) {
   };
 }
 
+/** @param {string} text one `--out` */
+const kindAndPlaceOf = (text) => /** @type {string[]} */ (/^([^=]*)(?:=(.+)?)?$/s.exec(text)).slice(1);
+
+/** @param {string} kind @param {string | undefined} where */
+const targetOf = (kind, where) => (kind === 'csv' ? csvTarget(where) : { path: where ?? '-', timeFormat: undefined });
+
+/** The file that an `--out` would write, if any. `openOutputs` refuses one that is malformed. @param {string} text */
+function fileOf(text) {
+  const [kind, where] = kindAndPlaceOf(text);
+  try {
+    return kind === 'csv' || kind === 'json' ? targetOf(kind, where).path : undefined;
+  } catch (error) {
+    if (error instanceof PlanError) return undefined;
+    throw error;
+  }
+}
+
 class Outputs {
   /** @type {Pusher[]} */
   #pushers = [];
@@ -128,7 +145,7 @@ class Outputs {
     /** @type {{ format: string, path: string, timeFormat?: string }[]} */
     const files = [];
     for (const text of out) {
-      const [, kind, where] = /** @type {string[]} */ (/^([^=]*)(?:=(.+)?)?$/s.exec(text));
+      const [kind, where] = kindAndPlaceOf(text);
       const receiver = RECEIVERS.get(kind);
       if (receiver !== undefined) {
         this.#pushers.push(new Pusher(receiver(where)));
@@ -136,7 +153,7 @@ class Outputs {
       }
       if (kind !== 'csv' && kind !== 'json')
         throw new PlanError(`--out takes prometheus-rw, opentelemetry, csv or json, not ${JSON.stringify(kind)}`);
-      const { path, timeFormat } = kind === 'csv' ? csvTarget(where) : { path: where ?? '-', timeFormat: undefined };
+      const { path, timeFormat } = targetOf(kind, where);
       files.push({ format: kind, path: path === '-' ? path : resolve(path), timeFormat });
     }
     const tags = shards > 1 ? { shard: `${shard}` } : {};
@@ -165,4 +182,4 @@ function openOutputs(flags) {
   }
 }
 
-module.exports = { openOutputs };
+module.exports = { fileOf, openOutputs };
